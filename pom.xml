@@ -20,6 +20,7 @@
   <modules>
     <module>style</module>
     <!-- Interfaces -->
+    <module>modules/device.spi</module>
     <!-- Devices -->
     <!-- Providers -->
     <!-- Libraries and suites -->

@@ -1,0 +1,11 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Queue pairs, completion queues, memory regions and connection identifiers: what providers need from a device. */
+@NullMarked
+module weft.device.spi {
+    requires static org.jspecify;
+
+    exports weft.device;
+
+    uses weft.device.DeviceProvider;
+}

@@ -1,0 +1,28 @@
+package weft.device;
+
+import java.lang.foreign.MemorySegment;
+
+/** Registered memory. Thread-safe. */
+public interface MemoryRegion extends AutoCloseable {
+    /** Stands for the local key of memory that needs none. No region has it. */
+    int NO_KEY = -1;
+
+    /** The memory, accessible to every thread. */
+    MemorySegment segment();
+
+    /** The address by which a peer names the first byte. */
+    long address();
+
+    /** The key for local buffers inside this region. */
+    int localKey();
+
+    /** The key that a peer presents. */
+    int remoteKey();
+
+    /**
+     * Makes both keys invalid, and frees memory that the device allocated, now or soon. Using the segment once it has
+     * been freed throws {@link IllegalStateException}. May be called with a work queue's lock held.
+     */
+    @Override
+    void close();
+}

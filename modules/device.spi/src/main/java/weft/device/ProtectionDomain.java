@@ -1,0 +1,34 @@
+package weft.device;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+
+/** A scope for keys: a queue pair and its peer can use only the regions of the queue pair's domain. Thread-safe. */
+public interface ProtectionDomain extends AutoCloseable {
+    /**
+     * Allocates and registers zeroed, page-aligned memory: the kind that this device reaches fastest. On shared memory,
+     * a peer that presents the region's remote key may be given its pages, for good.
+     *
+     * @throws DeviceException with {@link Fault#NO_RESOURCES}, naming the limit that was met
+     */
+    MemoryRegion allocate(long size, Set<Access> access) throws DeviceException;
+
+    /**
+     * Registers the caller's native memory, which must be accessible to every thread and outlive the region. The
+     * segment of a region that another domain or device allocated will do.
+     */
+    MemoryRegion register(MemorySegment memory, Set<Access> access) throws DeviceException;
+
+    /** Creates a reliable queue pair to be {@linkplain ReliablePair#connect connected} from an exchanged address. */
+    ReliablePair createReliablePair(QueuePairConfig config) throws DeviceException;
+
+    /** Creates a datagram queue pair, ready for use. It receives only datagrams that were sent with its queue key. */
+    DatagramPair createDatagramPair(QueuePairConfig config, int queueKey) throws DeviceException;
+
+    /** Creates a pool of receives for queue pairs that all report to {@code queue}, whose lock guards it. */
+    SharedReceiveQueue createSharedReceiveQueue(WorkQueue queue, int depth) throws DeviceException;
+
+    /** Releases the domain. Close everything made from it first. */
+    @Override
+    void close();
+}

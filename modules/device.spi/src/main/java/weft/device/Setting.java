@@ -1,0 +1,75 @@
+package weft.device;
+
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One named setting, with its help text, default and syntax.
+ *
+ * @param <T> the type of its value
+ */
+public final class Setting<T> {
+    private final String name;
+    private final String help;
+    private final String defaultText;
+    private final Function<String, T> parser;
+    private final @Nullable String file;
+
+    private Setting(String name, String help, String defaultText, Function<String, T> parser, @Nullable String file) {
+        this.name = name;
+        this.help = help;
+        this.defaultText = defaultText;
+        this.parser = parser;
+        this.file = file;
+    }
+
+    /** A setting whose parser throws {@link IllegalArgumentException}, saying what it expected. */
+    public static <T> Setting<T> of(String name, String defaultText, Function<String, T> parser, String help) {
+        return new Setting<>(name, help, defaultText, parser, null);
+    }
+
+    /** A whole number, which may end in {@code k}, {@code KiB}, {@code m}, {@code MiB}, {@code g} or {@code GiB}. */
+    public static Setting<Integer> ofInt(String name, int defaultValue, int min, int max, String help) {
+        return of(name, Integer.toString(defaultValue), text -> SettingSyntax.number(text, min, max), help);
+    }
+
+    /** A whole number followed by {@code us}, {@code ms}, {@code s}, {@code m} or {@code h}. */
+    public static Setting<Duration> ofDuration(String name, String defaultText, String help) {
+        return of(name, defaultText, SettingSyntax::duration, help);
+    }
+
+    /** {@code true}, {@code on}, {@code yes} or {@code 1}, or their opposites. */
+    public static Setting<Boolean> ofBoolean(String name, boolean defaultValue, String help) {
+        return of(name, Boolean.toString(defaultValue), SettingSyntax::flag, help);
+    }
+
+    /** This setting, also read from a file that holds just its value, under {@link Settings#CONFIG_DIRECTORY}. */
+    public Setting<T> orFile(String relativePath) {
+        return new Setting<>(name, help, defaultText, parser, relativePath);
+    }
+
+    /** The name, such as {@code rsocket.polling_time}. */
+    public String name() {
+        return name;
+    }
+
+    /** One sentence for people. */
+    public String help() {
+        return help;
+    }
+
+    /** The default, as a user would write it. */
+    public String defaultText() {
+        return defaultText;
+    }
+
+    T parse(String text) {
+        return parser.apply(text);
+    }
+
+    @Nullable
+    String file() {
+        return file;
+    }
+}

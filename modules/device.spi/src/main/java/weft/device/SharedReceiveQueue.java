@@ -1,0 +1,16 @@
+package weft.device;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Receives that several queue pairs draw from. Each completes at the handler of the pair that used it; those not yet
+ * taken stay here when a pair fails. Every method needs the lock of its {@link WorkQueue}.
+ */
+public interface SharedReceiveQueue extends AutoCloseable {
+    /** Posts a receive, at once, or returns false if the queue is full. */
+    boolean receive(long id, MemorySegment buffer, long offset, int length, int localKey);
+
+    /** Forgets the unused receives. Close its queue pairs first. */
+    @Override
+    void close();
+}

@@ -1,0 +1,42 @@
+package weft.device.internal;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectionKey;
+import org.jspecify.annotations.Nullable;
+import weft.device.ControlDatagrams;
+
+/** {@link ControlDatagrams} on a JDK channel. */
+record SystemDatagrams(SystemHost host, DatagramChannel channel, InetSocketAddress address)
+        implements ControlDatagrams {
+    static SystemDatagrams open(SystemHost host, InetSocketAddress local, Runnable onReady) throws IOException {
+        DatagramChannel channel = DatagramChannel.open();
+        try {
+            channel.bind(local).configureBlocking(false);
+            int port = ((InetSocketAddress) channel.getLocalAddress()).getPort();
+            host.watch(channel, SelectionKey.OP_READ, onReady);
+            return new SystemDatagrams(host, channel, new InetSocketAddress(local.getAddress(), port));
+        } catch (IOException | RuntimeException e) {
+            SystemHost.closeQuietly(channel);
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean send(ByteBuffer source, InetSocketAddress target) throws IOException {
+        channel.send(source, target);
+        return !source.hasRemaining();
+    }
+
+    @Override
+    public @Nullable InetSocketAddress receive(ByteBuffer target) throws IOException {
+        return (InetSocketAddress) channel.receive(target);
+    }
+
+    @Override
+    public void close() {
+        host.releaseNow(channel);
+    }
+}

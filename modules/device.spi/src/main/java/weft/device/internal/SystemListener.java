@@ -1,0 +1,64 @@
+package weft.device.internal;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+import weft.device.ControlListener;
+import weft.device.ControlSocket;
+
+/** A {@link ControlListener} on a JDK channel. */
+final class SystemListener implements ControlListener {
+    private final SystemHost host;
+    private final ServerSocketChannel channel;
+    private final InetSocketAddress address;
+    private final Runnable onReady;
+
+    private SystemListener(SystemHost host, ServerSocketChannel channel, InetSocketAddress address, Runnable onReady) {
+        this.host = host;
+        this.channel = channel;
+        this.address = address;
+        this.onReady = onReady;
+    }
+
+    static SystemListener open(SystemHost host, InetSocketAddress local, Runnable onReady) throws IOException {
+        ServerSocketChannel channel = ServerSocketChannel.open();
+        try {
+            channel.bind(local, Integer.MAX_VALUE).configureBlocking(false); // The kernel lowers it to its own limit.
+            int port = ((InetSocketAddress) channel.getLocalAddress()).getPort();
+            host.watch(channel, SelectionKey.OP_ACCEPT, onReady);
+            return new SystemListener(host, channel, new InetSocketAddress(local.getAddress(), port), onReady);
+        } catch (IOException | RuntimeException e) {
+            SystemHost.closeQuietly(channel);
+            throw e;
+        }
+    }
+
+    @Override
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    @Override
+    public @Nullable ControlSocket accept() throws IOException {
+        SocketChannel accepted = channel.accept();
+        return accepted == null ? null : SystemSocket.accepted(host, accepted);
+    }
+
+    @Override
+    public void pause(boolean paused) {
+        try {
+            host.watch(channel, paused ? 0 : SelectionKey.OP_ACCEPT, onReady);
+        } catch (IOException | CancelledKeyException _) {
+            // Closed: there is nothing left to watch.
+        }
+    }
+
+    @Override
+    public void close() {
+        host.releaseNow(channel);
+    }
+}
