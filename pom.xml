@@ -22,6 +22,7 @@
     <!-- Interfaces -->
     <module>modules/device.spi</module>
     <!-- Devices -->
+    <module>modules/linux</module>
     <!-- Providers -->
     <!-- Libraries and suites -->
     <!-- The command -->

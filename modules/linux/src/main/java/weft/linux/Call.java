@@ -1,0 +1,114 @@
+package weft.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Locale;
+
+/**
+ * The system calls, by their numbers on x86-64 and AArch64. All go through the C library's {@code syscall}, so there is
+ * one handle to link, and it works with any C library of any age.
+ */
+enum Call {
+    READ(0, 63),
+    WRITE(1, 64),
+    CLOSE(3, 57),
+    FSTAT(5, 80),
+    MMAP(9, 222),
+    MUNMAP(11, 215),
+    SOCKET(41, 198),
+    CONNECT(42, 203),
+    SENDTO(44, 206),
+    SENDMSG(46, 211),
+    RECVMSG(47, 212),
+    SHUTDOWN(48, 210),
+    BIND(49, 200),
+    LISTEN(50, 201),
+    SETSOCKOPT(54, 208),
+    GETSOCKOPT(55, 209),
+    FCNTL(72, 25),
+    FLOCK(73, 32),
+    FTRUNCATE(77, 46),
+    GETEUID(107, 175),
+    FSTATFS(138, 44),
+    FUTEX(202, 98),
+    EPOLL_CTL(233, 21),
+    OPENAT(257, 56),
+    EPOLL_PWAIT(281, 22),
+    ACCEPT4(288, 242),
+    EVENTFD2(290, 19),
+    EPOLL_CREATE1(291, 20),
+    MEMFD_CREATE(319, 279);
+
+    static final int SCRATCH_BYTES = 512;
+
+    private static final int MAX_ERRNO = 4095;
+
+    private final long number;
+
+    Call(int x86, int arm) {
+        number = Linux.isArm() ? arm : x86;
+    }
+
+    /** This thread's native memory for the structures that a call takes. */
+    static MemorySegment scratch() {
+        return Linked.BUFFERS.get().scratch;
+    }
+
+    long invoke(long a, long b, long c) {
+        return invoke(a, b, c, 0, 0, 0);
+    }
+
+    /** Returns the result, or the error number negated. Allocates nothing after a thread's first call. */
+    long invoke(long a, long b, long c, long d, long e, long f) {
+        MemorySegment state = Linked.BUFFERS.get().state;
+        try {
+            long result = (long) Linked.SYSCALL.invokeExact(state, number, a, b, c, d, e, f);
+            return result == -1 ? -state.get(JAVA_INT, 0) : result;
+        } catch (RuntimeException | Error failure) {
+            throw failure;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    long checked(long a, long b, long c) throws SystemCallException {
+        return check(invoke(a, b, c));
+    }
+
+    long check(long result) throws SystemCallException {
+        if (result < 0 && result >= -MAX_ERRNO) {
+            throw new SystemCallException(name().toLowerCase(Locale.ROOT), (int) -result);
+        }
+        return result;
+    }
+
+    private static final class Buffers {
+        final MemorySegment scratch;
+        final MemorySegment state;
+
+        Buffers() {
+            long stateBytes = Linker.Option.captureStateLayout().byteSize();
+            MemorySegment both = Arena.ofAuto().allocate(SCRATCH_BYTES + stateBytes, Long.BYTES);
+            scratch = both.asSlice(0, SCRATCH_BYTES);
+            state = both.asSlice(SCRATCH_BYTES);
+        }
+    }
+
+    /** Linking loads hundreds of classes, so it waits for the first call. */
+    private static final class Linked {
+        static final ThreadLocal<Buffers> BUFFERS = ThreadLocal.withInitial(Buffers::new);
+        static final MethodHandle SYSCALL = Linker.nativeLinker()
+                .downcallHandle(
+                        Linker.nativeLinker().defaultLookup().findOrThrow("syscall"),
+                        FunctionDescriptor.of(
+                                JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                        Linker.Option.firstVariadicArg(1),
+                        Linker.Option.captureCallState("errno"));
+    }
+}

@@ -1,0 +1,174 @@
+package weft.linux;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A daemon thread that sleeps in epoll, calls a handler for each ready descriptor and runs tasks, always with no lock
+ * held. Serving events allocates nothing. Thread-safe.
+ */
+public final class EpollThread implements AutoCloseable {
+    private static final long BELL = -1;
+    private static final long JOIN_MILLIS = 5_000;
+
+    private final Epoll epoll;
+    private final int bell;
+    private final Thread thread;
+    private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+    private @Nullable Handler[] handlers = new Handler[64];
+    private boolean closed;
+
+    /** Told of a descriptor's events. Calls can be spurious, or come just after {@link #forget}. */
+    public interface Handler {
+        /** Takes a combination of {@link Epoll}'s flags. Must not wait for long. */
+        void onReady(int events);
+    }
+
+    private EpollThread(String name, Epoll epoll, int bell) {
+        this.epoll = epoll;
+        this.bell = bell;
+        thread = Thread.ofPlatform().name(name).daemon().unstarted(this::run);
+    }
+
+    /** Starts one. It holds two descriptors. */
+    public static EpollThread start(String name) throws SystemCallException {
+        Epoll epoll = new Epoll();
+        int bell = -1;
+        try {
+            bell = EventFd.create();
+            epoll.add(bell, Epoll.READABLE | Epoll.EDGE, BELL); // Each signal is an edge, so it is never cleared.
+            EpollThread started = new EpollThread(name, epoll, bell);
+            started.thread.start();
+            return started;
+        } catch (SystemCallException | RuntimeException | Error e) {
+            Linux.close(bell);
+            epoll.close();
+            throw e;
+        }
+    }
+
+    /** Starts to watch a descriptor for a combination of {@link Epoll}'s flags. */
+    public synchronized void watch(int descriptor, int events, Handler handler) throws SystemCallException {
+        if (closed) {
+            throw new SystemCallException("epoll_ctl", Errno.EBADF);
+        }
+        epoll.add(descriptor, events, descriptor);
+        if (descriptor >= handlers.length) {
+            handlers = Arrays.copyOf(handlers, descriptor * 2);
+        }
+        handlers[descriptor] = handler;
+    }
+
+    /** Changes what a watched descriptor is watched for. */
+    public synchronized void change(int descriptor, int events) throws SystemCallException {
+        if (!closed) {
+            epoll.modify(descriptor, events, descriptor);
+        }
+    }
+
+    /** Stops watching a descriptor. Call it before closing that. */
+    public synchronized void forget(int descriptor) {
+        if (!closed && descriptor >= 0 && descriptor < handlers.length && handlers[descriptor] != null) {
+            handlers[descriptor] = null;
+            epoll.remove(descriptor);
+        }
+    }
+
+    /** Runs a task on the thread, after earlier ones. Returns false, dropping it, once this has been closed. */
+    public synchronized boolean execute(Runnable task) {
+        if (closed) {
+            return false;
+        }
+        tasks.add(task);
+        if (tasks.size() == 1 && !isCurrent()) {
+            EventFd.signal(bell);
+        }
+        return true;
+    }
+
+    /** Whether the caller is this thread. */
+    public boolean isCurrent() {
+        return Thread.currentThread().equals(thread);
+    }
+
+    /** Runs the tasks already submitted and ends the thread, waiting up to five seconds. Closes no watched descriptor. */
+    @Override
+    public void close() {
+        synchronized (this) {
+            if (!closed) {
+                closed = true;
+                EventFd.signal(bell);
+            }
+        }
+        if (!isCurrent()) {
+            boolean interrupted = Thread.interrupted();
+            try {
+                thread.join(JOIN_MILLIS);
+            } catch (InterruptedException _) {
+                interrupted = true;
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void run() {
+        try {
+            for (int waiting = 0; waiting >= 0; waiting = waitingTasks()) {
+                int count = epoll.await(waiting > 0 ? 0 : -1);
+                for (int i = 0; i < count; i++) {
+                    serve(epoll.token(i), epoll.events(i));
+                }
+                for (int due = waitingTasks(); due > 0; due--) {
+                    runTask();
+                }
+            }
+        } catch (SystemCallException e) {
+            report(e);
+        } finally {
+            synchronized (this) {
+                closed = true;
+                Linux.close(bell);
+                epoll.close();
+            }
+        }
+    }
+
+    /** Negative when it is time to stop. */
+    private synchronized int waitingTasks() {
+        return closed && tasks.isEmpty() ? -1 : tasks.size();
+    }
+
+    private void serve(long token, int events) {
+        Handler handler;
+        synchronized (this) {
+            handler = token == BELL ? null : handlers[(int) token];
+        }
+        try {
+            if (handler != null) {
+                handler.onReady(events);
+            }
+        } catch (RuntimeException | Error e) {
+            report(e);
+        }
+    }
+
+    private void runTask() {
+        Runnable task;
+        synchronized (this) {
+            task = tasks.remove();
+        }
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            report(e);
+        }
+    }
+
+    /** One connection's bug must not stop the thread that all the others depend on. */
+    private void report(Throwable failure) {
+        System.getLogger("weft").log(System.Logger.Level.ERROR, "a task of " + thread.getName() + " failed", failure);
+    }
+}

@@ -1,0 +1,102 @@
+package weft.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** Anonymous files of a fixed size (sealed memfds), and their mappings. */
+public final class SharedMemory {
+    private static final int MFD_CLOEXEC_ALLOW_SEALING = 1 | 2;
+    private static final int F_ADD_SEALS = 1033;
+    private static final int F_GET_SEALS = 1034;
+    private static final int SEAL_SHRINK = 2;
+    private static final int SEAL_GROW = 4;
+    private static final int SEAL_FUTURE_WRITE = 16;
+    private static final int PROT_READ = 1;
+    private static final int PROT_READ_WRITE = 3;
+    private static final int MAP_SHARED = 1;
+    private static final int MAP_PRIVATE_FIXED_ANONYMOUS_NORESERVE = 0x2 | 0x10 | 0x20 | 0x4000;
+    private static final int ST_SIZE = 48;
+    private static final long TMPFS_MAGIC = 0x01021994;
+
+    private SharedMemory() {}
+
+    /** Creates a zeroed file that can neither shrink nor grow, and returns its descriptor. The name is for people. */
+    public static int create(String name, long size) throws SystemCallException {
+        MemorySegment text = Call.scratch();
+        text.setString(0, name);
+        int descriptor = (int) Call.MEMFD_CREATE.checked(text.address(), MFD_CLOEXEC_ALLOW_SEALING, 0);
+        try {
+            Call.FTRUNCATE.checked(descriptor, size, 0);
+            Call.FCNTL.checked(descriptor, F_ADD_SEALS, SEAL_SHRINK | SEAL_GROW);
+            return descriptor;
+        } catch (SystemCallException e) {
+            Linux.close(descriptor);
+            throw e;
+        }
+    }
+
+    /** Lets all later mappings only read. Returns false on kernels before 5.1, which cannot. */
+    public static boolean sealAgainstNewWriters(int descriptor) {
+        return Call.FCNTL.invoke(descriptor, F_ADD_SEALS, SEAL_FUTURE_WRITE) == 0;
+    }
+
+    /**
+     * Checks a descriptor that a peer sent. Touching a mapping beyond the end of its file raises SIGBUS, and so can a
+     * file of huge pages.
+     *
+     * @throws IOException unless it is an ordinary memfd of at least this size that cannot shrink
+     */
+    public static void verify(int descriptor, long size) throws IOException {
+        long seals = Call.FCNTL.invoke(descriptor, F_GET_SEALS, 0);
+        if (seals < 0 || (seals & SEAL_SHRINK) == 0) {
+            throw new IOException("the shared memory is not sealed against shrinking");
+        }
+        MemorySegment status = Call.scratch();
+        Call.FSTATFS.checked(descriptor, status.address(), 0);
+        if (status.get(JAVA_LONG, 0) != TMPFS_MAGIC) {
+            throw new IOException("the shared memory is not made of ordinary pages");
+        }
+        Call.FSTAT.checked(descriptor, status.address(), 0);
+        long actual = status.get(JAVA_LONG, ST_SIZE);
+        if (size <= 0 || actual < size) {
+            throw new IOException("the shared memory has " + actual + " bytes where " + size + " were announced");
+        }
+    }
+
+    /** Maps a file from its start until the arena closes. The descriptor may be closed at once. */
+    public static MemorySegment map(int descriptor, long size, boolean writable, Arena arena)
+            throws SystemCallException {
+        MemorySegment mapping = mapUnscoped(descriptor, size, writable);
+        try {
+            return mapping.reinterpret(arena, SharedMemory::unmap);
+        } catch (RuntimeException e) {
+            unmap(mapping);
+            throw e;
+        }
+    }
+
+    /**
+     * Maps a file until {@link #unmap}, which saves closing a shared arena. Nothing checks the lifetime, and access
+     * afterwards kills the JVM: only for segments that never leave the code and the lock that own them.
+     */
+    public static MemorySegment mapUnscoped(int descriptor, long size, boolean writable) throws SystemCallException {
+        int protection = writable ? PROT_READ_WRITE : PROT_READ;
+        long address = Call.MMAP.check(Call.MMAP.invoke(0, size, protection, MAP_SHARED, descriptor, 0));
+        MemorySegment mapping = MemorySegment.ofAddress(address).reinterpret(size);
+        return writable ? mapping : mapping.asReadOnly();
+    }
+
+    /** Ends a mapping that {@link #mapUnscoped} made. */
+    public static void unmap(MemorySegment mapping) {
+        Call.MUNMAP.invoke(mapping.address(), mapping.byteSize(), 0);
+    }
+
+    /** Lets go of a mapping's file and pages but keeps its addresses valid: they become private zeros. */
+    public static void detach(MemorySegment mapping) throws SystemCallException {
+        Call.MMAP.check(Call.MMAP.invoke(
+                mapping.address(), mapping.byteSize(), PROT_READ_WRITE, MAP_PRIVATE_FIXED_ANONYMOUS_NORESERVE, -1, 0));
+    }
+}

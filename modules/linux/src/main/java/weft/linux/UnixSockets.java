@@ -1,0 +1,128 @@
+package weft.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * Non-blocking Unix sockets. A name is a path, or {@code @} and a name in the abstract namespace, which leaves nothing
+ * on disk. {@link UnixMessage} carries data and descriptors over them.
+ */
+public final class UnixSockets {
+    /** The most bytes in a name. */
+    public static final int LONGEST_NAME = 107;
+
+    static final int SOL_SOCKET = 1;
+    static final int MSG_DONTWAIT_NOSIGNAL = 0x40 | 0x4000;
+
+    private static final short AF_UNIX = 1;
+    private static final int SO_PASSCRED = 16;
+    private static final int SO_PEERCRED = 17;
+    private static final int SHUT_RDWR = 2;
+    private static final int UCRED_BYTES = 12;
+
+    /** What a socket carries. */
+    public enum Type {
+        /** Bytes on a connection. */
+        STREAM(1),
+        /** Messages to and from anyone. */
+        DATAGRAM(2),
+        /** Messages on a connection. */
+        PACKETS(5);
+
+        private final int code;
+
+        Type(int code) {
+            this.code = code;
+        }
+    }
+
+    /**
+     * Who a peer is, as this process's namespaces see it.
+     *
+     * @param processId 0 if the process is not visible from here
+     * @param userId the effective user
+     * @param groupId the effective group
+     */
+    public record Credentials(int processId, int userId, int groupId) {}
+
+    private UnixSockets() {}
+
+    /** Returns a new socket's descriptor. */
+    public static int open(Type type) throws SystemCallException {
+        return (int) Call.SOCKET.checked(AF_UNIX, type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0);
+    }
+
+    /** Names a socket, or returns false if the name is taken. */
+    public static boolean bind(int socket, String name) throws SystemCallException {
+        MemorySegment address = Call.scratch();
+        long result = Call.BIND.invoke(socket, address.address(), encode(name, address));
+        return result != -Errno.EADDRINUSE && Call.BIND.check(result) == 0;
+    }
+
+    /** Listens, with the largest backlog that the system allows. */
+    public static void listen(int socket) throws SystemCallException {
+        Call.LISTEN.checked(socket, Integer.MAX_VALUE, 0);
+    }
+
+    /** Returns the next connection, or -1 if none is waiting. */
+    public static int accept(int listener) throws SystemCallException {
+        long result = Call.ACCEPT4.invoke(listener, 0, 0, Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0, 0);
+        return result == -Errno.EAGAIN ? -1 : (int) Call.ACCEPT4.check(result);
+    }
+
+    /**
+     * Connects at once or not at all; the socket can then try again.
+     *
+     * @return 0 or an error number, which is {@link Errno#EAGAIN} while the listener's backlog is full
+     */
+    public static int connect(int socket, String name) throws SystemCallException {
+        MemorySegment address = Call.scratch();
+        return (int) -Call.CONNECT.invoke(socket, address.address(), encode(name, address));
+    }
+
+    /** Who made the other end of a connection. */
+    public static Credentials peer(int socket) throws SystemCallException {
+        MemorySegment out = Call.scratch();
+        out.set(JAVA_INT, UCRED_BYTES, UCRED_BYTES);
+        long at = out.address();
+        Call.GETSOCKOPT.check(Call.GETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PEERCRED, at, at + UCRED_BYTES, 0));
+        return new Credentials(out.get(JAVA_INT, 0), out.get(JAVA_INT, 4), out.get(JAVA_INT, 8));
+    }
+
+    /** Makes every message that arrives tell its {@linkplain UnixMessage#senderUserId sender}. */
+    public static void identifySenders(int socket) throws SystemCallException {
+        MemorySegment on = Call.scratch();
+        on.set(JAVA_INT, 0, 1);
+        Call.SETSOCKOPT.check(Call.SETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PASSCRED, on.address(), Integer.BYTES, 0));
+    }
+
+    /** Sends one byte on a connection without blocking or allocating. Returns 0 or an error number. */
+    public static int sendByte(int socket, byte value) {
+        MemorySegment data = Call.scratch();
+        data.set(JAVA_BYTE, 0, value);
+        return (int) -Math.min(0, Call.SENDTO.invoke(socket, data.address(), 1, MSG_DONTWAIT_NOSIGNAL, 0, 0));
+    }
+
+    /** Ends a connection for both sides but keeps the descriptor. What was sent can still be read. */
+    public static void shutDown(int socket) {
+        Call.SHUTDOWN.invoke(socket, SHUT_RDWR, 0);
+    }
+
+    /** Writes a {@code sockaddr_un} and returns its length. */
+    static int encode(String name, MemorySegment address) throws SystemCallException {
+        byte[] bytes = name.getBytes(StandardCharsets.UTF_8);
+        if (bytes.length > LONGEST_NAME) {
+            throw new SystemCallException("socket name " + name, Errno.ENAMETOOLONG);
+        }
+        if (name.startsWith("@")) {
+            bytes[0] = 0;
+        }
+        address.set(JAVA_SHORT, 0, AF_UNIX);
+        MemorySegment.copy(bytes, 0, address, JAVA_BYTE, Short.BYTES, bytes.length);
+        return Short.BYTES + bytes.length;
+    }
+}
