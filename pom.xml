@@ -20,6 +20,7 @@
   <modules>
     <module>style</module>
     <!-- Interfaces -->
+    <module>modules/fabric.spi</module>
     <module>modules/device.spi</module>
     <!-- Devices -->
     <module>modules/linux</module>

@@ -1,0 +1,13 @@
+package weft.fabric;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An endpoint has entered a state.
+ *
+ * @param endpoint which
+ * @param state the state that it entered, and may since have left
+ * @param failure the cause, if that state is {@link EndpointState#FAILED}
+ */
+public record ConnectionEvent(
+        Endpoint endpoint, EndpointState state, @Nullable FabricException failure) {}

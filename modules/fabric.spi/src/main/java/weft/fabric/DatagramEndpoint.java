@@ -1,0 +1,53 @@
+package weft.fabric;
+
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Sends datagrams to many peers and receives them from any. The package's documentation has the rules for posts. */
+public interface DatagramEndpoint extends AutoCloseable {
+    /** The address that peers resolve, with its device and the port that was picked. */
+    Address localAddress();
+
+    /** The most bytes in a datagram. */
+    int maxSize();
+
+    /** Starts to look for another datagram endpoint, and returns at once. One failing affects no other. */
+    Peer resolve(Address remote, Duration timeout) throws FabricException;
+
+    /** Returns the peer with this {@link Completions#source}, or null if it is unknown or has been closed. */
+    @Nullable
+    Peer peer(long id);
+
+    /** Posts a datagram. It waits for the peer to be resolved, and fails if that does. */
+    boolean send(Peer peer, MemorySegment source, long offset, int length, long context);
+
+    /**
+     * Posts a receive. A datagram that arrives while none is posted may be dropped. One that is too long fails that
+     * receive alone, with {@link Reason#MESSAGE_TOO_LONG}.
+     */
+    boolean receive(MemorySegment target, long offset, int length, long context);
+
+    /** Closes at once. Pending operations and resolutions fail with {@link Reason#CLOSED}. */
+    @Override
+    void close();
+
+    /** Another datagram endpoint, as this one knows it. Thread-safe. */
+    interface Peer extends AutoCloseable {
+        /** What {@link Completions#source} gives for its datagrams. */
+        long id();
+
+        /** Where it is. */
+        Address address();
+
+        /** Waits until it is resolved, or throws why it was not, within the time-out given to {@link #resolve}. */
+        void awaitResolved() throws FabricException;
+
+        /** The private data of its options, where the protocol carries that. Untrusted. */
+        byte[] privateData();
+
+        /** Forgets it. */
+        @Override
+        void close();
+    }
+}

@@ -1,0 +1,99 @@
+package weft.fabric;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a {@code MESSAGE} or {@code STREAM} connection. The package's documentation has the rules for posts. */
+public interface Endpoint extends AutoCloseable {
+    /** A number that is unique in the fabric. */
+    long id();
+
+    /** What it carries. */
+    EndpointKind kind();
+
+    /** Where it stands. */
+    EndpointState state();
+
+    /** Why it {@linkplain EndpointState#FAILED failed}, or null. */
+    @Nullable
+    FabricException failure();
+
+    /** This end, with the device in use; null until a route has been found. */
+    @Nullable
+    Address localAddress();
+
+    /** The other end; once connected, with the device in use. */
+    Address remoteAddress();
+
+    /** The private data of the peer's request, acceptance or rejection. Untrusted. */
+    byte[] peerPrivateData();
+
+    /**
+     * Waits until it is no longer connecting, which the options' time-out bounds.
+     *
+     * @throws FabricException if it never became connected
+     */
+    void awaitConnected() throws FabricException;
+
+    /**
+     * Posts a message, or bytes of the stream. It completes as {@link CompletionKind#SENT} when the buffer may be used
+     * again; as with a socket, that does not say that the peer has read it. Data waits for the peer's receives.
+     */
+    boolean send(MemorySegment source, long offset, int length, long context);
+
+    /**
+     * Posts a send of each buffer from index {@code from} on, as far as there is room, for little more than the cost of
+     * one. Buffer {@code i} completes with the context {@code firstContext + i}.
+     *
+     * @return how many were posted
+     */
+    int sendEach(Buffers buffers, int from, long firstContext);
+
+    /**
+     * Posts a receive. It completes as {@link CompletionKind#RECEIVED} with one message, or with at least one byte of
+     * the stream; or as {@link CompletionKind#END} once the peer has finished and everything has been received. A
+     * message that is too long for it fails it, and the connection, with {@link Reason#MESSAGE_TOO_LONG}.
+     */
+    boolean receive(MemorySegment target, long offset, int length, long context);
+
+    /**
+     * The socket-like side of a stream.
+     *
+     * @throws UnsupportedOperationException unless this is a {@code STREAM} endpoint
+     */
+    ByteStream stream();
+
+    /**
+     * Operations on the peer's memory.
+     *
+     * @throws UnsupportedOperationException unless this is a {@code MESSAGE} endpoint of a provider that has any
+     */
+    RemoteAccess remote();
+
+    /**
+     * Direct writes beside a stream.
+     *
+     * @throws UnsupportedOperationException unless this is a {@code STREAM} endpoint with {@link
+     *     Capability#MAPPED_WRITES}
+     */
+    MappedWrites mappedWrites();
+
+    /**
+     * Starts an orderly close, and returns at once. Accepted sends still leave, and then the peer sees the end. If that
+     * stalls for the setting {@code close_timeout} the endpoint fails. Unread data is dropped. Receives still pending,
+     * and anything posted later, fail with {@link Reason#CLOSED}. Closing while connecting gives up the attempt, unless
+     * sends are waiting for it.
+     */
+    @Override
+    void close();
+
+    /**
+     * Closes, and waits until that has finished.
+     *
+     * @throws FabricException if the endpoint failed, so that accepted data may not have arrived
+     */
+    void closeAndWait() throws FabricException;
+
+    /** Closes at once. Pending operations fail with {@link Reason#CLOSED}, and the peer sees a failure, not an end. */
+    void abort();
+}

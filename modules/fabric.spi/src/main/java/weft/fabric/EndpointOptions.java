@@ -1,0 +1,85 @@
+package weft.fabric;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** How to listen, connect or bind. Immutable. */
+public final class EndpointOptions {
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
+
+    private final EndpointKind kind;
+    private final Duration timeout;
+    private final byte[] privateData;
+    private final Map<String, String> settings;
+    private final @Nullable SharedReceives sharedReceives;
+
+    private EndpointOptions(
+            EndpointKind kind,
+            Duration timeout,
+            byte[] privateData,
+            Map<String, String> settings,
+            @Nullable SharedReceives sharedReceives) {
+        this.kind = kind;
+        this.timeout = timeout;
+        this.privateData = privateData;
+        this.settings = settings;
+        this.sharedReceives = sharedReceives;
+    }
+
+    /** The defaults: 30 seconds to connect, no private data, the fabric's settings. */
+    public static EndpointOptions of(EndpointKind kind) {
+        return new EndpointOptions(kind, DEFAULT_TIMEOUT, new byte[0], Map.of(), null);
+    }
+
+    /** Limits the time from connecting or accepting until the connection is up. */
+    public EndpointOptions withTimeout(Duration limit) {
+        if (!limit.isPositive()) {
+            throw new IllegalArgumentException("the time-out must be positive, not " + limit);
+        }
+        return new EndpointOptions(kind, limit, privateData, settings, sharedReceives);
+    }
+
+    /** Sends these bytes with the request; for a datagram endpoint, to every peer that it meets. */
+    public EndpointOptions withPrivateData(byte[] data) {
+        return new EndpointOptions(kind, timeout, data.clone(), settings, sharedReceives);
+    }
+
+    /** Overrides one of the provider's settings, such as {@code send_depth} or {@code rsocket.mem_default}. */
+    public EndpointOptions withSetting(String name, String value) {
+        Map<String, String> more = new HashMap<>(settings);
+        more.put(name, value);
+        return new EndpointOptions(kind, timeout, privateData, Map.copyOf(more), sharedReceives);
+    }
+
+    /** Takes receives from a pool. The endpoint must use the pool's queue, and cannot post receives of its own. */
+    public EndpointOptions withSharedReceives(SharedReceives pool) {
+        return new EndpointOptions(kind, timeout, privateData, settings, pool);
+    }
+
+    /** What the endpoint carries. */
+    public EndpointKind kind() {
+        return kind;
+    }
+
+    /** See {@link #withTimeout}. */
+    public Duration timeout() {
+        return timeout;
+    }
+
+    /** See {@link #withPrivateData}. */
+    public byte[] privateData() {
+        return privateData.clone();
+    }
+
+    /** See {@link #withSetting}. */
+    public Map<String, String> settings() {
+        return settings;
+    }
+
+    /** See {@link #withSharedReceives}. */
+    public @Nullable SharedReceives sharedReceives() {
+        return sharedReceives;
+    }
+}

@@ -1,0 +1,61 @@
+package weft.fabric;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import weft.device.Access;
+
+/** One provider on one or more devices, and the owner of everything made from it. Thread-safe. */
+public interface Fabric extends AutoCloseable {
+    /** Opens the address's provider on its device, or on every usable one. Host and port play no part. */
+    static Fabric open(Address address) throws FabricException {
+        return builder().address(address).open();
+    }
+
+    /** Starts a choice by name, capability or setting. */
+    static FabricBuilder builder() {
+        return new FabricBuilder();
+    }
+
+    /** The provider's name. */
+    String provider();
+
+    /** The names of the devices in use, best first. */
+    List<String> devices();
+
+    /** What the provider offers. */
+    Set<Capability> capabilities();
+
+    /** The provider's limits. */
+    FabricLimits limits();
+
+    /** Makes and lists connections. */
+    ConnectionManager connections();
+
+    /** Creates a queue that holds up to {@code capacity} operations, from their posting until they are polled. */
+    CompletionQueue createQueue(int capacity) throws FabricException;
+
+    /** Allocates zeroed, page-aligned, registered memory, which {@linkplain RemoteAccess peers} may use as allowed. */
+    Region allocate(long size, Access... remote) throws FabricException;
+
+    /**
+     * Creates a pool of receives for {@code MESSAGE} endpoints on one queue.
+     *
+     * @throws UnsupportedOperationException without {@link Capability#SHARED_RECEIVES}
+     */
+    SharedReceives createSharedReceives(CompletionQueue queue, int depth) throws FabricException;
+
+    /** The current value of every counter, by name. */
+    Map<String, Long> counters();
+
+    /** An interface that only this provider has, if it has it. */
+    <T> Optional<T> extension(Class<T> type);
+
+    /**
+     * Closes every listener and endpoint, waits until accepted sends have left or the setting {@code close_timeout} has
+     * passed, and frees everything.
+     */
+    @Override
+    void close();
+}

@@ -1,0 +1,67 @@
+package weft.fabric;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** A share in the one fabric that all blocking connections with the same provider and device use. */
+final class FabricLease implements AutoCloseable {
+    private static final Map<String, Shared> OPEN = new HashMap<>();
+
+    private final Shared shared;
+    private boolean returned;
+
+    private static final class Shared {
+        final String scheme;
+        final Fabric fabric;
+        int leases;
+
+        Shared(String scheme, Fabric fabric) {
+            this.scheme = scheme;
+            this.fabric = fabric;
+        }
+    }
+
+    private FabricLease(Shared shared) {
+        this.shared = shared;
+        shared.leases++;
+    }
+
+    static FabricLease take(Address address) throws FabricException {
+        String scheme = address.provider() + "+" + address.device();
+        synchronized (OPEN) {
+            Shared shared = OPEN.get(scheme);
+            if (shared == null) {
+                shared = new Shared(scheme, Fabric.open(address));
+                OPEN.put(scheme, shared);
+            }
+            return new FabricLease(shared);
+        }
+    }
+
+    Fabric fabric() {
+        return shared.fabric;
+    }
+
+    /** Takes another share, which is closed on its own. */
+    FabricLease share() throws FabricException {
+        synchronized (OPEN) {
+            if (returned) {
+                throw new FabricException(Reason.CLOSED, "the server has been closed");
+            }
+            return new FabricLease(shared);
+        }
+    }
+
+    @Override
+    public void close() {
+        synchronized (OPEN) {
+            boolean last = !returned && --shared.leases == 0;
+            returned = true;
+            if (!last) {
+                return;
+            }
+            OPEN.remove(shared.scheme);
+        }
+        shared.fabric.close();
+    }
+}

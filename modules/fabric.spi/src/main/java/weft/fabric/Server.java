@@ -1,0 +1,100 @@
+package weft.fabric;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+
+/** Accepts blocking {@link Connection}s. Thread-safe. */
+public final class Server implements AutoCloseable {
+    private static final Duration FOR_EVER = ChronoUnit.FOREVER.getDuration();
+
+    private final Listener listener;
+    private final FabricLease lease;
+
+    /** Serves one client. */
+    @FunctionalInterface
+    public interface Handler {
+        /** Returning closes the connection in order; throwing aborts it, so that the client sees a failure. */
+        void handle(Connection client) throws IOException;
+    }
+
+    Server(Listener listener, FabricLease lease) {
+        this.listener = listener;
+        this.lease = lease;
+    }
+
+    /** The address to connect to, with the port that was picked. */
+    public Address address() {
+        return listener.address();
+    }
+
+    /** Waits for the next client, until the server is closed or the thread interrupted. */
+    public Connection accept() throws FabricException {
+        while (true) {
+            ConnectionRequest request = nextRequest();
+            try {
+                return establish(request);
+            } catch (FabricException e) {
+                if (e.reason() == Reason.INTERRUPTED || e.reason() == Reason.NO_RESOURCES) {
+                    throw e;
+                }
+                log(System.Logger.Level.DEBUG, request, e); // That client's trouble, not the server's.
+            }
+        }
+    }
+
+    /** Runs the handler on a new virtual thread for each client, and returns when the server has been closed. */
+    public void serve(Handler handler) throws FabricException {
+        try {
+            while (true) {
+                ConnectionRequest request = nextRequest();
+                Thread.ofVirtual().name("weft-client").start(() -> serveOne(request, handler));
+            }
+        } catch (FabricException e) {
+            if (e.reason() != Reason.CLOSED) {
+                throw e;
+            }
+        }
+    }
+
+    /** Stops listening. Connections live on. */
+    @Override
+    public void close() {
+        listener.close();
+        lease.close();
+    }
+
+    private ConnectionRequest nextRequest() throws FabricException {
+        ConnectionRequest request;
+        do {
+            request = listener.await(FOR_EVER);
+        } while (request == null);
+        return request;
+    }
+
+    private Connection establish(ConnectionRequest request) throws FabricException {
+        try {
+            return Connection.open(lease, request::accept);
+        } finally {
+            request.reject(new byte[0]); // Does nothing unless it could not be accepted.
+        }
+    }
+
+    private void serveOne(ConnectionRequest request, Handler handler) {
+        try {
+            Connection client = establish(request);
+            try {
+                handler.handle(client);
+                client.close();
+            } finally {
+                client.abort();
+            }
+        } catch (IOException e) {
+            log(System.Logger.Level.WARNING, request, e);
+        }
+    }
+
+    private static void log(System.Logger.Level level, ConnectionRequest request, IOException failure) {
+        System.getLogger("weft").log(level, "client " + request.remoteAddress() + ": " + failure.getMessage());
+    }
+}
