@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.nio.channels.spi.SelectorProvider;
+import weft.device.internal.PlatformChannels;
 import weft.device.internal.SystemHost;
 
 /**
@@ -14,6 +16,14 @@ public interface Host extends AutoCloseable {
     /** Opens the real thing. Its thread starts with the first task, timer or socket. */
     static Host system() {
         return new SystemHost();
+    }
+
+    /**
+     * The source of the kernel's own channels and selectors. Devices use it in place of the JVM's default, which under
+     * {@code weft run} leads back into Weft.
+     */
+    static SelectorProvider platformChannels() throws IOException {
+        return PlatformChannels.provider();
     }
 
     /** Monotonic time. */

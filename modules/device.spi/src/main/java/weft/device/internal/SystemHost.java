@@ -191,7 +191,7 @@ public final class SystemHost implements Host {
         synchronized (this) {
             if (loop == null && !closed) {
                 try {
-                    Selector selector = Selector.open();
+                    Selector selector = PlatformChannels.provider().openSelector();
                     Thread thread =
                             Thread.ofPlatform().name("weft-fabric").daemon().unstarted(() -> run(selector));
                     loop = new Loop(selector, thread);

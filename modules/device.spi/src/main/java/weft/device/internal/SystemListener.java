@@ -25,7 +25,7 @@ final class SystemListener implements ControlListener {
     }
 
     static SystemListener open(SystemHost host, InetSocketAddress local, Runnable onReady) throws IOException {
-        ServerSocketChannel channel = ServerSocketChannel.open();
+        ServerSocketChannel channel = PlatformChannels.provider().openServerSocketChannel();
         try {
             channel.bind(local, Integer.MAX_VALUE).configureBlocking(false); // The kernel lowers it to its own limit.
             int port = ((InetSocketAddress) channel.getLocalAddress()).getPort();

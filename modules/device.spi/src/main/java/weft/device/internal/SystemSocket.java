@@ -30,7 +30,7 @@ final class SystemSocket implements ControlSocket {
     }
 
     static SystemSocket connect(SystemHost host, InetSocketAddress remote) throws IOException {
-        SocketChannel channel = SocketChannel.open();
+        SocketChannel channel = PlatformChannels.provider().openSocketChannel();
         try {
             SystemSocket socket = new SystemSocket(host, channel, remote);
             if (channel.connect(remote)) {

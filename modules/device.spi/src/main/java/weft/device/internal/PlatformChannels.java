@@ -1,0 +1,25 @@
+package weft.device.internal;
+
+import java.io.IOException;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.spi.SelectorProvider;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the JDK's own provider behind one that has replaced it. */
+public final class PlatformChannels {
+    private static volatile @Nullable SelectorProvider found;
+
+    private PlatformChannels() {}
+
+    /** Weft's sockets leave datagrams to the platform, so a datagram channel knows the way to it. */
+    public static SelectorProvider provider() throws IOException {
+        SelectorProvider provider = found;
+        if (provider == null) {
+            try (DatagramChannel probe = DatagramChannel.open()) {
+                provider = probe.provider();
+            }
+            found = provider;
+        }
+        return provider;
+    }
+}
