@@ -23,6 +23,7 @@
     <module>modules/fabric.spi</module>
     <module>modules/device.spi</module>
     <!-- Devices -->
+    <module>modules/device.sim</module>
     <module>modules/linux</module>
     <!-- Providers -->
     <!-- Libraries and suites -->

@@ -1,0 +1,31 @@
+package weft.device.sim;
+
+import weft.device.Limits;
+
+/** The kind of device that a {@link Machine} has. */
+public enum Personality {
+    /**
+     * Like shared memory or TCP: takes any memory, takes large inline posts, reports a peer's end at once, and on some
+     * queue pairs makes progress only while the target polls.
+     */
+    SOFTWARE,
+    /**
+     * Like an InfiniBand or RoCE adapter: takes only registered memory and small inline posts, pads private data, and
+     * learns that a peer's queue pair has gone only when the retries of a send run out.
+     */
+    INFINIBAND,
+    /** Like an iWARP adapter: as {@link #INFINIBAND}, without immediate data, atomics or padding. */
+    IWARP;
+
+    boolean hardware() {
+        return this != SOFTWARE;
+    }
+
+    Limits limits(int queueDepth) {
+        return switch (this) {
+            case SOFTWARE -> new Limits(queueDepth, 256, 1 << 30, 4096, 16, 256, 256, true, true, true);
+            case INFINIBAND -> new Limits(queueDepth, 64, 1 << 30, 1024, 16, 56, 148, true, true, false);
+            case IWARP -> new Limits(queueDepth, 64, 1 << 30, 1024, 8, 255, 255, false, false, false);
+        };
+    }
+}

@@ -1,0 +1,48 @@
+package weft.device.sim;
+
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/** Posted receives. An entry is taken by a message, and is free again once its completion has been polled. */
+class Receives {
+    final SimDomain domain;
+
+    private final Queue<Buffer> posted = new ArrayDeque<>();
+    private final int depth;
+    private int used;
+    private int visible;
+
+    Receives(SimDomain domain, int depth) {
+        this.domain = domain;
+        this.depth = depth;
+    }
+
+    final boolean post(Buffer buffer, int count) {
+        if (count > depth - used) {
+            return false;
+        }
+        used += count;
+        for (int i = 0; i < count; i++) {
+            posted.add(buffer);
+        }
+        return true;
+    }
+
+    /** Shows the adapter what has been posted. */
+    final void publish() {
+        visible = posted.size();
+    }
+
+    final boolean ready() {
+        return visible > 0;
+    }
+
+    final Buffer take() {
+        visible--;
+        return posted.remove();
+    }
+
+    final void onReported() {
+        used--;
+    }
+}

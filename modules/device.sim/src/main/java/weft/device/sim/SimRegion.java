@@ -1,0 +1,80 @@
+package weft.device.sim;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import weft.device.Access;
+import weft.device.MemoryRegion;
+
+/** Registered memory. Its address is made up, so that runs repeat. */
+final class SimRegion implements MemoryRegion, Resource {
+    private final SimDomain domain;
+    private final MemorySegment segment;
+    private final Set<Access> access;
+    private final int key;
+    private final long address;
+    private @Nullable Arena arena;
+
+    SimRegion(SimDomain domain, MemorySegment segment, @Nullable Arena arena, Set<Access> access, int key) {
+        this.domain = domain;
+        this.segment = segment;
+        this.arena = arena;
+        this.access = Set.copyOf(access);
+        this.key = key;
+        this.address = (long) key << 32 | (segment.address() & (Long.BYTES - 1));
+    }
+
+    @Override
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    @Override
+    public long address() {
+        return address;
+    }
+
+    @Override
+    public int localKey() {
+        return key;
+    }
+
+    /** Differs from the local key, so that mixing them up is noticed. */
+    @Override
+    public int remoteKey() {
+        return key + 1;
+    }
+
+    boolean allows(Access right) {
+        return access.contains(right);
+    }
+
+    @Nullable
+    MemorySegment slice(long offset, int length) {
+        return slice(segment, offset, length);
+    }
+
+    static @Nullable MemorySegment slice(MemorySegment whole, long offset, int length) {
+        boolean inside = offset >= 0 && length >= 0 && offset <= whole.byteSize() - length;
+        return inside && whole.scope().isAlive() ? whole.asSlice(offset, length) : null;
+    }
+
+    void free() {
+        if (arena != null) {
+            arena.close();
+            arena = null;
+        }
+    }
+
+    @Override
+    public void close() {
+        domain.forget(this);
+        free();
+    }
+
+    @Override
+    public String toString() {
+        return domain.device.machine + " region of " + segment.byteSize() + " bytes";
+    }
+}

@@ -1,0 +1,44 @@
+package weft.device.sim;
+
+import java.lang.foreign.MemorySegment;
+import weft.device.SharedReceiveQueue;
+
+/** Receives that several queue pairs draw from. */
+final class SimSharedReceives extends Receives implements SharedReceiveQueue, Resource {
+    final SimWorkQueue queue;
+
+    /** How many queue pairs are attached. */
+    int users;
+
+    SimSharedReceives(SimDomain domain, SimWorkQueue queue, int depth) {
+        super(domain, depth);
+        this.queue = queue;
+        domain.users++;
+        queue.users++;
+        domain.device.machine.opened(this);
+    }
+
+    @Override
+    public boolean receive(long id, MemorySegment buffer, long offset, int length, int localKey) {
+        queue.checkUsable();
+        boolean posted = post(new Buffer(id, buffer, offset, length, localKey), 1);
+        publish();
+        return posted;
+    }
+
+    @Override
+    public void close() {
+        if (domain.device.machine.closed(this)) {
+            domain.users--;
+            queue.users--;
+            if (users > 0) {
+                throw domain.device.machine.world.breach(this + " was closed before its queue pairs");
+            }
+        }
+    }
+
+    @Override
+    public String toString() {
+        return domain.device.machine + " shared receive queue";
+    }
+}

@@ -1,0 +1,137 @@
+package weft.device.sim;
+
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import weft.device.Host;
+
+/**
+ * A world of {@link Machine}s that runs on the thread that created it. Time passes only inside {@link #step}, the
+ * {@code run} methods and {@link Host#park}, so a blocking call works, and a loop that only polls never ends. The same
+ * seed and the same calls give the same run.
+ *
+ * {@snippet :
+ * try (Simulation simulation = Simulation.withSeed(42)) {
+ *     simulation.inject(Hazard.DELAYS, Hazard.REORDERED_COMPLETIONS);
+ *     DeviceProvider server = simulation.addMachine("10.0.0.1").device();
+ *     DeviceProvider client = simulation.addMachine("10.0.0.2").device();
+ * }
+ * }
+ *
+ * <p>Whatever a background task throws, and any breach of the device contract, is thrown at once and again by every
+ * later step, so that code which catches it cannot hide it.
+ */
+public final class Simulation implements AutoCloseable {
+    private final World world;
+    private final Network network;
+    private final Personality personality;
+    private final RandomGenerator random;
+
+    private Simulation(long seed) {
+        world = new World(seed);
+        network = new Network(world);
+        personality = Personality.values()[world.random.nextInt(Personality.values().length)];
+        random = world.random.split();
+    }
+
+    /** Creates an empty world without hazards. */
+    public static Simulation withSeed(long seed) {
+        return new Simulation(seed);
+    }
+
+    /** Adds a machine whose personality the seed picks, the same for all. */
+    public Machine addMachine(String address) {
+        return addMachine(address, personality);
+    }
+
+    /**
+     * Adds a machine. It may take the address of one that was killed or has crashed.
+     *
+     * @param address an IPv4 or IPv6 literal. Besides, every machine reaches itself at the loopback addresses
+     */
+    public Machine addMachine(String address, Personality personality) {
+        return network.add(InetAddress.ofLiteral(address), personality);
+    }
+
+    /** Lets these hazards strike from now on, as well as those injected before. */
+    public void inject(Hazard... hazards) {
+        Collections.addAll(world.hazards, hazards);
+        world.log(() -> "hazards: " + world.hazards);
+    }
+
+    /** Withdraws every hazard and heals every partition. */
+    public void calm() {
+        world.hazards.clear();
+        network.healAll();
+        world.log(() -> "calm");
+    }
+
+    /** Lets nothing pass between two machines. Senders retry for some seconds, and then give up. */
+    public void partition(Machine one, Machine other) {
+        network.cut(one, other, true);
+        world.log(() -> "partition between " + one + " and " + other);
+    }
+
+    /** Ends a {@link #partition}. */
+    public void heal(Machine one, Machine other) {
+        network.cut(one, other, false);
+        world.log(() -> "healed between " + one + " and " + other);
+    }
+
+    /** Virtual nanoseconds since the start. */
+    public long nanoTime() {
+        return world.now();
+    }
+
+    /** Seeded chance for the caller's own choices. */
+    public RandomGenerator random() {
+        return random;
+    }
+
+    /** Runs a task after a virtual delay, on no machine in particular. It must not block. */
+    public void schedule(Duration delay, Runnable task) {
+        world.after(delay.toNanos(), task);
+    }
+
+    /** Moves the clock to the next event and runs it, or returns false if nothing will ever happen. */
+    public boolean step() {
+        return world.step(Long.MAX_VALUE);
+    }
+
+    /** Lets virtual time pass. */
+    public void runFor(Duration time) {
+        runUntil(() -> false, time);
+    }
+
+    /** Runs until the condition holds, testing it after every event, or returns false when the time is up. */
+    public boolean runUntil(BooleanSupplier condition, Duration limit) {
+        return world.runUntil(condition, limit.toNanos());
+    }
+
+    /** Sends a line for everything that happens from now on. Tracing does not change the run. */
+    public void trace(Consumer<String> lines) {
+        world.trace(lines);
+    }
+
+    /** Adds a line of the caller's to the trace. It is not computed unless there is a trace. */
+    public void note(Supplier<String> line) {
+        world.log(line);
+    }
+
+    /** Describes each device object, host and socket that is still open on a live machine. */
+    public List<String> leaks() {
+        world.rethrow();
+        return network.machines().stream().flatMap(Machine::leaks).toList();
+    }
+
+    /** Frees all memory that devices allocated, leaked or not. */
+    @Override
+    public void close() {
+        network.machines().forEach(Machine::freeMemory);
+    }
+}
