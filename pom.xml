@@ -26,6 +26,7 @@
     <module>modules/device.sim</module>
     <module>modules/linux</module>
     <!-- Providers -->
+    <module>modules/provider.support</module>
     <!-- Libraries and suites -->
     <!-- The command -->
   </modules>

@@ -1,0 +1,14 @@
+import org.jspecify.annotations.NullMarked;
+
+/** What providers share: progress, waiting, deadlines, and the adapters between streams and messages. */
+@NullMarked
+module weft.provider.support {
+    requires static org.jspecify;
+    requires transitive weft.fabric.spi;
+
+    exports weft.provider.support to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
+}

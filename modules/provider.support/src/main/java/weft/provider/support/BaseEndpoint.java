@@ -1,0 +1,536 @@
+package weft.provider.support;
+
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import weft.device.Device;
+import weft.device.Host;
+import weft.device.Settings;
+import weft.fabric.Address;
+import weft.fabric.ConnectionInfo;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.EndpointState;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/** An endpoint's life: connecting, its states and deadlines, and closing. Its two subclasses move the data. */
+abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permits StreamEndpoint, MessageEndpoint {
+    final FabricCore fabric;
+    final ProgressQueue queue;
+    final EndpointOptions options;
+    final Settings settings;
+    final Operations sends;
+    final Operations receives;
+
+    private final long id;
+    private volatile EndpointState state = EndpointState.CONNECTING;
+    private volatile @Nullable FabricException failure;
+    private volatile @Nullable Address local;
+    private volatile Address remote;
+    private byte[] peerData = new byte[0];
+    private @Nullable DeviceChoice choice;
+    private @Nullable Session session;
+    private @Nullable Link link;
+    private Host.@Nullable Timer deadline;
+    private Host.@Nullable Timer attemptDeadline;
+    private boolean established;
+    private boolean over;
+    private boolean closed;
+    private boolean detached;
+
+    BaseEndpoint(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
+        this.fabric = fabric;
+        this.queue = queue;
+        this.options = options;
+        this.remote = remote;
+        this.id = fabric.nextId();
+        this.settings = fabric.settings(options);
+        this.sends = new Operations(queue.sink(), id, settings.get(CoreSettings.SEND_DEPTH));
+        this.receives = new Operations(queue.sink(), id, settings.get(CoreSettings.RECEIVE_DEPTH));
+    }
+
+    static BaseEndpoint create(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
+        return options.kind() == EndpointKind.STREAM
+                ? new StreamEndpoint(fabric, queue, options, remote)
+                : new MessageEndpoint(fabric, queue, options, remote);
+    }
+
+    /** Makes the link, inside an adapter if it is of the other kind, and keeps it for the data path. */
+    abstract Link adopt(Session newSession, Function<Session, Link> factory);
+
+    /** Moves data between the link and the pending operations, in any state until the link is discarded. */
+    abstract void transfer();
+
+    /** Lets the link know of an orderly close, now or once the pending sends are with it. */
+    abstract void beginClose();
+
+    /** Whether the link is up and has not been released. */
+    final boolean isUp() {
+        return established && !over;
+    }
+
+    /** Whether the last link has been released. */
+    final boolean isOver() {
+        return over;
+    }
+
+    /** Whether the program has closed or aborted it. */
+    final boolean isClosed() {
+        return closed;
+    }
+
+    final boolean wasEstablished() {
+        return established;
+    }
+
+    /** For the calls that cannot wait for the connection. */
+    final void requireUp() throws FabricException {
+        if (closed) {
+            throw closedHere();
+        }
+        if (over) {
+            throw rethrown(whyNoMoreSends());
+        }
+        if (!established) {
+            throw new IllegalStateException("the endpoint is still connecting; await that first");
+        }
+    }
+
+    final boolean postReceive(MemorySegment target, long offset, int length, long context) {
+        queue.enter();
+        try {
+            if (receives.isFull() || !queue.reserve()) {
+                return false;
+            }
+            receives.add(Operation.Type.RECEIVE, target, offset, length, context);
+            queue.schedule(this);
+            return true;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    final void connect(DeviceChoice devices) throws FabricException {
+        queue.enter();
+        try {
+            queue.attach(this);
+            choice = devices;
+            startConnectDeadline();
+            if (devices.hasNext()) {
+                tryNextDevice(devices);
+            } else {
+                end(new FabricException(Reason.UNREACHABLE, "cannot connect to " + remote + ": " + devices.summary()));
+            }
+        } finally {
+            queue.exit();
+        }
+    }
+
+    /** Returns false, having failed, if the queue is closed and the request therefore unanswered. */
+    final boolean accept(Incoming incoming, byte[] privateData) {
+        queue.enter();
+        try {
+            peerData = incoming.privateData();
+            queue.attach(this);
+            startConnectDeadline();
+            start(incoming.device(), newSession -> incoming.accept(newSession, privateData));
+            return true;
+        } catch (FabricException e) {
+            end(Failures.cannot("accept " + remote, e));
+            return false;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    private void tryNextDevice(DeviceChoice devices) {
+        Device device = devices.next();
+        sends.rewind();
+        receives.rewind();
+        Session attempt =
+                start(device, next -> fabric.protocol().connect(next, devices.remote(), options.privateData()));
+        if (!attempt.isOver() && devices.needsOwnDeadline()) {
+            attemptDeadline = attempt.after(timeoutNanos() / 2, () -> {
+                if (!established) {
+                    attempt.fail(Reason.UNREACHABLE, "there was no answer");
+                }
+            });
+        }
+    }
+
+    private Session start(Device device, Function<Session, Link> factory) {
+        Session started = new Session(this, device);
+        session = started;
+        link = null;
+        started.attempt(() -> {
+            Link made = adopt(started, factory);
+            link = made;
+            made.start();
+        });
+        return started;
+    }
+
+    private void startConnectDeadline() {
+        setDeadline(timeoutNanos(), () -> {
+            if (!established) {
+                onFailed(
+                        Reason.TIMED_OUT,
+                        "no answer within " + timeoutNanos() / 1_000_000
+                                + " ms; check that the peer is running and accepts connections",
+                        null);
+            }
+        });
+    }
+
+    private void startCloseDeadline() {
+        long nanos = settings.get(CoreSettings.CLOSE_TIMEOUT).toNanos();
+        long before = progress();
+        setDeadline(nanos, () -> {
+            if (progress() != before) {
+                startCloseDeadline();
+            } else {
+                onFailed(
+                        Reason.TIMED_OUT,
+                        "the peer took nothing for " + nanos / 1_000_000
+                                + " ms while closing, so data may be lost; raise close_timeout if it is only slow",
+                        null);
+            }
+        });
+    }
+
+    private long progress() {
+        return sends.progress() + (session == null ? 0 : session.sends().progress());
+    }
+
+    private long timeoutNanos() {
+        return Math.min(TimeUnit.NANOSECONDS.convert(options.timeout()), Long.MAX_VALUE / 4);
+    }
+
+    private void setDeadline(long nanos, Runnable onExpiry) {
+        cancelDeadlines();
+        deadline = fabric.host().schedule(nanos, () -> {
+            queue.enter();
+            try {
+                if (!over) {
+                    onExpiry.run();
+                }
+            } finally {
+                queue.exit();
+            }
+        });
+    }
+
+    private void cancelDeadlines() {
+        if (deadline != null) {
+            deadline.cancel();
+            deadline = null;
+        }
+        if (attemptDeadline != null) {
+            attemptDeadline.cancel();
+            attemptDeadline = null;
+        }
+    }
+
+    final void onRouted(InetSocketAddress address) {
+        local = fabric.address(Objects.requireNonNull(session).device(), address);
+    }
+
+    final void onPeerData(byte[] privateData) {
+        peerData = privateData;
+    }
+
+    final void onEstablished() {
+        if (established) {
+            return;
+        }
+        established = true;
+        cancelDeadlines();
+        remote = remote.withDevice(Objects.requireNonNull(session).device().name());
+        fabric.counts().increment(choice == null ? "connections_accepted" : "connections_made");
+        queue.schedule(this);
+        if (closed) {
+            startCloseDeadline();
+            beginClose();
+        } else {
+            enterState(EndpointState.CONNECTED);
+        }
+    }
+
+    final void onEnded() {
+        onEstablished(); // A peer can accept, send and close before the news of the acceptance arrives.
+        if (!over) {
+            end(null);
+        }
+    }
+
+    final void onFailed(Reason reason, String why, @Nullable Throwable cause) {
+        if (over) {
+            return;
+        }
+        String message = "connection with " + remote + " failed: " + why;
+        if (!established && choice != null && session != null) {
+            if (choice.onFailed(session.device(), reason, why)) {
+                releaseLink();
+                discardLink();
+                tryNextDevice(choice);
+                return;
+            }
+            message = "cannot connect to " + remote + ": " + choice.summary();
+        } else if (!established) {
+            message = "cannot accept " + remote + ": " + why;
+        }
+        end(new FabricException(reason, message, cause));
+    }
+
+    /** A buffer whose arena was closed, or a bug; either way it costs this connection and no more. */
+    final void onUnchecked(RuntimeException e) {
+        boolean freed = e instanceof IllegalStateException && (sends.hasFreedBuffer() || receives.hasFreedBuffer());
+        if (freed) {
+            String why = "a buffer's arena was closed under its operation; keep it open until the completion";
+            FabricException cause = new FabricException(Reason.BAD_BUFFER, why, e);
+            onFailed(Reason.BAD_BUFFER, why, e);
+            receives.finish(over && failure != null && failure.reason() == Reason.BAD_BUFFER ? failure : cause);
+        } else {
+            onFailed(Reason.DEVICE_FAILED, "an internal error occurred (" + e + "); please report it", e);
+            receives.finish(failure);
+            assert false : e;
+        }
+    }
+
+    private void end(@Nullable FabricException cause) {
+        over = true;
+        cancelDeadlines();
+        releaseLink();
+        failure = cause;
+        if (cause != null) {
+            fabric.counts().increment("connections_failed");
+            enterState(EndpointState.FAILED);
+        } else if (!closed) {
+            enterState(EndpointState.DISCONNECTED);
+        }
+        queue.schedule(this);
+    }
+
+    private void releaseLink() {
+        if (session != null) {
+            session.markOver();
+        }
+        if (link != null) {
+            link.release();
+        }
+    }
+
+    private void discardLink() {
+        if (link != null) {
+            link.discard();
+            link = null;
+        }
+    }
+
+    private void enterState(EndpointState next) {
+        state = next;
+        fabric.publish(this, next, failure);
+    }
+
+    @Override
+    protected final void pump() {
+        if (link != null) {
+            try {
+                transfer();
+            } catch (RuntimeException e) {
+                onUnchecked(e);
+            }
+        }
+        if (over) {
+            settle();
+        }
+    }
+
+    /** Ends the operations that the released link has left, and leaves the fabric once the program has closed. */
+    private void settle() {
+        if (!sends.isSealed() || !sends.isEmpty()) {
+            sends.finish(whyNoMoreSends());
+        }
+        if (closed && !detached) {
+            detached = true;
+            receives.finish(failure != null ? failure : closedHere());
+            sends.seal(closedHere());
+            receives.seal(closedHere());
+            discardLink();
+            if (failure == null) {
+                enterState(EndpointState.CLOSED);
+            }
+            queue.detach(this);
+        } else if (!receives.isEmpty()) {
+            receives.finish(failure);
+        }
+    }
+
+    final FabricException whyNoMoreSends() {
+        FabricException cause = failure;
+        return cause != null
+                ? cause
+                : new FabricException(Reason.PEER_CLOSED, "cannot send to " + remote + ": the peer has closed");
+    }
+
+    final FabricException closedHere() {
+        return new FabricException(Reason.CLOSED, "the connection with " + remote + " has been closed on this side");
+    }
+
+    @Override
+    public final void close() {
+        queue.enter();
+        try {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            queue.schedule(this);
+            sends.seal(closedHere());
+            receives.seal(closedHere());
+            if (over) {
+                return;
+            }
+            enterState(EndpointState.CLOSING);
+            if (established) {
+                startCloseDeadline();
+                beginClose();
+            } else if (choice != null && sends.isEmpty()) {
+                end(null);
+            }
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final void closeAndWait() throws FabricException {
+        close();
+        awaitState(_ -> detached);
+        if (failure != null) {
+            throw rethrown(failure);
+        }
+    }
+
+    @Override
+    public final void abort() {
+        queue.enter();
+        try {
+            closed = true;
+            queue.schedule(this);
+            if (!over) {
+                end(new FabricException(Reason.CLOSED, "the connection with " + remote + " was aborted on this side"));
+            }
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final void awaitConnected() throws FabricException {
+        awaitState(_ -> established || over);
+        if (!established) {
+            throw failure != null ? rethrown(failure) : closedHere();
+        }
+    }
+
+    private void awaitState(Awaitable reached) throws FabricException {
+        queue.enter();
+        try {
+            queue.awaitEvent(reached, 0, Long.MAX_VALUE);
+        } finally {
+            queue.exit();
+        }
+    }
+
+    /** A new exception has the caller's stack, and can be suppressed by an earlier one in try-with-resources. */
+    static FabricException rethrown(FabricException failure) {
+        return new FabricException(failure.reason(), String.valueOf(failure.getMessage()), failure);
+    }
+
+    @Override
+    public final void list(List<ConnectionInfo> lines) {
+        queue.enter();
+        try {
+            Map<String, String> details = new LinkedHashMap<>();
+            String own = link == null || over ? null : link.state();
+            if (link != null) {
+                link.describe(details);
+            }
+            lines.add(new ConnectionInfo(
+                    id,
+                    kind(),
+                    choice == null ? ConnectionInfo.Direction.INCOMING : ConnectionInfo.Direction.OUTGOING,
+                    own != null ? own : state.name(),
+                    local,
+                    remote,
+                    Collections.unmodifiableMap(details)));
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final boolean uses(MemorySegment memory) {
+        queue.enter();
+        try {
+            return sends.uses(memory) || receives.uses(memory);
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final byte[] peerPrivateData() {
+        queue.enter();
+        try {
+            return peerData.clone();
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final long id() {
+        return id;
+    }
+
+    @Override
+    public final EndpointKind kind() {
+        return options.kind();
+    }
+
+    @Override
+    public final EndpointState state() {
+        return state;
+    }
+
+    @Override
+    public final @Nullable FabricException failure() {
+        return failure;
+    }
+
+    @Override
+    public final @Nullable Address localAddress() {
+        return local;
+    }
+
+    @Override
+    public final Address remoteAddress() {
+        return remote;
+    }
+
+    @Override
+    public final String toString() {
+        return kind() + " endpoint " + id + " with " + remote + ", " + state;
+    }
+}

@@ -1,0 +1,50 @@
+package weft.provider.support;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import weft.fabric.FabricException;
+import weft.fabric.MappedWrites;
+import weft.fabric.Region;
+
+/** A stream endpoint's {@link MappedWrites}: the link's, under the lock. */
+record MappedCalls(StreamEndpoint endpoint, SocketCalls calls) implements MappedWrites {
+    @Override
+    public void map(Region region, long offset) throws FabricException {
+        endpoint.queue.enter();
+        try {
+            endpoint.requireUp();
+            link().map(region, offset);
+        } finally {
+            calls.flushAndExit();
+        }
+    }
+
+    @Override
+    public void unmap(long offset) {
+        endpoint.queue.enter();
+        try {
+            if (endpoint.isUp()) {
+                link().unmap(offset);
+            }
+        } finally {
+            endpoint.queue.exit();
+        }
+    }
+
+    @Override
+    public int write(MemorySegment source, long offset, int length, long mappedOffset) throws FabricException {
+        Objects.checkFromIndexSize(offset, length, source.byteSize());
+        endpoint.queue.enter();
+        try {
+            endpoint.queue.progress(); // The peer may have replaced the mapping.
+            calls.requireOutput();
+            return endpoint.takesWrites() ? link().write(source, offset, length, mappedOffset) : 0;
+        } finally {
+            calls.flushAndExit();
+        }
+    }
+
+    private MappedLink link() {
+        return Objects.requireNonNull(endpoint.link().mapped());
+    }
+}

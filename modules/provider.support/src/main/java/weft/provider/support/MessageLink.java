@@ -1,0 +1,32 @@
+package weft.provider.support;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import weft.fabric.Region;
+import weft.fabric.RemoteAccess;
+import weft.fabric.RemoteRegion;
+
+/**
+ * A link that carries messages. Its {@link #pump} works through {@link Session#sends} and {@link Session#receives}, and
+ * completes them. Whatever is left there once the link has been released and pumped is ended or failed for it.
+ */
+public interface MessageLink extends Link {
+    /**
+     * A short cut past {@link Session#sends}, tried when that is empty and the link established. {@link #flush} follows.
+     *
+     * @return true if the whole message has been taken, so that the buffer is free; false if nothing was done
+     */
+    default boolean sendNow(MemorySegment source, long offset, int length) {
+        return false;
+    }
+
+    /** Whether buffers inside a {@link Region} save this link a copy. Asked once it is established. */
+    default boolean prefersRegions() {
+        return false;
+    }
+
+    /** See {@link RemoteAccess#expose}. */
+    default RemoteRegion expose(Region region) throws IOException {
+        throw new UnsupportedOperationException("this provider has no remote access");
+    }
+}

@@ -1,0 +1,316 @@
+package weft.provider.support;
+
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import weft.device.Adapter;
+import weft.device.DeviceException;
+import weft.device.WorkQueue;
+import weft.fabric.CompletionQueue;
+import weft.fabric.Completions;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/**
+ * A completion queue, and the lock and engine of everything on it.
+ *
+ * <p>Invariant, whenever the lock is free: someone will notice the devices' next work. Either a thread naps on the
+ * device, or the devices are armed, or the program used the queue lately and the {@link Sweeper} watches it.
+ */
+public final class ProgressQueue implements CompletionQueue {
+    private static final int ARM_ROUNDS = 16;
+
+    private final FabricCore fabric;
+    private final int capacity;
+    private final Guard guard = new Guard();
+    private final CompletionRing completed = new CompletionRing();
+    private final Runnable onDeviceWork = this::onDeviceWork;
+    private final WorkQueues devices = new WorkQueues(guard, onDeviceWork);
+    private final Set<QueueMember> members = new LinkedHashSet<>(2);
+    private final Awaitable pollable = _ -> isPollable();
+    private final Waiters waiters;
+    private final Waiting waiting;
+    private QueueMember[] due = new QueueMember[1];
+    private int dueCount;
+    private int outstanding;
+    private boolean watched;
+    private boolean wokenUp;
+    private boolean closed;
+    // The sweeper reads polls without the lock; a stale value only makes it try the lock.
+    private int polls;
+    private int uses;
+    private int pollsAtSweep;
+    private int usesAtSweep;
+
+    ProgressQueue(FabricCore fabric, int capacity, long spinNanos) {
+        this.fabric = fabric;
+        this.capacity = capacity;
+        this.waiters = new Waiters(fabric.host());
+        this.waiting = new Waiting(this, guard, devices, waiters, fabric.host(), spinNanos);
+    }
+
+    @Override
+    public int poll(Completions batch) {
+        batch.clear();
+        if (guard.isContended()) {
+            guard.giveWay();
+        }
+        enter();
+        try {
+            progress();
+            return take(batch);
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    public int await(Completions batch, long timeoutNanos) throws FabricException {
+        batch.clear();
+        enter();
+        try {
+            waiting.forTraffic(pollable, 0, timeoutNanos);
+            int count = take(batch);
+            wokenUp &= count > 0;
+            return count;
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    public void wakeUp() {
+        enter();
+        try {
+            wokenUp = true;
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    public void close() {
+        List<QueueMember> toClose;
+        enter();
+        try {
+            closed = true;
+            toClose = List.copyOf(members);
+            releaseIfDone();
+        } finally {
+            exit();
+        }
+        toClose.forEach(Member::close);
+    }
+
+    /** Takes the lock. Pair it with {@link #exit} in a {@code finally} block. */
+    public void enter() {
+        guard.lock();
+        uses++;
+    }
+
+    /** Runs the pumps that are due, wakes the waiters whose time has come, and releases the lock. */
+    public void exit() {
+        try {
+            if (dueCount != 0) {
+                runPumps();
+            }
+            if (!watched || !waiters.isEmpty()) {
+                handOver();
+            }
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Adds a member to this queue and its fabric, unless they are closed. Needs the lock. */
+    public void attach(QueueMember member) throws FabricException {
+        if (closed) {
+            throw new FabricException(Reason.CLOSED, "the completion queue has been closed");
+        }
+        fabric.join(member);
+        members.add(member);
+    }
+
+    /** Removes a member whose queue pairs are closed. Needs the lock; not from a work handler. */
+    public void detach(QueueMember member) {
+        members.remove(member);
+        fabric.leave(member);
+        releaseIfDone();
+    }
+
+    /** The device queue for an adapter's queue pairs. Needs the lock. */
+    public WorkQueue workQueue(Adapter adapter) throws DeviceException {
+        waiters.endNap(); // It may be watching the wrong device now.
+        return devices.on(adapter);
+    }
+
+    /** Claims the room for one operation's completion, or returns false. Needs the lock. */
+    public boolean reserve() {
+        if (outstanding == capacity) {
+            return false;
+        }
+        outstanding++;
+        return true;
+    }
+
+    /** Where {@linkplain #reserve reserved} operations complete. Needs the lock. */
+    public CompletionSink sink() {
+        return completed;
+    }
+
+    /** Has a member pumped before the lock is released. Needs the lock. */
+    @SuppressWarnings("ReferenceEquality")
+    public void schedule(QueueMember member) {
+        if (member.scheduled) {
+            return;
+        }
+        member.scheduled = true;
+        if (dueCount == due.length) {
+            due = Arrays.copyOf(due, dueCount * 2);
+        }
+        if (due[dueCount] != member) { // Spares the collector's write barrier.
+            due[dueCount] = member;
+        }
+        dueCount++;
+    }
+
+    /** Polls the devices and pumps. Needs the lock; not from a work handler or a pump. Returns 0 if nothing was to do. */
+    public int progress() {
+        polls++;
+        int work = devices.poll() + dueCount;
+        if (dueCount != 0) {
+            runPumps();
+        }
+        return work;
+    }
+
+    /** Sleeps, without spinning, until a condition holds or the time is up. Needs the lock, which it lets go meanwhile. */
+    public boolean awaitEvent(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        return waiting.forEvent(what, wanted, timeoutNanos);
+    }
+
+    Waiting waiting() {
+        return waiting;
+    }
+
+    Waiters waiters() {
+        return waiters;
+    }
+
+    boolean belongsTo(FabricCore owner) {
+        return fabric.equals(owner);
+    }
+
+    /** Waits until the members of a closed queue have left. */
+    void awaitEmpty(long timeoutNanos) throws FabricException {
+        enter();
+        try {
+            waiting.forEvent(_ -> members.isEmpty(), 0, timeoutNanos);
+        } finally {
+            exit();
+        }
+    }
+
+    int pollDevices() {
+        return devices.poll();
+    }
+
+    void runPumps() {
+        while (dueCount != 0) {
+            QueueMember member = due[--dueCount];
+            member.scheduled = false;
+            member.pump();
+        }
+    }
+
+    /** Called by the sweeper; returns whether it should look again. */
+    boolean sweep() {
+        if (polls != pollsAtSweep || !guard.tryLock()) {
+            pollsAtSweep = polls;
+            return true;
+        }
+        try {
+            progress();
+            waiters.wakeReady();
+            pollsAtSweep = polls;
+            if (uses != usesAtSweep) {
+                usesAtSweep = uses;
+                return true;
+            }
+            watched = false;
+            arm();
+            return false;
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    private void onDeviceWork() {
+        guard.lock();
+        try {
+            progress();
+            if (waiters.wakeReady() && waiters.isEmpty()) {
+                watch(); // The program is about to poll; arming now would only cost its peer another wake-up.
+            } else if (!watched || !waiters.isEmpty()) {
+                arm();
+            }
+        } finally {
+            guard.unlock();
+        }
+    }
+
+    /** Restores the invariant as a caller leaves. */
+    private void handOver() {
+        if (waiters.isNapping()) {
+            progress(); // What this caller's posts finished at once does not end the nap.
+        }
+        waiters.wakeReady();
+        if (waiters.isEmpty()) {
+            watch();
+        } else {
+            arm();
+        }
+    }
+
+    private void watch() {
+        if (!watched) {
+            watched = true;
+            fabric.sweeper().watch(this);
+        }
+    }
+
+    private void arm() {
+        for (int round = 0; !waiters.isNapping() && !devices.arm(); round++) {
+            if (round == ARM_ROUNDS) {
+                fabric.host().execute(onDeviceWork); // Traffic keeps coming: let others have the lock in between.
+                return;
+            }
+            progress();
+            if (waiters.wakeReady() && waiters.isEmpty()) {
+                watch();
+                return;
+            }
+        }
+    }
+
+    private boolean isPollable() {
+        return !completed.isEmpty() || wokenUp || (closed && outstanding == 0);
+    }
+
+    private int take(Completions batch) {
+        if (completed.isEmpty()) {
+            return 0;
+        }
+        int count = completed.moveTo(batch);
+        outstanding -= count;
+        return count;
+    }
+
+    private void releaseIfDone() {
+        if (closed && members.isEmpty()) {
+            devices.close();
+            fabric.forget(this);
+        }
+    }
+}

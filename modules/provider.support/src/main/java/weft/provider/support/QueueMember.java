@@ -1,0 +1,12 @@
+package weft.provider.support;
+
+/** A member that lives on a {@link ProgressQueue}, closes with it and is pumped by it. */
+public abstract class QueueMember implements Member {
+    boolean scheduled;
+
+    /** For subclasses. */
+    protected QueueMember() {}
+
+    /** Does what has become possible since {@link ProgressQueue#schedule}. Called locked, never inside a device's poll. */
+    protected abstract void pump();
+}

@@ -1,0 +1,183 @@
+package weft.provider.support;
+
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import weft.device.Access;
+import weft.device.Adapter;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.MemoryRegion;
+import weft.device.ProtectionDomain;
+import weft.fabric.Region;
+
+/** A fabric's registered memory, and its one protection domain on each adapter. Thread-safe. */
+public final class Regions {
+    private static final long FIRST_RETRY_NANOS = 1_000_000;
+    private static final long SLOWEST_RETRY_NANOS = 1_000_000_000;
+
+    private final FabricCore fabric;
+    private final Map<Adapter, ProtectionDomain> domains = new LinkedHashMap<>();
+    private volatile Allocated[] byAddress = {};
+    private boolean closed;
+
+    private record Registration(Adapter adapter, MemoryRegion region) {}
+
+    private final class Allocated implements Region {
+        final MemorySegment segment;
+        final Set<Access> access;
+        final AtomicBoolean closing = new AtomicBoolean();
+        // The first is the allocation itself; empty once freed.
+        volatile Registration[] registrations;
+
+        Allocated(Registration allocation, long size, Set<Access> access) {
+            this.segment = allocation.region().segment().asSlice(0, size);
+            this.access = access;
+            this.registrations = new Registration[] {allocation};
+        }
+
+        @Override
+        public MemorySegment segment() {
+            return segment;
+        }
+
+        @Override
+        public void close() {
+            if (closing.compareAndSet(false, true)) {
+                freeWhenUnused(this, FIRST_RETRY_NANOS);
+            }
+        }
+
+        Regions owner() {
+            return Regions.this;
+        }
+    }
+
+    Regions(FabricCore fabric) {
+        this.fabric = fabric;
+    }
+
+    /** The domain for the fabric's queue pairs and memory on an adapter. */
+    public synchronized ProtectionDomain domain(Adapter adapter) throws DeviceException {
+        if (closed) {
+            throw new DeviceException(Fault.UNAVAILABLE, "the fabric has been closed");
+        }
+        ProtectionDomain domain = domains.get(adapter);
+        if (domain == null) {
+            domain = adapter.createDomain();
+            domains.put(adapter, domain);
+        }
+        return domain;
+    }
+
+    /** Returns a program's region as an adapter knows it, registering it there the first time. */
+    public MemoryRegion on(Adapter adapter, Region region) throws DeviceException {
+        if (!(region instanceof Allocated allocated) || !allocated.owner().equals(this)) {
+            throw new IllegalArgumentException("the region belongs to another fabric");
+        }
+        for (Registration registration : allocated.registrations) {
+            if (registration.adapter().equals(adapter)) {
+                return registration.region();
+            }
+        }
+        return register(adapter, allocated);
+    }
+
+    /** What peers may do to one of this fabric's regions. */
+    public Set<Access> access(Region region) {
+        return ((Allocated) region).access;
+    }
+
+    /** Returns the local key of the region that holds a segment, or {@link MemoryRegion#NO_KEY}. Allocates nothing. */
+    public int localKey(Adapter adapter, MemorySegment segment) throws DeviceException {
+        Allocated[] all = byAddress;
+        int index = countAtOrBelow(all, segment.address()) - 1;
+        return index >= 0
+                        && contains(all[index].segment, segment)
+                        && segment.scope().isAlive()
+                ? on(adapter, all[index]).localKey()
+                : MemoryRegion.NO_KEY;
+    }
+
+    static boolean contains(MemorySegment memory, MemorySegment part) {
+        long start = part.address() - memory.address();
+        return part.isNative() && start >= 0 && start <= memory.byteSize() - part.byteSize();
+    }
+
+    synchronized Region allocate(Adapter adapter, long size, Set<Access> access) throws DeviceException {
+        Allocated region =
+                new Allocated(new Registration(adapter, domain(adapter).allocate(size, access)), size, access);
+        List<Allocated> all = new ArrayList<>(Arrays.asList(byAddress));
+        all.add(countAtOrBelow(byAddress, region.segment.address()), region);
+        byAddress = all.toArray(new Allocated[0]);
+        return region;
+    }
+
+    /** Frees a region that the caller knows to be unused. May be called with a queue's lock held. */
+    synchronized void free(Region region) {
+        Allocated allocated = (Allocated) region;
+        List<Allocated> all = new ArrayList<>(Arrays.asList(byAddress));
+        all.remove(allocated);
+        byAddress = all.toArray(new Allocated[0]);
+        Registration[] registrations = allocated.registrations;
+        allocated.registrations = new Registration[0];
+        for (int i = registrations.length - 1; i >= 0; i--) {
+            registrations[i].region().close();
+        }
+    }
+
+    synchronized void close() {
+        closed = true;
+        for (Allocated region : byAddress) {
+            free(region);
+        }
+        domains.values().forEach(ProtectionDomain::close);
+        domains.clear();
+    }
+
+    private synchronized MemoryRegion register(Adapter adapter, Allocated region) throws DeviceException {
+        Registration[] known = region.registrations;
+        if (known.length == 0) {
+            throw new IllegalStateException("the region has been closed");
+        }
+        for (Registration registration : known) {
+            if (registration.adapter().equals(adapter)) {
+                return registration.region();
+            }
+        }
+        Registration[] more = Arrays.copyOf(known, known.length + 1);
+        more[known.length] = new Registration(adapter, domain(adapter).register(region.segment, region.access));
+        region.registrations = more;
+        return more[known.length].region();
+    }
+
+    /** Asking each member here keeps reference counts, and their atomic instructions, off the data path. */
+    private void freeWhenUnused(Allocated region, long retryNanos) {
+        for (Member member : fabric.members()) {
+            if (member.uses(region.segment)) {
+                long next = Math.min(retryNanos * 2, SLOWEST_RETRY_NANOS);
+                fabric.host().schedule(retryNanos, () -> freeWhenUnused(region, next));
+                return;
+            }
+        }
+        free(region);
+    }
+
+    private static int countAtOrBelow(Allocated[] sorted, long address) {
+        int low = 0;
+        for (int high = sorted.length; low < high; ) {
+            int middle = (low + high) >>> 1;
+            if (sorted[middle].segment.address() <= address) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+}

@@ -1,0 +1,248 @@
+package weft.provider.support;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import weft.fabric.Address;
+import weft.fabric.Buffers;
+import weft.fabric.ByteStream;
+import weft.fabric.Capability;
+import weft.fabric.CompletionKind;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.FabricException;
+import weft.fabric.MappedWrites;
+import weft.fabric.Reason;
+import weft.fabric.RemoteAccess;
+
+/** The data path of a {@code STREAM} endpoint: posted operations, served by the link's non-blocking calls. */
+final class StreamEndpoint extends BaseEndpoint {
+    private final SocketCalls calls = new SocketCalls(this);
+    private @Nullable StreamLink link;
+    private boolean outputShut;
+    private boolean inputShut;
+    // What the link has yet to be told, which waits for the connection and for the pending sends.
+    private boolean shutInputDue;
+    private boolean shutOutputDue;
+    private boolean closeDue;
+
+    StreamEndpoint(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
+        super(fabric, queue, options, remote);
+    }
+
+    @Override
+    Link adopt(Session session, Function<Session, Link> factory) {
+        StreamLink stream = fabric.protocol().nativeKind() == EndpointKind.STREAM
+                ? (StreamLink) factory.apply(session)
+                : new ChunkedStream(session, factory);
+        link = stream;
+        return stream;
+    }
+
+    @Override
+    void transfer() {
+        StreamLink stream = link();
+        boolean wasOver = isOver();
+        if (wasOver || isClosed()) {
+            windDown(stream);
+        }
+        while (!receives.isEmpty() && fill(stream, receives.head())) {}
+        if (isUp()) {
+            if (!sends.isEmpty()) {
+                writePending(stream);
+            }
+            if (shutInputDue || shutOutputDue || closeDue) {
+                passOnEnds(stream);
+            }
+        }
+        stream.pump();
+        if (isOver() && !wasOver) {
+            transfer(); // The link ended just now: what it still holds comes before the end.
+        }
+    }
+
+    private void windDown(StreamLink stream) {
+        stream.pump();
+        if (isClosed() && isUp()) {
+            if (!receives.isEmpty()) {
+                receives.finish(closedHere());
+            }
+            stream.skipAll(); // Or two closing sides could each wait for the other to read.
+        }
+    }
+
+    private boolean fill(StreamLink stream, Operation receive) {
+        int count = isClosed() ? 0 : stream.read(receive.segment, receive.offset, receive.length);
+        if (count > 0) {
+            receives.complete(CompletionKind.RECEIVED, count, 0);
+            return true;
+        }
+        if (!isClosed() && inputEnded()) {
+            receives.complete(CompletionKind.END, 0, 0);
+            return true;
+        }
+        return false;
+    }
+
+    private void writePending(StreamLink stream) {
+        while (!sends.isEmpty() && isUp()) {
+            Operation send = sends.head();
+            send.done += stream.write(send.segment, send.offset + send.done, send.length - send.done);
+            if (send.done < send.length) {
+                return;
+            }
+            sends.complete();
+        }
+    }
+
+    private void passOnEnds(StreamLink stream) {
+        if (shutInputDue && isUp()) {
+            shutInputDue = false;
+            stream.shutdownInput();
+        }
+        if (sends.isEmpty() && isUp()) {
+            if (closeDue) {
+                stream.close();
+            } else if (shutOutputDue) {
+                stream.shutdownOutput();
+            }
+            closeDue = false;
+            shutOutputDue = false;
+        }
+    }
+
+    @Override
+    void beginClose() {
+        closeDue = true;
+    }
+
+    @Override
+    public boolean send(MemorySegment source, long offset, int length, long context) {
+        BufferChecks.source(fabric, source, offset, length);
+        queue.enter();
+        try {
+            boolean posted = post(source, offset, length, context);
+            flush();
+            return posted;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public int sendEach(Buffers buffers, int from, long firstContext) {
+        Objects.checkFromToIndex(from, buffers.size(), buffers.size());
+        for (int i = from; i < buffers.size(); i++) {
+            BufferChecks.source(fabric, buffers.segment(i), buffers.offset(i), buffers.length(i));
+        }
+        queue.enter();
+        try {
+            int i = from;
+            while (i < buffers.size()
+                    && post(buffers.segment(i), buffers.offset(i), buffers.length(i), firstContext + i)) {
+                i++;
+            }
+            flush();
+            return i - from;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    private boolean post(MemorySegment source, long offset, int length, long context) {
+        if (sends.isFull() || !queue.reserve()) {
+            return false;
+        }
+        int done = 0;
+        if (takesWrites()) {
+            try {
+                done = link().write(source, offset, length);
+                if (done == length) {
+                    queue.sink().add(CompletionKind.SENT, context, length, 0, id());
+                    return true;
+                }
+            } catch (IllegalStateException _) {
+                done = 0; // A closed arena: the queued operation meets it again, and fails the connection.
+            }
+        }
+        sends.add(Operation.Type.SEND, source, offset, length, context).done = done;
+        queue.schedule(this);
+        return true;
+    }
+
+    @Override
+    public boolean receive(MemorySegment target, long offset, int length, long context) {
+        BufferChecks.target(fabric, target, offset, length);
+        if (length == 0) {
+            throw new IllegalArgumentException("a receive on a stream needs room for a byte");
+        }
+        return postReceive(target, offset, length, context);
+    }
+
+    /** Whether bytes may go straight to the link. */
+    boolean takesWrites() {
+        return isUp() && sends.isEmpty() && !sends.isSealed();
+    }
+
+    /** Whether the link may be read from. */
+    boolean takesReads() {
+        return link != null && receives.isEmpty() && !isClosed();
+    }
+
+    /** Whether a reader that finds nothing has reached the end. */
+    boolean inputEnded() {
+        return inputShut || (link != null && link.inputEnded());
+    }
+
+    boolean isOutputShut() {
+        return outputShut;
+    }
+
+    void flush() {
+        if (isUp()) {
+            link().flush();
+        }
+    }
+
+    void shutOutput() {
+        if (!outputShut && !isClosed()) {
+            outputShut = true;
+            shutOutputDue = true;
+            sends.seal(outputShutHere());
+            queue.schedule(this);
+        }
+    }
+
+    void shutInput() {
+        shutInputDue |= !inputShut;
+        inputShut = true;
+        queue.schedule(this);
+    }
+
+    FabricException outputShutHere() {
+        return new FabricException(Reason.CLOSED, "cannot send to " + remoteAddress() + ": the output has been shut");
+    }
+
+    StreamLink link() {
+        return Objects.requireNonNull(link);
+    }
+
+    @Override
+    public ByteStream stream() {
+        return calls;
+    }
+
+    @Override
+    public MappedWrites mappedWrites() {
+        if (!fabric.capabilities().contains(Capability.MAPPED_WRITES)) {
+            throw new UnsupportedOperationException(fabric.provider() + " has no mapped writes");
+        }
+        return new MappedCalls(this, calls);
+    }
+
+    @Override
+    public RemoteAccess remote() {
+        throw new UnsupportedOperationException("only MESSAGE endpoints have remote access");
+    }
+}

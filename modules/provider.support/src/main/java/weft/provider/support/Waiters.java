@@ -1,0 +1,112 @@
+package weft.provider.support;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.device.Host;
+import weft.device.Nap;
+
+/** The threads and callbacks that wait on one queue. Guarded by its lock; allocates nothing once warm. */
+final class Waiters {
+    private final Host host;
+    private final List<Waiter> waiting = new ArrayList<>();
+    private final List<Waiter> spare = new ArrayList<>();
+    private boolean napping;
+
+    static final class Waiter {
+        private Awaitable what = _ -> true;
+        private int wanted;
+        private @Nullable Thread thread;
+        private @Nullable Nap nap;
+        private @Nullable Runnable action;
+    }
+
+    Waiters(Host host) {
+        this.host = host;
+    }
+
+    boolean isEmpty() {
+        return waiting.isEmpty();
+    }
+
+    /** Whether a thread sleeps on the device itself, and so watches it for everyone. */
+    boolean isNapping() {
+        return napping;
+    }
+
+    /** Enters the calling thread, which calls {@link #leave} when it is back. */
+    Waiter enter(Awaitable what, int wanted, @Nullable Nap nap) {
+        Waiter waiter = add(what, wanted);
+        waiter.thread = Thread.currentThread();
+        waiter.nap = nap;
+        napping |= nap != null;
+        return waiter;
+    }
+
+    void leave(Waiter waiter) {
+        waiting.remove(waiter);
+        napping &= waiter.nap == null;
+        waiter.thread = null;
+        waiter.nap = null;
+        spare.add(waiter);
+    }
+
+    void addAction(Awaitable what, int wanted, Runnable action) {
+        add(what, wanted).action = action;
+    }
+
+    void removeAction(Awaitable what, Runnable action) {
+        for (int i = 0; i < waiting.size(); i++) {
+            if (waiting.get(i).what.equals(what) && action.equals(waiting.get(i).action)) {
+                retire(waiting.remove(i));
+                return;
+            }
+        }
+    }
+
+    /** Wakes those whose condition holds, and returns whether there were any. */
+    boolean wakeReady() {
+        boolean woke = false;
+        for (int i = waiting.size() - 1; i >= 0; i--) {
+            Waiter waiter = waiting.get(i);
+            if (waiter.what.holds(waiter.wanted)) {
+                wake(waiting.remove(i));
+                woke = true;
+            }
+        }
+        return woke;
+    }
+
+    void endNap() {
+        for (Waiter waiter : waiting) {
+            if (waiter.nap != null) {
+                waiter.nap.cutShort();
+            }
+        }
+    }
+
+    private void wake(Waiter waiter) {
+        Runnable action = waiter.action;
+        if (waiter.nap != null) {
+            waiter.nap.cutShort();
+        } else if (waiter.thread != null) {
+            host.unpark(waiter.thread);
+        } else if (action != null) {
+            retire(waiter);
+            Callbacks.run(action);
+        }
+    }
+
+    private Waiter add(Awaitable what, int wanted) {
+        Waiter waiter = spare.isEmpty() ? new Waiter() : spare.removeLast();
+        waiter.what = what;
+        waiter.wanted = wanted;
+        waiting.add(waiter);
+        return waiter;
+    }
+
+    private void retire(Waiter waiter) {
+        waiter.action = null;
+        spare.add(waiter);
+    }
+}

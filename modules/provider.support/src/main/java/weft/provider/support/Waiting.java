@@ -1,0 +1,163 @@
+package weft.provider.support;
+
+import weft.device.Host;
+import weft.device.Nap;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/**
+ * How a thread waits on a queue: it spins while that pays, naps on the device, and then parks until a device thread
+ * wakes it. Every method needs the queue's lock, taken once, and lets it go while the thread sleeps.
+ */
+final class Waiting {
+    private static final int SPINS_PER_CLOCK = 32;
+    // A nap does not notice an interrupt, so it is short; yet longer than the kernel's tick, to need no timer of its
+    // own.
+    private static final long NAP_NANOS = 12_000_000;
+
+    private final ProgressQueue queue;
+    private final Guard guard;
+    private final WorkQueues devices;
+    private final Waiters waiters;
+    private final Host host;
+    private final SpinBudget budget;
+
+    Waiting(ProgressQueue queue, Guard guard, WorkQueues devices, Waiters waiters, Host host, long spinNanos) {
+        this.queue = queue;
+        this.guard = guard;
+        this.devices = devices;
+        this.waiters = waiters;
+        this.host = host;
+        this.budget = new SpinBudget(host.realTime() ? spinNanos : 0);
+    }
+
+    /** Waits for something that a peer may be about to do, and returns whether it happened. */
+    boolean forTraffic(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        if (guard.isContended()) {
+            letOthersIn();
+        }
+        queue.progress();
+        if (what.holds(wanted)) {
+            return true;
+        }
+        if (timeoutNanos <= 0) {
+            return false;
+        }
+        boolean moved = spin(timeoutNanos);
+        return what.holds(wanted) || keepWaiting(what, wanted, timeoutNanos, moved);
+    }
+
+    /** Waits for something that takes too long to spin for, and returns whether it happened. */
+    boolean forEvent(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        long start = host.nanoTime();
+        for (queue.progress(); !what.holds(wanted); queue.progress()) {
+            long left = timeLeft(start, timeoutNanos);
+            if (left <= 0) {
+                return false;
+            }
+            park(what, wanted, left);
+        }
+        return true;
+    }
+
+    private boolean keepWaiting(Awaitable what, int wanted, long timeoutNanos, boolean justMoved)
+            throws FabricException {
+        long start = host.nanoTime();
+        boolean moved = justMoved;
+        boolean mayNap = true;
+        while (!what.holds(wanted)) {
+            long left = timeLeft(start, timeoutNanos);
+            if (left <= 0) {
+                return false;
+            }
+            if (moved) {
+                mayNap = true;
+                moved = spin(left);
+                continue;
+            }
+            if (!mayNap || !nap(what, wanted, left)) {
+                moved = queue.progress() > 0;
+                if (!moved && !what.holds(wanted)) {
+                    park(what, wanted, left);
+                }
+            }
+            mayNap = false;
+            moved |= queue.progress() > 0;
+        }
+        return true;
+    }
+
+    /** Polls until anything happens, here or on another thread, or the budget is spent. */
+    private boolean spin(long limitNanos) {
+        long nanos = Math.min(budget.next(), limitNanos);
+        if (nanos == 0) {
+            return false;
+        }
+        long start = 0;
+        for (int spins = 1; queue.progress() == 0; spins++) {
+            if (guard.isContended()) {
+                letOthersIn();
+                return true;
+            }
+            if (spins == SPINS_PER_CLOCK) {
+                start = host.nanoTime(); // A prompt answer never pays for the clock.
+            } else if (spins % SPINS_PER_CLOCK == 0) {
+                long clocks = spins / SPINS_PER_CLOCK - 1L;
+                // Adds the stretch before the first reading, and the one that would follow this.
+                if ((host.nanoTime() - start) * (clocks + 2) >= nanos * clocks) {
+                    budget.wasted();
+                    return false;
+                }
+            }
+            Thread.onSpinWait();
+        }
+        budget.paid();
+        return true;
+    }
+
+    private boolean nap(Awaitable what, int wanted, long left) {
+        if (!waiters.isEmpty() || waiters.isNapping() || Thread.currentThread().isVirtual() || !host.realTime()) {
+            return false;
+        }
+        Nap nap = devices.prepareNap();
+        if (nap == null) {
+            return false;
+        }
+        Waiters.Waiter waiter = waiters.enter(what, wanted, nap);
+        guard.unlock();
+        try {
+            nap.take(Math.min(left, NAP_NANOS));
+        } finally {
+            queue.enter();
+            waiters.leave(waiter);
+        }
+        return true;
+    }
+
+    private void park(Awaitable what, int wanted, long left) {
+        Waiters.Waiter waiter = waiters.enter(what, wanted, null);
+        try {
+            queue.exit(); // Arms the devices and looks once more; if that ends the wait, the park returns at once.
+            host.park(left);
+        } finally {
+            queue.enter();
+            waiters.leave(waiter);
+        }
+    }
+
+    private void letOthersIn() {
+        try {
+            queue.exit();
+            guard.giveWay();
+        } finally {
+            queue.enter();
+        }
+    }
+
+    private long timeLeft(long start, long timeoutNanos) throws FabricException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new FabricException(Reason.INTERRUPTED, "the thread was interrupted while it waited");
+        }
+        return timeoutNanos == Long.MAX_VALUE ? timeoutNanos : timeoutNanos - (host.nanoTime() - start);
+    }
+}
