@@ -7,6 +7,7 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import weft.device.Setting;
 import weft.fabric.Capability;
+import weft.fabric.EndpointKind;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
@@ -20,6 +21,11 @@ public interface FabricProvider {
     /** The place in a choice by capability, lowest first. */
     default int rank() {
         return Integer.MAX_VALUE;
+    }
+
+    /** The kind of connection that its protocol defines. The other comes from an adapter. */
+    default EndpointKind ownKind() {
+        return EndpointKind.MESSAGE;
     }
 
     /** What it offers beyond messages and streams. */
