@@ -29,6 +29,9 @@
     <module>modules/provider.support</module>
     <!-- Libraries and suites -->
     <!-- The command -->
+    <module>modules/cli</module>
+    <module>modules/image</module>
+    <module>modules/bench</module>
   </modules>
 
   <properties>
@@ -38,7 +41,7 @@
 
     <!-- Off: foreign calls are our trade, and a qualified export may name a module built later. -->
     <lint.javac>-Xlint:all,-restricted,-module,-exports,-requires-automatic,-processing,-serial,-try</lint.javac>
-    <lint.errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/(generated|generated-sources)/.* -XepOpt:NullAway:AnnotatedPackages=dev.weft,weft -XepOpt:NullAway:UnannotatedSubPackages=.*[.]generated -XepOpt:NullAway:JSpecifyMode=true -Xep:EnumOrdinal:OFF -Xep:ThreadPriorityCheck:OFF -Xep:AddressSelection:OFF -Xep:ArrayRecordComponent:OFF</lint.errorprone>
+    <lint.errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/(generated|generated-sources)/.* -XepOpt:NullAway:AnnotatedPackages=dev.weft,weft -XepOpt:NullAway:UnannotatedSubPackages=.*[.]generated -XepOpt:NullAway:JSpecifyMode=true -Xep:AnnotateFormatMethod:OFF -Xep:EnumOrdinal:OFF -Xep:ThreadPriorityCheck:OFF -Xep:AddressSelection:OFF -Xep:ArrayRecordComponent:OFF</lint.errorprone>
     <lint.main>-Xep:NullAway:ERROR</lint.main>
     <lint.test>-Xep:NullAway:OFF -Xep:FutureReturnValueIgnored:OFF</lint.test>
 
@@ -293,6 +296,19 @@
   </build>
 
   <profiles>
+    <!-- No lint, and a folder of its own, so that a later full build does not take its classes as checked. -->
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <build>
+        <directory>${project.basedir}/target/quick</directory>
+      </build>
+    </profile>
+
     <!-- Error Prone and NullAway, unless -Dquick is given. -->
     <profile>
       <id>lint</id>

@@ -1,0 +1,18 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The {@code weft} command. It requires no provider or device, so an image may leave out any. */
+@NullMarked
+module weft.cli {
+    requires static org.jspecify;
+    requires HdrHistogram;
+    requires info.picocli;
+    requires jdk.management;
+    requires weft.fabric.spi;
+
+    opens weft.cli to
+            info.picocli;
+    opens weft.cli.copy to
+            info.picocli;
+    opens weft.cli.perf to
+            info.picocli;
+}

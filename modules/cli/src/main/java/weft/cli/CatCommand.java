@@ -1,0 +1,94 @@
+package weft.cli;
+
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import weft.cli.common.Chunk;
+import weft.cli.common.Link;
+import weft.cli.common.Text;
+import weft.fabric.Address;
+import weft.fabric.ByteStream;
+import weft.fabric.Fabric;
+import weft.fabric.FabricException;
+
+@Command(
+        name = "cat",
+        description = {
+            "Joins standard input and output to a stream.",
+            "End of input shuts the sending side; the command ends when both directions have. A stream cut short exits with 1."
+        })
+final class CatCommand implements Callable<Integer> {
+    @Option(
+            names = {"-l", "--listen"},
+            description = "Wait at the address for one peer.")
+    private boolean listen;
+
+    @Parameters(paramLabel = "ADDRESS", description = "Such as rsocket://127.0.0.1:7471.")
+    private String address = "";
+
+    /** Completes when nothing more will be sent, with the reason if that is not the end of input. */
+    private final CompletableFuture<Optional<IOException>> sendingOver = new CompletableFuture<>();
+
+    @Override
+    public Integer call() throws IOException {
+        Address parsed = Address.parse(address);
+        try (Fabric fabric = Fabric.open(parsed);
+                Link link = listen ? Link.accept(fabric, parsed) : Link.connect(fabric, parsed)) {
+            Thread.ofPlatform().daemon().name("weft-cat-input").start(() -> send(link));
+            try {
+                receive(link);
+            } catch (FabricException e) {
+                throw sendingOver.getNow(Optional.empty()).orElse(e);
+            }
+            // Input may stay silent for ever, so a dead peer must end the wait too. Finishing then says why.
+            link.onFailure(() -> sendingOver.complete(Optional.empty()));
+            Optional<IOException> failure = sendingOver.join();
+            if (failure.isPresent()) {
+                throw failure.get();
+            }
+            link.finish();
+        }
+        return ExitCode.OK;
+    }
+
+    private void send(Link link) {
+        FileChannel input = new FileInputStream(FileDescriptor.in).getChannel();
+        var chunk = new Chunk();
+        try {
+            for (int count; (count = chunk.readFrom(input, Chunk.CAPACITY)) >= 0; ) {
+                link.write(chunk.segment(), 0, count, Link.FOR_EVER);
+            }
+            link.shutdownOutput();
+            sendingOver.complete(Optional.empty());
+        } catch (FabricException e) {
+            sendingOver.complete(Optional.of(e)); // What the peer sent before this is still written out.
+        } catch (IOException e) {
+            sendingOver.complete(Optional.of(new IOException("cannot read standard input: " + Text.reason(e), e)));
+            link.close();
+        }
+    }
+
+    /** Closes standard output at the end of the stream, so that the next program in a pipeline sees it. */
+    private static void receive(Link link) throws IOException {
+        var chunk = new Chunk();
+        try (FileChannel output = new FileOutputStream(FileDescriptor.out).getChannel()) {
+            for (int count;
+                    (count = link.read(chunk.segment(), 0, Chunk.CAPACITY, Link.FOR_EVER)) != ByteStream.END; ) {
+                chunk.writeTo(output, count);
+            }
+        } catch (FabricException e) {
+            throw e;
+        } catch (IOException e) {
+            throw new IOException("cannot write to standard output: " + Text.reason(e), e);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package weft.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import weft.cli.common.Json;
+import weft.cli.common.Table;
+import weft.cli.common.Text;
+import weft.cli.common.Units;
+import weft.device.DeviceProvider;
+import weft.device.Limits;
+import weft.device.Setting;
+import weft.device.Settings;
+import weft.fabric.spi.FabricProvider;
+
+@Command(
+        name = "info",
+        description = "Shows providers, devices, their capabilities and limits, and the settings in effect.")
+final class InfoCommand implements Callable<Integer> {
+    @Option(names = "--json", description = "Print one JSON object.")
+    private boolean json;
+
+    private record SettingInEffect(String name, String value, String origin, String help) {}
+
+    @Override
+    public Integer call() {
+        Settings settings = Settings.of(Map.of());
+        List<FabricProvider> providers = FabricProvider.installed();
+        List<SettingInEffect> inEffect = inEffect(providers, settings);
+        List<DeviceReport> devices = DeviceProvider.installed().stream()
+                .map(device -> DeviceReport.of(device, settings))
+                .toList();
+        if (json) {
+            System.out.println(Json.of(object(
+                    "providers", providers.stream().map(InfoCommand::fields).toList(),
+                    "devices", devices.stream().map(InfoCommand::fields).toList(),
+                    "settings", inEffect.stream().map(InfoCommand::fields).toList())));
+        } else {
+            printProviders(providers);
+            System.out.println();
+            printDevices(devices);
+            System.out.println();
+            printSettings(inEffect);
+        }
+        return ExitCode.OK;
+    }
+
+    private static List<SettingInEffect> inEffect(List<FabricProvider> providers, Settings settings) {
+        var known = new ArrayList<Setting<?>>(List.of(Settings.CONFIG_DIRECTORY));
+        providers.forEach(provider -> known.addAll(provider.settings()));
+        DeviceProvider.installed().forEach(device -> known.addAll(device.settings()));
+        return known.stream()
+                .map(setting -> {
+                    Settings.Value<?> value = settings.describe(setting);
+                    return new SettingInEffect(setting.name(), value.text(), value.origin(), setting.help());
+                })
+                .distinct()
+                .sorted(Comparator.comparing(
+                                (SettingInEffect setting) -> setting.name().contains("."))
+                        .thenComparing(SettingInEffect::name))
+                .toList();
+    }
+
+    private static void printProviders(List<FabricProvider> providers) {
+        var table = new Table("provider", "own kind", "largest message", "private data", "capabilities");
+        for (FabricProvider provider : providers) {
+            table.add(
+                    provider.name(),
+                    Text.of(provider.ownKind()),
+                    Units.exactSize(provider.limits().message()),
+                    Units.exactSize(provider.limits().privateData()),
+                    provider.capabilities().stream().sorted().map(Text::of).collect(joining(" ")));
+        }
+        table.print(System.out);
+    }
+
+    private static void printDevices(List<DeviceReport> devices) {
+        var table = new Table("device", "usable", "limits, or why not");
+        for (DeviceReport device : devices) {
+            Limits limits = device.limits();
+            table.add(
+                    device.name(),
+                    limits == null ? "no" : device.automatic() ? "yes" : "when named",
+                    limits == null
+                            ? String.valueOf(device.reason())
+                            : "queue depth %s, datagram %s, inline %s%s"
+                                    .formatted(
+                                            limits.queueDepth(),
+                                            Units.exactSize(limits.mtu()),
+                                            Units.exactSize(limits.inline()),
+                                            limits.atomics() ? ", atomics" : ""));
+        }
+        table.print(System.out);
+    }
+
+    private static void printSettings(List<SettingInEffect> settings) {
+        var table = new Table("setting", "value", "from", "meaning");
+        settings.forEach(setting -> table.add(setting.name(), setting.value(), setting.origin(), setting.help()));
+        table.print(System.out);
+    }
+
+    private static Map<Object, Object> fields(FabricProvider provider) {
+        return object(
+                "name", provider.name(),
+                "own_kind", provider.ownKind(),
+                "capabilities", provider.capabilities().stream().sorted().toList(),
+                "limits",
+                        object(
+                                "message",
+                                provider.limits().message(),
+                                "private_data",
+                                provider.limits().privateData()));
+    }
+
+    private static Map<Object, Object> fields(DeviceReport device) {
+        Limits limits = device.limits();
+        Map<Object, Object> fields =
+                object("name", device.name(), "usable", limits != null, "automatic", device.automatic());
+        if (limits == null) {
+            fields.put("reason", String.valueOf(device.reason()));
+        } else {
+            fields.put(
+                    "limits",
+                    object(
+                            "queue_depth",
+                            limits.queueDepth(),
+                            "datagram",
+                            limits.mtu(),
+                            "inline",
+                            limits.inline(),
+                            "atomics",
+                            limits.atomics()));
+        }
+        return fields;
+    }
+
+    private static Map<Object, Object> fields(SettingInEffect setting) {
+        return object(
+                "name", setting.name(), "value", setting.value(), "origin", setting.origin(), "help", setting.help());
+    }
+
+    private static Map<Object, Object> object(Object... namesAndValues) {
+        var object = new LinkedHashMap<Object, Object>();
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            object.put(namesAndValues[i], namesAndValues[i + 1]);
+        }
+        return object;
+    }
+}

@@ -1,0 +1,99 @@
+package weft.cli;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+import weft.cli.common.Text;
+import weft.cli.copy.CopyCommand;
+import weft.cli.perf.PerfCommand;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/**
+ * The {@code weft} command.
+ *
+ * <p>A subcommand reports a failure by throwing: an {@link IOException} exits with 1, and an {@link
+ * IllegalArgumentException} with 2. Its message is printed as one line.
+ */
+@Command(
+        name = "weft",
+        description = {"RDMA for Java.", "An address is PROVIDER[+DEVICE]://HOST:PORT, as in rsocket://127.0.0.1:7471."
+        },
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        usageHelpAutoWidth = true,
+        subcommands = {
+            PerfCommand.class,
+            CatCommand.class,
+            CopyCommand.class,
+            InfoCommand.class,
+        })
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] args) {
+        var weft = new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setParameterExceptionHandler((e, _) -> misused(e))
+                .setExecutionExceptionHandler((e, command, _) -> failed(e, command));
+        if (args.length == 0) {
+            weft.usage(System.err);
+            System.exit(ExitCode.USAGE);
+        }
+        int status = weft.execute(args);
+        if (status == ExitCode.OK && System.out.checkError()) {
+            status = report(weft, "cannot write to standard output", ExitCode.SOFTWARE);
+        }
+        System.exit(status);
+    }
+
+    private static int misused(ParameterException e) {
+        CommandLine command = e.getCommandLine();
+        String advice = "see " + command.getCommandSpec().qualifiedName() + " --help";
+        if (e instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getSuggestions().isEmpty()) {
+            advice = "did you mean " + unmatched.getSuggestions().getFirst() + "?";
+        }
+        return report(command, e.getMessage() + "; " + advice, ExitCode.USAGE);
+    }
+
+    private static int failed(Exception failure, CommandLine command) throws Exception {
+        return switch (failure) {
+            case FabricException e
+            when e.reason() == Reason.BAD_ADDRESS -> report(command, Text.reason(e), ExitCode.USAGE);
+            case IllegalArgumentException e -> report(command, Text.reason(e), ExitCode.USAGE);
+            case IOException e -> report(command, Text.reason(e), ExitCode.SOFTWARE);
+            case UncheckedIOException e -> report(command, Text.reason(e), ExitCode.SOFTWARE);
+            default -> throw failure; // Our own fault, so the stack trace is wanted.
+        };
+    }
+
+    private static int report(CommandLine command, String message, int status) {
+        System.err.println(command.getCommandSpec().qualifiedName() + ": " + Text.printable(message));
+        return status;
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            var module = Main.class.getModule().getDescriptor();
+            String version = module == null
+                    ? Main.class.getPackage().getImplementationVersion()
+                    : module.rawVersion().orElse(null);
+            return new String[] {
+                "weft " + Objects.requireNonNullElse(version, "(unpackaged)") + " on Java " + Runtime.version()
+            };
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package weft.cli.copy;
+
+import java.io.IOException;
+import weft.cli.common.Dialogue;
+import weft.cli.common.Link;
+import weft.cli.common.Text;
+
+/**
+ * What the two ends of {@code weft copy} say, in a {@link Dialogue}.
+ *
+ * <pre>
+ * sender                          receiver
+ * the number of files
+ * for each:  name, size
+ *                                 agrees
+ *            bytes, their CRC-32C
+ *                                 agrees, once the file is in place
+ * </pre>
+ *
+ * The receiver may refuse at any moment, which ends the dialogue.
+ */
+final class CopyProtocol {
+    private static final int VERSION = 1;
+
+    private CopyProtocol() {}
+
+    /** A disk may take any time, so only the fabric's own deadlines end a wait after the greeting. */
+    static Dialogue open(Link link) throws IOException {
+        return Dialogue.open(link, "weft copy", VERSION, Link.FOR_EVER);
+    }
+
+    static IOException failure(String action, Object file, IOException cause) {
+        return new IOException("cannot " + action + " " + file + ": " + Text.reason(cause), cause);
+    }
+}

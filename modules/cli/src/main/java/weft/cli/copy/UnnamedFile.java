@@ -1,0 +1,85 @@
+package weft.cli.copy;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** A file made with Linux's {@code O_TMPFILE}: it vanishes with the process, however that ends. */
+final class UnnamedFile implements AutoCloseable {
+    private static final int O_WRONLY = 0x1;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int O_TMPFILE =
+            0x400000 | (System.getProperty("os.arch").equals("aarch64") ? 0x4000 : 0x10000);
+    private static final int AT_FDCWD = -100;
+    private static final int AT_SYMLINK_FOLLOW = 0x400;
+    private static final int READ_WRITE_BEFORE_UMASK = 0666;
+
+    private final int descriptor;
+
+    private UnnamedFile(int descriptor) {
+        this.descriptor = descriptor;
+    }
+
+    /** Returns nothing where the system, or the file system, has no such files. */
+    static Optional<UnnamedFile> in(Path directory) {
+        boolean supported = System.getProperty("os.name").equals("Linux")
+                && List.of("amd64", "aarch64").contains(System.getProperty("os.arch"))
+                && Files.isDirectory(Path.of("/proc/self/fd"));
+        if (!supported) {
+            return Optional.empty();
+        }
+        int descriptor = call("open", directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, READ_WRITE_BEFORE_UMASK);
+        return descriptor < 0 ? Optional.empty() : Optional.of(new UnnamedFile(descriptor));
+    }
+
+    /** A path by which this process can open the file. */
+    Path path() {
+        return Path.of("/proc/self/fd/" + descriptor);
+    }
+
+    /** Gives the file a name that nothing has yet. */
+    void link(Path name) throws IOException {
+        if (call("linkat", AT_FDCWD, path(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0) {
+            throw new IOException("the directory is full, read-only or gone");
+        }
+    }
+
+    @Override
+    public void close() {
+        call("close", descriptor);
+    }
+
+    /** Calls a C function of integers and paths. This happens thrice a file, so speed is no concern. */
+    private static int call(String function, Object... arguments) {
+        try (Arena arena = Arena.ofConfined()) {
+            var layouts = new MemoryLayout[arguments.length];
+            var values = new Object[arguments.length];
+            for (int i = 0; i < arguments.length; i++) {
+                layouts[i] = arguments[i] instanceof Path ? ADDRESS : JAVA_INT;
+                values[i] = arguments[i] instanceof Path path ? cString(path, arena) : arguments[i];
+            }
+            Linker linker = Linker.nativeLinker();
+            return (int) linker.downcallHandle(
+                            linker.defaultLookup().findOrThrow(function), FunctionDescriptor.of(JAVA_INT, layouts))
+                    .invokeWithArguments(values);
+        } catch (Throwable e) {
+            throw new IllegalStateException("cannot call " + function, e);
+        }
+    }
+
+    private static MemorySegment cString(Path path, Arena arena) {
+        byte[] bytes = path.toString().getBytes(Charset.forName(System.getProperty("native.encoding")));
+        return arena.allocate(bytes.length + 1L).copyFrom(MemorySegment.ofArray(bytes));
+    }
+}

@@ -1,0 +1,150 @@
+package weft.cli.perf;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import weft.cli.common.ChildCommand;
+import weft.cli.common.Dialogue;
+import weft.cli.common.Link;
+import weft.cli.common.UsageException;
+import weft.fabric.Address;
+import weft.fabric.Capability;
+import weft.fabric.Fabric;
+import weft.fabric.spi.FabricProvider;
+
+/** {@code weft perf}. */
+@Command(
+        name = "perf",
+        description = {
+            "Measures latency, bandwidth, message rate and connection rate between two processes.",
+            "With no address it starts the second process itself."
+        })
+public final class PerfCommand implements Callable<Integer> {
+    private static final String LOOPBACK = "127.0.0.1";
+
+    @Mixin
+    private TestOptions tests = new TestOptions();
+
+    @Option(
+            names = "--provider",
+            paramLabel = "NAME",
+            description = "Default: the first that can run the test; see weft info.")
+    private @Nullable String provider;
+
+    @Option(names = "--device", paramLabel = "NAME", description = "Default: the best that reaches the peer.")
+    private @Nullable String device;
+
+    @Option(names = "--json", description = "Print one JSON object for each test.")
+    private boolean json;
+
+    @Option(
+            names = {"-l", "--listen"},
+            paramLabel = "ADDRESS",
+            description = "Serve one client, which chooses the tests.")
+    private @Nullable String listen;
+
+    @Option(names = "--connect", paramLabel = "ADDRESS", description = "Measure against a listener.")
+    private @Nullable String connect;
+
+    @Option(names = "--child", hidden = true)
+    private boolean child;
+
+    @Override
+    public Integer call() throws IOException {
+        if (listen != null && connect != null) {
+            throw new UsageException("give --listen or --connect, not both");
+        }
+        Duration time = tests.time();
+        if (listen != null) {
+            serve(address(listen));
+        } else if (connect != null) {
+            Address remote = address(connect);
+            List<Plan> plans = plansFor(remote);
+            try (Fabric fabric = Fabric.open(remote)) {
+                measure(fabric, remote, plans, time);
+            }
+        } else {
+            measureWithOwnPeer(time);
+        }
+        return ExitCode.OK;
+    }
+
+    private void serve(Address local) throws IOException {
+        if (child) {
+            ChildCommand.exitWithParent();
+        }
+        try (Fabric fabric = Fabric.open(local);
+                Link link = Link.accept(fabric, local)) {
+            new Responder(fabric, link).serve();
+        }
+    }
+
+    private void measureWithOwnPeer(Duration time) throws IOException {
+        var local = new Address(provider != null ? provider : firstProviderWith(tests.needs()), device, LOOPBACK, 0);
+        List<Plan> plans = plansFor(local);
+        try (var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
+                Fabric fabric = Fabric.open(local)) {
+            measure(fabric, Address.parse(peer.awaitListening()), plans, time);
+        }
+    }
+
+    private void measure(Fabric fabric, Address remote, List<Plan> plans, Duration time) throws IOException {
+        try (Link link = Link.connect(fabric, remote)) {
+            Dialogue dialogue = PerfProtocol.open(link);
+            dialogue.say(plans.size());
+            for (int i = 0; i < plans.size(); i++) {
+                Result result = Trial.run(plans.get(i), time, fabric, dialogue);
+                if (i == 0 && !json) {
+                    System.out.println(Result.heading());
+                }
+                System.out.println(json ? result.json() : result.row());
+                if (System.out.checkError()) {
+                    throw new IOException("cannot write to standard output");
+                }
+            }
+            link.finish();
+        }
+    }
+
+    /** Checks every test before the first one runs. */
+    private List<Plan> plansFor(Address address) {
+        List<FabricProvider> installed = FabricProvider.installed();
+        FabricProvider chosen = installed.stream()
+                .filter(candidate -> candidate.name().equals(address.provider()))
+                .findFirst()
+                .orElseThrow(
+                        () -> new UsageException("there is no provider named " + address.provider() + "; choose one of "
+                                + installed.stream().map(FabricProvider::name).collect(Collectors.joining(", "))));
+        List<Plan> plans = tests.plans(chosen.ownKind());
+        plans.forEach(plan -> plan.checkAgainst(chosen.name(), chosen.capabilities(), chosen.limits()));
+        return plans;
+    }
+
+    private static String firstProviderWith(List<Capability> needs) {
+        return FabricProvider.installed().stream()
+                .filter(candidate -> candidate.capabilities().containsAll(needs))
+                .map(FabricProvider::name)
+                .findFirst()
+                .orElseThrow(() -> new UsageException(
+                        needs.isEmpty() ? "no provider is installed" : "no installed provider has " + needs));
+    }
+
+    /** Reads an address, to which {@code --device} may add a device. */
+    private Address address(String text) {
+        Address address = Address.parse(text);
+        if (provider != null && !provider.equals(address.provider())) {
+            throw new UsageException("--provider " + provider + " contradicts the address " + address);
+        }
+        if (device != null && address.device() != null && !device.equals(address.device())) {
+            throw new UsageException("--device " + device + " contradicts the address " + address);
+        }
+        return device == null ? address : address.withDevice(device);
+    }
+}

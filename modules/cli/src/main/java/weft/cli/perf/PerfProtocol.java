@@ -1,0 +1,41 @@
+package weft.cli.perf;
+
+import com.sun.management.ThreadMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import weft.cli.common.Dialogue;
+import weft.cli.common.Link;
+
+/**
+ * What the two ends of {@code weft perf} say, in a {@link Dialogue} beside the measured connections.
+ *
+ * <pre>
+ * initiator                              responder
+ * the number of tests
+ * for each:  its plan
+ *                                        agrees, with a port to connect to
+ *                                        agrees, once it is ready
+ *   for each round:  a count
+ *                    (the traffic)
+ *                    agrees
+ *                                        agrees: messages delivered, bytes allocated
+ *            a count of 0
+ * </pre>
+ */
+final class PerfProtocol {
+    static final long NO_MORE_ROUNDS = 0;
+
+    private static final int VERSION = 1;
+    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+
+    private PerfProtocol() {}
+
+    static Dialogue open(Link link) throws IOException {
+        return Dialogue.open(link, "weft perf", VERSION, Traffic.PATIENCE_NANOS);
+    }
+
+    /** Counts every thread of the process, the fabric's included. */
+    static long allocatedBytes() {
+        return THREADS.getTotalThreadAllocatedBytes();
+    }
+}
