@@ -1,0 +1,107 @@
+package weft.bench;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.zip.CRC32C;
+
+/** Pipes 10 GiB through two {@code weft cat} processes, and watches their memory. */
+final class CatCheck extends Check {
+    private static final long TOTAL = 10L << 30;
+    private static final long WARM_UP = 1L << 30;
+    private static final int BLOCK = 64 << 10;
+
+    /** The JIT may still take some. A leak of a byte in every 500 would exceed it. */
+    private static final int GROWTH_MIB = 16;
+
+    private final List<String> weft;
+
+    CatCheck(List<String> weft) {
+        super("cat", "10 GiB through weft cat");
+        this.weft = weft;
+    }
+
+    @Override
+    public boolean run(int rounds, PrintStream out) throws IOException {
+        try (Child receiver = Child.start(Child.with(weft, "cat", "--listen", ANY_PORT));
+                Child sender = Child.start(Child.with(weft, "cat", listeningAddress(receiver)))) {
+            long start = System.nanoTime();
+            CompletableFuture<Long> sent =
+                    CompletableFuture.supplyAsync(() -> feed(sender.process().getOutputStream()));
+
+            InputStream arriving = receiver.process().getInputStream();
+            var received = new CRC32C();
+            read(arriving, WARM_UP, received);
+            double senderEarly = peakMebibytes(sender);
+            double receiverEarly = peakMebibytes(receiver);
+            read(arriving, TOTAL - WARM_UP, received);
+            double senderGrowth = peakMebibytes(sender) - senderEarly;
+            double receiverGrowth = peakMebibytes(receiver) - receiverEarly;
+            double rate = (double) TOTAL / (System.nanoTime() - start);
+
+            // Both live until now, since one direction is still open.
+            receiver.process().getOutputStream().close();
+            boolean met = arriving.read() < 0 && received.getValue() == sent.join();
+            sender.awaitSuccess();
+            receiver.awaitSuccess();
+            out.printf(
+                    Locale.ROOT,
+                    "  CRC-32C %08x sent, %08x received, at %.2f GB/s through two pipes: %s%n",
+                    sent.join(),
+                    received.getValue(),
+                    rate,
+                    Row.verdict(met));
+            met &= below(
+                    out,
+                    "sender's growth from %.0f MiB at 1 GiB".formatted(senderEarly),
+                    senderGrowth,
+                    GROWTH_MIB,
+                    "MiB");
+            met &= below(
+                    out,
+                    "receiver's growth from %.0f MiB at 1 GiB".formatted(receiverEarly),
+                    receiverGrowth,
+                    GROWTH_MIB,
+                    "MiB");
+            return met;
+        }
+    }
+
+    /** Every block carries its position, so that blocks out of order change the checksum. */
+    private static long feed(OutputStream input) {
+        var checksum = new CRC32C();
+        byte[] block = new byte[BLOCK];
+        new Random(1).nextBytes(block);
+        try (input) {
+            for (long done = 0; done < TOTAL; done += BLOCK) {
+                ByteBuffer.wrap(block).putLong(done);
+                checksum.update(block);
+                input.write(block);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return checksum.getValue();
+    }
+
+    private static void read(InputStream arriving, long bytes, CRC32C checksum) throws IOException {
+        byte[] block = new byte[BLOCK];
+        for (long done = 0; done < bytes; done += BLOCK) {
+            if (arriving.readNBytes(block, 0, BLOCK) < BLOCK) {
+                throw new IOException("the stream was cut short");
+            }
+            checksum.update(block);
+        }
+    }
+
+    private static double peakMebibytes(Child child) throws IOException {
+        return Long.parseLong(Child.status(child.process().pid(), "VmHWM").replace(" kB", "")) / 1024.0;
+    }
+}

@@ -1,0 +1,127 @@
+package weft.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A process that a measurement started. It is killed on close, or when it overstays. */
+final class Child implements AutoCloseable {
+    private static final int LIMIT_SECONDS = 300;
+
+    private final Process process;
+    private final String name;
+
+    private Child(Process process, String name) {
+        this.process = process;
+        this.name = name;
+        CompletableFuture.delayedExecutor(LIMIT_SECONDS, SECONDS).execute(this::close);
+    }
+
+    static Child start(List<String> command) throws IOException {
+        return start(command, Map.of());
+    }
+
+    static Child start(List<String> command, Map<String, String> environment) throws IOException {
+        var builder = new ProcessBuilder(command);
+        builder.environment().putAll(environment);
+        return new Child(
+                builder.start(), Path.of(command.getFirst()).getFileName().toString());
+    }
+
+    /** The command that runs one of this module's main classes in a JVM of its own. */
+    static List<String> java(Class<?> main, Object... arguments) {
+        return with(with(jvm(), main.getName()), arguments);
+    }
+
+    static List<String> jvm() {
+        return List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "--enable-native-access=ALL-UNNAMED",
+                "--class-path=" + System.getProperty("java.class.path"));
+    }
+
+    static List<String> with(List<String> command, Object... arguments) {
+        var whole = new ArrayList<>(command);
+        Stream.of(arguments).map(String::valueOf).forEach(whole::add);
+        return whole;
+    }
+
+    /** Confines a command, and whatever it starts, to one of the cores that we may use. */
+    static List<String> onOneCore(List<String> command) throws IOException {
+        String core = status(ProcessHandle.current().pid(), "Cpus_allowed_list").replaceAll("\\D.*", "");
+        return with(List.of("taskset", "--cpu-list", core), command.toArray());
+    }
+
+    /** A field of the kernel's status page for a process. */
+    static String status(long pid, String field) throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + pid + "/status")).stream()
+                .filter(line -> line.startsWith(field + ":"))
+                .map(line -> line.substring(field.length() + 1).strip())
+                .findFirst()
+                .orElseThrow(() -> new IOException("process " + pid + " has no " + field));
+    }
+
+    Process process() {
+        return process;
+    }
+
+    Duration cpuTime() throws IOException {
+        return process.info().totalCpuDuration().orElseThrow(() -> new IOException(name + " has ended"));
+    }
+
+    String readLine() throws IOException {
+        return next(process.inputReader(UTF_8));
+    }
+
+    String readErrorLine() throws IOException {
+        return next(process.errorReader(UTF_8));
+    }
+
+    private String next(BufferedReader reader) throws IOException {
+        String line = reader.readLine();
+        if (line == null) {
+            awaitSuccess();
+            throw new IOException(name + " ended without a word");
+        }
+        return line;
+    }
+
+    /** Waits for success, and returns the last line of the output. */
+    String result() throws IOException {
+        List<String> lines = process.inputReader(UTF_8).lines().toList();
+        awaitSuccess();
+        if (lines.isEmpty()) {
+            throw new IOException(name + " printed no result");
+        }
+        return lines.getLast();
+    }
+
+    void awaitSuccess() throws IOException {
+        String errors = process.errorReader(UTF_8).lines().collect(Collectors.joining("; "));
+        int status = process.onExit().join().exitValue();
+        if (status != 0) {
+            throw new IOException(name + " exited with " + status + ": " + errors);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (process.isAlive()) {
+            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            process.destroyForcibly();
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Microbenchmarks, and the command that measures Weft beside its peers. */
+@NullMarked
+package weft.bench;
+
+import org.jspecify.annotations.NullMarked;
