@@ -24,6 +24,7 @@
     <module>modules/device.spi</module>
     <!-- Devices -->
     <module>modules/device.sim</module>
+    <module>modules/device.verbs</module>
     <module>modules/linux</module>
     <!-- Providers -->
     <module>modules/provider.support</module>
@@ -372,6 +373,14 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Adds the checks that need verbs, on this machine's adapter or in the Soft-RoCE guest. -->
+    <profile>
+      <id>verbs</id>
+      <modules>
+        <module>checks</module>
+      </modules>
     </profile>
   </profiles>
 </project>

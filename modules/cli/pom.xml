@@ -29,5 +29,10 @@
     <!-- Providers. Listing one here puts it in the image, the benchmarks and this module's tests. -->
 
     <!-- Devices, likewise. -->
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-device-verbs</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>

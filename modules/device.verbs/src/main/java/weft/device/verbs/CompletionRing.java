@@ -1,0 +1,128 @@
+package weft.device.verbs;
+
+import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceException;
+import weft.device.Status;
+import weft.device.verbs.generated.Rdma;
+
+/** One of the adapter's completion queues. It admits only as many queue pairs as can never overflow it. */
+final class CompletionRing {
+    private static final int BATCH = 32;
+
+    final int capacity;
+    final MemorySegment handle;
+
+    private final VerbsWorkQueue queue;
+    private final Context context;
+    private final Completions completions = new Completions(BATCH);
+    private final PairTable<VerbsPair> pairs = new PairTable<>();
+    private final Set<VerbsSharedQueue> shared = new HashSet<>();
+    private int reserved;
+    private int reservedByClosed;
+    private volatile boolean eventRequested;
+
+    CompletionRing(VerbsWorkQueue queue, int capacity) throws DeviceException {
+        this.queue = queue;
+        this.capacity = capacity;
+        context = queue.adapter.context;
+        handle = Call.CREATE_CQ.create(
+                "create a completion queue of " + capacity + " entries on " + queue.adapter,
+                context.handle,
+                capacity,
+                MemorySegment.NULL,
+                context.events.channel,
+                0);
+        context.events.add(handle.address(), this);
+    }
+
+    boolean hasRoom(int entries, @Nullable VerbsSharedQueue source) {
+        return entries + (source == null || shared.contains(source) ? 0 : source.depth) <= capacity - reserved;
+    }
+
+    void attach(VerbsPair pair, int entries, @Nullable VerbsSharedQueue source) {
+        reserved += entries + (source != null && shared.add(source) ? source.depth : 0);
+        pairs.put(pair.number, pair);
+    }
+
+    /** Some drivers leave a destroyed pair's completions behind, so its room is free only once the ring has been empty. */
+    void detach(VerbsPair pair, int entries) {
+        pairs.remove(pair.number);
+        reservedByClosed += entries;
+    }
+
+    void detach(VerbsSharedQueue source) {
+        reservedByClosed += shared.remove(source) ? source.depth : 0;
+    }
+
+    int poll() {
+        int count = context.path.poll(handle.address(), BATCH, completions.address());
+        if (count < BATCH && reservedByClosed != 0) {
+            reserved -= reservedByClosed;
+            reservedByClosed = 0;
+        }
+        if (count < 0) {
+            breakAll("cannot poll a completion queue of " + queue.adapter);
+            return 0;
+        }
+        for (int i = 0; i < count; i++) {
+            completions.moveTo(i);
+            VerbsPair pair = pairs.get(completions.pairNumber());
+            if (RequestId.isShared(completions.requestId())) {
+                completeShared(pair);
+            } else if (pair != null) {
+                pair.complete(completions);
+            }
+        }
+        return count;
+    }
+
+    /** Reports all that is in the ring now, however fast more arrives. */
+    void drain() {
+        int left = capacity;
+        while (left > 0 && poll() == BATCH) {
+            left -= BATCH;
+        }
+    }
+
+    /** Returns false if an earlier request still stands. */
+    boolean requestEvent() {
+        if (eventRequested) {
+            return false;
+        }
+        eventRequested = true;
+        if (context.path.requestEvent(handle) != 0) {
+            breakAll("cannot arm a completion queue of " + queue.adapter);
+        }
+        return true;
+    }
+
+    /** Called on the device's thread, with no lock held. */
+    void onEvent() {
+        eventRequested = false;
+        queue.wakeUp.run();
+    }
+
+    void close() {
+        pairs.values().forEach(VerbsPair::close);
+        context.events.remove(handle.address());
+        Rdma.ibv_destroy_cq(handle);
+        context.lifetime.release();
+    }
+
+    private void completeShared(@Nullable VerbsPair pair) {
+        for (int i = 0; i < queue.sharedQueues.size(); i++) {
+            VerbsSharedQueue source = queue.sharedQueues.get(i);
+            if (source.serial == RequestId.owner(completions.requestId())) {
+                source.complete(completions, pair);
+                return;
+            }
+        }
+    }
+
+    private void breakAll(String detail) {
+        pairs.values().forEach(pair -> pair.breakWith(Status.DEVICE_FAILED, detail));
+    }
+}

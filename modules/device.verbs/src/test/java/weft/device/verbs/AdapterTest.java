@@ -1,0 +1,156 @@
+package weft.device.verbs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.Test;
+import weft.device.ConnectionId;
+import weft.device.ConnectionListener;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.Post;
+import weft.device.QueuePairConfig;
+import weft.device.ReliablePair;
+import weft.device.Status;
+import weft.device.WorkHandler;
+
+/** What only this device has to get right, beyond the conformance suite. */
+class AdapterTest {
+    private final Log log = new Log();
+
+    @Test
+    void aWorkQueueOutgrowsTheAdaptersLargestCompletionQueue() throws Exception {
+        try (Rig rig = new Rig(Map.of())) {
+            int depth = Math.min(rig.adapter.limits().queueDepth(), 6000); // Soft-RoCE stops at 32,767 entries.
+            for (int i = 0; i < 3; i++) {
+                ReliablePair pair = rig.loop(log, depth);
+                assertThat(pair.receiveEmpty(depth)).isTrue();
+                for (int id = 0; id < depth; id++) {
+                    assertThat(rig.write(pair, id, Post.SIGNALLED | Post.IMMEDIATE))
+                            .isTrue();
+                }
+                pair.flush();
+            }
+            rig.pollUntil(() -> log.work.size() == 3 * 2 * depth);
+            assertThat(log.work.stream().filter("immediate 7"::equals).count()).isEqualTo(3L * depth);
+            assertThat(log.work.stream()
+                            .filter(line -> line.startsWith("sent "))
+                            .count())
+                    .isEqualTo(3L * depth);
+        }
+    }
+
+    @Test
+    void postsThatFollowAnAcceptanceAreNotSentBeforeThePeerCanTakeThem() throws Exception {
+        // A dropped packet would not be sent again within the test's time.
+        try (Rig rig = new Rig(Map.of("verbs.ack_timeout", "10m", "verbs.traffic_class", "104"))) {
+            Queue<ConnectionId> requests = new ConcurrentLinkedQueue<>();
+            ConnectionListener listener =
+                    rig.own(rig.device.listen(new InetSocketAddress(rig.address, 0), requests::add));
+            ConnectionId client = rig.own(rig.device.resolve(listener.address(), log));
+            rig.pollUntil(() -> log.events.contains("resolved"));
+            rig.own(client.createPair(rig.domain, new QueuePairConfig(rig.queue, log, 40, 40, 0)))
+                    .receiveEmpty(40);
+            client.connect(new byte[0], Rig.PATH);
+            rig.pollUntil(() -> !requests.isEmpty());
+
+            ConnectionId server = rig.own(requests.remove());
+            ReliablePair pair = rig.own(server.createPair(rig.domain, new QueuePairConfig(rig.queue, log, 40, 40, 64)));
+            server.accept(new byte[0], Rig.PATH, new Log());
+            for (int id = 0; id < 40; id++) {
+                assertThat(rig.write(pair, id, Post.IMMEDIATE | Post.INLINE)).isTrue();
+                pair.flush();
+            }
+            rig.pollUntil(() -> log.work.size() == 40);
+            assertThat(log.work).containsOnly("immediate 7");
+        }
+    }
+
+    @Test
+    void loopbackIsRefusedBecauseTheKernelTakesItForTheWildcard() throws Exception {
+        try (Rig rig = new Rig(Map.of())) {
+            InetAddress loopback = InetAddress.getLoopbackAddress();
+            assertThatThrownBy(() -> rig.device.listen(new InetSocketAddress(loopback, 0), _ -> {}))
+                    .isInstanceOfSatisfying(
+                            DeviceException.class, e -> assertThat(e.fault()).isEqualTo(Fault.BAD_ADDRESS));
+            assertThat(rig.device.reaches(loopback)).isFalse();
+            assertThat(rig.device.reaches(rig.address)).isTrue();
+        }
+    }
+
+    @Test
+    void closingInTheWrongOrderHarmsNothing() throws Exception {
+        try (Rig rig = new Rig(Map.of())) {
+            ReliablePair pair = rig.loop(log, 4);
+            rig.device.close();
+            rig.domain.close();
+            rig.write(pair, 1, Post.SIGNALLED);
+            pair.flush();
+            rig.pollUntil(() -> log.work.contains("sent 1"));
+
+            rig.queue.close();
+            assertThat(rig.queue.poll()).isZero();
+            assertThatThrownBy(() -> rig.write(pair, 2, 0)).isInstanceOf(IllegalStateException.class);
+            assertThatThrownBy(rig.adapter::createDomain).hasMessageContaining("has been closed");
+        }
+    }
+
+    @Test
+    void postingAndPollingAllocateNothing() throws Exception {
+        try (Rig rig = new Rig(Map.of())) {
+            Counter counter = new Counter();
+            ReliablePair pair = rig.loop(counter, 4);
+            ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+            long least = Long.MAX_VALUE;
+            for (int round = 0; round < 20 && least > 0; round++) {
+                long before = threads.getCurrentThreadAllocatedBytes();
+                for (int i = 0; i < 500; i++) {
+                    pair.receiveEmpty(1);
+                    rig.write(pair, i, Post.SIGNALLED | Post.IMMEDIATE | Post.INLINE);
+                    pair.flush();
+                    for (counter.due = 2; counter.due > 0; ) {
+                        rig.queue.poll();
+                    }
+                }
+                least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+            }
+            assertThat(least).isZero();
+        }
+    }
+
+    private static final class Counter implements WorkHandler {
+        int due;
+
+        @Override
+        public void onSent(long id) {
+            due--;
+        }
+
+        @Override
+        public void onImmediate(long id, int length, int immediate, boolean written) {
+            due--;
+        }
+
+        @Override
+        public void onSendFailed(long id, Status status) {
+            throw new AssertionError(status);
+        }
+
+        @Override
+        public void onReceiveFailed(long id, Status status) {
+            throw new AssertionError(status);
+        }
+
+        @Override
+        public void onBroken(Status status, String detail) {
+            throw new AssertionError(detail);
+        }
+    }
+}
