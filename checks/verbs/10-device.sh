@@ -1,0 +1,5 @@
+# The verbs device by itself.
+
+check() {
+  junit device.verbs weft.device.verbs.AdapterTest
+}
