@@ -17,7 +17,8 @@ public final class SharedMemory {
     private static final int PROT_READ = 1;
     private static final int PROT_READ_WRITE = 3;
     private static final int MAP_SHARED = 1;
-    private static final int MAP_PRIVATE_FIXED_ANONYMOUS_NORESERVE = 0x2 | 0x10 | 0x20 | 0x4000;
+    private static final int MAP_PRIVATE_ANONYMOUS = 0x2 | 0x20;
+    private static final int MAP_FIXED_NORESERVE = 0x10 | 0x4000;
     private static final int ST_SIZE = 48;
     private static final long TMPFS_MAGIC = 0x01021994;
 
@@ -89,7 +90,13 @@ public final class SharedMemory {
         return writable ? mapping : mapping.asReadOnly();
     }
 
-    /** Ends a mapping that {@link #mapUnscoped} made. */
+    /** As {@link #mapUnscoped}, for zeroed pages that belong to this process alone. */
+    public static MemorySegment mapPrivate(long size) throws SystemCallException {
+        long address = Call.MMAP.check(Call.MMAP.invoke(0, size, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0));
+        return MemorySegment.ofAddress(address).reinterpret(size);
+    }
+
+    /** Ends an unscoped mapping. */
     public static void unmap(MemorySegment mapping) {
         Call.MUNMAP.invoke(mapping.address(), mapping.byteSize(), 0);
     }
@@ -97,6 +104,11 @@ public final class SharedMemory {
     /** Lets go of a mapping's file and pages but keeps its addresses valid: they become private zeros. */
     public static void detach(MemorySegment mapping) throws SystemCallException {
         Call.MMAP.check(Call.MMAP.invoke(
-                mapping.address(), mapping.byteSize(), PROT_READ_WRITE, MAP_PRIVATE_FIXED_ANONYMOUS_NORESERVE, -1, 0));
+                mapping.address(),
+                mapping.byteSize(),
+                PROT_READ_WRITE,
+                MAP_PRIVATE_ANONYMOUS | MAP_FIXED_NORESERVE,
+                -1,
+                0));
     }
 }
