@@ -26,6 +26,7 @@
     <module>modules/device.sim</module>
     <module>modules/device.verbs</module>
     <module>modules/linux</module>
+    <module>modules/device.shm</module>
     <!-- Providers -->
     <module>modules/provider.support</module>
     <!-- Libraries and suites -->

@@ -1,0 +1,141 @@
+package weft.device.shm;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.device.Host;
+import weft.linux.SharedMemory;
+import weft.linux.SystemCallException;
+
+/**
+ * Gives allocated memory its lifetime. Closing a shared arena stops every thread for a moment, so that happens a little
+ * later, on the host's thread, and regions that are allocated in a rush share an arena. Thread-safe.
+ */
+final class Arenas {
+    private static final long DELAY_NANOS = 10_000_000;
+    private static final long RUSH_NANOS = 1_000_000_000;
+    private static final int ALONE_PER_RUSH = 64;
+    private static final int SHARERS = 128;
+
+    private final Host host;
+    private final Object reaping = new Object();
+    private List<Lease> released = new ArrayList<>();
+    private @Nullable Group filling;
+    private long rushStart;
+    private int leasesInRush;
+    private boolean closed;
+
+    private static final class Group {
+        final Arena arena = Arena.ofShared();
+        int members;
+        int live;
+        boolean ended;
+    }
+
+    /** A mapping, and its share of an arena. */
+    final class Lease {
+        final MemorySegment memory;
+        private final Group group;
+
+        private Lease(Group group, MemorySegment mapping) {
+            this.group = group;
+            memory = mapping.reinterpret(group.arena, SharedMemory::unmap);
+        }
+
+        void release() {
+            if (enqueue(this)) {
+                reap();
+            }
+        }
+    }
+
+    Arenas(Host host) {
+        this.host = host;
+        rushStart = host.nanoTime();
+    }
+
+    /** Takes over an unscoped mapping. */
+    synchronized Lease adopt(MemorySegment mapping) {
+        long now = host.nanoTime();
+        if (now - rushStart > RUSH_NANOS) {
+            rushStart = now;
+            leasesInRush = 0;
+        }
+        Group group;
+        if (++leasesInRush <= ALONE_PER_RUSH) {
+            group = new Group();
+        } else {
+            if (filling == null || filling.members == SHARERS || filling.ended) {
+                filling = new Group();
+            }
+            group = filling;
+        }
+        group.members++;
+        group.live++;
+        return new Lease(group, mapping);
+    }
+
+    /** Frees what has been released, and from now on does so at once. */
+    void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        reap();
+    }
+
+    private synchronized boolean enqueue(Lease lease) {
+        released.add(lease);
+        if (released.size() == 1 && !closed) {
+            host.schedule(DELAY_NANOS, this::reap);
+        }
+        return closed;
+    }
+
+    private void reap() {
+        synchronized (reaping) {
+            List<Lease> due;
+            List<Lease> lastOfGroup = new ArrayList<>();
+            synchronized (this) {
+                due = released;
+                released = new ArrayList<>();
+                for (Lease lease : due) {
+                    if (--lease.group.live == 0) {
+                        lease.group.ended = true;
+                        lastOfGroup.add(lease);
+                    }
+                }
+            }
+            for (Lease lease : due) {
+                if (!lease.group.ended) {
+                    detach(lease);
+                }
+            }
+            for (Lease lease : lastOfGroup) {
+                end(lease);
+            }
+        }
+    }
+
+    private void end(Lease last) {
+        try {
+            last.group.arena.close();
+        } catch (IllegalStateException _) {
+            // A system call or a channel is using the memory: try again.
+            synchronized (this) {
+                last.group.live++;
+                enqueue(last);
+            }
+        }
+    }
+
+    /** Frees the pages of a region whose arena lives on. */
+    private static void detach(Lease lease) {
+        try {
+            SharedMemory.detach(lease.memory);
+        } catch (SystemCallException _) {
+            // They go with the arena instead.
+        }
+    }
+}

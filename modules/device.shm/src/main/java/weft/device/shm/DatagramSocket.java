@@ -1,0 +1,166 @@
+package weft.device.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.QueuePairAddress;
+import weft.linux.Epoll;
+import weft.linux.EpollThread;
+import weft.linux.SystemCallException;
+import weft.linux.UnixMessage;
+import weft.linux.UnixSockets;
+
+/** A datagram pair's socket, and the inlets that were offered on it. Thread-safe. */
+final class DatagramSocket {
+    /** Each takes a mapping, of which a process has 65,530 by default. Further senders' datagrams are lost. */
+    private static final int MOST_INLETS = 16384;
+
+    private static final int FEWEST_TO_CHECK = 16;
+
+    private final ShmDevice device;
+    private final ShmDatagramPair pair;
+    private final Names.Bound bound;
+    private final UnixMessage bell = new UnixMessage(Arena.ofAuto(), Long.BYTES);
+    private final Map<Long, Inlet> inlets = new HashMap<>();
+    private int checkAt = FEWEST_TO_CHECK;
+    private boolean closed;
+
+    private DatagramSocket(ShmDevice device, ShmDatagramPair pair, Names.Bound bound) {
+        this.device = device;
+        this.pair = pair;
+        this.bound = bound;
+    }
+
+    static String name(QueuePairAddress address) {
+        return "datagrams-" + HexFormat.of().toHexDigits(address.gidLow()) + "-" + address.number();
+    }
+
+    static DatagramSocket open(ShmDevice device, ShmDatagramPair pair) throws DeviceException {
+        EpollThread thread = device.thread();
+        Names.Bound bound = null;
+        try {
+            bound = device.names().bind(UnixSockets.Type.DATAGRAM, name(pair.address()));
+            if (bound == null) {
+                throw new DeviceException(Fault.ADDRESS_IN_USE, "another process holds this queue pair's socket name");
+            }
+            DatagramSocket socket = new DatagramSocket(device, pair, bound);
+            UnixSockets.identifySenders(bound.socket());
+            thread.watch(bound.socket(), Epoll.READABLE, _ -> socket.onReady());
+            return socket;
+        } catch (SystemCallException e) {
+            if (bound != null) {
+                bound.close();
+            }
+            throw Failures.of("create a datagram queue pair", e);
+        }
+    }
+
+    /** Returns 0 or an error number. Needs the queue's lock, as closing does. */
+    int send(Message offer, String target) {
+        return offer.send(bound.socket(), target);
+    }
+
+    /** Wakes the receiver of one of our channels. Otherwise as {@link #send}. */
+    int ring(int channelNumber, String target) {
+        try {
+            bell.data().set(JAVA_LONG, 0, token(pair.address(), channelNumber));
+            return -Math.min(0, bell.send(bound.socket(), target, Long.BYTES));
+        } catch (SystemCallException e) {
+            return e.errno();
+        }
+    }
+
+    synchronized void forget(Inlet inlet) {
+        inlets.remove(inlet.token);
+    }
+
+    /** Returns the inlets, for the caller to close. */
+    synchronized List<Inlet> close() {
+        closed = true;
+        device.forget(bound.socket());
+        bound.close();
+        return List.copyOf(inlets.values());
+    }
+
+    /** Names a channel among those of all senders, whose GIDs are random. */
+    private static long token(QueuePairAddress sender, int channelNumber) {
+        return sender.gidLow() + ((long) sender.number() << 32) + channelNumber;
+    }
+
+    private void onReady() {
+        Inlet inlet = receive(device.inbox());
+        if (inlet != null) {
+            inlet.ring();
+            dropOrphans();
+        }
+    }
+
+    private synchronized @Nullable Inlet receive(UnixMessage inbox) {
+        try {
+            int length = closed ? 0 : inbox.receive(bound.socket());
+            if (length <= 0 || !device.users().allows(inbox.senderUserId())) {
+                return null;
+            }
+            if (length == Long.BYTES) {
+                return inlets.get(inbox.data().get(JAVA_LONG, 0));
+            }
+            return admit(Message.decode(inbox.data(), length), inbox);
+        } catch (IOException _) {
+            return null; // There is no connection to fail: nonsense is dropped like any datagram.
+        } finally {
+            inbox.closeDescriptors();
+        }
+    }
+
+    private @Nullable Inlet admit(Message offer, UnixMessage inbox) throws IOException {
+        if (offer.type != Message.Type.OFFER || offer.pairs == null || inlets.size() >= MOST_INLETS) {
+            return null;
+        }
+        long token = token(offer.pairs.caller(), offer.number);
+        if (inlets.containsKey(token)) {
+            return null;
+        }
+        Inlet inlet = new Inlet(pair, Arrivals.channel(inbox), offer.pairs.caller(), token);
+        inlets.put(token, inlet);
+        return inlet;
+    }
+
+    /** A sender's death makes no sound, so we look for the dead whenever the number of inlets has doubled. */
+    private void dropOrphans() {
+        List<Inlet> all;
+        synchronized (this) {
+            if (inlets.size() < checkAt) {
+                return;
+            }
+            all = List.copyOf(inlets.values());
+        }
+        int alive = 0;
+        for (Inlet inlet : all) {
+            if (isAlive(inlet.sender)) {
+                alive++;
+            } else {
+                inlet.orphaned = true;
+                inlet.ring();
+            }
+        }
+        synchronized (this) {
+            checkAt = Math.max(FEWEST_TO_CHECK, 2 * alive);
+        }
+    }
+
+    private boolean isAlive(QueuePairAddress sender) {
+        try {
+            return device.names().anyExists(List.of(name(sender)));
+        } catch (SystemCallException _) {
+            return true;
+        }
+    }
+}

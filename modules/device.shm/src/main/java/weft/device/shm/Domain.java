@@ -1,0 +1,138 @@
+package weft.device.shm;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+import weft.device.Access;
+import weft.device.DatagramPair;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.MemoryRegion;
+import weft.device.ProtectionDomain;
+import weft.device.QueuePairConfig;
+import weft.device.ReliablePair;
+import weft.device.SharedReceiveQueue;
+import weft.device.WorkQueue;
+import weft.linux.Linux;
+import weft.linux.SharedMemory;
+import weft.linux.SystemCallException;
+
+/** A protection domain: regions by their keys, which are random, since presenting one can earn a peer the pages. */
+final class Domain implements ProtectionDomain {
+    private final ShmDevice device;
+
+    /** Indexed by a key's low bits. Keys are drawn until they fit, and doubling the table parts them further. */
+    private volatile AtomicReferenceArray<@Nullable Region> table = new AtomicReferenceArray<>(4);
+
+    private int count;
+
+    Domain(ShmDevice device) {
+        this.device = device;
+    }
+
+    @Nullable
+    Region find(int key) {
+        AtomicReferenceArray<@Nullable Region> regions = table;
+        Region region = regions.get(key & (regions.length() - 1));
+        return region != null && region.key == key ? region : null;
+    }
+
+    /** Whether a local buffer needs no key or has the right one. */
+    boolean permits(MemorySegment segment, long offset, int length, int localKey) {
+        if (localKey == MemoryRegion.NO_KEY || length == 0) {
+            return true;
+        }
+        Region region = find(localKey);
+        return region != null && segment.isNative() && region.covers(segment.address() + offset, length);
+    }
+
+    @Override
+    public Region allocate(long size, Set<Access> access) throws DeviceException {
+        if (size <= 0) {
+            throw new IllegalArgumentException("cannot allocate " + size + " bytes");
+        }
+        if (size > Window.LARGEST) {
+            throw new DeviceException(
+                    Fault.NO_RESOURCES,
+                    "cannot allocate " + size + " bytes: the limit for a region is " + Window.LARGEST);
+        }
+        int rights = Span.rights(access);
+        int file = -1;
+        try {
+            file = rights == 0 ? -1 : SharedMemory.create("weft-region", size);
+            MemorySegment mapping =
+                    file < 0 ? SharedMemory.mapPrivate(size) : SharedMemory.mapUnscoped(file, size, true);
+            if (file >= 0 && !Span.isWritable(rights) && !SharedMemory.sealAgainstNewWriters(file)) {
+                Linux.close(file); // This kernel cannot lend pages for reading only.
+                file = -1;
+            }
+            Arenas.Lease lease = device.arenas().adopt(mapping);
+            return add(lease.memory, rights, file, lease);
+        } catch (SystemCallException e) {
+            Linux.close(file);
+            throw Failures.of("allocate " + size + " bytes of shared memory", e);
+        }
+    }
+
+    @Override
+    public MemoryRegion register(MemorySegment memory, Set<Access> access) throws DeviceException {
+        int rights = Span.rights(access);
+        if (!memory.isNative()) {
+            throw new IllegalArgumentException("cannot register heap memory: it has no fixed address");
+        }
+        if (memory.isReadOnly() && Span.isWritable(rights)) {
+            throw new DeviceException(Fault.DENIED, "cannot register read-only memory for remote writes or atomics");
+        }
+        return add(memory, rights, -1, null);
+    }
+
+    @Override
+    public ReliablePair createReliablePair(QueuePairConfig config) throws DeviceException {
+        return device.switchboard().createPair(this, config);
+    }
+
+    @Override
+    public DatagramPair createDatagramPair(QueuePairConfig config, int queueKey) throws DeviceException {
+        return new ShmDatagramPair(device, this, config, queueKey);
+    }
+
+    @Override
+    public SharedReceiveQueue createSharedReceiveQueue(WorkQueue queue, int depth) throws DeviceException {
+        ShmDevice.checkDepth(depth);
+        return new SharedReceives(depth);
+    }
+
+    @Override
+    public void close() {}
+
+    synchronized void remove(Region region) {
+        table.set(region.key & (table.length() - 1), null);
+        count--;
+    }
+
+    private synchronized Region add(MemorySegment memory, int rights, int file, Arenas.@Nullable Lease lease) {
+        if (2 * ++count > table.length()) {
+            grow();
+        }
+        int mask = table.length() - 1;
+        int key;
+        do {
+            key = (int) device.host().randomLong();
+        } while (key == 0 || key == MemoryRegion.NO_KEY || table.get(key & mask) != null);
+        Region region = new Region(this, memory, key, rights, file, lease);
+        table.set(key & mask, region);
+        return region;
+    }
+
+    private void grow() {
+        AtomicReferenceArray<@Nullable Region> larger = new AtomicReferenceArray<>(2 * table.length());
+        for (int i = 0; i < table.length(); i++) {
+            Region region = table.get(i);
+            if (region != null) {
+                larger.set(region.key & (larger.length() - 1), region);
+            }
+        }
+        table = larger;
+    }
+}

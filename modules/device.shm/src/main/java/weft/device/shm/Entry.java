@@ -1,0 +1,57 @@
+package weft.device.shm;
+
+/**
+ * The layout of a ring entry: a header and, if it is small, its payload, in whole slots. A larger payload lies in the
+ * lane's bulk ring. An operation too long for one entry takes several, which repeat its header.
+ */
+final class Entry {
+    /** A pair of cache lines, which processors fetch together. */
+    static final int SLOT = 128;
+
+    /** The channel's salt plus the entry's position. Stored last. */
+    static final int STAMP = 0;
+    /** The control bits, the length of this piece above them, and the operation's length in the high half. */
+    static final int SHAPE = 8;
+    /** The key, and the immediate value in the high half. */
+    static final int KEY = 16;
+
+    static final int ADDRESS = 24;
+    static final int HEADER = 32;
+
+    /** The most payload that travels in slots. */
+    static final int CARRIED = 4 * SLOT - HEADER;
+
+    static final int LONGEST_PIECE = 64 * 1024;
+    static final int LONGEST_MESSAGE = 1 << 30;
+
+    // The control bits: a kind, flags, and the sender's limit on retries.
+    static final int SEND = 0;
+    static final int WRITE = 1;
+    static final int READ = 2;
+    static final int FETCH_ADD = 3;
+    static final int COMPARE_SWAP = 4;
+    /** Announces a write with immediate data whose bytes are already in place. */
+    static final int WRITTEN = 5;
+    /** Does nothing but ask for {@link #CONFIRM}. */
+    static final int NUDGE = 6;
+    /** Part of the answer to a read or an atomic. */
+    static final int RESPONSE = 7;
+
+    static final int KIND = 7;
+    static final int IMMEDIATE = 8;
+    /** The sender waits to see this entry consumed, and may be asleep. */
+    static final int CONFIRM = 16;
+
+    static final int RETRIES_SHIFT = 5;
+    static final int CONTROL_BITS = 8;
+
+    private Entry() {}
+
+    static int slots(int piece) {
+        return piece > CARRIED ? 1 : (HEADER + SLOT - 1 + piece) >>> 7;
+    }
+
+    static int retries(int control) {
+        return control >>> RETRIES_SHIFT;
+    }
+}

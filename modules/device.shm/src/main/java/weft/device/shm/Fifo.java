@@ -1,0 +1,54 @@
+package weft.device.shm;
+
+import java.util.function.Supplier;
+
+/**
+ * A queue of reusable objects that grows to the most it has held. Adding and removing store no reference, which would
+ * cost a fence under some collectors. Not thread-safe.
+ */
+final class Fifo<T> {
+    private final Supplier<T> factory;
+    private Object[] items;
+    private int head;
+    private int size;
+
+    Fifo(Supplier<T> factory) {
+        this.factory = factory;
+        items = new Object[] {factory.get()};
+    }
+
+    int size() {
+        return size;
+    }
+
+    @SuppressWarnings("unchecked") // All came from the factory.
+    T get(int index) {
+        return (T) items[(head + index) & (items.length - 1)];
+    }
+
+    /** The object that {@link #add} will append, for the caller to fill in. */
+    T next() {
+        if (size == items.length) {
+            grow();
+        }
+        return get(size);
+    }
+
+    void add() {
+        size++;
+    }
+
+    void removeFirst() {
+        head++;
+        size--;
+    }
+
+    private void grow() {
+        Object[] larger = new Object[2 * size];
+        for (int i = 0; i < larger.length; i++) {
+            larger[i] = i < size ? get(i) : factory.get();
+        }
+        items = larger;
+        head = 0;
+    }
+}

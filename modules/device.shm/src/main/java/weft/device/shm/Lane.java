@@ -1,0 +1,38 @@
+package weft.device.shm;
+
+/**
+ * The layout of one direction of traffic: a ring of slots, then a bulk ring. Positions count slots and bytes since the
+ * beginning, and never wrap.
+ */
+final class Lane {
+    static final int SLOTS = 128;
+    static final int BULK_BYTES = 256 * 1024;
+
+    /** An entry that starts in the last slots runs on into this page instead of wrapping. */
+    private static final int OVERHANG = 4096;
+
+    private static final int BULK = SLOTS * Entry.SLOT + OVERHANG;
+    private static final int LINE = 64;
+
+    static final int BYTES = BULK + BULK_BYTES;
+
+    private Lane() {}
+
+    static long slotOffset(long position) {
+        return (position & (SLOTS - 1)) * Entry.SLOT;
+    }
+
+    static long bulkOffset(long position) {
+        return BULK + (position & (BULK_BYTES - 1));
+    }
+
+    /** Where the next piece starts. Both ends work this out, so no offset has to be trusted. */
+    static long bulkStart(long position, int piece) {
+        long left = BULK_BYTES - (position & (BULK_BYTES - 1));
+        return piece <= left ? position : position + left;
+    }
+
+    static long bulkEnd(long position, int piece) {
+        return bulkStart(position, piece) + ((piece + LINE - 1) & -LINE);
+    }
+}

@@ -1,0 +1,303 @@
+package weft.device.shm;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.Host;
+import weft.linux.Epoll;
+import weft.linux.Errno;
+import weft.linux.Linux;
+import weft.linux.SystemCallException;
+import weft.linux.UnixMessage;
+import weft.linux.UnixSockets;
+
+/**
+ * A connection's Unix socket. It carries the handshake, lent regions and wake-ups, and its end is how a peer's death is
+ * seen. Thread-safe: the device's thread reads it, and leaves what it finds for the queue pair to collect.
+ */
+final class Link {
+    private final ShmDevice device;
+    private final String peer;
+    private Events events;
+    private int socket = -1;
+    private Phase phase = Phase.UNDIALLED;
+    private @Nullable Source owner;
+    private @Nullable Channel offered;
+    private Host.@Nullable Timer deadline;
+    private @Nullable List<Window> arrivals;
+    private boolean refusesWindows;
+    private volatile boolean established;
+    private volatile @Nullable DeviceException ending;
+
+    private enum Phase {
+        UNDIALLED,
+        AWAITING_GREETING,
+        AWAITING_ANSWER,
+        GREETED
+    }
+
+    /** Called on a device thread with no lock held. */
+    interface Events {
+        Events NONE = (_, _) -> {};
+
+        /** Takes the first message of an incoming link, or the answer on an outgoing one. */
+        void onGreeting(Link link, Message greeting);
+
+        /** Called once, unless this side closes first. */
+        default void onEnd(DeviceException cause) {}
+    }
+
+    /** Creates an outgoing link. {@code peer} is for error messages. */
+    Link(ShmDevice device, String peer, Events events) {
+        this.device = device;
+        this.peer = peer;
+        this.events = events;
+    }
+
+    /** Takes over an accepted socket, on the device's thread. */
+    static void adopt(ShmDevice device, int socket, Events events) {
+        Link link = new Link(device, "the peer", events);
+        synchronized (link) {
+            link.open(socket, Phase.AWAITING_GREETING);
+        }
+        link.onReady();
+        synchronized (link) {
+            if (link.phase == Phase.AWAITING_GREETING && link.ending == null) {
+                device.silentLinks().add(link);
+                link.deadline = device.host().schedule(device.handshakeNanos(), link::closeIfSilent);
+            }
+        }
+    }
+
+    /** Connects to the first name that someone listens at, and sends a greeting, whose descriptors this takes over. */
+    void dial(List<String> names, Message greeting) {
+        new Dialler(device, this, peer, names, greeting).run();
+    }
+
+    /** Takes over a socket on which the greeting has been sent. */
+    synchronized void onDialled(int connected) {
+        if (ending == null) {
+            open(connected, Phase.AWAITING_ANSWER);
+        } else {
+            Linux.close(connected);
+        }
+    }
+
+    private void open(int connected, Phase first) {
+        socket = connected;
+        phase = first;
+        try {
+            device.thread().watch(socket, Epoll.READABLE, _ -> onReady());
+        } catch (SystemCallException e) {
+            endLater(Failures.of("watch the socket to " + peer, e));
+        } catch (DeviceException e) {
+            endLater(e);
+        }
+    }
+
+    synchronized void reportTo(Events next) {
+        events = next;
+    }
+
+    synchronized void ringOnNews(Source source) {
+        owner = source;
+    }
+
+    boolean isEstablished() {
+        return established;
+    }
+
+    /** Why the link is over, or null. */
+    @Nullable
+    DeviceException ending() {
+        return ending;
+    }
+
+    /** Hands over the channel that came with the greeting, unless the link has ended. */
+    synchronized @Nullable Channel takeChannel() {
+        Channel channel = offered;
+        offered = null;
+        return channel;
+    }
+
+    /** Hands over the regions that have been lent since the last call. Null if none were lent or revoked. */
+    synchronized @Nullable List<Window> takeWindows() {
+        List<Window> taken = arrivals;
+        arrivals = null;
+        return taken;
+    }
+
+    synchronized void refuseWindows() {
+        refusesWindows = true;
+        if (arrivals != null) {
+            arrivals.forEach(Window::unmap);
+            arrivals = null;
+        }
+    }
+
+    /** Sends an acceptance and closes its descriptors. Returns false if the caller has gone. */
+    synchronized boolean accept(Message acceptance) {
+        int error = send(acceptance);
+        acceptance.closeFiles();
+        if (error == Errno.ETOOMANYREFS) {
+            error = send(acceptance); // Without the regions, which the ring reaches too.
+        }
+        established = error == 0;
+        return established;
+    }
+
+    /** Returns 0 or an error number. */
+    synchronized int send(Message message) {
+        return socket < 0 ? Errno.EPIPE : message.send(socket, null);
+    }
+
+    /** A full socket is as good: any message wakes the peer. */
+    synchronized void ringPeer() {
+        if (socket >= 0) {
+            UnixSockets.sendByte(socket, (byte) 0);
+        }
+    }
+
+    synchronized void close() {
+        if (ending == null) {
+            events = Events.NONE;
+            Source source = owner;
+            shut(new DeviceException(Fault.UNREACHABLE, "the connection was closed on this side"));
+            if (source != null && !source.closed) {
+                device.ringLater(source);
+            }
+        }
+    }
+
+    private synchronized void closeIfSilent() {
+        if (phase == Phase.AWAITING_GREETING) {
+            close();
+        }
+    }
+
+    /** Ends the link from a thread that may hold locks. */
+    void endLater(DeviceException cause) {
+        device.host().execute(() -> end(cause));
+    }
+
+    private void end(DeviceException cause) {
+        Events told;
+        Source source;
+        synchronized (this) {
+            if (ending != null) {
+                return;
+            }
+            shut(cause);
+            told = events;
+            source = owner;
+        }
+        if (source != null) {
+            source.ring(); // First, so that a poll from the event's handler finds what the peer left.
+        }
+        told.onEnd(cause);
+    }
+
+    private void shut(DeviceException cause) {
+        ending = cause;
+        cancelDeadline();
+        device.closeWatched(socket);
+        socket = -1;
+        if (offered != null) {
+            offered.unmap();
+            offered = null;
+        }
+        if (owner == null) {
+            refuseWindows();
+        }
+    }
+
+    private void onReady() {
+        Message greeting;
+        Events told;
+        Source source;
+        try {
+            synchronized (this) {
+                greeting = socket < 0 ? null : receive(device.inbox());
+                told = events;
+                source = owner;
+            }
+        } catch (DeviceException e) {
+            end(e);
+            return;
+        }
+        if (source != null) {
+            source.ring();
+        }
+        if (greeting != null) {
+            told.onGreeting(this, greeting);
+        }
+    }
+
+    /** Takes one message, and returns it if it is a greeting or an answer. */
+    private @Nullable Message receive(UnixMessage inbox) throws DeviceException {
+        try {
+            int length = inbox.receive(socket);
+            if (length == -Errno.ECONNRESET) {
+                length = inbox.receive(socket); // Reported ahead of the messages that the peer sent before it closed.
+            }
+            if (length == -Errno.EAGAIN || (length == 1 && phase != Phase.AWAITING_GREETING)) {
+                return null;
+            }
+            if (length == -Errno.EMSGSIZE) {
+                throw new IOException("a message is too long");
+            }
+            if (length <= 0) {
+                throw new DeviceException(Fault.UNREACHABLE, peer + " closed the connection or died");
+            }
+            return admit(Message.decode(inbox.data(), length), inbox);
+        } catch (DeviceException e) {
+            throw e;
+        } catch (SystemCallException e) {
+            throw Failures.of("map the shared memory of " + peer, e);
+        } catch (IOException e) {
+            throw new DeviceException(Fault.PROTOCOL, peer + " broke the shm protocol: " + e.getMessage(), e);
+        } finally {
+            inbox.closeDescriptors();
+        }
+    }
+
+    private @Nullable Message admit(Message message, UnixMessage inbox) throws IOException {
+        Phase expected = switch (message.type) {
+            case REQUEST, CALL, KNOCK -> Phase.AWAITING_GREETING;
+            case ACCEPT, REJECT, DENY -> Phase.AWAITING_ANSWER;
+            case GRANT -> phase == Phase.AWAITING_GREETING ? Phase.GREETED : phase;
+            case OFFER -> Phase.UNDIALLED;
+        };
+        if (phase != expected) {
+            throw new IOException("a message of the type " + message.type + " is out of place");
+        }
+        if (message.type == Message.Type.DENY) {
+            throw Users.deniedBy(peer);
+        }
+        if (message.bringsChannel()) {
+            offered = Arrivals.channel(inbox);
+        }
+        if (!refusesWindows) {
+            arrivals = arrivals == null ? new ArrayList<>(2) : arrivals;
+            Arrivals.addWindows(message, inbox, arrivals);
+        }
+        if (message.type == Message.Type.GRANT) {
+            return null;
+        }
+        phase = Phase.GREETED;
+        established = message.type == Message.Type.ACCEPT;
+        cancelDeadline();
+        return message;
+    }
+
+    private void cancelDeadline() {
+        if (deadline != null) {
+            deadline.cancel();
+            deadline = null;
+            device.silentLinks().remove(this);
+        }
+    }
+}

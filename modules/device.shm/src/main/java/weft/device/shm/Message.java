@@ -1,0 +1,175 @@
+package weft.device.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.device.QueuePairAddress;
+import weft.linux.Linux;
+import weft.linux.SystemCallException;
+import weft.linux.UnixMessage;
+
+/** What peers say on their socket, apart from the single byte that wakes a sleeper. */
+final class Message {
+    static final int LONGEST = 1024;
+    static final int PRIVATE_DATA = 256;
+
+    /** The letters WEFT. */
+    static final int MAGIC = 0x57454654;
+    /** Covers these messages and the layout of shared memory. */
+    static final byte VERSION = 1;
+
+    /** The order is part of the protocol. */
+    enum Type {
+        /** Asks a listener for a connection, and brings the channel. */
+        REQUEST,
+        /** Asks a queue pair for a connection, and brings the channel. */
+        CALL,
+        /** Waits for a call. The socket is closed if the queue pair is not there. */
+        KNOCK,
+        ACCEPT,
+        REJECT,
+        /** The caller's user is not allowed. */
+        DENY,
+        /** Lends regions, or with none says that some were revoked. */
+        GRANT,
+        /** Brings a channel for datagrams. */
+        OFFER
+    }
+
+    /** A lent region, whose file comes with the message. */
+    record Grant(int index, int key, int rights, long address, long size) {}
+
+    /** Who calls whom. */
+    record Pairs(QueuePairAddress caller, int callee) {}
+
+    final Type type;
+    final List<Grant> grants = new ArrayList<>(0);
+    byte[] privateData = new byte[0];
+
+    /** In a request, the IP address that was called. */
+    byte[] host = new byte[0];
+
+    /** In an acceptance, the port that the listener gave the caller. In an offer, the channel's number. */
+    int number;
+
+    @Nullable
+    Pairs pairs;
+
+    /** The descriptors to send: the channel's first, then one for each grant. */
+    private int[] files = new int[0];
+
+    Message(Type type) {
+        this.type = type;
+    }
+
+    boolean bringsChannel() {
+        return type == Type.REQUEST || type == Type.CALL;
+    }
+
+    boolean hasRoomForGrant() {
+        return files.length < UnixMessage.MAX_DESCRIPTORS;
+    }
+
+    void addFile(int file) {
+        files = Arrays.copyOf(files, files.length + 1);
+        files[files.length - 1] = file;
+    }
+
+    void addGrant(Grant grant, int file) {
+        grants.add(grant);
+        addFile(file);
+    }
+
+    /** Closes the descriptors, and forgets the grants that needed them. */
+    void closeFiles() {
+        for (int file : files) {
+            Linux.close(file);
+        }
+        files = new int[0];
+        grants.clear();
+    }
+
+    /** Returns 0 or an error number. The target is the full name of a datagram socket, or null on a connection. */
+    int send(int socket, @Nullable String target) {
+        byte[] bytes = encode();
+        try (Arena arena = Arena.ofConfined()) {
+            UnixMessage buffer = new UnixMessage(arena, bytes.length);
+            MemorySegment.copy(bytes, 0, buffer.data(), JAVA_BYTE, 0, bytes.length);
+            return -Math.min(0, buffer.send(socket, target, bytes.length, files));
+        } catch (SystemCallException e) {
+            return e.errno();
+        }
+    }
+
+    byte[] encode() {
+        ByteBuffer out = ByteBuffer.allocate(LONGEST);
+        out.putInt(MAGIC).put(VERSION).put((byte) type.ordinal()).putInt(number);
+        out.putShort((short) host.length).put(host);
+        out.putShort((short) privateData.length).put(privateData);
+        out.put((byte) (pairs == null ? 0 : 1));
+        if (pairs != null) {
+            out.putLong(pairs.caller.gidLow()).putInt(pairs.caller.number()).putInt(pairs.callee);
+        }
+        out.put((byte) grants.size());
+        for (Grant grant : grants) {
+            out.putInt(grant.index).putInt(grant.key).putInt(grant.rights);
+            out.putLong(grant.address).putLong(grant.size);
+        }
+        return Arrays.copyOf(out.array(), out.position());
+    }
+
+    static Message decode(MemorySegment data, int length) throws IOException {
+        byte[] bytes = new byte[length];
+        MemorySegment.copy(data, JAVA_BYTE, 0, bytes, 0, length);
+        ByteBuffer in = ByteBuffer.wrap(bytes);
+        try {
+            Message message = new Message(decodeType(in));
+            message.number = in.getInt();
+            message.host = decodeBytes(in);
+            message.privateData = decodeBytes(in);
+            if (in.get() != 0) {
+                message.pairs = new Pairs(ShmDevice.address(in.getLong(), in.getInt()), in.getInt());
+            }
+            for (int count = Byte.toUnsignedInt(in.get()); count > 0; count--) {
+                message.grants.add(new Grant(in.getInt(), in.getInt(), in.getInt(), in.getLong(), in.getLong()));
+            }
+            return message;
+        } catch (BufferUnderflowException _) {
+            throw new IOException("a message is cut short");
+        }
+    }
+
+    private static Type decodeType(ByteBuffer in) throws IOException {
+        if (in.getInt() != MAGIC) {
+            throw new IOException("a message is not Weft's");
+        }
+        int version = in.get();
+        if (version != VERSION) {
+            throw new IOException(
+                    "it speaks version " + version + ", not " + VERSION + "; use the same Weft on both sides");
+        }
+        int type = Byte.toUnsignedInt(in.get());
+        if (type >= Type.values().length) {
+            throw new IOException("a message is of the unknown type " + type);
+        }
+        return Type.values()[type];
+    }
+
+    private static byte[] decodeBytes(ByteBuffer in) throws IOException {
+        int length = Short.toUnsignedInt(in.getShort());
+        if (length > PRIVATE_DATA) {
+            throw new IOException("a message has a field of " + length + " bytes");
+        }
+        byte[] bytes = new byte[length];
+        in.get(bytes);
+        return bytes;
+    }
+}

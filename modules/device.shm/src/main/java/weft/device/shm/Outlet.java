@@ -1,0 +1,103 @@
+package weft.device.shm;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import weft.device.QueuePairAddress;
+import weft.device.Status;
+import weft.linux.Errno;
+import weft.linux.SystemCallException;
+
+/** A datagram pair's way to one peer. Its channel is made with the first datagram. Not thread-safe. */
+final class Outlet {
+    final QueuePairAddress peer;
+
+    /** How many routes use it. With none left it closes at its next flush. */
+    int routes;
+
+    boolean unflushed;
+
+    private final ShmDevice device;
+    private final DatagramSocket socket;
+    private final QueuePairAddress self;
+    private final String target;
+    private @Nullable Channel channel;
+    private @Nullable RingWriter ring;
+    private @Nullable Message offer;
+    private int number;
+    private boolean bellOwed;
+
+    Outlet(ShmDevice device, DatagramSocket socket, QueuePairAddress self, QueuePairAddress peer) {
+        this.device = device;
+        this.socket = socket;
+        this.self = self;
+        this.peer = peer;
+        target = device.names().resolve(DatagramSocket.name(peer));
+    }
+
+    boolean isOpen() {
+        return channel != null;
+    }
+
+    /** Makes the channel. Without the means to, datagrams are lost until a later try succeeds. */
+    void open(int channelNumber) {
+        number = channelNumber;
+        offer = new Message(Message.Type.OFFER);
+        offer.pairs = new Message.Pairs(self, peer.number());
+        offer.number = number;
+        try {
+            int file = Channel.createFile();
+            offer.addFile(file);
+            channel = Channel.create(file, device.host().randomLong());
+            ring = channel.requestWriter();
+        } catch (SystemCallException _) {
+            discard();
+        }
+    }
+
+    void put(MemorySegment source, long offset, int length, int queueKey) {
+        if (ring != null && ring.hasRoom(length)) {
+            ring.put(source, offset, length);
+            ring.publish(Entry.SEND, length, length, 0, queueKey, 0);
+        }
+    }
+
+    /** Tells the receiver of the channel or of what is in it. Returns false if its socket is full. */
+    boolean flush() {
+        if (channel == null) {
+            return true;
+        }
+        int error = offer == null ? 0 : socket.send(offer, target);
+        if (error == 0) {
+            closeOffer();
+            if (routes == 0) {
+                channel.end(Status.PEER_GONE);
+            }
+            bellOwed |= channel.wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
+            error = bellOwed ? socket.ring(number, target) : 0;
+        }
+        if (error == Errno.EAGAIN || error == Errno.ETOOMANYREFS) {
+            return false;
+        }
+        bellOwed = false;
+        if (error != 0 || routes == 0 || channel.peerHasEnded() || channel.hasEnded()) {
+            discard();
+        }
+        return true;
+    }
+
+    void discard() {
+        closeOffer();
+        if (channel != null) {
+            channel.unmap();
+        }
+        channel = null;
+        ring = null;
+    }
+
+    private void closeOffer() {
+        if (offer != null) {
+            offer.closeFiles();
+            offer = null;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package weft.device.shm;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceException;
+import weft.device.Post;
+import weft.device.QueuePair;
+import weft.device.QueuePairAddress;
+import weft.device.QueuePairConfig;
+import weft.device.Status;
+import weft.device.WorkHandler;
+
+/** What reliable and datagram pairs share: their queues, and the error state. */
+abstract class Pair extends Source implements QueuePair {
+    static final int REPORTS_PER_POLL = 64;
+
+    final ShmDevice device;
+    final Domain domain;
+    final WorkHandler handler;
+    final SendQueue sends;
+    final Receives receives;
+    private final QueuePairAddress address;
+
+    boolean failed;
+
+    // What is still to be reported of the failure, before everything else is flushed.
+    private @Nullable Status sendFailure;
+    private @Nullable Status receiveFailure;
+    private @Nullable Status breakage;
+    private String breakageDetail = "";
+    private boolean flushing;
+
+    Pair(ShmDevice device, Domain domain, QueuePairConfig config, QueuePairAddress address) throws DeviceException {
+        super((Poller) config.queue());
+        ShmDevice.checkDepth(config.sendDepth());
+        ShmDevice.checkDepth(config.shared() == null ? config.receiveDepth() : 0);
+        this.device = device;
+        this.domain = domain;
+        this.address = address;
+        handler = config.handler();
+        sends = new SendQueue(config.sendDepth());
+        receives = new Receives(config, domain, device.host());
+    }
+
+    /** Whether the first entry of the send queue has succeeded. */
+    abstract boolean isFirstDone();
+
+    /** Stops all traffic, and gives the peer the status of the operation that it was stopped at. */
+    abstract void stop(Status verdict);
+
+    abstract void onReceivesPosted();
+
+    @Override
+    public final QueuePairAddress address() {
+        return address;
+    }
+
+    @Override
+    public final int inlineLimit() {
+        return Entry.CARRIED;
+    }
+
+    @Override
+    public final boolean receive(long id, MemorySegment buffer, long offset, int length, int localKey) {
+        requireOpen();
+        boolean posted = receives.post(id, buffer, offset, length, localKey);
+        onReceivesPosted();
+        return posted;
+    }
+
+    @Override
+    public final boolean receiveEmpty(int count) {
+        requireOpen();
+        boolean posted = receives.postEmpty(count);
+        onReceivesPosted();
+        return posted;
+    }
+
+    @Override
+    public final void fail() {
+        enterErrorState(Status.PEER_GONE);
+    }
+
+    final void requireOpen() {
+        if (closed) {
+            throw new IllegalStateException("the queue pair has been closed");
+        }
+    }
+
+    /** Fails the pair, and the first operation that has not succeeded with this status. */
+    final void failSend(Status status) {
+        if (enterErrorState(Status.PEER_GONE)) {
+            sendFailure = status;
+        }
+    }
+
+    /** Fails the pair, and the first receive with this status. */
+    final void failReceive(Status status) {
+        if (enterErrorState(Status.REMOTE_INVALID)) {
+            receiveFailure = status;
+        }
+    }
+
+    /** Fails the pair because of what the peer asked for. */
+    final void refuse(Status status, String detail) {
+        if (enterErrorState(status)) {
+            breakage = status;
+            breakageDetail = detail;
+        }
+    }
+
+    /** Fails the pair because the peer is out of reach. */
+    final void lose(Status status, String detail) {
+        if (!failed) {
+            refuse(status, detail);
+            sendFailure = status;
+        }
+    }
+
+    private boolean enterErrorState(Status verdict) {
+        if (failed || closed) {
+            return false;
+        }
+        failed = true;
+        stop(verdict);
+        receives.stopWaiting();
+        sends.releaseUnsignalled();
+        activate();
+        return true;
+    }
+
+    final boolean hasFailuresToReport() {
+        return failed && !closed && (breakage != null || !sends.isEmpty() || receives.holdsAny());
+    }
+
+    /** Reports what had succeeded, then the cause, then everything else as flushed. */
+    final int reportFailures() {
+        int done = 0;
+        for (; done < REPORTS_PER_POLL && hasFailuresToReport(); done++) {
+            if (!flushing && !sends.isEmpty() && isFirstDone()) {
+                sends.succeed(handler);
+            } else {
+                flushing = true;
+                reportFailure();
+            }
+        }
+        return done;
+    }
+
+    private void reportFailure() {
+        Status cause;
+        if (sendFailure != null && !sends.isEmpty()) {
+            cause = sendFailure;
+            sendFailure = null;
+            sends.fail(handler, cause);
+        } else if (receiveFailure != null) {
+            cause = receiveFailure;
+            receiveFailure = null;
+            handler.onReceiveFailed(receives.take(), cause);
+        } else if (breakage != null) {
+            cause = breakage;
+            breakage = null;
+            sendFailure = null;
+            handler.onBroken(cause, breakageDetail);
+        } else if (!sends.isEmpty()) {
+            sends.fail(handler, Status.FLUSHED);
+        } else {
+            handler.onReceiveFailed(receives.take(), Status.FLUSHED);
+        }
+    }
+
+    /** Notes in an operation that it is too long or has a wrong local key, and returns whether it is sound. */
+    final boolean check(Work work, MemorySegment buffer, int longest) {
+        if (work.length < 0 || work.length > longest) {
+            work.failure = Status.LOCAL_LENGTH;
+            return false;
+        }
+        if (!work.has(Post.INLINE) && !domain.permits(buffer, work.offset, work.length, work.localKey)) {
+            work.failure = Status.LOCAL_PROTECTION;
+            return false;
+        }
+        return true;
+    }
+}

@@ -1,0 +1,209 @@
+package weft.device.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.device.PathOptions;
+import weft.device.Post;
+
+/**
+ * Carries a reliable pair's operations to the peer: directly where the target is mapped, otherwise through the ring. An
+ * operation waits for the peer's confirmation only if this side cannot tell that it will succeed. Not thread-safe.
+ */
+final class Requester {
+    /** Small enough for the two ends to copy at the same time. */
+    static final int PIECE = 32 * 1024;
+
+    private static final int PIECES_PER_CALL = Lane.BULK_BYTES / PIECE;
+    private static final long NOT_BLOCKED = -1;
+
+    private final Channel channel;
+    private final RingWriter ring;
+    private final Windows windows;
+    private final int retryBits;
+    private final Ordering ordering;
+    private long flushed;
+    private long nudged;
+    private long blockedAt = NOT_BLOCKED;
+
+    // The peer's receives as last seen.
+    private long receivesUsed;
+    private long receivesPosted;
+    private int shortestReceive;
+
+    Requester(Channel channel, Windows windows, int notReadyRetries) {
+        this.channel = channel;
+        this.windows = windows;
+        ring = channel.requestWriter();
+        ordering = new Ordering(ring);
+        retryBits = Math.clamp(notReadyRetries, 0, PathOptions.FOR_EVER) << Entry.RETRIES_SHIFT;
+    }
+
+    /** Does as much of an operation as can be done now, and returns whether that was all. Throws if the buffer does. */
+    boolean issue(Work work, MemorySegment buffer) {
+        if (work.kind == Entry.SEND || work.length == 0 || work.progress != 0) {
+            return work.fetches() ? request(work) : transmit(work, buffer, work.kind == Entry.SEND || work.length == 0);
+        }
+        Window window = windows.find(work.key, Span.rightFor(work.kind), work.address, work.length);
+        if (work.fetches()) {
+            return fetch(work, buffer, window);
+        }
+        if (window == null) {
+            return transmit(work, buffer, false);
+        }
+        boolean small = work.length <= Entry.CARRIED;
+        if (!(small && work.has(Post.IMMEDIATE)) && ordering.allowsDirect(work)) {
+            return writeDirectly(work, buffer, window);
+        }
+        return (small || work.has(Post.INLINE)) ? transmit(work, buffer, true) : holdBack();
+    }
+
+    /** Whether the peer has taken an issued operation, or is sure to. */
+    boolean isConfirmed(Work work) {
+        return ring.hasConsumed(work.confirmAt);
+    }
+
+    /** Whether trying the backlog again could help. */
+    boolean mayRetry() {
+        return ring.look() != blockedAt;
+    }
+
+    /** Whether anything was published since the last call. */
+    boolean takeUnflushed() {
+        boolean any = flushed != ring.position();
+        flushed = ring.position();
+        return any;
+    }
+
+    private boolean transmit(Work work, MemorySegment source, boolean targetIsValid) {
+        if (work.length > PIECE && !work.has(Post.INLINE) && !transmitAllButLast(work, source)) {
+            return false;
+        }
+        int piece = work.length - work.progress;
+        if (piece > Entry.LONGEST_PIECE || !ring.hasRoom(piece)) {
+            return block();
+        }
+        boolean sure = targetIsValid && (!usesReceive(work) || hasReceiveFor(work));
+        ring.put(source, work.offset + work.progress, piece);
+        publish(work, work.kind, piece, sure);
+        if (sure && work.kind == Entry.WRITE) {
+            ordering.onCarriedWrite(work.address, work.length);
+        } else {
+            ordering.onBarrier();
+        }
+        return true;
+    }
+
+    private boolean transmitAllButLast(Work work, MemorySegment source) {
+        Objects.checkFromIndexSize(work.offset, work.length, source.byteSize());
+        for (int pieces = 0; work.length - work.progress > PIECE; pieces++) {
+            if (pieces == PIECES_PER_CALL) {
+                blockedAt = NOT_BLOCKED;
+                return false;
+            }
+            if (!ring.hasRoom(PIECE)) {
+                return block();
+            }
+            ring.put(source, work.offset + work.progress, PIECE);
+            ring.publish(control(work, work.kind), PIECE, work.length, work.address, work.key, work.immediate);
+            work.progress += PIECE;
+        }
+        return true;
+    }
+
+    private boolean writeDirectly(Work work, MemorySegment source, Window window) {
+        boolean announced = work.has(Post.IMMEDIATE);
+        if (announced && !ring.hasRoom(0)) {
+            return block();
+        }
+        Words.copyInOrder(source, work.offset, window.memory, work.address - window.address, work.length);
+        if (announced) {
+            boolean sure = hasReceiveFor(work);
+            publish(work, Entry.WRITTEN, 0, sure);
+            if (!sure) {
+                ordering.onBarrier();
+            }
+        } else {
+            VarHandle.storeStoreFence(); // The next write must not be seen first.
+        }
+        return true;
+    }
+
+    private boolean fetch(Work work, MemorySegment target, @Nullable Window window) {
+        if (window == null || (work.kind != Entry.READ && work.address % Long.BYTES != 0)) {
+            return request(work);
+        }
+        if (!ordering.allowsDirect(work)) {
+            return holdBack();
+        }
+        long from = work.address - window.address;
+        if (work.kind == Entry.READ) {
+            VarHandle.acquireFence();
+            MemorySegment.copy(window.memory, from, target, work.offset, work.length);
+            VarHandle.acquireFence();
+        } else {
+            target.set(JAVA_LONG_UNALIGNED, work.offset, 0); // A bad buffer must fail before the word changes.
+            long old = Words.atomic(work.kind, window.memory, from, work.operand, work.replacement);
+            target.set(JAVA_LONG_UNALIGNED, work.offset, old);
+        }
+        return true;
+    }
+
+    /** Asks the peer to do a read or an atomic. */
+    private boolean request(Work work) {
+        int operands = 2 * Long.BYTES;
+        if (!ring.hasRoom(operands)) {
+            return block();
+        }
+        ring.putWords(work.operand, work.replacement);
+        publish(work, work.kind, operands, false);
+        ordering.onBarrier();
+        work.progress = work.length;
+        return true;
+    }
+
+    /** Waits for the entries ahead rather than pay a second copy, having asked to hear when they are consumed. */
+    private boolean holdBack() {
+        if (nudged != ring.position() && ring.hasRoom(0)) {
+            ring.publish(Entry.NUDGE | Entry.CONFIRM, 0, 0, 0, 0, 0);
+            nudged = ring.position();
+        }
+        return block();
+    }
+
+    private boolean block() {
+        blockedAt = ring.consumed();
+        return false;
+    }
+
+    private void publish(Work work, int kind, int piece, boolean sure) {
+        int control = control(work, kind) | (sure ? 0 : Entry.CONFIRM);
+        ring.publish(control, piece, work.length, work.address, work.key, work.immediate);
+        if (usesReceive(work)) {
+            receivesUsed++;
+        }
+        if (!sure) {
+            work.confirmAt = ring.position();
+        }
+    }
+
+    private int control(Work work, int kind) {
+        return kind | retryBits | (work.has(Post.IMMEDIATE) ? Entry.IMMEDIATE : 0);
+    }
+
+    private static boolean usesReceive(Work work) {
+        return work.kind == Entry.SEND || work.has(Post.IMMEDIATE);
+    }
+
+    private boolean hasReceiveFor(Work work) {
+        int needed = work.kind == Entry.SEND ? work.length : -1;
+        if (receivesUsed >= receivesPosted || needed > shortestReceive) {
+            receivesPosted = channel.peerReceives();
+            shortestReceive = channel.peerShortestReceive();
+        }
+        return receivesUsed < receivesPosted && needed <= shortestReceive;
+    }
+}

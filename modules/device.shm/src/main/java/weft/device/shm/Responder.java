@@ -1,0 +1,258 @@
+package weft.device.shm;
+
+import org.jspecify.annotations.Nullable;
+import weft.device.Status;
+import weft.device.WorkHandler;
+
+/** Performs the operations that the peer put in the ring, trusting nothing in them. Not thread-safe. */
+final class Responder {
+    private static final int ENTRIES_PER_POLL = 32;
+
+    private final ShmReliablePair pair;
+    private final Domain domain;
+    private final WorkHandler handler;
+    private final Receives receives;
+    private final Grants grants;
+    private final RingReader ring;
+    private final RingWriter responses;
+
+    /** The bytes of the current operation that are done. */
+    private int progress;
+
+    /** The size of the response that there is no room for, or 0. */
+    private int blockedPiece;
+
+    private boolean responded;
+    private boolean lacksReceive;
+
+    Responder(ShmReliablePair pair, Channel channel, Grants grants) {
+        this.pair = pair;
+        this.grants = grants;
+        domain = pair.domain;
+        handler = pair.handler;
+        receives = pair.receives;
+        ring = channel.requestReader();
+        responses = channel.responseWriter();
+    }
+
+    boolean hasEntry() {
+        return ring.hasEntry();
+    }
+
+    boolean hasWork() {
+        if (lacksReceive) {
+            return receives.hasAny() || receives.isOverdue();
+        }
+        return blockedPiece != 0 ? responses.hasRoom(blockedPiece) : ring.hasEntry();
+    }
+
+    boolean isWaiting() {
+        return blockedPiece != 0;
+    }
+
+    /** Needs an entry. A handler may end the pair, after which nothing more is done. */
+    int poll() {
+        int done = 0;
+        while (step()) {
+            if (++done == ENTRIES_PER_POLL || !pair.isReady() || !ring.hasEntry()) {
+                break;
+            }
+        }
+        if (done > 0 && (ring.report() || responded)) {
+            responded = false;
+            pair.wakePeer(Channel.WAITING);
+        }
+        return pair.isReady() ? done : done + 1;
+    }
+
+    /** Shows the peer all that was done, before this side ends. */
+    void report() {
+        ring.report();
+    }
+
+    private boolean step() {
+        long shape = ring.word(Entry.SHAPE);
+        int control = RingReader.control(shape);
+        int piece = RingReader.piece(shape);
+        int length = RingReader.length(shape);
+        if (piece > Entry.LONGEST_PIECE || length < progress || length > Entry.LONGEST_MESSAGE) {
+            return refuse(Status.PROTOCOL, "an entry in shared memory has an impossible length");
+        }
+        int kind = control & Entry.KIND;
+        if (kind == Entry.WRITE) {
+            return write(control, piece, length);
+        }
+        return kind == Entry.SEND ? send(control, piece, length) : stepRarely(kind, control, piece, length);
+    }
+
+    private boolean stepRarely(int kind, int control, int piece, int length) {
+        return switch (kind) {
+            case Entry.WRITTEN -> {
+                if (!findReceive(control)) {
+                    yield false;
+                }
+                int immediate = (int) (ring.word(Entry.KEY) >>> 32);
+                ring.consume(control, piece);
+                handler.onImmediate(receives.take(), length, immediate, true);
+                yield true;
+            }
+            case Entry.READ -> read(control, piece, length);
+            case Entry.FETCH_ADD, Entry.COMPARE_SWAP -> atomic(kind, control, piece);
+            case Entry.NUDGE -> {
+                ring.consume(control, piece);
+                yield true;
+            }
+            default -> refuse(Status.PROTOCOL, "an entry in shared memory is of an unknown kind");
+        };
+    }
+
+    private boolean send(int control, int piece, int length) {
+        if (piece > length - progress) {
+            return refuse(Status.PROTOCOL, "a send has more bytes than it announced");
+        }
+        if (!findReceive(control)) {
+            return false;
+        }
+        Status failure = receives.fill(ring, piece, progress, length);
+        if (failure != null) {
+            pair.failReceive(failure);
+            return false;
+        }
+        int immediate = (int) (ring.word(Entry.KEY) >>> 32);
+        if (!finishes(control, piece, length)) {
+            return true;
+        }
+        if ((control & Entry.IMMEDIATE) != 0) {
+            handler.onImmediate(receives.take(), length, immediate, false);
+        } else {
+            handler.onReceived(receives.take(), length);
+        }
+        return true;
+    }
+
+    private boolean write(int control, int piece, int length) {
+        if (piece > length - progress) {
+            return refuse(Status.PROTOCOL, "a write has more bytes than it announced");
+        }
+        boolean announced = (control & Entry.IMMEDIATE) != 0;
+        if (announced && !findReceive(control)) {
+            return false;
+        }
+        long keys = ring.word(Entry.KEY);
+        if (length > 0) {
+            long address = ring.word(Entry.ADDRESS);
+            Region region = findRegion((int) keys, Span.WRITE, address, length, control);
+            if (region == null) {
+                return false;
+            }
+            try {
+                long to = address - region.address + progress;
+                Words.copyInOrder(ring.memory(), ring.payload(piece), region.memory, to, piece);
+            } catch (IllegalStateException | WrongThreadException _) {
+                return refuseFreedMemory();
+            }
+        }
+        if (finishes(control, piece, length) && announced) {
+            handler.onImmediate(receives.take(), length, (int) (keys >>> 32), true);
+        }
+        return true;
+    }
+
+    /** Sends one piece of the answer. The request stays in the ring until the last. */
+    private boolean read(int control, int requestPiece, int length) {
+        int piece = Math.min(length - progress, Requester.PIECE);
+        if (piece > 0) {
+            long address = ring.word(Entry.ADDRESS);
+            Region region = findRegion((int) ring.word(Entry.KEY), Span.READ, address, length, control);
+            if (region == null || !findRoom(piece)) {
+                return false;
+            }
+            try {
+                responses.put(region.memory, address - region.address + progress, piece);
+            } catch (IllegalStateException | WrongThreadException _) {
+                return refuseFreedMemory();
+            }
+            respond(piece);
+        }
+        progress += piece;
+        if (progress == length) {
+            progress = 0;
+            ring.consume(control, requestPiece);
+        }
+        return true;
+    }
+
+    private boolean atomic(int kind, int control, int piece) {
+        long address = ring.word(Entry.ADDRESS);
+        if (address % Long.BYTES != 0) {
+            return refuse(Status.REMOTE_INVALID, "the peer asked for an atomic on a misaligned word");
+        }
+        Region region = findRegion((int) ring.word(Entry.KEY), Span.ATOMIC, address, Long.BYTES, control);
+        if (region == null || !findRoom(Long.BYTES)) {
+            return false;
+        }
+        try {
+            long operand = ring.word(Entry.HEADER);
+            long replacement = ring.word(Entry.HEADER + Long.BYTES);
+            responses.putWords(Words.atomic(kind, region.memory, address - region.address, operand, replacement), 0);
+        } catch (IllegalStateException | WrongThreadException _) {
+            return refuseFreedMemory();
+        }
+        respond(Long.BYTES);
+        ring.consume(control, piece);
+        return true;
+    }
+
+    private void respond(int piece) {
+        responses.publish(Entry.RESPONSE | Entry.CONFIRM, piece, piece, 0, 0, 0);
+        responded = true;
+    }
+
+    private boolean finishes(int control, int piece, int length) {
+        ring.consume(control, piece);
+        boolean last = progress + piece == length;
+        progress = last ? 0 : progress + piece;
+        return last;
+    }
+
+    private boolean findRoom(int piece) {
+        blockedPiece = responses.hasRoom(piece) ? 0 : piece;
+        return blockedPiece == 0;
+    }
+
+    private boolean findReceive(int control) {
+        if (!receives.findOne()) {
+            lacksReceive = true;
+            if (!receives.await(pair, Entry.retries(control))) {
+                refuse(Status.RECEIVER_NOT_READY, "the peer gave up waiting for a receive to be posted");
+            }
+            return false;
+        }
+        if (lacksReceive) {
+            lacksReceive = false;
+            receives.stopWaiting();
+        }
+        return true;
+    }
+
+    private @Nullable Region findRegion(int key, int right, long address, int length, int control) {
+        Region region = domain.find(key);
+        if (region == null || !region.allows(right, address, length)) {
+            refuse(Status.REMOTE_ACCESS, "the peer named memory with a wrong key, range or right");
+            return null;
+        }
+        if ((control & Entry.CONFIRM) != 0 && region.isLendable()) {
+            grants.lend(region);
+        }
+        return region;
+    }
+
+    private boolean refuseFreedMemory() {
+        return refuse(Status.REMOTE_ACCESS, "the peer named registered memory that has been freed");
+    }
+
+    private boolean refuse(Status status, String detail) {
+        pair.refuse(status, detail);
+        return false;
+    }
+}

@@ -1,0 +1,180 @@
+package weft.device.shm;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import weft.device.Access;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.Host;
+import weft.device.PathOptions;
+import weft.device.QueuePairAddress;
+import weft.linux.SystemCallException;
+
+/** Brings a reliable pair from its creation to a {@link Session}. Needs the queue's lock. */
+final class Setup {
+    private final ShmReliablePair pair;
+    private final ShmDevice device;
+    private final boolean exchanged;
+    private final List<Region> forPeer = new ArrayList<>(2);
+    private @Nullable Link link;
+
+    // For a pair that connects from an exchanged address.
+    private @Nullable QueuePairAddress peer;
+    private @Nullable PathOptions options;
+    private @Nullable Link knock;
+    private Host.@Nullable Timer deadline;
+    private volatile boolean overdue;
+
+    Setup(ShmReliablePair pair, boolean exchanged) {
+        this.pair = pair;
+        this.exchanged = exchanged;
+        device = pair.device;
+    }
+
+    Region allocateForPeer(long size, Set<Access> access) throws DeviceException {
+        Region region = pair.domain.allocate(size, access);
+        if (link == null) {
+            forPeer.add(region);
+        }
+        return region;
+    }
+
+    /** Creates the channel and sends it, with a greeting, to whoever listens under one of these names. */
+    void dial(Link outgoing, List<String> names, Message greeting, PathOptions path) throws DeviceException {
+        requireUnused();
+        Channel channel;
+        try {
+            int file = Channel.createFile();
+            greeting.addFile(file);
+            channel = Channel.create(file, device.host().randomLong());
+        } catch (SystemCallException e) {
+            greeting.closeFiles();
+            throw Failures.of("create the shared memory of a connection", e);
+        }
+        attach(outgoing, channel, greeting, path);
+        outgoing.dial(names, greeting);
+    }
+
+    /** Joins the channel that came with a greeting, and accepts it. Returns false if the caller has gone. */
+    boolean answer(Link incoming, Message acceptance, PathOptions path) {
+        requireUnused();
+        Channel channel = incoming.takeChannel();
+        if (channel == null) {
+            return false;
+        }
+        attach(incoming, channel, acceptance, path);
+        return incoming.accept(acceptance);
+    }
+
+    private void requireUnused() {
+        pair.requireOpen();
+        if (link != null) {
+            throw new IllegalStateException("the queue pair is already connected");
+        }
+    }
+
+    private void attach(Link used, Channel channel, Message handshake, PathOptions path) {
+        Session session = new Session(pair, used, channel, path);
+        for (Region region : forPeer) {
+            session.grants.lendForGood(region, handshake);
+        }
+        forPeer.clear();
+        link = used;
+        used.ringOnNews(pair);
+        pair.attach(session);
+    }
+
+    /** Of two pairs, the one with the lower address calls. The other knocks, only to learn if nobody is there. */
+    void connect(QueuePairAddress remote, PathOptions path) throws DeviceException {
+        if (!exchanged || peer != null) {
+            throw new IllegalStateException("the queue pair is already connected, or belongs to an identifier");
+        }
+        int order = Switchboard.compare(pair.address(), remote);
+        if (order == 0) {
+            throw new DeviceException(Fault.BAD_ADDRESS, "cannot connect a queue pair to itself: create a second one");
+        }
+        Link outgoing = new Link(device, "queue pair " + remote.number(), Link.Events.NONE);
+        List<String> names = List.of(Switchboard.name(remote));
+        Message greeting = new Message(order < 0 ? Message.Type.CALL : Message.Type.KNOCK);
+        greeting.pairs = new Message.Pairs(pair.address(), remote.number());
+        if (order < 0) {
+            dial(outgoing, names, greeting, path);
+        }
+        peer = remote;
+        options = path;
+        pair.onRung(); // The call may be waiting already.
+        if (link == null && !pair.failed) {
+            knock = outgoing;
+            outgoing.ringOnNews(pair);
+            outgoing.dial(names, greeting);
+        }
+    }
+
+    /** Answers a call if one has come, and returns why the connection is over, if it is. */
+    @Nullable
+    DeviceException advance() {
+        if (link == null && peer != null && options != null) {
+            Link call = device.switchboard().takeCall(pair, peer);
+            if (call != null && !answer(call, new Message(Message.Type.ACCEPT), options)) {
+                return new DeviceException(Fault.UNREACHABLE, "the peer's queue pair went away while connecting");
+            }
+        }
+        if (link != null) {
+            closeKnock();
+        }
+        Link current = link != null ? link : knock;
+        if (overdue && (link == null || !link.isEstablished())) {
+            return new DeviceException(Fault.UNREACHABLE, "the peer's queue pair did not connect to this one in time");
+        }
+        return current == null ? null : current.ending();
+    }
+
+    void requireConnecting() {
+        if (exchanged ? peer == null : link == null || !link.isEstablished()) {
+            if (!pair.failed) {
+                throw new IllegalStateException("the queue pair is not connected");
+            }
+        }
+    }
+
+    /** Limits how long posts wait for the peer to connect. */
+    void startDeadline() {
+        if (deadline == null) {
+            deadline = device.host().schedule(device.handshakeNanos(), () -> {
+                overdue = true;
+                pair.ring();
+            });
+        }
+    }
+
+    void cancelDeadline() {
+        if (deadline != null) {
+            deadline.cancel();
+        }
+    }
+
+    /** Turns away whoever still tries to connect. */
+    void stop() {
+        cancelDeadline();
+        closeKnock();
+        if (exchanged) {
+            device.switchboard().remove(pair);
+        }
+    }
+
+    /** An identifier closes its own link. */
+    void close() {
+        if (exchanged && link != null) {
+            link.close();
+        }
+    }
+
+    private void closeKnock() {
+        if (knock != null) {
+            knock.close();
+            knock = null;
+        }
+    }
+}

@@ -1,0 +1,226 @@
+package weft.device.shm;
+
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weft.device.DatagramPair;
+import weft.device.DeviceException;
+import weft.device.Post;
+import weft.device.QueuePairAddress;
+import weft.device.QueuePairConfig;
+import weft.device.Status;
+
+/**
+ * A datagram pair. It has one socket, however many peers it has: over it a sender offers each receiver a channel, and
+ * wakes it. Datagrams go through those channels, and are dropped when one is full.
+ */
+final class ShmDatagramPair extends Pair implements DatagramPair {
+    private static final long RETRY_NANOS = 2_000_000;
+
+    final int queueKey;
+    private final DatagramSocket socket;
+    private final Map<QueuePairAddress, Outlet> outlets = new HashMap<>();
+
+    /** The outlets with datagrams whose receivers have not been told yet. */
+    private final List<Outlet> unflushed = new ArrayList<>();
+
+    private int channelsOffered;
+    private boolean retryScheduled;
+    private volatile boolean retryDue;
+
+    ShmDatagramPair(ShmDevice device, Domain domain, QueuePairConfig config, int queueKey) throws DeviceException {
+        super(device, domain, config, device.nextAddress());
+        this.queueKey = queueKey;
+        socket = DatagramSocket.open(device, this);
+    }
+
+    /** Routes to one peer share an outlet. */
+    private final class Handle implements Route {
+        final Outlet outlet;
+        boolean released;
+
+        Handle(Outlet outlet) {
+            this.outlet = outlet;
+        }
+
+        @Override
+        public void close() {
+            poller.guard.lock();
+            try {
+                release();
+            } finally {
+                poller.guard.unlock();
+            }
+        }
+
+        private void release() {
+            if (!released) {
+                released = true;
+                outlet.routes--;
+                if (!closed && outlet.routes == 0) {
+                    markUnflushed(outlet);
+                    flush();
+                }
+            }
+        }
+    }
+
+    @Override
+    public Route route(QueuePairAddress peer) {
+        requireOpen();
+        Outlet outlet = outlets.computeIfAbsent(peer, _ -> new Outlet(device, socket, address(), peer));
+        outlet.routes++;
+        return new Handle(outlet);
+    }
+
+    @Override
+    public boolean send(long id, MemorySegment source, long offset, int length, int localKey, Route route, int flags) {
+        requireOpen();
+        Handle handle = (Handle) route;
+        if (handle.released) {
+            throw new IllegalStateException("the route has been closed");
+        }
+        if (sends.isFull()) {
+            return false;
+        }
+        activate();
+        Work work = sends.prepare(Entry.SEND, id, offset, length, localKey, flags);
+        if (!failed
+                && !sends.hasBacklog()
+                && check(work, source, ShmDevice.MTU)
+                && issue(work, source, handle.outlet)) {
+            sends.addIssued(work);
+        } else {
+            sends.addToBacklog(work); // Only to be reported: it is, or follows, a failure.
+        }
+        return true;
+    }
+
+    private boolean issue(Work work, MemorySegment source, Outlet outlet) {
+        try {
+            if (!outlet.isOpen()) {
+                outlet.open(++channelsOffered);
+            }
+            markUnflushed(outlet);
+            outlet.put(source, work.offset, work.length, queueKey);
+            return true;
+        } catch (RuntimeException e) {
+            if (work.has(Post.INLINE)) {
+                throw e;
+            }
+            work.failure = Status.LOCAL_PROTECTION;
+            return false;
+        }
+    }
+
+    private void markUnflushed(Outlet outlet) {
+        if (!outlet.unflushed) {
+            outlet.unflushed = true;
+            unflushed.add(outlet);
+        }
+    }
+
+    @Override
+    public void flush() {
+        for (int i = unflushed.size() - 1; i >= 0; i--) {
+            Outlet outlet = unflushed.get(i);
+            if (outlet.flush()) {
+                outlet.unflushed = false;
+                unflushed.remove(i);
+                if (outlet.routes == 0) {
+                    outlets.remove(outlet.peer);
+                }
+            }
+        }
+        if (!unflushed.isEmpty() && !retryScheduled) {
+            retryScheduled = true;
+            device.host().schedule(RETRY_NANOS, () -> {
+                retryDue = true;
+                ring();
+            });
+        }
+    }
+
+    @Override
+    void onRung() {
+        if (retryDue) {
+            retryDue = false;
+            retryScheduled = false;
+            flush();
+        }
+    }
+
+    @Override
+    int poll() {
+        int done = 0;
+        for (; done < REPORTS_PER_POLL && !failed && !sends.isEmpty(); done++) {
+            Status failure = sends.first().failure;
+            if (failure == null) {
+                sends.succeed(handler);
+            } else {
+                failSend(failure);
+            }
+        }
+        return done + reportFailures();
+    }
+
+    @Override
+    boolean hasWork() {
+        return failed ? hasFailuresToReport() : !sends.isEmpty();
+    }
+
+    @Override
+    boolean isFirstDone() {
+        return sends.isFirstIssued();
+    }
+
+    @Override
+    @Nullable
+    Channel channel() {
+        return null;
+    }
+
+    @Override
+    void stop(Status verdict) {
+        // Inlets drop what comes once the pair has failed.
+    }
+
+    @Override
+    void onReceivesPosted() {
+        if (failed) {
+            activate();
+        }
+    }
+
+    void forget(Inlet inlet) {
+        socket.forget(inlet);
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        fail();
+        closed = true;
+        for (Outlet outlet : outlets.values()) {
+            outlet.routes = 0;
+            outlet.flush();
+            outlet.discard();
+        }
+        outlets.clear();
+        unflushed.clear();
+        for (Inlet inlet : socket.close()) {
+            inlet.close();
+        }
+        poller.retire(this);
+    }
+
+    @Override
+    void release() {
+        // The mappings belong to its inlets and outlets.
+    }
+}

@@ -1,0 +1,108 @@
+package weft.device.shm;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.device.Device;
+import weft.device.DeviceException;
+import weft.device.DeviceProvider;
+import weft.device.Fault;
+import weft.device.Finding;
+import weft.device.Host;
+import weft.device.Setting;
+import weft.device.Settings;
+import weft.linux.Linux;
+import weft.linux.SystemCallException;
+import weft.linux.UnixSockets;
+
+/** Offers the {@code shm} device. */
+public final class ShmDeviceProvider implements DeviceProvider {
+    static final String NAME = "shm";
+
+    private static final Setting<String> DIRECTORY = Setting.of(
+            "shm.directory",
+            "",
+            text -> text,
+            "A directory for the sockets at which peers meet, for containers that share no network namespace.");
+    private static final Setting<Users> USERS = Setting.of(
+            "shm.users", "same", Users::parse, "Whose processes may be peers: same, any, or a list of user ids.");
+    private static final Setting<Duration> HANDSHAKE_TIME = Setting.ofDuration(
+            "shm.handshake_time",
+            "10s",
+            "How long a silent caller, or a queue pair that has not connected, is awaited.");
+
+    /** What the longest socket name leaves for the directory. */
+    private static final int LONGEST_DIRECTORY = UnixSockets.LONGEST_NAME - 40;
+
+    /** For {@link java.util.ServiceLoader}. */
+    public ShmDeviceProvider() {}
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public int rank() {
+        return 0;
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return List.of(DIRECTORY, USERS, HANDSHAKE_TIME);
+    }
+
+    @Override
+    public List<Finding> diagnose(Settings settings) {
+        Finding obstacle = findObstacle(settings);
+        if (obstacle != null) {
+            return List.of(obstacle);
+        }
+        try {
+            Linux.close(Channel.createFile());
+            Linux.close(UnixSockets.open(UnixSockets.Type.PACKETS));
+            return List.of();
+        } catch (SystemCallException e) {
+            return List.of(new Finding(
+                    true,
+                    String.valueOf(e.getMessage()),
+                    "allow memfd_create and Unix sockets in the sandbox, and check ulimit -n"));
+        }
+    }
+
+    @Override
+    public Device open(Host host, Settings settings) throws DeviceException {
+        Finding obstacle = findObstacle(settings);
+        if (obstacle != null) {
+            throw new DeviceException(Fault.UNAVAILABLE, obstacle.problem() + "; " + obstacle.fix());
+        }
+        Users users = settings.get(USERS);
+        Names names = new Names(directory(settings), users.allowsOthers());
+        return new ShmDevice(host, names, users, settings.get(HANDSHAKE_TIME));
+    }
+
+    /** Links no native code. */
+    private static @Nullable Finding findObstacle(Settings settings) {
+        if (!Linux.isSupported()) {
+            return new Finding(true, "shm needs Linux on x86-64 or AArch64", "use the tcp device");
+        }
+        Path directory = directory(settings);
+        if (directory != null && !Files.isDirectory(directory)) {
+            return new Finding(true, "shm.directory " + directory + " is not a directory", "mkdir -p " + directory);
+        }
+        if (directory != null && directory.toString().length() > LONGEST_DIRECTORY) {
+            return new Finding(
+                    true,
+                    "shm.directory " + directory + " is too long for the names of sockets",
+                    "use a path of at most " + LONGEST_DIRECTORY + " characters");
+        }
+        return null;
+    }
+
+    private static @Nullable Path directory(Settings settings) {
+        String text = settings.get(DIRECTORY);
+        return text.isEmpty() ? null : Path.of(text).toAbsolutePath();
+    }
+}

@@ -1,0 +1,376 @@
+package weft.device.shm;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import weft.device.Access;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.MemoryRegion;
+import weft.device.PathOptions;
+import weft.device.Post;
+import weft.device.QueuePairAddress;
+import weft.device.QueuePairConfig;
+import weft.device.ReliablePair;
+import weft.device.Status;
+
+/** A reliable pair: takes posts, and reports in order what its {@link Requester} and {@link Responder} have done. */
+final class ShmReliablePair extends Pair implements ReliablePair {
+    private final Setup setup;
+
+    /** Null until the channel exists. */
+    private @Nullable Session session;
+
+    /** Whether traffic flows: the handshake is over, and this side has neither failed nor closed. */
+    private boolean ready;
+
+    /** Why the socket ended, once the device's thread has told us. */
+    private @Nullable DeviceException disconnection;
+
+    ShmReliablePair(
+            ShmDevice device, Domain domain, QueuePairConfig config, QueuePairAddress address, boolean exchanged)
+            throws DeviceException {
+        super(device, domain, config, address);
+        setup = new Setup(this, exchanged);
+    }
+
+    Setup setup() {
+        return setup;
+    }
+
+    @Override
+    public void connect(QueuePairAddress peer, PathOptions options) throws DeviceException {
+        requireOpen();
+        setup.connect(peer, options);
+    }
+
+    @Override
+    public MemoryRegion allocateForPeer(long size, Set<Access> access) throws DeviceException {
+        requireOpen();
+        return setup.allocateForPeer(size, access);
+    }
+
+    @Override
+    public boolean send(
+            long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
+        Work work = sends.prepare(Entry.SEND, id, offset, length, localKey, flags);
+        work.immediate = immediate;
+        return post(work, source, 0, 0);
+    }
+
+    @Override
+    public boolean write(
+            long id,
+            MemorySegment source,
+            long offset,
+            int length,
+            int localKey,
+            long remoteAddress,
+            int remoteKey,
+            int flags,
+            int immediate) {
+        Work work = sends.prepare(Entry.WRITE, id, offset, length, localKey, flags);
+        work.immediate = immediate;
+        return post(work, source, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public boolean read(
+            long id,
+            MemorySegment target,
+            long offset,
+            int length,
+            int localKey,
+            long remoteAddress,
+            int remoteKey,
+            int flags) {
+        Work work = sends.prepare(Entry.READ, id, offset, length, localKey, flags & Post.SIGNALLED);
+        return post(work, target, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public boolean fetchAdd(
+            long id,
+            MemorySegment result,
+            long offset,
+            int localKey,
+            long remoteAddress,
+            int remoteKey,
+            long addend,
+            int flags) {
+        Work work = sends.prepare(Entry.FETCH_ADD, id, offset, Long.BYTES, localKey, flags & Post.SIGNALLED);
+        work.operand = addend;
+        return post(work, result, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public boolean compareAndSwap(
+            long id,
+            MemorySegment result,
+            long offset,
+            int localKey,
+            long remoteAddress,
+            int remoteKey,
+            long expected,
+            long replacement,
+            int flags) {
+        Work work = sends.prepare(Entry.COMPARE_SWAP, id, offset, Long.BYTES, localKey, flags & Post.SIGNALLED);
+        work.operand = expected;
+        work.replacement = replacement;
+        return post(work, result, remoteAddress, remoteKey);
+    }
+
+    private boolean post(Work work, MemorySegment buffer, long address, int key) {
+        if (!ready) {
+            requireOpen();
+            onRung();
+            setup.requireConnecting();
+        }
+        if (sends.isFull()) {
+            return false;
+        }
+        activate();
+        work.address = address;
+        work.key = key;
+        Session current = session;
+        if (!ready || current == null || sends.hasBacklog() || hasPeerEnded(current) || !issue(current, work, buffer)) {
+            return defer(work, buffer);
+        }
+        if (work.fetches()) {
+            work.hold(buffer);
+        }
+        sends.addIssued(work);
+        return true;
+    }
+
+    private boolean issue(Session current, Work work, MemorySegment buffer) {
+        try {
+            return check(work, buffer, Entry.LONGEST_MESSAGE) && current.requester.issue(work, buffer);
+        } catch (RuntimeException e) {
+            if (work.has(Post.INLINE)) {
+                throw e;
+            }
+            work.failure = Status.LOCAL_PROTECTION; // Freed, confined, read-only or out of bounds.
+            return false;
+        }
+    }
+
+    private boolean defer(Work work, MemorySegment buffer) {
+        if (!work.has(Post.INLINE)) {
+            work.hold(buffer);
+        } else if (work.length >= 0 && work.length <= Entry.CARRIED) {
+            work.holdCopyOf(buffer);
+        } else {
+            work.failure = null;
+            return false;
+        }
+        sends.addToBacklog(work);
+        if (!ready && !failed) {
+            setup.startDeadline();
+        }
+        return true;
+    }
+
+    @Override
+    public void flush() {
+        if (ready && Objects.requireNonNull(session).requester.takeUnflushed()) {
+            wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
+        }
+    }
+
+    @Override
+    int poll() {
+        Session current = session;
+        if (!ready || current == null) {
+            return reportFailures();
+        }
+        // Read first: only then is it certain that the steps below see all that the peer did.
+        boolean peerEnded = hasPeerEnded(current);
+        int done = current.responder.hasEntry() ? current.responder.poll() : 0;
+        if (!sends.isEmpty() && ready) {
+            done += advanceSends(current, peerEnded);
+        }
+        if (peerEnded && done == 0) {
+            onPeerEnded(current);
+            return 1 + reportFailures();
+        }
+        return done;
+    }
+
+    private int advanceSends(Session current, boolean peerEnded) {
+        int done = sends.hasBacklog() && !peerEnded ? issueBacklog(current) : 0;
+        for (int reports = 0; reports < REPORTS_PER_POLL && ready && !sends.isEmpty(); reports++) {
+            Work first = sends.first();
+            if (first.failure != null) {
+                failSend(first.failure);
+            } else if (isFirstDone()) {
+                sends.succeed(handler);
+            } else if (!sends.isFirstIssued() || !current.takeResponse(first)) {
+                break;
+            }
+            done++;
+        }
+        return done;
+    }
+
+    private int issueBacklog(Session current) {
+        int done = 0;
+        while (done < REPORTS_PER_POLL && sends.hasBacklog()) {
+            Work work = sends.firstOfBacklog();
+            int before = work.progress;
+            if (work.failure != null || !issue(current, work, work.segment)) {
+                done += work.progress != before ? 1 : 0;
+                break;
+            }
+            sends.markIssued();
+            done++;
+        }
+        flush();
+        return done;
+    }
+
+    @Override
+    boolean isFirstDone() {
+        Work first = sends.first();
+        return sends.isFirstIssued()
+                && !(first.fetches() && first.progress > 0)
+                && Objects.requireNonNull(session).requester.isConfirmed(first);
+    }
+
+    private boolean hasPeerEnded(Session current) {
+        return disconnection != null || current.channel.peerHasEnded();
+    }
+
+    private void onPeerEnded(Session current) {
+        if (disconnection != null && !current.channel.peerHasEnded()) {
+            onDisconnected(disconnection);
+            return;
+        }
+        Status verdict = current.channel.peerEnding();
+        if (verdict == Status.PROTOCOL) {
+            lose(verdict, "the peer's side of the shared memory is corrupt");
+        } else if (verdict == Status.PEER_GONE || sends.isEmpty()) {
+            lose(Status.PEER_GONE, "the peer's queue pair has been closed or has failed");
+        } else {
+            failSend(verdict);
+        }
+    }
+
+    private void onDisconnected(DeviceException cause) {
+        lose(cause.fault() == Fault.PROTOCOL ? Status.PROTOCOL : Status.PEER_GONE, String.valueOf(cause.getMessage()));
+    }
+
+    @Override
+    boolean hasWork() {
+        Session current = session;
+        if (!ready || current == null) {
+            return hasFailuresToReport();
+        }
+        if (current.responder.hasWork() || hasPeerEnded(current)) {
+            return true;
+        }
+        if (sends.isEmpty()) {
+            return false;
+        }
+        Work first = sends.first();
+        return first.failure != null
+                || isFirstDone()
+                || (sends.isFirstIssued() && current.hasResponse(first))
+                || (sends.hasBacklog() && sends.firstOfBacklog().failure == null && current.requester.mayRetry());
+    }
+
+    @Override
+    boolean isWaiting() {
+        return !sends.isEmpty() || (session != null && session.responder.isWaiting());
+    }
+
+    @Override
+    @Nullable
+    Channel channel() {
+        return ready && session != null ? session.channel : null;
+    }
+
+    @Override
+    void onRung() {
+        if (failed) {
+            return;
+        }
+        disconnection = setup.advance();
+        if (session != null) {
+            session.updateWindows();
+            if (!ready && session.link.isEstablished()) {
+                start();
+            }
+        }
+        if (disconnection != null && !ready) {
+            onDisconnected(disconnection);
+        }
+    }
+
+    /** Takes the channel. Traffic waits for {@link #start}. */
+    void attach(Session attached) {
+        session = attached;
+        receives.showOn(attached.channel);
+        if (failed) {
+            attached.channel.end(Status.PEER_GONE);
+        }
+    }
+
+    private void start() {
+        ready = true;
+        setup.cancelDeadline();
+        activate();
+        if (poller.isAsleep() && !poller.armSource(this)) {
+            device.ringLater(this);
+        }
+    }
+
+    boolean isReady() {
+        return ready;
+    }
+
+    void wakePeer(int mask) {
+        Session current = Objects.requireNonNull(session);
+        if (current.channel.wakePeer(mask)) {
+            current.link.ringPeer();
+        }
+    }
+
+    @Override
+    void onReceivesPosted() {
+        if (session != null) {
+            receives.showOn(session.channel);
+        }
+        activate();
+    }
+
+    @Override
+    void stop(Status verdict) {
+        ready = false;
+        setup.stop();
+        if (session != null) {
+            session.responder.report();
+            session.channel.end(verdict);
+            wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            fail();
+            closed = true;
+            setup.close();
+            poller.retire(this);
+        }
+    }
+
+    @Override
+    void release() {
+        if (session != null) {
+            session.release();
+            session = null;
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package weft.device.shm;
+
+import java.util.HashSet;
+import java.util.Set;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.linux.Linux;
+
+/**
+ * Whose processes may be peers, besides this user's.
+ *
+ * @param anyone whether everybody's may
+ * @param others their user ids
+ */
+record Users(boolean anyone, Set<Integer> others) {
+    static Users parse(String text) {
+        Set<Integer> others = new HashSet<>();
+        if (!text.equals("same") && !text.equals("any")) {
+            try {
+                for (String id : text.split(",", -1)) {
+                    others.add(Integer.parseUnsignedInt(id.strip()));
+                }
+            } catch (NumberFormatException e) {
+                throw new IllegalArgumentException("expected same, any, or numeric user ids with commas between", e);
+            }
+        }
+        return new Users(text.equals("any"), Set.copyOf(others));
+    }
+
+    boolean allowsOthers() {
+        return anyone || !others.isEmpty();
+    }
+
+    boolean allows(int user) {
+        return anyone || user == Linux.userId() || others.contains(user);
+    }
+
+    void checkListener(String peer, int user) throws DeviceException {
+        if (!allows(user)) {
+            throw new DeviceException(
+                    Fault.DENIED,
+                    "cannot connect to " + peer + ": it belongs to user " + Integer.toUnsignedString(user)
+                            + "; add that id to the setting shm.users if you trust it");
+        }
+    }
+
+    static DeviceException deniedBy(String peer) {
+        return new DeviceException(
+                Fault.DENIED,
+                "cannot connect to " + peer + ": it does not allow user " + Integer.toUnsignedString(Linux.userId())
+                        + "; add that id to its setting shm.users");
+    }
+}

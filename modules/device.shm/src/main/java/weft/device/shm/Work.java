@@ -1,0 +1,49 @@
+package weft.device.shm;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import weft.device.Status;
+
+/** An entry of a send queue. */
+final class Work extends Buffer {
+    int kind;
+    int flags;
+    long address;
+    int key;
+    int immediate;
+    long operand;
+    long replacement;
+
+    /** How many posts the queue had taken, this one included. */
+    long sequence;
+
+    /** The bytes sent so far or, for a read or an atomic, still to come back. */
+    int progress;
+
+    /** The position that the peer must have consumed for this to be a success, or 0. */
+    long confirmAt;
+
+    /** Why this cannot be done. Nothing behind it is done either. */
+    @Nullable
+    Status failure;
+
+    private @Nullable MemorySegment inlineCopy;
+
+    boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    boolean fetches() {
+        return kind >= Entry.READ;
+    }
+
+    /** Takes a copy of an inline source that has to wait. */
+    void holdCopyOf(MemorySegment source) {
+        if (inlineCopy == null || inlineCopy.byteSize() < length) {
+            inlineCopy = MemorySegment.ofArray(new byte[length <= Entry.SLOT ? Entry.SLOT : Entry.CARRIED]);
+        }
+        MemorySegment.copy(source, offset, inlineCopy, 0, length);
+        hold(inlineCopy);
+        offset = 0;
+    }
+}
