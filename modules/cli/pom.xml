@@ -31,6 +31,11 @@
     <!-- Devices, likewise. -->
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-device-shm</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-device-verbs</artifactId>
       <scope>runtime</scope>
     </dependency>
