@@ -100,12 +100,13 @@ public final class ImageBuilder {
     }
 
     private static void link(List<Path> modulePath, Set<String> modules, Path output) throws IOException {
-        String names = String.join(",", modules);
+        // The launcher grants it to the command, which is absent whenever bin/java runs anything else.
+        String nativeAccess = modules.stream().filter(name -> !name.equals("weft.cli")).collect(joining(","));
         String[] arguments = {
             "--module-path=" + modulePath.stream().map(Path::toString).collect(joining(File.pathSeparator)),
             // The class list behind the start-up archive expects java.logging.
-            "--add-modules=java.logging," + names,
-            "--add-options=--enable-native-access=" + names + " " + String.join(" ", JVM_OPTIONS),
+            "--add-modules=java.logging," + String.join(",", modules),
+            "--add-options=--enable-native-access=" + nativeAccess + " " + String.join(" ", JVM_OPTIONS),
             "--generate-cds-archive",
             "--no-header-files",
             "--no-man-pages",

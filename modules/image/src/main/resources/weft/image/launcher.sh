@@ -3,4 +3,4 @@
 self=$0
 if [ -L "$self" ]; then self=$(readlink -f "$self"); fi
 case $self in */*) ;; *) self=./$self ;; esac
-exec "${self%/*}/java" --module weft.cli/weft.cli.Main "$@"
+exec "${self%/*}/java" --enable-native-access=weft.cli --module weft.cli/weft.cli.Main "$@"
