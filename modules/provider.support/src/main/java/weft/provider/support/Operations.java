@@ -22,6 +22,7 @@ public final class Operations {
     private long started;
     private long visible;
     private long tail;
+    private long steps;
     private boolean sealed;
     private @Nullable FabricException refusal;
 
@@ -160,7 +161,12 @@ public final class Operations {
 
     /** A number that changes whenever the link gets anywhere. */
     long progress() {
-        return (head << Integer.SIZE) + (isEmpty() ? 0 : head().done);
+        return (head << Integer.SIZE) + (isEmpty() ? 0 : head().done) + steps;
+    }
+
+    /** Counts as progress against the close time-out, for operations that completed before they were delivered. */
+    void noteProgress() {
+        steps++;
     }
 
     private void advance() {

@@ -1,0 +1,301 @@
+package weft.provider.support;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import weft.device.Adapter;
+import weft.device.DeviceException;
+import weft.device.ProtectionDomain;
+import weft.device.ReliablePair;
+import weft.device.SharedReceiveQueue;
+import weft.device.Status;
+import weft.fabric.CompletionKind;
+import weft.fabric.ConnectionInfo;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.fabric.SharedReceives;
+
+/**
+ * {@link SharedReceives} for {@link ReliableMessages}. A receive waits here until it is handed to the shared receive
+ * queue of an adapter in use. It cannot be taken back, so each device of the fabric gets only its share.
+ */
+public final class ReceivePool implements SharedReceives {
+    // How long a failed queue pair may still report a receive that it had taken.
+    private static final long LAST_REPORT_NANOS = 10_000_000;
+    private static final int DRAIN_ROUNDS = 4096;
+
+    private final FabricCore fabric;
+    private final ProgressQueue queue;
+    private final int depth;
+    private final int devices;
+    private final Membership membership = new Membership();
+    private final List<PooledReceive> all = new ArrayList<>();
+    private final ArrayDeque<PooledReceive> spare = new ArrayDeque<>();
+    private final ArrayDeque<PooledReceive> waiting = new ArrayDeque<>();
+    private final List<Share> shares = new ArrayList<>();
+    private final Set<Session> users = new LinkedHashSet<>();
+    private final Set<Runnable> retired = new LinkedHashSet<>();
+    private boolean closing;
+    private boolean closed;
+
+    private ReceivePool(FabricCore fabric, ProgressQueue queue, int depth) {
+        this.fabric = fabric;
+        this.queue = queue;
+        this.depth = depth;
+        this.devices = fabric.devices().size();
+    }
+
+    /** See {@link Protocol#createSharedReceives}. */
+    public static SharedReceives create(FabricCore fabric, ProgressQueue queue, int depth) throws FabricException {
+        if (depth < 1 || depth > 1 << 20) {
+            throw new IllegalArgumentException("a pool holds 1 to " + (1 << 20) + " receives, not " + depth);
+        }
+        ReceivePool pool = new ReceivePool(fabric, queue, depth);
+        queue.enter();
+        try {
+            queue.attach(pool.membership);
+            return pool;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    static ReceivePool of(SharedReceives given, ProgressQueue queue) {
+        if (given instanceof ReceivePool pool && pool.queue.equals(queue)) {
+            return pool;
+        }
+        throw new IllegalArgumentException("an endpoint must use the completion queue of its shared receives");
+    }
+
+    @Override
+    public boolean receive(MemorySegment target, long offset, int length, long context) {
+        BufferChecks.target(fabric, target, offset, length);
+        queue.enter();
+        try {
+            if (pending() == depth || !queue.reserve()) {
+                return false;
+            }
+            if (closed) {
+                queue.sink().addFailure(context, -1, closedHere());
+                return true;
+            }
+            if (spare.isEmpty()) {
+                all.add(new PooledReceive(all.size()));
+                spare.add(all.getLast());
+            }
+            PooledReceive receive = spare.removeLast();
+            receive.set(target, offset, length, context);
+            waiting.add(receive);
+            queue.schedule(membership);
+            return true;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public void close() {
+        queue.enter();
+        try {
+            for (Session user : List.copyOf(users)) {
+                user.fail(Reason.CLOSED, "its shared receives have been closed");
+            }
+            membership.close();
+        } finally {
+            queue.exit();
+        }
+    }
+
+    Share on(Adapter adapter) throws IOException {
+        if (closing) {
+            throw closedHere();
+        }
+        for (Share share : shares) {
+            if (share.adapter.equals(adapter)) {
+                return share;
+            }
+        }
+        int entries = Math.min(depth, adapter.limits().queueDepth());
+        ProtectionDomain domain = fabric.regions().domain(adapter);
+        shares.add(new Share(adapter, domain.createSharedReceiveQueue(queue.workQueue(adapter), entries)));
+        queue.schedule(membership);
+        return shares.getLast();
+    }
+
+    private int pending() {
+        return all.size() - spare.size();
+    }
+
+    private void handOut() {
+        int quota = Math.max(1, pending() / Math.max(devices, shares.size()));
+        for (boolean moved = true; moved; ) {
+            moved = false;
+            for (int i = 0; i < shares.size() && !waiting.isEmpty(); i++) {
+                moved |= shares.get(i).held < quota && shares.get(i).takeNext();
+            }
+        }
+    }
+
+    private void recycle(PooledReceive receive) {
+        receive.pending = false;
+        spare.add(receive);
+        if (!waiting.isEmpty()) {
+            queue.schedule(membership);
+        }
+    }
+
+    private void release() {
+        closed = true;
+        List.copyOf(retired).forEach(this::destroy);
+        shares.forEach(share -> share.device.close());
+        waiting.clear();
+        for (PooledReceive receive : all) {
+            if (receive.pending) {
+                queue.sink().addFailure(receive.context, -1, closedHere());
+                recycle(receive);
+            }
+            receive.freeStaging();
+        }
+        queue.detach(membership);
+    }
+
+    private void destroy(Runnable pair) {
+        if (retired.remove(pair)) {
+            pair.run();
+        }
+    }
+
+    private static FabricException closedHere() {
+        return new FabricException(Reason.CLOSED, "the shared receives have been closed");
+    }
+
+    /** The pool as one adapter's queue pairs see it. */
+    final class Share {
+        private final Adapter adapter;
+        private final SharedReceiveQueue device;
+        private int held;
+
+        private Share(Adapter adapter, SharedReceiveQueue device) {
+            this.adapter = adapter;
+            this.device = device;
+        }
+
+        SharedReceiveQueue device() {
+            return device;
+        }
+
+        void join(Session user) {
+            users.add(user);
+        }
+
+        /** Takes over a pair. Closing it at once would lose the receives that it has taken and not yet reported. */
+        void leave(Session user, ReliablePair pair, Runnable afterwards) {
+            users.remove(user);
+            pair.fail();
+            Runnable destruction = () -> {
+                pair.close();
+                afterwards.run();
+            };
+            retired.add(destruction);
+            queue.schedule(membership);
+            fabric.host().schedule(LAST_REPORT_NANOS, () -> {
+                queue.enter();
+                try {
+                    for (int round = 0; round < DRAIN_ROUNDS && queue.progress() > 0; round++) {}
+                    destroy(destruction);
+                } finally {
+                    queue.exit();
+                }
+            });
+        }
+
+        /** Returns false if the receive's buffer has been freed. */
+        boolean complete(long id, CompletionKind kind, int length, int value, long source) {
+            PooledReceive receive = all.get((int) id);
+            if (kind == CompletionKind.RECEIVED && !receive.unstage(length)) {
+                fail(id, Status.LOCAL_PROTECTION, source);
+                return false;
+            }
+            held--;
+            queue.sink().add(kind, receive.context, length, value, source);
+            recycle(receive);
+            return true;
+        }
+
+        void fail(long id, Status status, long source) {
+            PooledReceive receive = all.get((int) id);
+            held--;
+            if (status == Status.LOCAL_LENGTH || status == Status.LOCAL_PROTECTION) {
+                String why = "cannot receive: " + status.description();
+                queue.sink().addFailure(receive.context, source, new FabricException(Failures.reason(status), why));
+                recycle(receive);
+            } else {
+                waiting.addFirst(receive); // One connection's end is no reason to fail a receive of them all.
+                queue.schedule(membership);
+            }
+        }
+
+        private boolean takeNext() {
+            PooledReceive receive = waiting.getFirst();
+            try {
+                if (!receive.postTo(device, adapter, fabric.regions())) {
+                    return false;
+                }
+                held++;
+            } catch (DeviceException e) {
+                queue.sink().addFailure(receive.context, -1, Failures.cannot("post a shared receive", e));
+                recycle(receive);
+            }
+            waiting.removeFirst();
+            return true;
+        }
+    }
+
+    /** Closing the queue lets the endpoints finish before the pool goes. */
+    private final class Membership extends QueueMember {
+        @Override
+        protected void pump() {
+            if (closed) {
+                return;
+            }
+            if (closing && users.isEmpty()) {
+                release();
+            } else {
+                handOut();
+            }
+        }
+
+        @Override
+        public void list(List<ConnectionInfo> lines) {}
+
+        @Override
+        public void close() {
+            queue.enter();
+            try {
+                closing = true;
+                queue.schedule(this);
+            } finally {
+                queue.exit();
+            }
+        }
+
+        @Override
+        public void abort() {
+            ReceivePool.this.close();
+        }
+
+        @Override
+        public boolean uses(MemorySegment memory) {
+            queue.enter();
+            try {
+                return all.stream().anyMatch(receive -> receive.uses(memory));
+            } finally {
+                queue.exit();
+            }
+        }
+    }
+}

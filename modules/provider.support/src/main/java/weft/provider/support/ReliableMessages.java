@@ -1,0 +1,295 @@
+package weft.provider.support;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import weft.device.Adapter;
+import weft.device.DeviceException;
+import weft.device.Host;
+import weft.device.Limits;
+import weft.device.MemoryRegion;
+import weft.device.QueuePairConfig;
+import weft.device.ReliablePair;
+import weft.device.Status;
+import weft.device.WorkHandler;
+import weft.fabric.CompletionKind;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.fabric.Region;
+import weft.fabric.RemoteRegion;
+import weft.fabric.SharedReceives;
+
+/**
+ * The data path of a {@link MessageLink} whose operations are a reliable queue pair's own, with no header. Its owner
+ * connects the {@link #pair}, calls {@link #start}, and passes on the link's calls. Every method needs the queue's lock.
+ *
+ * <p>A pair that breaks fails the session by itself. But a peer that closes in order breaks it too, so when the cause is
+ * only that the peer has gone, the owner first gets a few seconds in which to hear the peer's farewell.
+ */
+public final class ReliableMessages implements WorkHandler {
+    private static final int SHALLOWEST = 16;
+    private static final int INLINE = 256;
+    private static final long FAREWELL_NANOS = 3_000_000_000L;
+
+    private final Session session;
+    private final Adapter adapter;
+    private final Operations receives;
+    private final PairMemory receiveMemory;
+    private final ReceivePool.@Nullable Share shared;
+    private final ReliablePair pair;
+    private final PairSends sends;
+    private int taken;
+    private boolean up;
+    private boolean confirming;
+    private boolean lostOne;
+    private boolean released;
+    private @Nullable Breakage breakage;
+
+    private record Breakage(Status status, String detail, boolean certain, Host.Timer verdict) {}
+
+    /** Creates the queue pair, not yet connected, in the fabric's domain on an adapter. */
+    public ReliableMessages(Session session, Adapter adapter) throws IOException {
+        this.session = session;
+        this.adapter = adapter;
+        this.receives = session.receives();
+        Regions regions = session.fabric().regions();
+        Limits limits = adapter.limits();
+        this.receiveMemory = new PairMemory(regions, adapter);
+        PairMemory sendMemory = new PairMemory(regions, adapter);
+        SharedReceives pool = session.options().sharedReceives();
+        this.shared =
+                pool == null ? null : ReceivePool.of(pool, session.queue()).on(adapter);
+        int sendDepth = depth(session.sends(), limits);
+        this.pair = regions.domain(adapter)
+                .createReliablePair(new QueuePairConfig(
+                        session.queue().workQueue(adapter),
+                        this,
+                        sendDepth,
+                        depth(receives, limits),
+                        Math.min(INLINE, limits.inline()),
+                        shared == null ? null : shared.device()));
+        this.sends = new PairSends(pair, session.sends(), sendMemory, limits, sendDepth);
+        if (shared != null) {
+            shared.join(session);
+        }
+    }
+
+    private static int depth(Operations operations, Limits limits) {
+        return Math.min(Math.max(operations.depth(), SHALLOWEST), limits.queueDepth());
+    }
+
+    /** The queue pair, for its address and for connecting it. */
+    public ReliablePair pair() {
+        return pair;
+    }
+
+    /** What the adapter can do. */
+    public Limits limits() {
+        return adapter.limits();
+    }
+
+    /** Establishes the session, and lets sends go. A message that overtakes the handshake does this too. */
+    public void start() {
+        up = true;
+        session.established();
+    }
+
+    /** See {@link MessageLink#sendNow}. */
+    public boolean sendNow(MemorySegment source, long offset, int length) {
+        return breakage == null && sends.sendInline(source, offset, length);
+    }
+
+    /** See {@link Link#flush}. */
+    public void flush() {
+        pair.flush();
+    }
+
+    /** See {@link Link#pump}. */
+    public void pump() {
+        if (released || breakage != null) {
+            return;
+        }
+        try {
+            boolean posted = postReceives();
+            posted |= up && sends.postWaiting();
+            if (posted && !released) {
+                pair.flush();
+            }
+        } catch (DeviceException e) {
+            session.fail(e);
+        }
+    }
+
+    private boolean postReceives() throws DeviceException {
+        PairMemory memory = receiveMemory;
+        boolean posted = false;
+        for (Operation next = receives.next(); next != null && memory.prepare(next, false); next = receives.next()) {
+            if (!pair.receive(0, memory.segment(next), memory.offset(next), next.length, memory.key())) {
+                break;
+            }
+            receives.start();
+            posted = true;
+        }
+        return posted;
+    }
+
+    /** See {@link MessageLink#prefersRegions}. */
+    public boolean prefersRegions() {
+        return !adapter.limits().anyMemory();
+    }
+
+    /** See {@link MessageLink#expose}. */
+    public RemoteRegion expose(Region region) throws DeviceException {
+        MemoryRegion registered = session.fabric().regions().on(adapter, region);
+        return new RemoteRegion(registered.address(), region.segment().byteSize(), registered.remoteKey());
+    }
+
+    /** Tries the path of a connected pair, unseen by the peer's program. {@link #confirm} gives the answer. */
+    public void probe() {
+        sends.postFence();
+    }
+
+    /**
+     * Returns whether the peer's device has all that was posted to the pair. If not, the session is woken whenever that
+     * may have changed. An orderly close waits for this and for {@link Session#sends} to be empty.
+     */
+    public boolean confirm() {
+        confirming = breakage != null || !sends.confirm();
+        return !confirming;
+    }
+
+    /** How many messages and notifications have arrived. It wraps. */
+    public int taken() {
+        return taken;
+    }
+
+    /** Takes a closing peer's {@link #taken}, which may overtake its device's last acknowledgements. Call it last. */
+    public void onPeerTook(int count) {
+        sends.onPeerTook(count);
+    }
+
+    /** What broke the pair, as a clause, or null if it works. */
+    public @Nullable String breakage() {
+        return breakage == null ? null : Failures.clause(breakage.status(), breakage.detail());
+    }
+
+    /** Delivers what has completed, and fails the session if the pair broke for a cause of its own. Not from a pump. */
+    public void drain() {
+        session.drain();
+        if (breakage != null && breakage.certain()) {
+            session.fail(breakage.status(), breakage.detail());
+        }
+    }
+
+    /** See {@link Link#release}. */
+    public void release() {
+        released = true;
+        if (breakage != null) {
+            breakage.verdict().cancel();
+        }
+        if (shared == null) {
+            pair.close();
+            freeMemory();
+        } else {
+            shared.leave(session, pair, this::freeMemory);
+        }
+    }
+
+    private void freeMemory() {
+        sends.close();
+        receiveMemory.close();
+    }
+
+    @Override
+    public void onSent(long id) {
+        if (released) {
+            return;
+        }
+        if (!sends.onSent(id)) {
+            broke(Status.LOCAL_PROTECTION, "", true);
+        }
+        if (confirming || session.sends().next() != null) {
+            session.wake();
+        }
+        session.sends().noteProgress();
+    }
+
+    @Override
+    public void onReceived(long id, int length) {
+        arrived(id, CompletionKind.RECEIVED, length, 0);
+    }
+
+    @Override
+    public void onImmediate(long id, int length, int immediate, boolean written) {
+        arrived(id, written ? CompletionKind.NOTIFIED : CompletionKind.RECEIVED, length, immediate);
+    }
+
+    private void arrived(long id, CompletionKind kind, int length, int value) {
+        if (!up) {
+            start();
+        }
+        taken++;
+        if (shared != null) {
+            if (!shared.complete(id, kind, length, value, session.endpointId())) {
+                broke(Status.LOCAL_PROTECTION, "", true);
+            }
+        } else if (lostOne || !receiveMemory.finish(receives.head(), kind == CompletionKind.RECEIVED ? length : 0)) {
+            lostOne = true; // A message met a freed buffer, and no later one may take its place.
+            broke(Status.LOCAL_PROTECTION, "", true);
+        } else {
+            deliver(kind, length, value);
+        }
+    }
+
+    private void deliver(CompletionKind kind, int length, int value) {
+        if (receives.isSealed()) {
+            receives.fail(new FabricException(Reason.CLOSED, "the connection has been closed on this side"));
+        } else {
+            receives.complete(kind, length, value);
+        }
+        if (receives.next() != null) {
+            session.wake();
+        }
+    }
+
+    @Override
+    public void onSendFailed(long id, Status status) {
+        broke(status, "", isCause(status));
+    }
+
+    @Override
+    public void onReceiveFailed(long id, Status status) {
+        if (shared != null) {
+            shared.fail(id, status, session.endpointId());
+        }
+        broke(status, status == Status.LOCAL_LENGTH ? "post larger receives" : "", isCause(status));
+    }
+
+    @Override
+    public void onBroken(Status status, String detail) {
+        // A peer whose access was refused hangs up once it knows why; hanging up first would hide that from it.
+        broke(status, detail, status == Status.DEVICE_FAILED || status == Status.PROTOCOL);
+    }
+
+    private static boolean isCause(Status status) {
+        return status != Status.FLUSHED && status != Status.PEER_GONE;
+    }
+
+    private void broke(Status status, String detail, boolean certain) {
+        Breakage known = breakage;
+        boolean saysMore = known == null
+                || (!known.certain() && (certain || (known.status() == Status.FLUSHED && status != Status.FLUSHED)));
+        if (released || !saysMore) {
+            return;
+        }
+        if (known != null) {
+            known.verdict().cancel();
+        }
+        Host.Timer verdict = session.after(certain ? 0 : FAREWELL_NANOS, () -> {
+            drain();
+            session.fail(status, detail);
+        });
+        breakage = new Breakage(status, detail, certain, verdict);
+        session.wake();
+    }
+}
