@@ -27,6 +27,7 @@
     <module>modules/device.verbs</module>
     <module>modules/linux</module>
     <module>modules/device.shm</module>
+    <module>modules/device.tcp</module>
     <!-- Providers -->
     <module>modules/provider.support</module>
     <!-- Libraries and suites -->

@@ -1,0 +1,113 @@
+package weft.device.tcp;
+
+import java.util.ArrayDeque;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.device.Status;
+import weft.device.WorkHandler;
+
+/** Matches the peer's sends and immediate messages with receives, and keeps the results until they are reported. */
+final class Arrivals {
+    private final ReceiveQueue receives;
+    private final ArrayDeque<Receive> finished = new ArrayDeque<>();
+    private @Nullable Receive current;
+    private int sequence;
+    private boolean hasImmediate;
+    private int immediate;
+
+    Arrivals(ReceiveQueue receives) {
+        this.receives = receives;
+    }
+
+    /** Whether the next frame on the send queue has somewhere to go. */
+    boolean canTake() {
+        return current != null || receives.available() > 0;
+    }
+
+    boolean isEmpty() {
+        return finished.isEmpty();
+    }
+
+    void announceImmediate(int value) {
+        hasImmediate = true;
+        immediate = value;
+    }
+
+    /** Checks the header of a send's frame, and says where its payload goes. */
+    void beginSend(int number, int offset, int length, Placement placement) throws Breakage {
+        checkPosition(number, offset);
+        if (current == null) {
+            current = receives.take();
+        }
+        Receive receive = current;
+        if (!receive.usable) {
+            abandon(Status.LOCAL_PROTECTION);
+            throw Termination.LOCAL_FAULT.found();
+        }
+        if (length > receive.capacity - offset) {
+            abandon(Status.LOCAL_LENGTH);
+            throw Termination.TOO_LONG.found();
+        }
+        placement.into(receive.buffer, receive.offset + offset, length, null);
+        receive.length += length;
+    }
+
+    void endSend() {
+        Receive receive = Objects.requireNonNull(current);
+        receive.immediate = immediate;
+        finish(receive, hasImmediate ? Receive.Outcome.MESSAGE_WITH_IMMEDIATE : Receive.Outcome.MESSAGE);
+        hasImmediate = false;
+    }
+
+    void onImmediate(int number, int value, int written) throws Breakage {
+        checkPosition(number, 0);
+        if (current != null) {
+            throw Termination.OPCODE.found();
+        }
+        Receive receive = receives.take();
+        receive.immediate = value;
+        receive.length = written;
+        finish(receive, Receive.Outcome.WRITE_WITH_IMMEDIATE);
+    }
+
+    private void checkPosition(int number, int offset) throws Breakage {
+        if (number != sequence + 1) {
+            throw Termination.SEQUENCE.found();
+        }
+        if (offset != (current == null ? 0 : current.length)) {
+            throw Termination.OFFSET.found();
+        }
+    }
+
+    /** Fails the receive that is being filled, if there is one. */
+    void abandon(Status status) {
+        if (current != null) {
+            current.status = status;
+            finish(current, Receive.Outcome.FAILED);
+        }
+    }
+
+    private void finish(Receive receive, Receive.Outcome outcome) {
+        receive.outcome = outcome;
+        finished.addLast(receive);
+        current = null;
+        sequence++;
+    }
+
+    void reportOldest(WorkHandler handler) {
+        Receive receive = finished.removeFirst();
+        receives.recycle(receive);
+        switch (receive.outcome) {
+            case MESSAGE -> handler.onReceived(receive.id, receive.length);
+            case MESSAGE_WITH_IMMEDIATE -> handler.onImmediate(receive.id, receive.length, receive.immediate, false);
+            case WRITE_WITH_IMMEDIATE -> handler.onImmediate(receive.id, receive.length, receive.immediate, true);
+            case FAILED -> handler.onReceiveFailed(receive.id, receive.status);
+        }
+    }
+
+    /** Forgets the results, which frees their entries for the other users of a shared queue. */
+    void discard() {
+        finished.forEach(receives::recycle);
+        finished.clear();
+    }
+}

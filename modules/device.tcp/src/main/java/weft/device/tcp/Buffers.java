@@ -1,0 +1,60 @@
+package weft.device.tcp;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The device's socket buffers. A connection holds one only while it has bytes in it, so idle connections hold none.
+ * Thread-safe.
+ */
+final class Buffers {
+    static final int SIZE = 256 * 1024;
+
+    private static final int STRIPES = 16;
+    private static final int STRIPE_DISTANCE = 32;
+    private static final int MAX_SPARE = 64;
+
+    /** A thread mostly gets back the buffer that is warm in its own cache. */
+    private final AtomicReferenceArray<@Nullable Buffer> recent = new AtomicReferenceArray<>(STRIPES * STRIPE_DISTANCE);
+
+    private final ArrayDeque<Buffer> spare = new ArrayDeque<>();
+
+    /** Native memory that the garbage collector frees. */
+    static final class Buffer {
+        private final ByteBuffer bytes = ByteBuffer.allocateDirect(SIZE);
+        private final Windows windows = new Windows(bytes);
+        final MemorySegment memory = MemorySegment.ofBuffer(bytes);
+
+        ByteBuffer window(int index, int from, int to) {
+            return windows.get(index, from, to);
+        }
+    }
+
+    /** Throws {@link OutOfMemoryError} at the JVM's limit on direct memory. */
+    Buffer take() {
+        Buffer buffer = recent.getAndSet(stripe(), null);
+        if (buffer == null) {
+            synchronized (spare) {
+                buffer = spare.pollLast();
+            }
+        }
+        return buffer != null ? buffer : new Buffer();
+    }
+
+    void give(Buffer buffer) {
+        if (!recent.compareAndSet(stripe(), null, buffer)) {
+            synchronized (spare) {
+                if (spare.size() < MAX_SPARE) {
+                    spare.addLast(buffer);
+                }
+            }
+        }
+    }
+
+    private static int stripe() {
+        return (int) (Thread.currentThread().threadId() % STRIPES) * STRIPE_DISTANCE;
+    }
+}

@@ -1,0 +1,92 @@
+package weft.device.tcp;
+
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
+
+/**
+ * The layout of an iWARP frame: MPA's length, padding and CRC (RFC 5044) around a DDP segment (RFC 5041) that carries
+ * an RDMAP message (RFC 5040, RFC 7306). Offsets count from the length field.
+ */
+final class Wire {
+    static final ValueLayout.OfChar U16 = ValueLayout.JAVA_CHAR_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    static final ValueLayout.OfInt I32 = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    static final ValueLayout.OfLong I64 = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    static final ValueLayout.OfInt CRC = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+
+    static final int LENGTH_BYTES = 2;
+    static final int CRC_BYTES = 4;
+
+    static final int CONTROL = 2;
+    static final int TAGGED = 0x8000;
+    static final int LAST = 0x4000;
+    static final int VERSION_MASK = 0x03c0;
+    static final int VERSIONS = 0x0140;
+    static final int OPCODE_MASK = 0x000f;
+
+    static final int STAG = 4;
+    static final int TAGGED_OFFSET = 8;
+    static final int TAGGED_HEADER = 16;
+
+    static final int QUEUE = 8;
+    static final int SEQUENCE = 12;
+    static final int MESSAGE_OFFSET = 16;
+    static final int UNTAGGED_HEADER = 20;
+
+    static final int WRITE = 0;
+    static final int READ_REQUEST = 1;
+    static final int READ_RESPONSE = 2;
+    static final int SEND = 3;
+    static final int SEND_SOLICITED = 5;
+    static final int TERMINATE = 7;
+    static final int IMMEDIATE = 8;
+    static final int IMMEDIATE_SOLICITED = 9;
+    static final int ATOMIC_REQUEST = 10;
+    static final int ATOMIC_RESPONSE = 11;
+
+    static final int SEND_QUEUE = 0;
+    static final int REQUEST_QUEUE = 1;
+    static final int TERMINATE_QUEUE = 2;
+    static final int ATOMIC_RESPONSE_QUEUE = 3;
+
+    static final int READ_REQUEST_BODY = 28;
+    static final int IMMEDIATE_BODY = 8;
+    static final int ATOMIC_REQUEST_BODY = 52;
+    static final int ATOMIC_RESPONSE_BODY = 12;
+
+    static final int FETCH_ADD = 0;
+    static final int COMPARE_SWAP = 2;
+
+    /** Names the buffer of the oldest unanswered read, which is all that a response can reach. */
+    static final int SINK_STAG = 1;
+
+    /** What we put in one frame. The length field allows a little more, which we accept. */
+    static final int MAX_PAYLOAD = 0xff00;
+
+    /** From this size up a payload is worth moving between the socket and its own memory, without a copy. */
+    static final int BULK = 16 * 1024;
+
+    /** The reads and atomics that we serve at once, and the most that we issue. A power of two. */
+    static final int READ_WINDOW = 128;
+
+    /**
+     * A write of no bytes with this tag ("WFT1") is a note: its offset holds a kind and a value. RFC 5041 has such
+     * writes go unchecked, so other implementations ignore them.
+     */
+    static final int NOTE_STAG = 0x57465431;
+
+    /** The first frame. Its value is how often the sender would retry a peer that has no receive. */
+    static final int NOTE_HELLO = 1;
+
+    /** The value is the immediate data of the next send. */
+    static final int NOTE_IMMEDIATE = 2;
+
+    /** The value counts the peer's sends, writes and immediate messages that have taken effect. */
+    static final int NOTE_DELIVERED = 3;
+
+    private Wire() {}
+
+    /** The bytes of a whole frame whose header and payload end at {@code end}. */
+    static int frameSize(int end) {
+        return ((end + 3) & ~3) + CRC_BYTES;
+    }
+}

@@ -1,0 +1,119 @@
+package weft.device.tcp;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import weft.device.MemoryRegion;
+import weft.device.Post;
+
+/** What may and may not wait behind what, on one TCP connection. */
+class OrderTest {
+    private static final int LARGE = 16 << 20;
+
+    @Test
+    void answersPassAMessageThatHasNoReceive() throws Exception {
+        try (Node client = new Node();
+                Node server = new Node()) {
+            End.Both link = End.connect(client, server);
+            link.near().receive(1, client.allocate(8));
+            link.near().send(2, client.random(100_000), 100_000);
+            link.far().send(3, server.random(8), 8);
+            assertThat(Node.take(link.far().sends)).isEqualTo("3 sent");
+            assertThat(link.near().sends).isEmpty();
+            link.far().receive(4, server.allocate(100_000));
+            assertThat(Node.take(link.far().receives)).isEqualTo("4 received 100000");
+            assertThat(Node.take(link.near().sends)).isEqualTo("2 sent");
+        }
+    }
+
+    @Test
+    void aClosePassesAMessageThatHasNoReceive() throws Exception {
+        try (Node client = new Node();
+                Node server = new Node()) {
+            End.Both link = End.connect(client, server);
+            link.near().send(1, client.random(8), 8);
+            client.run(link.near().pair::close);
+            assertThat(Node.take(link.far().events)).isEqualTo("disconnected");
+        }
+    }
+
+    @Test
+    void aMessageBeyondTheBacklogWaitsLongerThanTheTimeoutAndArrivesWhole() throws Exception {
+        Map<String, String> hasty = Map.of("tcp.timeout", "500ms");
+        try (Node client = new Node("127.0.0.1", hasty);
+                Node server = new Node("127.0.0.1", hasty)) {
+            MemoryRegion source = client.random(LARGE);
+            MemoryRegion target = server.allocate(LARGE);
+            End.Both link = End.connect(client, server);
+            link.near().send(1, source, LARGE);
+            assertThat(link.near().sends.poll(700, TimeUnit.MILLISECONDS)).isNull();
+            link.far().receive(2, target);
+            assertThat(Node.take(link.near().sends)).isEqualTo("1 sent");
+            assertThat(target.segment().mismatch(source.segment())).isEqualTo(-1);
+        }
+    }
+
+    /** Each read is larger than the sockets' buffers, so a target that waited with the write would never finish. */
+    @ParameterizedTest
+    @ValueSource(strings = {"false", "true"})
+    void bothSidesReadAndThenOverwriteAtOnce(String crc) throws Exception {
+        try (Node client = new Node("127.0.0.1", Map.of("tcp.crc", crc));
+                Node server = new Node()) {
+            End.Both link = End.connect(client, server);
+            MemorySegment original = client.random(LARGE).segment();
+            MemoryRegion atServer = server.random(LARGE);
+            MemoryRegion fromServer = readThenErase(link.near(), atServer);
+            MemoryRegion fromClient = readThenErase(link.far(), client.random(LARGE));
+            assertThat(Node.take(link.near().sends)).isEqualTo("2 sent");
+            assertThat(Node.take(link.far().sends)).isEqualTo("2 sent");
+            assertThat(fromServer.segment().mismatch(original)).isEqualTo(-1);
+            assertThat(fromClient.segment().mismatch(original)).isEqualTo(-1);
+            assertThat(atServer.segment().get(ValueLayout.JAVA_LONG, LARGE - 8)).isZero();
+        }
+    }
+
+    private static MemoryRegion readThenErase(End end, MemoryRegion remote) throws IOException {
+        MemoryRegion copy = end.node.allocate(LARGE);
+        MemorySegment zeros = MemorySegment.ofArray(new byte[8]);
+        int key = remote.remoteKey();
+        end.post(pair -> pair.read(1, copy.segment(), 0, LARGE, copy.localKey(), remote.address(), key, 0)
+                && pair.write(2, zeros, 0, 8, -1, remote.address() + LARGE - 8, key, Post.SIGNALLED, 0));
+        return copy;
+    }
+
+    /** The socket takes only part of a gathered write, and the source is reused at once. */
+    @Test
+    void inlinePostsSurviveAFullSocket() throws Exception {
+        int size = 60_000;
+        try (Node node = new Node();
+                RawPeer peer = RawPeer.establish(node)) {
+            MemorySegment source = node.allocate(size).segment();
+            AtomicInteger posted = new AtomicInteger();
+            node.run(() -> {
+                while (peer.end.pair.write(0, source.fill((byte) 0x5a), 0, size, -1, 0, 7, Post.INLINE, 0)) {
+                    source.fill((byte) 0);
+                    posted.incrementAndGet();
+                }
+                source.fill((byte) 0);
+                peer.end.pair.flush();
+            });
+            assertThat(posted.get())
+                    .as("posts until the socket, not the queue, was full")
+                    .isBetween(5, 255);
+            byte[] frame = Frames.write(7, 0, size);
+            for (int i = 0; i < posted.get(); i++) {
+                assertThat(Arrays.mismatch(peer.socket.getInputStream().readNBytes(frame.length), frame))
+                        .isEqualTo(-1);
+            }
+        }
+    }
+}
