@@ -37,6 +37,7 @@ import weft.fabric.Reason;
             CatCommand.class,
             CopyCommand.class,
             InfoCommand.class,
+            DoctorCommand.class,
         })
 public final class Main {
     private Main() {}

@@ -1,0 +1,100 @@
+package weft.cli;
+
+import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import weft.cli.common.Json;
+import weft.cli.common.Text;
+import weft.cli.common.UsageException;
+import weft.device.DeviceProvider;
+import weft.device.Finding;
+import weft.device.Settings;
+
+@Command(
+        name = "doctor",
+        description = {
+            "Says why a device is unusable here, and how to fix it.",
+            "Exits with 1 if none of the devices examined is usable."
+        })
+final class DoctorCommand implements Callable<Integer> {
+    @Option(names = "--device", paramLabel = "NAME", description = "Examine only this device.")
+    private @Nullable String device;
+
+    @Option(
+            names = "--address",
+            paramLabel = "IP",
+            description = "Also check that the device can use this local address.")
+    private @Nullable String address;
+
+    @Option(names = "--json", description = "Print one JSON object for each device.")
+    private boolean json;
+
+    @Override
+    public Integer call() {
+        Settings settings = Settings.of(Map.of());
+        InetAddress local = local();
+        List<Examination> examinations = chosen().stream()
+                .map(provider -> Examination.of(provider, settings, local))
+                .toList();
+        for (Examination examination : examinations) {
+            if (json) {
+                System.out.println(Json.of(fields(examination)));
+            } else {
+                print(examination, System.out);
+            }
+        }
+        return examinations.stream().anyMatch(Examination::usable) ? ExitCode.OK : ExitCode.SOFTWARE;
+    }
+
+    static void print(Examination examination, PrintStream out) {
+        out.println(examination.device() + ": " + (examination.usable() ? "usable" : "not usable"));
+        for (Finding finding : examination.findings()) {
+            out.println((finding.fatal() ? "  problem: " : "  warning: ") + Text.printable(finding.problem()));
+            out.println("      fix: " + Text.printable(finding.fix()));
+        }
+    }
+
+    private List<DeviceProvider> chosen() {
+        List<DeviceProvider> installed = DeviceProvider.installed();
+        List<DeviceProvider> chosen = installed.stream()
+                .filter(provider ->
+                        device == null ? provider.rank() >= 0 : provider.name().equals(device))
+                .toList();
+        if (device != null && chosen.isEmpty()) {
+            throw new UsageException("no device is named " + device + "; installed: "
+                    + String.join(
+                            ", ", installed.stream().map(DeviceProvider::name).toList()));
+        }
+        return chosen;
+    }
+
+    private InetAddress local() {
+        try {
+            return address == null ? new InetSocketAddress(0).getAddress() : InetAddress.ofLiteral(address);
+        } catch (IllegalArgumentException _) {
+            throw new UsageException("--address takes an IP address, not " + address);
+        }
+    }
+
+    private static Map<String, Object> fields(Examination examination) {
+        var fields = new LinkedHashMap<String, Object>();
+        fields.put("device", examination.device());
+        fields.put("usable", examination.usable());
+        fields.put(
+                "findings",
+                examination.findings().stream()
+                        .map(finding -> new TreeMap<>(
+                                Map.of("fatal", finding.fatal(), "problem", finding.problem(), "fix", finding.fix())))
+                        .toList());
+        return fields;
+    }
+}
