@@ -35,6 +35,8 @@
     <module>modules/cli</module>
     <module>modules/image</module>
     <module>modules/bench</module>
+    <!-- The examples -->
+    <module>examples</module>
   </modules>
 
   <properties>
