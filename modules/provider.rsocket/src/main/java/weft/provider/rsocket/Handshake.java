@@ -1,0 +1,106 @@
+package weft.provider.rsocket;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.device.ConnectionHandler;
+import weft.device.ConnectionId;
+import weft.device.DeviceException;
+import weft.device.PathOptions;
+import weft.fabric.Reason;
+import weft.provider.support.Session;
+
+/** One side's part in setting a connection up, and the owner of its identifier. */
+final class Handshake implements ConnectionHandler {
+    // As librdmacm, but for one remote read: an iWARP adapter opens the connection with one.
+    private static final PathOptions PATH = new PathOptions(0, 0, 0, 7, PathOptions.FOR_EVER);
+    private static final PathOptions IWARP_PATH = new PathOptions(0, 1, 1, 7, PathOptions.FOR_EVER);
+
+    private final Session session;
+    private final RsocketLink link;
+    private final Greeting greeting;
+    private @Nullable ConnectionId id;
+
+    Handshake(Session session, RsocketLink link, byte[] privateData) {
+        this.session = session;
+        this.link = link;
+        this.greeting = new Greeting(session.options().kind(), privateData);
+    }
+
+    void connect(InetSocketAddress remote) throws DeviceException {
+        id = session.device().resolve(remote, this);
+    }
+
+    void accept(ConnectionId request, ConnectionData peer) throws IOException {
+        id = request;
+        byte[] reply = prepare(request);
+        link.onPeerKnown(peer);
+        request.accept(reply, path(request), this);
+    }
+
+    private byte[] prepare(ConnectionId routed) throws DeviceException {
+        session.routed(routed.localAddress());
+        return link.prepare(routed).describe(greeting).encode();
+    }
+
+    private static PathOptions path(ConnectionId routed) {
+        return routed.adapter().limits().immediateData() ? PATH : IWARP_PATH;
+    }
+
+    @Override
+    public void onResolved() {
+        session.locked(() -> {
+            ConnectionId routed = Objects.requireNonNull(id);
+            routed.connect(prepare(routed), path(routed));
+        });
+    }
+
+    @Override
+    public void onEstablished(byte[] privateData) {
+        session.locked(() -> {
+            if (!link.knowsPeer()) {
+                ConnectionData peer = ConnectionData.decode(privateData);
+                if (peer.greeting().kind() != greeting.kind()) {
+                    session.fail(Reason.REJECTED, mismatch(peer.greeting()));
+                    return;
+                }
+                session.routed(Objects.requireNonNull(id).localAddress());
+                session.peerData(peer.greeting().data());
+                link.onPeerKnown(peer);
+            }
+            link.onEstablished();
+        });
+    }
+
+    @Override
+    public void onRejected(byte[] privateData) {
+        session.locked(() -> {
+            Greeting answer = Greeting.decode(privateData, 0);
+            session.peerData(answer.data());
+            session.fail(
+                    Reason.REJECTED,
+                    answer.kind() == greeting.kind() ? "the listener rejected the connection" : mismatch(answer));
+        });
+    }
+
+    private String mismatch(Greeting other) {
+        return "the listener takes " + other.kind() + " connections, not " + greeting.kind() + "; use the same kind";
+    }
+
+    @Override
+    public void onFailed(DeviceException cause) {
+        session.locked(() -> session.fail(cause));
+    }
+
+    @Override
+    public void onDisconnected() {
+        session.locked(link::onDisconnected);
+    }
+
+    void close() {
+        if (id != null) {
+            id.close();
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package weft.provider.rsocket;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import weft.device.ConnectionId;
+import weft.device.Device;
+import weft.device.Setting;
+import weft.fabric.EndpointKind;
+import weft.provider.support.Binding;
+import weft.provider.support.DeviceListeners;
+import weft.provider.support.FabricCore;
+import weft.provider.support.Link;
+import weft.provider.support.Protocol;
+import weft.provider.support.RequestQueue;
+import weft.provider.support.Session;
+
+/** Makes rsocket's links and listeners. */
+final class RsocketProtocol implements Protocol {
+    private final FabricCore fabric;
+
+    RsocketProtocol(FabricCore fabric) {
+        this.fabric = fabric;
+    }
+
+    @Override
+    public EndpointKind nativeKind() {
+        return EndpointKind.STREAM;
+    }
+
+    @Override
+    public Setting<Integer> pollingTime() {
+        return RsocketSettings.POLLING_TIME;
+    }
+
+    @Override
+    public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
+        return new RsocketLink(session, privateData, handshake -> handshake.connect(remote));
+    }
+
+    @Override
+    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+        return DeviceListeners.listen(local, requests, (device, id) -> onRequest(requests, device, id));
+    }
+
+    private void onRequest(RequestQueue requests, Device device, ConnectionId id) {
+        EndpointKind kind = requests.options().kind();
+        try {
+            ConnectionData peer = ConnectionData.decode(id.requestData());
+            if (peer.greeting().kind() == kind) {
+                requests.offer(new RsocketRequest(device, id, peer));
+                return;
+            }
+            fabric.counts().increment("requests_of_another_kind");
+        } catch (ProtocolException _) {
+            fabric.counts().increment("requests_malformed");
+        }
+        id.reject(new Greeting(kind, new byte[0]).encode());
+    }
+}

@@ -1,0 +1,51 @@
+package weft.provider.rsocket;
+
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.Set;
+import weft.device.Setting;
+import weft.fabric.Capability;
+import weft.fabric.Fabric;
+import weft.fabric.FabricException;
+import weft.fabric.FabricLimits;
+import weft.fabric.spi.FabricContext;
+import weft.fabric.spi.FabricProvider;
+import weft.provider.support.FabricCore;
+
+/** Byte streams over RDMA writes with immediate data, as librdmacm's rsocket speaks them. */
+public final class RsocketProvider implements FabricProvider {
+    private static final int LONGEST_MESSAGE = 1 << 30;
+
+    /** For {@link ServiceLoader}. */
+    public RsocketProvider() {}
+
+    @Override
+    public String name() {
+        return "rsocket";
+    }
+
+    @Override
+    public int rank() {
+        return 0;
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return Set.of(Capability.MAPPED_WRITES);
+    }
+
+    @Override
+    public FabricLimits limits() {
+        return new FabricLimits(Greeting.MOST_DATA, LONGEST_MESSAGE);
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return RsocketSettings.ALL;
+    }
+
+    @Override
+    public Fabric open(FabricContext context) throws FabricException {
+        return FabricCore.open(this, context, RsocketProtocol::new);
+    }
+}
