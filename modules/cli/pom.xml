@@ -27,6 +27,11 @@
     </dependency>
 
     <!-- Providers. Listing one here puts it in the image, the benchmarks and this module's tests. -->
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-rsocket</artifactId>
+      <scope>runtime</scope>
+    </dependency>
 
     <!-- Devices, likewise. -->
     <dependency>

@@ -5,6 +5,7 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import weft.device.Setting;
 import weft.fabric.Capability;
+import weft.fabric.EndpointKind;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
@@ -27,6 +28,11 @@ public final class RsocketProvider implements FabricProvider {
     @Override
     public int rank() {
         return 0;
+    }
+
+    @Override
+    public EndpointKind ownKind() {
+        return EndpointKind.STREAM;
     }
 
     @Override
