@@ -32,6 +32,7 @@
     <module>modules/provider.rsocket</module>
     <module>modules/provider.support</module>
     <!-- Libraries and suites -->
+    <module>modules/conformance</module>
     <!-- The command -->
     <module>modules/cli</module>
     <module>modules/image</module>

@@ -188,7 +188,7 @@ final class Requester {
     }
 
     long nanosToLastAnswer() {
-        return Math.max(0, lastAnswerAt - world.now());
+        return Math.max(0, lastAnswerAt - world.now()) + 1;
     }
 
     void stop() {

@@ -196,11 +196,12 @@ final class SimReliablePair extends SimPair implements ReliablePair {
         requester.stop();
         SimReliablePair peer = peer();
         if (peer != null && !peer.machine.personality().hardware()) {
-            // Behind the answers that are on their way, as on a socket.
-            new Link(machine, peer.machine, () -> {})
-                    .send(
-                            peer.requester.nanosToLastAnswer(),
-                            () -> peer.breakDown(Status.PEER_GONE, "the peer's queue pair has gone"));
+            new Link(machine, peer.machine, () -> {}).send(peer::onPeerStopped);
         }
+    }
+
+    /** The news comes behind the answers that are on their way, as on a socket. */
+    private void onPeerStopped() {
+        world.after(requester.nanosToLastAnswer(), () -> breakDown(Status.PEER_GONE, "the peer's queue pair has gone"));
     }
 }

@@ -1,0 +1,38 @@
+package weft.conformance;
+
+import org.junit.jupiter.api.Nested;
+import weft.conformance.device.AdapterContract;
+import weft.conformance.device.ConnectionContract;
+import weft.conformance.device.DatagramContract;
+import weft.conformance.device.FailureContract;
+import weft.conformance.device.QueueContract;
+import weft.conformance.device.SharedReceiveContract;
+import weft.conformance.device.TransferContract;
+
+/** The contract of the device SPI, for every installed device. An empty subclass in a test source set runs it. */
+@SuppressWarnings("ClassCanBeStatic") // JUnit inherits only inner classes.
+public class DeviceConformance {
+    /** For JUnit. */
+    public DeviceConformance() {}
+
+    @Nested
+    class Adapters extends AdapterContract {}
+
+    @Nested
+    class Connections extends ConnectionContract {}
+
+    @Nested
+    class Transfers extends TransferContract {}
+
+    @Nested
+    class Queues extends QueueContract {}
+
+    @Nested
+    class Failures extends FailureContract {}
+
+    @Nested
+    class SharedQueues extends SharedReceiveContract {}
+
+    @Nested
+    class Datagrams extends DatagramContract {}
+}

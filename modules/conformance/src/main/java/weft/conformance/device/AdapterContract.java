@@ -1,0 +1,100 @@
+package weft.conformance.device;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Examples;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.MemoryRegion;
+import weft.device.QueuePairAddress;
+
+/** Devices, adapters and memory regions. */
+public abstract class AdapterContract {
+    private static final InetAddress NOBODYS = InetAddress.ofLiteral("192.0.2.1");
+
+    /** For the suite. */
+    protected AdapterContract() {}
+
+    @OnEachDevice
+    void describesItself(Rig rig) {
+        assertThat(rig.client.device.name())
+                .isEqualTo(rig.stage.client().device().name());
+        assertThat(rig.client.device.reaches(rig.server.address)).isTrue();
+        assertThat(rig.limits.mtu()).isIn(256, 512, 1024, 2048, 4096);
+        assertThat(rig.limits.queueDepth()).isGreaterThanOrEqualTo(Rig.DEPTH);
+        assertThat(rig.limits.reads()).isGreaterThanOrEqualTo(Rig.PATH.readsServed());
+        assertThat(rig.limits.requestData()).isPositive();
+        assertThat(rig.limits.replyData()).isPositive();
+    }
+
+    @OnEachDevice
+    void anAdapterIsAlwaysTheSameObject(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        assertThat(rig.client.device.adapter(rig.client.address)).isSameAs(rig.client.adapter);
+        assertThat(link.near().id().adapter()).isSameAs(rig.client.adapter);
+        assertThat(link.far().id().adapter()).isSameAs(rig.server.adapter);
+    }
+
+    @OnEachDevice
+    void refusesAnAddressThatIsNotThisMachines(Rig rig) {
+        assertThatThrownBy(() -> rig.server.device.adapter(NOBODYS)).satisfies(fault(Fault.BAD_ADDRESS));
+        assertThatThrownBy(() -> new Door(rig.server, new InetSocketAddress(NOBODYS, 0)))
+                .satisfies(fault(Fault.BAD_ADDRESS));
+    }
+
+    @OnEachDevice
+    void allocatesZeroedAlignedMemoryEvenAfterReuse(Rig rig) {
+        Examples.forAll(12, () -> Examples.sizes(1, 1 << 18), size -> {
+            MemoryRegion region = rig.client.allocate(size);
+            assertThat(region.segment().byteSize()).isGreaterThanOrEqualTo((long) size);
+            assertThat(region.segment().address() % 4096).isZero();
+            assertThat(region.localKey()).isNotEqualTo(MemoryRegion.NO_KEY);
+            Bytes.checkUntouched(region.segment());
+            region.segment().fill((byte) 1);
+            rig.reset();
+        });
+    }
+
+    @OnEachDevice
+    void allocatedMemoryIsAccessibleToEveryThread(Rig rig) throws IOException {
+        rig.stage.needThreads();
+        assertThat(rig.client.allocate(1).segment().isAccessibleBy(new Thread(() -> {})))
+                .isTrue();
+    }
+
+    @OnEachDevice
+    void anImpossibleAllocationIsRefusedAndHarmsNothing(Rig rig) throws IOException {
+        assertThatThrownBy(() -> rig.client.allocate(1L << 50)).satisfies(fault(Fault.NO_RESOURCES));
+        Bytes.checkUntouched(rig.client.allocate(64).segment());
+    }
+
+    @OnEachDevice
+    void queuePairsHaveDistinctAddresses(Rig rig) throws IOException {
+        List<QueuePairAddress> addresses = new ArrayList<>();
+        for (int i = 0; i < 8; i++) {
+            addresses.add((i % 2 == 0 ? rig.client : rig.server)
+                    .port()
+                    .create()
+                    .pair()
+                    .address());
+        }
+        assertThat(addresses).doesNotHaveDuplicates().allMatch(it -> it.number() >>> 24 == 0 && it.lid() >>> 16 == 0);
+    }
+
+    static Consumer<Throwable> fault(Fault expected) {
+        return thrown -> {
+            assertThat(thrown)
+                    .isInstanceOfSatisfying(
+                            DeviceException.class, e -> assertThat(e.fault()).isEqualTo(expected));
+            assertThat(thrown.getMessage()).isNotBlank().hasLineCount(1);
+        };
+    }
+}

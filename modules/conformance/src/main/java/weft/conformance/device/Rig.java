@@ -1,0 +1,117 @@
+package weft.conformance.device;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.util.function.BooleanSupplier;
+import weft.conformance.internal.Stage;
+import weft.device.Limits;
+import weft.device.PathOptions;
+
+/**
+ * Two open devices, driven from the test's thread. It sleeps with both queues armed, so every wait also checks that
+ * wake-ups are not lost.
+ */
+final class Rig implements AutoCloseable {
+    static final PathOptions PATH = new PathOptions(0, 4, 4, 7, PathOptions.FOR_EVER);
+    static final byte[] NO_DATA = {};
+    static final int DEPTH = 16;
+
+    final Stage stage;
+    final Side client;
+    final Side server;
+    final Limits limits;
+
+    /** Two connected queue pairs. */
+    record Link(Port near, Port far) {}
+
+    Rig(Stage stage) throws IOException {
+        this.stage = stage;
+        client = new Side(this, stage.client());
+        server = new Side(this, stage.server());
+        limits = client.adapter.limits();
+    }
+
+    Link connect() throws IOException {
+        return connect(client.port(), server.port(), PATH);
+    }
+
+    /** Connects through connection identifiers. */
+    Link connect(Port near, Port far, PathOptions options) throws IOException {
+        Door door = server.listen();
+        near.request(door.address(), NO_DATA, options);
+        far.accept(door.next(), NO_DATA, options);
+        near.events.expect("established");
+        far.events.expect("established");
+        server.release(door.listener);
+        return new Link(near, far);
+    }
+
+    Link connectByAddress(PathOptions options) throws IOException {
+        return connectByAddress(client.port(), server.port(), options);
+    }
+
+    Link connectByAddress(Port near, Port far, PathOptions options) throws IOException {
+        near.create();
+        far.create();
+        near.pair().connect(far.pair().address(), options);
+        far.pair().connect(near.pair().address(), options);
+        return new Link(near, far);
+    }
+
+    void await(String what, BooleanSupplier condition) {
+        if (!run(stage.patienceNanos(), condition, client, server)) {
+            throw new AssertionError("timed out waiting for " + what);
+        }
+    }
+
+    /** Gives things that must not happen the time to. */
+    void settle() {
+        run(stage.moment().toNanos(), () -> false, client, server);
+    }
+
+    /** Polls only the given sides. Looks no more once the time is up, since that would hide a lost wake-up. */
+    boolean run(long nanos, BooleanSupplier condition, Side... sides) {
+        long deadline = client.host.nanoTime() + nanos;
+        do {
+            boolean armed = true;
+            for (Side side : sides) {
+                armed &= side.poll() == 0 && side.arm();
+            }
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+            if (armed) {
+                client.host.park(deadline - client.host.nanoTime());
+            }
+        } while (deadline - client.host.nanoTime() > 0);
+        return false;
+    }
+
+    void needImmediateData() {
+        assumeTrue(limits.immediateData(), "the device does not declare immediate data");
+    }
+
+    void needAtomics() {
+        assumeTrue(limits.atomics(), "the device does not declare atomics");
+    }
+
+    void needAnyMemory() {
+        assumeTrue(limits.anyMemory(), "the device does not declare that it takes any memory");
+    }
+
+    /** Closes what tests have made, and keeps the devices. */
+    void reset() {
+        client.reset();
+        server.reset();
+    }
+
+    @Override
+    public void close() {
+        try (stage;
+                server;
+                client) {
+            reset();
+        }
+    }
+}

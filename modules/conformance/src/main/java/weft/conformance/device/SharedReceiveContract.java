@@ -1,0 +1,104 @@
+package weft.conformance.device;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import weft.conformance.internal.Bytes;
+import weft.device.MemoryRegion;
+import weft.device.SharedReceiveQueue;
+
+/** Shared receive queues. */
+public abstract class SharedReceiveContract {
+    private static final int SLOT = 64;
+
+    /** For the suite. */
+    protected SharedReceiveContract() {}
+
+    /** A shared queue on the server, with a slot of memory for each id. */
+    private record Pool(Rig rig, SharedReceiveQueue queue, MemoryRegion memory) {
+        static Pool open(Rig rig) throws IOException {
+            Side side = rig.server;
+            side.lock.lock();
+            try {
+                SharedReceiveQueue queue = side.domain.createSharedReceiveQueue(side.queue, Rig.DEPTH);
+                side.ownLast(side.guarded(SharedReceiveQueue.class, queue));
+                return new Pool(rig, queue, side.allocate(SLOT * Rig.DEPTH));
+            } finally {
+                side.lock.unlock();
+            }
+        }
+
+        boolean post(int id) {
+            return rig.server.locked(
+                    () -> queue.receive(id, memory.segment(), (long) SLOT * id, SLOT, memory.localKey()));
+        }
+
+        Rig.Link connect() throws IOException {
+            Port far = rig.server.port();
+            far.shared = queue;
+            return rig.connect(rig.client.port(), far, Rig.PATH);
+        }
+    }
+
+    @OnEachDevice
+    void eachReceiveCompletesOnceAtThePairThatUsedIt(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        List<Rig.Link> links = List.of(pool.connect(), pool.connect(), pool.connect());
+        MemoryRegion source = rig.client.filled(SLOT);
+        for (int round = 0; round < 5; round++) {
+            for (int id = 0; id < 12; id++) {
+                assertThat(pool.post(id)).isTrue();
+            }
+            for (int i = 0; i < 12; i++) {
+                links.get(i % 3).near().send(i, source, i + 1);
+            }
+            Set<Long> used = new HashSet<>();
+            for (int i = 0; i < 12; i++) {
+                Done.Received received = (Done.Received) links.get(i % 3).far().nextReceive();
+                links.get(i % 3).near().expectSent(i);
+                assertThat(received.length()).isEqualTo(i + 1);
+                Bytes.check(pool.memory().segment().asSlice(SLOT * received.id(), i + 1), 0);
+                used.add(received.id());
+            }
+            assertThat(used).hasSize(12);
+            pool.memory().segment().fill((byte) 0);
+        }
+    }
+
+    @OnEachDevice
+    void aSendWaitsForThePoolToBeRefilled(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        Rig.Link link = pool.connect();
+        link.near().send(1, rig.client.filled(8), 8);
+        link.far().expectNothing();
+        assertThat(pool.post(2)).isTrue();
+        link.far().expectReceived(2, 8);
+        link.near().expectSent(1);
+    }
+
+    @OnEachDevice
+    void unusedReceivesStayWhenAPairFailsOrCloses(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        Rig.Link doomed = pool.connect();
+        Rig.Link healthy = pool.connect();
+        assertThat(pool.post(1)).isTrue();
+        doomed.far().pair().fail();
+        doomed.far().expectNothing();
+        doomed.far().close();
+        healthy.near().send(2, rig.client.filled(8), 8);
+        healthy.far().expectReceived(1, 8);
+    }
+
+    @OnEachDevice
+    void aFullPoolRefusesPosts(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        int taken = 0;
+        while (taken < 16 * Rig.DEPTH && pool.post(0)) {
+            taken++;
+        }
+        assertThat(taken).isBetween(Rig.DEPTH, 16 * Rig.DEPTH - 1);
+    }
+}

@@ -1,0 +1,80 @@
+package weft.conformance.internal;
+
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import weft.device.DeviceProvider;
+import weft.device.sim.Personality;
+import weft.fabric.spi.FabricProvider;
+
+/** What to test, from the system properties {@code weft.conformance.*}. */
+public final class Selection {
+    private static final String PREFIX = "weft.conformance.";
+
+    private Selection() {}
+
+    /** The chosen devices, or all that are installed. The simulator counts once for each personality. */
+    public static List<Carrier> carriers() {
+        List<Carrier> all = new ArrayList<>();
+        for (DeviceProvider device : DeviceProvider.installed()) {
+            if (device.name().equals("sim")) {
+                Arrays.stream(Personality.values()).forEach(personality -> all.add(new Carrier(device, personality)));
+            } else {
+                all.add(new Carrier(device, null));
+            }
+        }
+        return chosen("device", all, Carrier::toString);
+    }
+
+    /** The chosen providers, or all that are installed. */
+    public static List<FabricProvider> providers() {
+        return chosen("provider", FabricProvider.installed(), FabricProvider::name);
+    }
+
+    private static <T> List<T> chosen(String what, List<T> installed, Function<T, String> nameOf) {
+        String names = System.getProperty(PREFIX + what, "");
+        if (names.isBlank()) {
+            return installed;
+        }
+        List<T> chosen = new ArrayList<>();
+        for (String name : names.split(",", -1)) {
+            List<T> matches = installed.stream()
+                    .filter(it -> (nameOf.apply(it) + "/").startsWith(name.strip() + "/"))
+                    .toList();
+            if (matches.isEmpty()) {
+                throw new IllegalArgumentException("there is no " + what + " named " + name + "; choose from "
+                        + installed.stream().map(nameOf).toList() + ", or add it to the class path");
+            }
+            chosen.addAll(matches);
+        }
+        return chosen;
+    }
+
+    /** Whether devices were asked for by name, so that a missing one is a failure and not a reason to skip. */
+    public static boolean devicesNamed() {
+        return !System.getProperty(PREFIX + "device", "").isBlank();
+    }
+
+    /** The address of this machine that real devices listen on. */
+    public static InetAddress address() {
+        return InetAddress.ofLiteral(System.getProperty(PREFIX + "address", "127.0.0.1"));
+    }
+
+    /** How long to wait for something that must happen. */
+    public static Duration patience() {
+        return Duration.ofSeconds(Long.getLong(PREFIX + "patience", 15));
+    }
+
+    /** The seed of properties and simulations. */
+    public static long seed() {
+        return Long.getLong(PREFIX + "seed", 1);
+    }
+
+    /** Scales a number of examples or rounds by {@code effort}, a percentage. */
+    public static int scaled(int usual) {
+        return (int) Math.max(1, usual * Long.getLong(PREFIX + "effort", 100) / 100);
+    }
+}

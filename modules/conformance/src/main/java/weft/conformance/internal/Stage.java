@@ -1,0 +1,82 @@
+package weft.conformance.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.net.InetAddress;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceProvider;
+import weft.device.sim.Hazard;
+import weft.device.sim.Machine;
+import weft.device.sim.Personality;
+import weft.device.sim.Simulation;
+
+/**
+ * Where one test runs: two simulated machines, or this one twice.
+ *
+ * @param simulation null on a real device
+ */
+public record Stage(Place client, Place server, @Nullable Simulation simulation) implements AutoCloseable {
+    /** One side's device and address. */
+    public record Place(
+            DeviceProvider device,
+            InetAddress address,
+            @Nullable Machine machine) {
+        static Place on(Machine machine) {
+            return new Place(machine.device(), machine.address(), machine);
+        }
+    }
+
+    static Stage real(DeviceProvider device) {
+        Place here = new Place(device, Selection.address(), null);
+        return new Stage(here, here, null);
+    }
+
+    static Stage simulated(Personality personality) {
+        Simulation simulation = Simulation.withSeed(Selection.seed());
+        if (Boolean.getBoolean("weft.conformance.trace")) {
+            simulation.trace(System.out::println);
+        }
+        simulation.inject(
+                Hazard.DELAYS,
+                Hazard.SLOW_THREADS,
+                Hazard.REORDERED_COMPLETIONS,
+                Hazard.SPURIOUS_WAKE_UPS,
+                Hazard.RECEIVER_NOT_READY,
+                Hazard.DECLINED_INLINES,
+                Hazard.STALLED_SOCKETS);
+        return new Stage(
+                Place.on(simulation.addMachine("10.0.0.2", personality)),
+                Place.on(simulation.addMachine("10.0.0.1", personality)),
+                simulation);
+    }
+
+    /** Skips a test that uses more than one thread, if this is a simulation. */
+    public void needThreads() {
+        assumeTrue(simulation == null, "needs real threads, and the simulator has one");
+    }
+
+    /** How long to wait for something that must happen. */
+    public long patienceNanos() {
+        return (simulation == null ? Selection.patience() : Duration.ofMinutes(2)).toNanos();
+    }
+
+    /** How long to watch for something that must not happen. */
+    public Duration moment() {
+        return Duration.ofMillis(simulation == null ? 20 : 500);
+    }
+
+    /** Fails if a simulation has anything left open. */
+    @Override
+    public void close() {
+        if (simulation != null) {
+            try (simulation) {
+                simulation.runUntil(() -> simulation.leaks().isEmpty(), Duration.ofSeconds(1));
+                assertThat(simulation.leaks())
+                        .as("still open after everything was closed")
+                        .isEmpty();
+            }
+        }
+    }
+}

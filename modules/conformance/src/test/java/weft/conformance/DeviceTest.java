@@ -1,0 +1,3 @@
+package weft.conformance;
+
+class DeviceTest extends DeviceConformance {}
