@@ -1,0 +1,42 @@
+package weft.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class PerfTest {
+    @Test
+    void startsItsOwnPeerAndPrintsEveryTest() throws Exception {
+        try (Run perf = Run.weft("perf", "--json", "--time", "10ms", "--connections", 3)) {
+            String common =
+                    "\",\"provider\":\"rsocket\",\"device\":\"\\w+\",\"kind\":\"stream\",\"op\":\"send\",\"size\":";
+            List<String> lines = perf.output().lines().toList();
+            perf.assertSucceeds();
+            assertThat(lines)
+                    .satisfiesExactly(
+                            line -> assertThat(line)
+                                    .containsPattern("latency" + common + "64,.*p50_us.*p99_us.*p999_us"),
+                            line -> assertThat(line).containsPattern("bandwidth" + common + "65536,.*gb_per_s"),
+                            line -> assertThat(line).containsPattern("rate" + common + "64,.*per_second"),
+                            line -> assertThat(line)
+                                    .containsPattern("connect" + common + "0,\"connections\":3,\"per_second"));
+        }
+    }
+
+    @Test
+    void itsPeerDoesNotOutliveIt() throws Exception {
+        try (Run perf = Run.weft("perf", "connect", "latency", "--json", "--time", "1m", "--connections", 1)) {
+            assertThat(perf.process.inputReader(UTF_8).readLine()).contains("connect");
+            ProcessHandle peer = perf.process.children().findFirst().orElseThrow();
+            perf.kill();
+            try {
+                assertThat(peer.onExit()).succeedsWithin(Duration.ofSeconds(30));
+            } finally {
+                peer.destroyForcibly();
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package weft.cli.perf;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import weft.cli.common.Dialogue;
+import weft.cli.common.LinkedPair;
+import weft.cli.perf.Plan.Op;
+import weft.device.DeviceProvider;
+import weft.fabric.EndpointKind;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.fabric.spi.FabricProvider;
+
+class TrialTest {
+    private static final int SIZE = 1000;
+
+    static Stream<String> routes() {
+        return FabricProvider.installed().stream()
+                .flatMap(provider -> DeviceProvider.installed().stream()
+                        .filter(device -> device.rank() >= 0)
+                        .map(device -> provider.name() + "+" + device.name()));
+    }
+
+    @ParameterizedTest
+    @MethodSource("routes")
+    void runsEveryTestThatTheProviderCan(String route) throws Exception {
+        try (LinkedPair pair = openIfUsable(route)) {
+            var responder = new FutureTask<>(() -> {
+                new Responder(pair.listening(), pair.accepted()).serve();
+                return null;
+            });
+            Thread.ofPlatform().start(responder);
+
+            List<Plan> plans = plans().filter(
+                            plan -> pair.connecting().capabilities().containsAll(plan.needs()))
+                    .toList();
+            Dialogue dialogue = PerfProtocol.open(pair.connected());
+            dialogue.say(plans.size());
+            for (Plan plan : plans) {
+                Result result = Trial.run(plan, Duration.ofMillis(2), pair.connecting(), dialogue);
+                assertThat(result.tally().delivered()).as("%s", plan).isPositive();
+            }
+            responder.get();
+        }
+    }
+
+    @Test
+    void verifyingCatchesAChangedAShortAndAStaleMessage() throws IOException {
+        var plan = new Plan(Plan.Test.RATE, EndpointKind.MESSAGE, Op.SEND, SIZE, 1, 1, true);
+        var payload = new Payload(plan, MemorySegment.ofArray(new byte[(int) Payload.roomFor(plan)]));
+        byte[] bytes = payload.bytes().asSlice(payload.offset(7), SIZE).toArray(ValueLayout.JAVA_BYTE);
+        MemorySegment seventh = MemorySegment.ofArray(bytes);
+
+        payload.check(7, seventh, 0, SIZE);
+        assertThatIOException().isThrownBy(() -> payload.check(8, seventh, 0, SIZE));
+        assertThatIOException().isThrownBy(() -> payload.check(7, seventh, 0, SIZE - 1));
+        bytes[500] ^= 1;
+        assertThatIOException()
+                .isThrownBy(() -> payload.check(7, seventh, 0, SIZE))
+                .withMessageContaining("byte 500");
+    }
+
+    private static Stream<Plan> plans() {
+        var plans = new ArrayList<Plan>();
+        for (EndpointKind kind : EndpointKind.values()) {
+            int connections = kind == EndpointKind.DATAGRAM ? 1 : 2;
+            plans.add(new Plan(Plan.Test.CONNECT, kind, Op.SEND, 1, 3, 1, false));
+            for (Op op : kind == EndpointKind.MESSAGE ? List.of(Op.values()) : List.of(Op.SEND)) {
+                int batch = kind == EndpointKind.MESSAGE && op == Op.SEND ? 3 : 1;
+                plans.add(new Plan(Plan.Test.LATENCY, kind, op, SIZE, connections, 1, true));
+                plans.add(new Plan(Plan.Test.BANDWIDTH, kind, op, SIZE, connections, 1, true));
+                plans.add(new Plan(Plan.Test.RATE, kind, op, 1, connections, batch, false));
+            }
+        }
+        return plans.stream();
+    }
+
+    private static LinkedPair openIfUsable(String route) throws IOException {
+        try {
+            return LinkedPair.over(route);
+        } catch (FabricException e) {
+            Assumptions.assumeFalse(e.reason() == Reason.UNAVAILABLE, e.getMessage());
+            throw e;
+        }
+    }
+}
