@@ -20,6 +20,14 @@ public interface ReliablePair extends QueuePair {
     void connect(QueuePairAddress peer, PathOptions options) throws DeviceException;
 
     /**
+     * The {@link #address} with the port's first GID, for C programs that use no other. On RoCE that one is link-local,
+     * and a pair that is connected to a link-local GID speaks from it.
+     */
+    default QueuePairAddress firstAddress() {
+        return address();
+    }
+
+    /**
      * Allocates zeroed, page-aligned memory that only this pair's peer will use, in the pair's domain. Call it before
      * connecting, so that a device can hand the pages over with the connection. The caller closes it, after the pair.
      */
