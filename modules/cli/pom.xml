@@ -29,6 +29,11 @@
     <!-- Providers. Listing one here puts it in the image, the benchmarks and this module's tests. -->
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-scm</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-provider-rsocket</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -59,6 +59,9 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
     }
 
     static BaseEndpoint create(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
+        if (options.sharedReceives() != null) {
+            ReceivePool.of(options.sharedReceives(), queue); // Misuse is the caller's to hear of, not the background's.
+        }
         return options.kind() == EndpointKind.STREAM
                 ? new StreamEndpoint(fabric, queue, options, remote)
                 : new MessageEndpoint(fabric, queue, options, remote);

@@ -125,11 +125,19 @@ public final class ProgressQueue implements CompletionQueue {
 
     /** Adds a member to this queue and its fabric, unless they are closed. Needs the lock. */
     public void attach(QueueMember member) throws FabricException {
+        requireOpen();
+        fabric.join(member);
+        members.add(member);
+    }
+
+    void requireOpen() throws FabricException {
         if (closed) {
             throw new FabricException(Reason.CLOSED, "the completion queue has been closed");
         }
-        fabric.join(member);
-        members.add(member);
+    }
+
+    boolean holds(QueueMember member) {
+        return members.contains(member);
     }
 
     /** Removes a member whose queue pairs are closed. Needs the lock; not from a work handler. */

@@ -1,0 +1,30 @@
+package weft.provider.scm;
+
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/** Why a connection manager said no. Between Weft peers the code is the rejection's one byte of private data. */
+enum Refusal {
+    BUSY(0, Reason.REJECTED, "the listener turned the request away: its backlog is full, or it is closing"),
+    NO_DEVICE(1, Reason.UNAVAILABLE, "the listener does not serve this device; name one that both sides have"),
+    WRONG_KIND(2, Reason.REJECTED, "the listener takes another kind of endpoint; use the same on both sides");
+
+    final byte code;
+    private final Reason reason;
+    private final String why;
+
+    Refusal(int code, Reason reason, String why) {
+        this.code = (byte) code;
+        this.reason = reason;
+        this.why = why;
+    }
+
+    static FabricException decode(byte[] privateData) {
+        for (Refusal refusal : values()) {
+            if (privateData.length == 1 && privateData[0] == refusal.code) {
+                return new FabricException(refusal.reason, refusal.why);
+            }
+        }
+        return new FabricException(Reason.REJECTED, "the peer's connection manager turned the request away");
+    }
+}

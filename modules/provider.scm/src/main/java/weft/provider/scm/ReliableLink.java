@@ -1,0 +1,203 @@
+package weft.provider.scm;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceException;
+import weft.device.PathOptions;
+import weft.device.ReliablePair;
+import weft.fabric.Region;
+import weft.fabric.RemoteRegion;
+import weft.provider.support.MessageLink;
+import weft.provider.support.ReliableMessages;
+import weft.provider.support.Session;
+
+/**
+ * A reliable connection: a queue pair for the data, and a socket that stays open to tell how it ended. Its subclasses
+ * make the two halves of the handshake.
+ */
+abstract sealed class ReliableLink implements MessageLink permits ActiveLink, PassiveLink {
+    private static final int MOST_READS = 16;
+    private static final int RETRIES = 7;
+
+    final Session session;
+    State state;
+
+    private @Nullable ReliableMessages data;
+    private @Nullable Control control;
+    private boolean peerIsStock;
+    private boolean closing;
+    private boolean saidClosing;
+    private boolean peerClosing;
+
+    ReliableLink(Session session, State state) {
+        this.session = session;
+        this.state = state;
+    }
+
+    /** Takes a word that arrives before the handshake is over. */
+    abstract void onHandshakeWord(int word) throws IOException;
+
+    /** Creates the queue pair on the adapter behind this end of the socket. */
+    final void createPair(InetSocketAddress local) throws IOException {
+        session.routed(local);
+        data = new ReliableMessages(session, session.device().adapter(local.getAddress()));
+    }
+
+    final Offer offer(int mtu, byte[] privateData) {
+        ReliablePair pair = data().pair();
+        return new Offer(
+                session.options().kind(),
+                session.device().name(),
+                pair.address(),
+                pair.firstAddress(),
+                mtu,
+                reads(),
+                0,
+                privateData);
+    }
+
+    /** Connects the queue pair, and returns the path's MTU. */
+    final int connectPair(Offer peer) throws DeviceException {
+        peerIsStock = peer.isStock();
+        int mtu = Math.min(data().limits().mtu(), peer.mtu());
+        int issued = Math.min(reads(), peer.reads());
+        data().pair().connect(peer.pair(), new PathOptions(mtu, reads(), issued, RETRIES, PathOptions.FOR_EVER));
+        return mtu;
+    }
+
+    private int reads() {
+        return Math.min(data().limits().reads(), MOST_READS);
+    }
+
+    final void own(Control socket) {
+        control = socket;
+        socket.watch(() -> session.locked(this::readWords));
+    }
+
+    final void onConnected() {
+        state = State.CONNECTED;
+        data().start();
+    }
+
+    final void readWords() throws IOException {
+        try {
+            while (!session.isOver() && control().has(Integer.BYTES) && takeWord()) {}
+        } catch (IOException e) {
+            data().drain(); // What arrived comes before the failure, and the queue pair may know a better cause.
+            throw e;
+        }
+    }
+
+    /** Returns false if the rest of the unit is still missing. */
+    private boolean takeWord() throws IOException {
+        int word = control().word(0);
+        if (state != State.CONNECTED) {
+            onHandshakeWord(word);
+        } else if (word == Wire.CLOSING) {
+            peerClosing = true;
+        } else if (word == Wire.DISCONNECT) {
+            data().drain();
+            session.ended();
+        } else if (word != Wire.FAREWELL) {
+            throw new ProtocolException("the peer sent the unknown word " + Integer.toHexString(word));
+        } else if (control().has(2 * Integer.BYTES)) {
+            data().drain();
+            if (!session.isOver()) {
+                data().onPeerTook(control().word(1));
+                session.ended();
+            }
+        } else {
+            return false;
+        }
+        control().skip(Integer.BYTES);
+        return true;
+    }
+
+    @Override
+    public void pump() {
+        if (data == null) {
+            return;
+        }
+        data.pump();
+        if (closing && !session.isOver()) {
+            continueClosing(data);
+        }
+    }
+
+    private void continueClosing(ReliableMessages messages) {
+        // A peer that is closing takes nothing more, so waiting for its receives would be in vain.
+        if (peerClosing || (messages.confirm() && session.sends().isEmpty())) {
+            if (peerIsStock) {
+                control().tell(Wire.DISCONNECT);
+            } else {
+                control().tell(Wire.FAREWELL, messages.taken());
+            }
+            session.ended();
+        } else if (!saidClosing && !peerIsStock) {
+            saidClosing = true;
+            control().tell(Wire.CLOSING);
+        }
+    }
+
+    @Override
+    public final boolean sendNow(MemorySegment source, long offset, int length) {
+        return data().sendNow(source, offset, length);
+    }
+
+    @Override
+    public final void flush() {
+        data().flush();
+    }
+
+    @Override
+    public final boolean prefersRegions() {
+        return data().prefersRegions();
+    }
+
+    @Override
+    public final RemoteRegion expose(Region region) throws IOException {
+        return data().expose(region);
+    }
+
+    @Override
+    public final void close() {
+        closing = true;
+        session.wake();
+    }
+
+    @Override
+    public void release() {
+        if (control != null) {
+            control.close();
+        }
+        if (data != null) {
+            data.release();
+        }
+    }
+
+    @Override
+    public @Nullable String state() {
+        return closing ? null : state.name();
+    }
+
+    @Override
+    public final void describe(Map<String, String> details) {
+        details.put("type", "RC");
+        if (peerIsStock) {
+            details.put("peer", "DAPL");
+        }
+    }
+
+    final ReliableMessages data() {
+        return Objects.requireNonNull(data);
+    }
+
+    final Control control() {
+        return Objects.requireNonNull(control);
+    }
+}

@@ -1,0 +1,87 @@
+package weft.provider.scm;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import weft.device.Device;
+import weft.device.DeviceException;
+import weft.fabric.DatagramEndpoint;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.SharedReceives;
+import weft.provider.support.BaseDatagrams;
+import weft.provider.support.Binding;
+import weft.provider.support.FabricCore;
+import weft.provider.support.Link;
+import weft.provider.support.ProgressQueue;
+import weft.provider.support.Protocol;
+import weft.provider.support.ReceivePool;
+import weft.provider.support.RequestQueue;
+import weft.provider.support.Session;
+
+/** Makes scm's links, listeners and datagram endpoints. */
+final class ScmProtocol implements Protocol {
+    private final FabricCore fabric;
+    private final Pacer pacer;
+
+    ScmProtocol(FabricCore fabric) {
+        this.fabric = fabric;
+        this.pacer = new Pacer(fabric.host(), fabric.settings().get(ScmSettings.HANDSHAKES));
+    }
+
+    @Override
+    public EndpointKind nativeKind() {
+        return EndpointKind.MESSAGE;
+    }
+
+    @Override
+    public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
+        return new ActiveLink(session, pacer, remote, privateData);
+    }
+
+    @Override
+    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+        List<Device> serving = serving(requests.candidates(), local.getAddress());
+        EndpointKind kind = requests.options().kind();
+        Acceptor acceptor = new Acceptor(fabric, requests.settings(), kind, serving, (applicant, request, device) -> {
+            applicant.hold(requests.offer(new ReliableRequest(applicant, request, device)));
+        });
+        return acceptor.listen(local);
+    }
+
+    @Override
+    public DatagramEndpoint bind(
+            InetSocketAddress local, List<Device> devices, ProgressQueue queue, EndpointOptions options)
+            throws IOException {
+        return BaseDatagrams.bind(
+                local,
+                devices,
+                queue,
+                (device, adapter) -> new ScmDatagrams(fabric, queue, device, adapter, options, pacer));
+    }
+
+    @Override
+    public SharedReceives createSharedReceives(ProgressQueue queue, int depth) throws IOException {
+        return ReceivePool.create(fabric, queue, depth);
+    }
+
+    private static List<Device> serving(List<Device> candidates, InetAddress local) throws DeviceException {
+        List<Device> serving = new ArrayList<>();
+        DeviceException first = null;
+        for (Device device : candidates) {
+            try {
+                device.adapter(local);
+                serving.add(device);
+            } catch (DeviceException e) {
+                first = first == null ? e : first;
+            }
+        }
+        if (serving.isEmpty()) {
+            throw Objects.requireNonNull(first);
+        }
+        return List.copyOf(serving);
+    }
+}

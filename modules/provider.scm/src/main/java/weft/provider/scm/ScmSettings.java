@@ -1,0 +1,25 @@
+package weft.provider.scm;
+
+import java.time.Duration;
+import java.util.List;
+import weft.device.Setting;
+import weft.provider.support.BaseDatagrams;
+import weft.provider.support.CoreSettings;
+
+/** The settings that scm reads. */
+final class ScmSettings {
+    static final Setting<Duration> HANDSHAKE_TIMEOUT = Setting.ofDuration(
+            "scm.handshake_timeout", "10s", "How long a listener waits for a whole request, and for its confirmation.");
+
+    static final Setting<Integer> HANDSHAKES = Setting.ofInt(
+            "scm.handshakes",
+            512,
+            1,
+            1 << 16,
+            "Requests to one listener that it has not read yet; more wait their turn.");
+
+    static final List<Setting<?>> ALL =
+            CoreSettings.with(CoreSettings.POLLING_TIME, BaseDatagrams.MAX_PEERS, HANDSHAKE_TIMEOUT, HANDSHAKES);
+
+    private ScmSettings() {}
+}

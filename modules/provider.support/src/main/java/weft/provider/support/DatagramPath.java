@@ -1,0 +1,183 @@
+package weft.provider.support;
+
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.Set;
+import weft.device.Adapter;
+import weft.device.DatagramPair;
+import weft.device.DeviceException;
+import weft.device.Limits;
+import weft.device.MemoryRegion;
+import weft.device.Post;
+import weft.device.ProtectionDomain;
+import weft.device.QueuePairAddress;
+import weft.device.QueuePairConfig;
+import weft.device.Status;
+import weft.device.WorkHandler;
+
+/**
+ * A datagram queue pair and its registered buffers. Datagrams are copied both ways: they are small, a receive begins
+ * with the device's own header, and one that is too long must not harm the pair. Guarded by the queue's lock.
+ */
+final class DatagramPath implements WorkHandler {
+    private static final int MOST_SENDS = 64;
+    private static final int FEWEST_RECEIVES = 16;
+
+    private final BaseDatagrams endpoint;
+    private final int mtu;
+    private final int slotBytes;
+    private final int sendSlots;
+    private final int receiveSlots;
+    private final MemoryRegion buffers;
+    private final DatagramPair pair;
+    private final Queue<Retired> retired = new ArrayDeque<>();
+    // Receives complete in order, so the datagrams that wait for the program lie in consecutive slots.
+    private final Arrival[] arrivals;
+    private int oldest;
+    private int waiting;
+    private long posted;
+    private long confirmed;
+
+    private record Retired(DatagramPair.Route route, long lastPost) {}
+
+    private static final class Arrival {
+        int length;
+        long gidHigh;
+        long gidLow;
+        int lid;
+        int number;
+    }
+
+    DatagramPath(BaseDatagrams endpoint, Adapter adapter, int queueKey, int depth) throws DeviceException {
+        Limits limits = adapter.limits();
+        this.endpoint = endpoint;
+        this.mtu = limits.mtu();
+        this.slotBytes = DatagramPair.HEADER + mtu;
+        this.sendSlots = Math.min(MOST_SENDS, limits.queueDepth());
+        this.receiveSlots = Math.min(Math.max(depth, FEWEST_RECEIVES), limits.queueDepth());
+        this.arrivals = new Arrival[receiveSlots];
+        ProtectionDomain domain = endpoint.fabric.regions().domain(adapter);
+        QueuePairConfig config =
+                new QueuePairConfig(endpoint.queue.workQueue(adapter), this, sendSlots, receiveSlots, 0);
+        this.buffers = domain.allocate((long) (receiveSlots + sendSlots) * slotBytes, Set.of());
+        try {
+            this.pair = domain.createDatagramPair(config, queueKey);
+        } catch (DeviceException e) {
+            buffers.close();
+            throw e;
+        }
+        for (int slot = 0; slot < receiveSlots; slot++) {
+            arrivals[slot] = new Arrival();
+            postReceive(slot);
+        }
+        pair.flush();
+    }
+
+    int mtu() {
+        return mtu;
+    }
+
+    QueuePairAddress address() {
+        return pair.address();
+    }
+
+    DatagramPair.Route route(QueuePairAddress peer) throws DeviceException {
+        return pair.route(peer);
+    }
+
+    /** Closes a route once the sends posted so far have left. */
+    void retire(DatagramPair.Route route) {
+        retired.add(new Retired(route, posted));
+        closeRetired();
+    }
+
+    /** Posts a header and a datagram, and returns the post's number, from 1; or 0 if there is no room. */
+    long send(DatagramPair.Route route, MemorySegment header, Operation datagram) {
+        if (posted - confirmed == sendSlots) {
+            return 0;
+        }
+        MemorySegment memory = buffers.segment();
+        long start = (receiveSlots + posted % sendSlots) * slotBytes;
+        int headerBytes = (int) header.byteSize();
+        MemorySegment.copy(header, 0, memory, start, headerBytes);
+        MemorySegment.copy(datagram.segment, datagram.offset, memory, start + headerBytes, datagram.length);
+        int length = headerBytes + datagram.length;
+        return pair.send(posted + 1, memory, start, length, buffers.localKey(), route, Post.SIGNALLED) ? ++posted : 0;
+    }
+
+    boolean hasLeft(long post) {
+        return post <= confirmed;
+    }
+
+    /** Passes on the oldest datagram and reuses its slot, or returns false if none is waiting. */
+    boolean passOnOne() {
+        if (waiting == 0) {
+            return false;
+        }
+        int slot = oldest;
+        oldest = slot + 1 == receiveSlots ? 0 : slot + 1;
+        waiting--;
+        Arrival it = arrivals[slot];
+        long start = (long) slot * slotBytes + DatagramPair.HEADER;
+        endpoint.onDatagram(buffers.segment(), start, it.length, it.gidHigh, it.gidLow, it.lid, it.number);
+        postReceive(slot);
+        return true;
+    }
+
+    void flush() {
+        pair.flush();
+    }
+
+    void close() {
+        pair.close();
+        confirmed = posted;
+        closeRetired();
+        buffers.close();
+    }
+
+    private void postReceive(int slot) {
+        boolean taken = pair.receive(slot, buffers.segment(), (long) slot * slotBytes, slotBytes, buffers.localKey());
+        assert taken : "the receive queue has an entry for each slot";
+    }
+
+    private void closeRetired() {
+        while (!retired.isEmpty() && hasLeft(retired.element().lastPost())) {
+            retired.remove().route().close();
+        }
+    }
+
+    @Override
+    public void onSent(long id) {
+        confirmed = id;
+        closeRetired();
+        endpoint.queue.schedule(endpoint);
+    }
+
+    @Override
+    public void onDatagram(long id, int length, long gidHigh, long gidLow, int lid, int number) {
+        Arrival arrival = arrivals[(int) id];
+        arrival.length = length;
+        arrival.gidHigh = gidHigh;
+        arrival.gidLow = gidLow;
+        arrival.lid = lid;
+        arrival.number = number;
+        waiting++;
+        endpoint.queue.schedule(endpoint);
+    }
+
+    @Override
+    public void onSendFailed(long id, Status status) {
+        onBroken(status, "");
+    }
+
+    @Override
+    public void onReceiveFailed(long id, Status status) {
+        onBroken(status, "");
+    }
+
+    @Override
+    public void onBroken(Status status, String detail) {
+        endpoint.onBroken(status, detail);
+    }
+}
