@@ -43,5 +43,25 @@
     </dependency>
 
     <!-- Under test: every device and provider. -->
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-device-shm</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-device-tcp</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-device-verbs</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-rsocket</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

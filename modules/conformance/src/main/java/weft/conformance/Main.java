@@ -13,7 +13,7 @@ import weft.conformance.internal.Selection;
 
 /** Runs a suite without a build tool. */
 public final class Main {
-    private static final String USAGE = "usage: weft.conformance.Main device [PART-OF-A-TEST-NAME...]";
+    private static final String USAGE = "usage: weft.conformance.Main device|fabric [PART-OF-A-TEST-NAME...]";
 
     private Main() {}
 
@@ -22,6 +22,7 @@ public final class Main {
         List<String> rest = Arrays.stream(arguments).skip(1).toList();
         try {
             boolean passed = switch (arguments.length == 0 ? "" : arguments[0]) {
+                case "fabric" -> run(FabricConformance.class, rest);
                 case "device" -> run(DeviceConformance.class, rest);
                 default -> throw new IllegalArgumentException(USAGE);
             };

@@ -43,7 +43,7 @@ public final class Report implements TestExecutionListener {
         switch (result.getStatus()) {
             case SUCCESSFUL -> passed += test.isTest() ? 1 : 0;
             case ABORTED ->
-                skips.merge(result.getThrowable().map(Throwable::getMessage).orElse(""), 1, Integer::sum);
+                skips.merge(result.getThrowable().map(Throwable::getMessage).orElse("").replace("Assumption failed: ", ""), 1, Integer::sum);
             case FAILED -> {
                 failed++;
                 out.println("FAIL " + name(test));

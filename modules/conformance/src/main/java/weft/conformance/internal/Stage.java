@@ -1,12 +1,20 @@
 package weft.conformance.internal;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import weft.device.Device;
+import weft.device.DeviceException;
 import weft.device.DeviceProvider;
+import weft.device.Host;
+import weft.device.Limits;
+import weft.device.Settings;
 import weft.device.sim.Hazard;
 import weft.device.sim.Machine;
 import weft.device.sim.Personality;
@@ -64,7 +72,43 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
 
     /** How long to watch for something that must not happen. */
     public Duration moment() {
-        return Duration.ofMillis(simulation == null ? 20 : 500);
+        return Duration.ofMillis(simulation == null ? 20 : 200);
+    }
+
+    /** The test's clock. */
+    public long nanoTime() {
+        return simulation == null ? System.nanoTime() : simulation.nanoTime();
+    }
+
+    /** Lets time pass, and may return early. */
+    public void sleep(long nanos) {
+        if (simulation == null) {
+            LockSupport.parkNanos(nanos);
+        } else {
+            simulation.runFor(Duration.ofNanos(nanos));
+        }
+    }
+
+    /** Sleeps, without any call on a fabric, until the condition holds or patience runs out. */
+    public boolean sleepUntil(BooleanSupplier condition) {
+        for (long start = nanoTime(), waited = 0; !condition.getAsBoolean(); waited = nanoTime() - start) {
+            if (waited > patienceNanos()) {
+                return false;
+            }
+            sleep(Math.clamp(waited / 4, 10_000, 5_000_000));
+        }
+        return true;
+    }
+
+    /** What the device can do. */
+    public Limits limits() {
+        Settings settings = Settings.of(Map.of());
+        try (Host host = client.device().openHost(settings);
+                Device device = client.device().open(host, settings)) {
+            return device.adapter(client.address()).limits();
+        } catch (DeviceException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Fails if a simulation has anything left open. */

@@ -1,0 +1,23 @@
+package weft.conformance;
+
+import java.io.IOException;
+import java.util.Map;
+import java.util.ServiceLoader;
+import weft.fabric.Fabric;
+
+/**
+ * What the suites need to know about one provider, found by {@link ServiceLoader}. A provider that can simply be opened
+ * needs none.
+ */
+public interface ProviderFixture {
+    /** The provider's name. */
+    String provider();
+
+    /**
+     * Opens one side's fabric. Override this to start something first, such as a daemon, and hand that to {@link
+     * Site#closeAfterwards}. On the simulator it must use the site's device for its clock and its sockets.
+     */
+    default Fabric open(Site site) throws IOException {
+        return site.open(Map.of());
+    }
+}

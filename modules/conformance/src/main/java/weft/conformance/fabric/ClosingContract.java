@@ -1,0 +1,195 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static weft.fabric.EndpointKind.MESSAGE;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Selection;
+import weft.fabric.CompletionKind;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.EndpointState;
+import weft.fabric.Fabric;
+import weft.fabric.Listener;
+import weft.fabric.Reason;
+
+/** Every way for a connection to end. */
+public abstract class ClosingContract {
+    private static final int CHUNK = 60_000;
+
+    /** For the suite. */
+    protected ClosingContract() {}
+
+    @OnEachFabric
+    void whatWasAcceptedArrivesBeforeTheEnd(Rig rig) throws IOException {
+        for (boolean clientCloses : new boolean[] {true, false}) {
+            Rig.Link link = clientCloses ? rig.connect() : rig.connect().reversed();
+            Peer closer = link.near();
+            Op pending = closer.receive();
+            List<Op> sends = new ArrayList<>();
+            for (int i = 0; i < 30; i++) {
+                sends.add(closer.send(i % 2 == 0 ? CHUNK : 10));
+            }
+            closer.endpoint.close();
+            closer.endpoint.close();
+            Op late = closer.send(Bytes.zeros(1));
+            link.far().drain(CHUNK).expect(CompletionKind.END);
+            assertThat(link.far().received).isEqualTo(closer.sent);
+            for (Op send : sends) {
+                send.expect(CompletionKind.SENT);
+            }
+            late.expectFailure(Reason.CLOSED);
+            pending.expectFailure(Reason.CLOSED);
+            closer.receive().expectFailure(Reason.CLOSED);
+            closer.endpoint.closeAndWait();
+            assertThat(closer.endpoint.state()).isEqualTo(EndpointState.CLOSED);
+        }
+    }
+
+    @OnEachFabric
+    void dataCanBeReceivedLongAfterThePeerHasClosed(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        link.near().send(100);
+        link.near().send(1);
+        rig.promptly("closing towards a peer that makes no call", link.near().endpoint::closeAndWait);
+        link.near().node.fabric.close();
+        link.far().awaitState(EndpointState.DISCONNECTED);
+        link.far().send(1).expectFailure(Reason.PEER_CLOSED);
+        link.far().expect(100);
+        link.far().expect(1);
+        link.far().receive().expect(CompletionKind.END);
+        link.far().receive().expect(CompletionKind.END);
+        link.far().endpoint.closeAndWait();
+    }
+
+    @OnEachFabric
+    void bothClosingAtOnceWaitForNoTimeOut(Rig rig) throws IOException {
+        Listener listener = rig.server().listen();
+        for (int round = 0; round < Selection.scaled(20); round++) {
+            Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+            Rig.Link way = round % 2 == 0 ? link : link.reversed();
+            for (int i = 0; i < round % 5; i++) {
+                way.near().send(1 << (4 * i));
+                way.far().send(1 << (4 * i));
+            }
+            way.near().endpoint.close();
+            way.far().endpoint.close();
+            rig.promptly("closing", () -> {
+                way.near().endpoint.closeAndWait();
+                way.far().endpoint.closeAndWait();
+            });
+        }
+    }
+
+    @OnEachFabric
+    void twoStuckSendersThatBothCloseFreeEachOther(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        link.near().flood(CHUNK);
+        link.far().flood(CHUNK);
+        link.near().endpoint.close();
+        link.far().endpoint.close();
+        rig.promptly("closing", () -> {
+            link.near().endpoint.closeAndWait();
+            link.far().endpoint.closeAndWait();
+        });
+    }
+
+    @OnEachFabric
+    void aStuckSenderIsFreedWhenItsPeerCloses(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        Op last = link.near().flood(CHUNK).getLast();
+        rig.promptly("closing with unread data", link.far().endpoint::closeAndWait);
+        if (last.await().kind() != CompletionKind.SENT) {
+            last.expectFailure(Reason.PEER_CLOSED);
+        }
+        link.near().receive().expect(CompletionKind.END);
+    }
+
+    @OnEachFabric
+    void aCloseThatStallsFailsAndThePeerSeesNoCleanEnd(Rig rig) throws IOException {
+        EndpointOptions impatient =
+                rig.options.withSetting("close_timeout", rig.stage.moment().toMillis() + "ms");
+        Rig.Link link = rig.connect(rig.client(), rig.server(), impatient);
+        List<Op> sends = new ArrayList<>(link.near().flood(CHUNK));
+        for (int i = 0; i < 100; i++) {
+            sends.add(link.near().send(CHUNK)); // In case the flood stopped only because the machine is busy.
+        }
+        rig.promptly("closing", () -> Rig.expectFailure(link.near().endpoint::closeAndWait, Reason.TIMED_OUT));
+        sends.getLast().expectFailure(Reason.TIMED_OUT);
+        link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST);
+    }
+
+    @OnEachFabric
+    void anAbortIsNeverACleanEnd(Rig rig) throws IOException {
+        for (int sends : new int[] {0, 1, 20}) {
+            Rig.Link link = sends == 1 ? rig.connect().reversed() : rig.connect();
+            Op pending = link.near().receive();
+            for (int i = 0; i < sends; i++) {
+                link.near().send(CHUNK);
+            }
+            link.near().endpoint.abort();
+            pending.expectFailure(Reason.CLOSED);
+            rig.promptly("noticing", () -> link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST));
+            link.far().send(1).expectFailure(Reason.CONNECTION_LOST);
+            Rig.expectFailure(link.far().endpoint::closeAndWait, Reason.CONNECTION_LOST);
+            assertThat(link.far().endpoint.state()).isEqualTo(EndpointState.FAILED);
+        }
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aKilledPeerIsNeverACleanEnd(Rig rig) throws IOException {
+        Node server = rig.server();
+        Listener messages = server.listen();
+        Listener bytes = server.listen(EndpointOptions.of(EndpointKind.STREAM));
+        try (Victim victim = Victim.start(rig, messages.address(), bytes.address())) {
+            List<Peer> survivors = List.of(server.accept(messages), server.accept(bytes));
+            for (Peer survivor : survivors) {
+                survivor.expect(Victim.GREETING);
+            }
+            victim.kill();
+            for (Peer survivor : survivors) {
+                rig.promptly("noticing", () -> survivor.receive().expectFailure(Reason.CONNECTION_LOST));
+            }
+        }
+    }
+
+    @OnEachFabric
+    void closingAQueueClosesItsEndpointsInOrder(Rig rig) throws IOException {
+        Node node = rig.client().withQueue(8);
+        Rig.Link link = rig.connect(node, rig.server(), rig.options);
+        Op receive = link.near().receive();
+        Op send = link.near().send(CHUNK);
+        node.queue.close();
+        link.far().expect(CHUNK);
+        link.far().receive().expect(CompletionKind.END);
+        send.expect(CompletionKind.SENT);
+        receive.expectFailure(Reason.CLOSED);
+        rig.promptly(
+                "awaiting",
+                () -> assertThat(node.queue.await(node.batch, rig.stage.patienceNanos()))
+                        .isZero());
+    }
+
+    @OnEachFabric
+    void closingAFabricLetsAcceptedSendsLeave(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        Fabric fabric = rig.client().fabric;
+        Listener listener = rig.client().listen();
+        MemorySegment source =
+                Home.REGION.allocate(rig.client(), 1000).copyFrom(link.near().next(1000));
+        Op send = link.near().send(source);
+        rig.promptly("closing", fabric::close);
+        link.far().expect(1000);
+        link.far().receive().expect(CompletionKind.END);
+        send.expect(CompletionKind.SENT);
+        Rig.expectFailure(() -> listener.await(Duration.ofSeconds(1)), Reason.CLOSED);
+        Rig.expectFailure(() -> fabric.createQueue(1), Reason.CLOSED);
+        Rig.expectFailure(() -> fabric.allocate(1), Reason.CLOSED);
+        Rig.expectFailure(rig.client()::listen, Reason.CLOSED);
+    }
+}

@@ -1,0 +1,105 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static weft.fabric.EndpointKind.MESSAGE;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Selection;
+import weft.fabric.CompletionKind;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointOptions;
+import weft.fabric.Listener;
+
+/** Completion queues. */
+public abstract class CompletionContract {
+    /** For the suite. */
+    protected CompletionContract() {}
+
+    @OnEachFabric
+    void aQueueRefusesPostsUntilItsCompletionsArePolled(Rig rig) throws IOException {
+        Node node = rig.client().withQueue(3);
+        Rig.Link link = rig.connect(node, rig.server(), rig.options);
+        Endpoint endpoint = link.near().endpoint;
+        link.near().send(1);
+        link.near().send(1);
+        link.near().receive();
+        rig.stage.sleep(rig.stage.moment().toNanos());
+        assertThat(endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        assertThat(endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        link.far().expect(1);
+        link.far().expect(1);
+        link.near().tell(link.far(), 1);
+    }
+
+    @OnEachFabric
+    void anEndpointRefusesPostsBeyondItsDepths(Rig rig) throws IOException {
+        EndpointOptions shallow = rig.options.withSetting("send_depth", "2").withSetting("receive_depth", "3");
+        Listener listener = rig.server().listen(shallow);
+        Peer near = rig.client().connect(listener.address(), shallow);
+        for (int i = 0; i < 3; i++) {
+            near.receive();
+        }
+        near.send(100_000);
+        near.send(1);
+        assertThat(near.endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        assertThat(near.endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        Peer far = rig.server().accept(listener);
+        far.expect(100_000);
+        far.expect(1);
+        near.tell(far, 7);
+    }
+
+    @OnEachFabric
+    void awaitingAloneIsEnoughWhileThePeerMakesNoCall(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        int length = Math.min(rig.provider.limits().message(), Selection.scaled(2 << 20));
+        MemorySegment target = Bytes.zeros(length);
+        Node server = rig.server();
+        link.near().send(length);
+        while (link.far().received < length) {
+            Op receive = link.far().receive(target);
+            rig.promptly("awaiting", () -> server.record(server.queue.await(server.batch, rig.stage.patienceNanos())));
+            assertThat(receive.done()).isTrue();
+            link.far()
+                    .check(target.asSlice(
+                            0, receive.expect(CompletionKind.RECEIVED).length()));
+        }
+    }
+
+    @OnEachFabric(MESSAGE)
+    void anAwaitEndsWithItsTimeOutOrAnEarlierWakeUp(Rig rig) throws IOException {
+        Node node = rig.connect().near().node;
+        long start = rig.stage.nanoTime();
+        assertThat(node.queue.await(node.batch, 0)).isZero();
+        assertThat(node.queue.await(node.batch, 5_000_000)).isZero();
+        assertThat(rig.stage.nanoTime() - start).isGreaterThanOrEqualTo(5_000_000);
+        node.queue.wakeUp();
+        rig.promptly(
+                "awaiting",
+                () -> assertThat(node.queue.await(node.batch, rig.stage.patienceNanos()))
+                        .isZero());
+    }
+
+    @OnEachFabric
+    void manyEndpointsShareAQueue(Rig rig) throws IOException {
+        Listener listener = rig.server().listen();
+        List<Rig.Link> links = new ArrayList<>();
+        List<Op> receives = new ArrayList<>();
+        for (int i = 0; i < 12; i++) {
+            links.add(rig.connect(rig.client(), rig.server(), listener, rig.options));
+            receives.add(links.getLast().far().receive());
+        }
+        for (Rig.Link link : links.reversed()) {
+            link.near().send(1);
+        }
+        for (int i = 0; i < links.size(); i++) {
+            assertThat(receives.get(i).expect(CompletionKind.RECEIVED, 1).source())
+                    .isEqualTo(links.get(i).far().endpoint.id());
+        }
+        assertThat(links.stream().map(link -> link.far().endpoint.id())).doesNotHaveDuplicates();
+    }
+}

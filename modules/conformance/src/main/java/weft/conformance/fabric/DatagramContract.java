@@ -1,0 +1,119 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static weft.fabric.EndpointKind.DATAGRAM;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Objects;
+import java.util.Queue;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Examples;
+import weft.fabric.Address;
+import weft.fabric.Capability;
+import weft.fabric.CompletionKind;
+import weft.fabric.DatagramEndpoint;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/** Datagram endpoints. They may lose anything, but between two idle ends on one machine they are expected not to. */
+public abstract class DatagramContract {
+    /** For the suite. */
+    protected DatagramContract() {}
+
+    private record Mailbox(Node node, DatagramEndpoint endpoint, Queue<Op> receives) {
+        static Mailbox bind(Rig rig, boolean onServer) throws IOException {
+            rig.need(Capability.DATAGRAMS);
+            Node node = onServer ? rig.server() : rig.client();
+            return new Mailbox(
+                    node, node.fabric.connections().bind(node.anyPort(), node.queue, rig.options), new ArrayDeque<>());
+        }
+
+        DatagramEndpoint.Peer resolve(Address remote) throws FabricException {
+            return endpoint.resolve(remote, node.rig.options.timeout());
+        }
+
+        /** Sends to different peers may complete in any order, since one may wait to be resolved. */
+        Op send(DatagramEndpoint.Peer to, int length) throws IOException {
+            MemorySegment source = Bytes.of(length, length);
+            return node.post(new ArrayDeque<>(), context -> endpoint.send(to, source, 0, length, context));
+        }
+
+        Op receive(MemorySegment target) throws IOException {
+            return node.post(receives, context -> endpoint.receive(target, 0, (int) target.byteSize(), context));
+        }
+
+        /** Returns who the receiver says it came from. */
+        long tell(DatagramEndpoint.Peer to, Mailbox receiver, int length) throws IOException {
+            MemorySegment target = Bytes.zeros(length + 1);
+            Op receive = receiver.receive(target);
+            send(to, length).expect(CompletionKind.SENT, length);
+            long source = receive.expect(CompletionKind.RECEIVED, length).source();
+            Bytes.check(target.asSlice(0, length), length);
+            return source;
+        }
+    }
+
+    @OnEachFabric(DATAGRAM)
+    void datagramsOfAnySizeArriveAndCanBeAnswered(Rig rig) throws IOException {
+        Mailbox near = Mailbox.bind(rig, false);
+        Mailbox far = Mailbox.bind(rig, true);
+        int most = Math.min(near.endpoint().maxSize(), far.endpoint().maxSize());
+        assertThat(far.endpoint().localAddress().device())
+                .isEqualTo(rig.stage.server().device().name());
+        DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());
+        near.tell(server, far, most);
+        rig.settle();
+        Examples.forAll(12, () -> Examples.sizes(0, most), length -> {
+            DatagramEndpoint.Peer client = far.endpoint().peer(near.tell(server, far, length));
+            assertThat(client).as("the sender").isNotNull();
+            assertThat(far.tell(Objects.requireNonNull(client), near, most - length))
+                    .isEqualTo(server.id());
+        });
+        assertThatThrownBy(() -> near.send(server, near.endpoint().maxSize() + 1))
+                .isInstanceOf(IllegalArgumentException.class);
+    }
+
+    @OnEachFabric(DATAGRAM)
+    void onePeerFailingAffectsNoOther(Rig rig) throws IOException {
+        Mailbox near = Mailbox.bind(rig, false);
+        Mailbox far = Mailbox.bind(rig, true);
+        Mailbox gone = Mailbox.bind(rig, true);
+        Address nobody = gone.endpoint().localAddress();
+        gone.endpoint().close();
+        DatagramEndpoint.Peer missing =
+                near.endpoint().resolve(nobody, rig.stage.moment().multipliedBy(4));
+        Op lost = near.send(missing, 1);
+        near.tell(near.resolve(far.endpoint().localAddress()), far, 2);
+        Rig.expectFailure(missing::awaitResolved, Reason.NO_LISTENER, Reason.TIMED_OUT, Reason.UNREACHABLE);
+        lost.expectFailure(Reason.NO_LISTENER, Reason.TIMED_OUT, Reason.UNREACHABLE);
+    }
+
+    @OnEachFabric(DATAGRAM)
+    void aDatagramTooLongFailsItsReceiveAlone(Rig rig) throws IOException {
+        Mailbox near = Mailbox.bind(rig, false);
+        Mailbox far = Mailbox.bind(rig, true);
+        DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());
+        Op receive = far.receive(Bytes.zeros(99));
+        near.send(server, 100);
+        receive.expectFailure(Reason.MESSAGE_TOO_LONG);
+        near.tell(server, far, 100);
+    }
+
+    @OnEachFabric(DATAGRAM)
+    void closingFailsWhatIsPending(Rig rig) throws IOException {
+        Mailbox near = Mailbox.bind(rig, false);
+        Mailbox far = Mailbox.bind(rig, true);
+        DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());
+        server.awaitResolved();
+        assertThat(near.endpoint().peer(server.id())).isNotNull();
+        server.close();
+        assertThat(near.endpoint().peer(server.id())).isNull();
+        Op receive = near.receive(Bytes.zeros(8));
+        near.endpoint().close();
+        receive.expectFailure(Reason.CLOSED);
+        near.receive(Bytes.zeros(8)).expectFailure(Reason.CLOSED);
+    }
+}

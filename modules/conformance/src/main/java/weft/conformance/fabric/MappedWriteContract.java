@@ -1,0 +1,82 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static weft.fabric.EndpointKind.STREAM;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Examples;
+import weft.device.Access;
+import weft.fabric.Capability;
+import weft.fabric.MappedWrites;
+import weft.fabric.Reason;
+import weft.fabric.Region;
+
+/** Direct writes beside a stream. */
+public abstract class MappedWriteContract {
+    private static final int SIZE = 300_000;
+    private static final long BASE = 1L << 40;
+
+    /** For the suite. */
+    protected MappedWriteContract() {}
+
+    private static Rig.Link connect(Rig rig) throws IOException {
+        rig.need(Capability.MAPPED_WRITES);
+        return rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "2"));
+    }
+
+    private static MemorySegment map(Rig.Link link, int size, long offset) throws IOException {
+        Region region = link.far().node.fabric.allocate(size, Access.REMOTE_WRITE);
+        link.far().endpoint.mappedWrites().map(region, offset);
+        link.far().tell(link.near(), 1);
+        return region.segment();
+    }
+
+    private static void write(Rig.Link link, MemorySegment source, long offset) throws IOException {
+        MappedWrites writes = link.near().endpoint.mappedWrites();
+        int length = (int) source.byteSize();
+        int[] done = {0};
+        link.near()
+                .node
+                .rig
+                .await(
+                        "room for a mapped write",
+                        () -> (done[0] += writes.write(source, done[0], length - done[0], offset + done[0])) == length);
+        link.near().tell(link.far(), 1);
+    }
+
+    @OnEachFabric(STREAM)
+    void writesLandBeforeLaterStreamBytes(Rig rig) throws IOException {
+        Rig.Link link = connect(rig);
+        MemorySegment memory = map(link, SIZE, BASE);
+        MemorySegment model = Bytes.zeros(SIZE);
+        Examples.forAll(10, () -> Examples.sizes(1, SIZE), length -> {
+            int offset = (SIZE - length) / (1 + length % 3);
+            write(link, Bytes.fill(model.asSlice(offset, length), length), BASE + offset);
+            assertThat(memory.mismatch(model)).as("first wrong byte").isEqualTo(-1);
+        });
+    }
+
+    @OnEachFabric(STREAM)
+    void anUnmappedOffsetIsRefusedHarmlessly(Rig rig) throws IOException {
+        Rig.Link link = connect(rig);
+        MemorySegment memory = map(link, 100, BASE);
+        Rig.expectFailure(() -> write(link, Bytes.of(1, 0), BASE - 1), Reason.ACCESS_DENIED);
+        Rig.expectFailure(() -> write(link, Bytes.of(1, 0), BASE + 100), Reason.ACCESS_DENIED);
+        write(link, Bytes.of(100, 0), BASE);
+        Bytes.check(memory, 0);
+    }
+
+    @OnEachFabric(STREAM)
+    void aFullTableTakesMoreAfterUnmapping(Rig rig) throws IOException {
+        Rig.Link link = connect(rig);
+        map(link, 100, 0);
+        map(link, 100, 1000);
+        Rig.expectFailure(() -> map(link, 100, 2000), Reason.NO_RESOURCES);
+        link.far().endpoint.mappedWrites().unmap(0);
+        MemorySegment memory = map(link, 100, 2000);
+        write(link, Bytes.of(100, 0), 2000);
+        Bytes.check(memory, 0);
+    }
+}

@@ -1,0 +1,194 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static weft.fabric.EndpointKind.MESSAGE;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Examples;
+import weft.conformance.internal.Selection;
+import weft.fabric.Buffers;
+import weft.fabric.CompletionKind;
+import weft.fabric.EndpointState;
+import weft.fabric.Reason;
+
+/** Message endpoints. */
+public abstract class MessageContract {
+    private static final int LARGE = 1 << 18;
+
+    /** For the suite. */
+    protected MessageContract() {}
+
+    /** One message, and how far its receive is posted ahead of its send or behind it. */
+    private record Message(boolean forward, int length, int slack, boolean receiveFirst, boolean await) {}
+
+    private record Talk(Home source, Home target, List<Message> messages) {}
+
+    private static Arbitrary<Talk> talks(int limit) {
+        Arbitrary<Boolean> coin = Arbitraries.of(false, true);
+        Arbitrary<Message> messages = Combinators.combine(
+                        coin,
+                        Examples.sizes(0, limit),
+                        Examples.sizes(0, 4096),
+                        coin,
+                        Arbitraries.of(false, false, true))
+                .as(Message::new);
+        return Combinators.combine(
+                        Arbitraries.of(Home.class),
+                        Arbitraries.of(Home.class),
+                        messages.list().ofMaxSize(24))
+                .as(Talk::new);
+    }
+
+    @OnEachFabric(MESSAGE)
+    void messagesOfAnySizeInAnyMemoryArriveWholeAndInOrder(Rig rig) throws IOException {
+        Examples.forAll(12, () -> talks(Math.min(LARGE, rig.provider.limits().message())), talk -> {
+            Rig.Link link = rig.connect();
+            long room = talk.messages().stream()
+                    .mapToLong(it -> (long) it.length() + it.slack())
+                    .sum();
+            Map<Peer, MemorySegment> sources = new HashMap<>();
+            Map<Peer, MemorySegment> targets = new HashMap<>();
+            for (Peer peer : List.of(link.near(), link.far())) {
+                sources.put(peer, Bytes.fill(talk.source().allocate(peer.node, room), 0));
+                targets.put(peer, talk.target().allocate(peer.node, room));
+            }
+            List<Rig.Step> checks = new ArrayList<>();
+            int at = 0;
+            for (Message message : talk.messages()) {
+                Rig.Link way = message.forward() ? link : link.reversed();
+                checks.add(post(
+                        way,
+                        message,
+                        Objects.requireNonNull(sources.get(way.near())),
+                        Objects.requireNonNull(targets.get(way.far())),
+                        at));
+                at += message.length() + message.slack();
+                if (message.await()) {
+                    checks.getLast().run();
+                }
+            }
+            for (Rig.Step check : checks) {
+                check.run();
+            }
+            link.near().endpoint.closeAndWait();
+            link.far().endpoint.closeAndWait();
+        });
+    }
+
+    private static Rig.Step post(Rig.Link way, Message message, MemorySegment source, MemorySegment target, int at)
+            throws IOException {
+        int length = message.length();
+        Peer to = way.far();
+        Node.Posting receiving = context -> to.endpoint.receive(target, at, length + message.slack(), context);
+        Op early = message.receiveFirst() ? to.node.post(to.receives, receiving) : null;
+        Op send = way.near().post(context -> way.near().endpoint.send(source, at, length, context));
+        Op receive = early != null ? early : to.node.post(to.receives, receiving);
+        return () -> {
+            assertThat(receive.expect(CompletionKind.RECEIVED, length).source()).isEqualTo(to.endpoint.id());
+            assertThat(send.expect(CompletionKind.SENT, length).source())
+                    .isEqualTo(way.near().endpoint.id());
+            Bytes.check(target.asSlice(at, length), at);
+            Bytes.checkUntouched(target.asSlice((long) at + length, message.slack()));
+        };
+    }
+
+    @OnEachFabric
+    void largeSendsCrossWithoutDeadlock(Rig rig) throws IOException {
+        int length = Math.min(rig.provider.limits().message(), Selection.scaled(3 << 20) + 1);
+        Rig.Link link = rig.connect();
+        Op there = link.near().send(length);
+        Op back = link.far().send(length);
+        link.far().expect(length);
+        link.near().expect(length);
+        there.expect(CompletionKind.SENT, length);
+        back.expect(CompletionKind.SENT, length);
+    }
+
+    @OnEachFabric
+    void manySmallSendsOneWayOutlastAnyCredit(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        for (int round = Selection.scaled(10); round > 0; round--) {
+            for (int i = 0; i < 200; i++) {
+                link.near().send(1);
+            }
+            for (int i = 0; i < 200; i++) {
+                link.far().expect(1);
+            }
+        }
+    }
+
+    @OnEachFabric
+    void aBufferMayBeReusedOnceItsSendHasCompleted(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        MemorySegment buffer = Home.REGION.allocate(rig.client(), 50_000);
+        for (int length : new int[] {1, 100, 5000, 50_000}) {
+            Op send = link.near()
+                    .send(buffer.asSlice(0, length).copyFrom(link.near().next(length)));
+            if (rig.run(rig.stage.moment().toNanos(), send::done)) {
+                buffer.fill((byte) 0);
+            }
+            link.far().expect(length);
+            send.expect(CompletionKind.SENT, length);
+        }
+    }
+
+    @OnEachFabric
+    void sendEachPostsAsFarAsThereIsRoom(Rig rig) throws IOException {
+        Node small = rig.client().withQueue(5);
+        Rig.Link link = rig.connect(small, rig.server(), rig.options);
+        Peer near = link.near();
+        Buffers buffers = Buffers.withCapacity(12);
+        for (int i = 0; i < 12; i++) {
+            buffers.add(near.next(1 + i * i * i * 9), 0, 1 + i * i * i * 9);
+        }
+        for (int from = 0; from < 12; ) {
+            int posted = near.endpoint.sendEach(buffers, from, small.nextContext() - from);
+            assertThat(posted).isEqualTo(Math.min(5, 12 - from));
+            List<Op> sends = Stream.generate(() -> small.posted(near.sends))
+                    .limit(posted)
+                    .toList();
+            for (Op send : sends) {
+                link.far().expect(buffers.length(from));
+                send.expect(CompletionKind.SENT, buffers.length(from++));
+            }
+        }
+    }
+
+    @OnEachFabric
+    void aPeerThatReceivesNothingHoldsUpOnlyItsOwnSender(Rig rig) throws IOException {
+        Rig.Link stuck = rig.connect();
+        Rig.Link other = rig.connect();
+        List<Op> sends = stuck.near().flood(60_000);
+        other.near().tell(other.far(), 60_000);
+        stuck.far().tell(stuck.near(), 100);
+        for (Op send : sends) {
+            stuck.far().expect(60_000);
+            send.expect(CompletionKind.SENT);
+        }
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aMessageTooLongForItsReceiveFailsTheConnection(Rig rig) throws IOException {
+        for (int length : new int[] {10, 100_000}) {
+            Rig.Link link = rig.connect();
+            MemorySegment target = Bytes.zeros(length + 10);
+            link.near().send(length);
+            link.far().receive(target.asSlice(0, length - 1)).expectFailure(Reason.MESSAGE_TOO_LONG);
+            Bytes.checkUntouched(target.asSlice(length - 1));
+            link.far().awaitState(EndpointState.FAILED);
+            link.far().receive().expect(CompletionKind.FAILED);
+            link.near().receive().expect(CompletionKind.FAILED);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import weft.conformance.internal.Stage;
+import weft.fabric.Address;
+import weft.fabric.CompletionQueue;
+import weft.fabric.Completions;
+import weft.fabric.ConnectionRequest;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointOptions;
+import weft.fabric.Fabric;
+import weft.fabric.FabricException;
+import weft.fabric.Listener;
+
+/** A fabric and one of its queues. It checks that each operation completes exactly once. */
+final class Node {
+    static final int CAPACITY = 4096;
+
+    final Rig rig;
+    final Fabric fabric;
+    final Stage.Place place;
+    final CompletionQueue queue;
+    final Completions batch = Completions.withCapacity(7);
+
+    private final Map<Long, Op> pending = new HashMap<>();
+    private final List<Endpoint> endpoints = new ArrayList<>();
+    private long lastContext = Long.MAX_VALUE - 3; // So that every bit of a context matters.
+
+    /** A call that posts with the given context. */
+    interface Posting {
+        boolean post(long context);
+    }
+
+    Node(Rig rig, Fabric fabric, Stage.Place place, int capacity) throws FabricException {
+        this.rig = rig;
+        this.fabric = fabric;
+        this.place = place;
+        this.queue = fabric.createQueue(capacity);
+    }
+
+    /** Another queue on the same fabric. */
+    Node withQueue(int capacity) throws FabricException {
+        return rig.watch(new Node(rig, fabric, place, capacity));
+    }
+
+    Address anyPort() {
+        return Address.of(fabric.provider(), place.device().name(), new InetSocketAddress(place.address(), 0));
+    }
+
+    Listener listen() throws FabricException {
+        return listen(rig.options);
+    }
+
+    Listener listen(EndpointOptions options) throws FabricException {
+        return fabric.connections().listen(anyPort(), options);
+    }
+
+    Peer connect(Address remote, EndpointOptions options) throws FabricException {
+        return adopt(fabric.connections().connect(remote, queue, options));
+    }
+
+    ConnectionRequest request(Listener listener) throws FabricException {
+        return Objects.requireNonNull(listener.await(Duration.ofNanos(rig.stage.patienceNanos())), "no request came");
+    }
+
+    Peer accept(Listener listener) throws FabricException {
+        return adopt(request(listener).accept(queue));
+    }
+
+    Peer adopt(Endpoint endpoint) {
+        endpoints.add(endpoint);
+        return new Peer(this, endpoint);
+    }
+
+    long nextContext() {
+        return lastContext + 1;
+    }
+
+    Op posted(Queue<Op> line) {
+        Op op = new Op(rig, line);
+        pending.put(++lastContext, op);
+        return op;
+    }
+
+    /** Posts as soon as there is room. {@code line} holds the operations that must complete first. */
+    Op post(Queue<Op> line, Posting posting) throws IOException {
+        rig.await("room for a post", () -> posting.post(nextContext()));
+        return posted(line);
+    }
+
+    int poll() {
+        return record(queue.poll(batch));
+    }
+
+    int record(int count) {
+        assertThat(batch.size()).isEqualTo(count);
+        for (int i = 0; i < count; i++) {
+            Op op = pending.remove(batch.context(i));
+            if (op == null) {
+                throw new AssertionError("a " + batch.kind(i) + " came twice, or with a context that was never posted");
+            }
+            op.complete(batch, i);
+        }
+        return count;
+    }
+
+    void abortAll() {
+        endpoints.forEach(Endpoint::abort);
+    }
+
+    void checkNothingPending() {
+        assertThat(pending).as("operations that never completed").isEmpty();
+    }
+}

@@ -1,0 +1,67 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.Objects;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import weft.fabric.CompletionKind;
+import weft.fabric.Completions;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/** A posted operation and, in time, its completion. */
+final class Op {
+    private final Rig rig;
+    private final Queue<Op> line;
+    private @Nullable Outcome outcome;
+
+    record Outcome(
+            CompletionKind kind,
+            int length,
+            long value,
+            long source,
+            @Nullable FabricException failure) {}
+
+    Op(Rig rig, Queue<Op> line) {
+        this.rig = rig;
+        this.line = line;
+        line.add(this);
+    }
+
+    void complete(Completions batch, int i) {
+        CompletionKind kind = batch.kind(i);
+        FabricException failure = kind == CompletionKind.FAILED ? batch.failure(i) : null;
+        outcome = new Outcome(kind, batch.length(i), batch.value(i), batch.source(i), failure);
+        if (!line.remove().equals(this)) {
+            throw new AssertionError(outcome + " overtook an operation that was posted earlier");
+        }
+    }
+
+    boolean done() {
+        return outcome != null;
+    }
+
+    Outcome await() throws IOException {
+        rig.await("a completion", this::done);
+        return Objects.requireNonNull(outcome);
+    }
+
+    Outcome expect(CompletionKind kind) throws IOException {
+        Outcome actual = await();
+        if (actual.kind() != kind) {
+            throw new AssertionError("expected " + kind + " but got " + actual, actual.failure());
+        }
+        return actual;
+    }
+
+    Outcome expect(CompletionKind kind, int length) throws IOException {
+        assertThat(expect(kind).length()).as("the length of a %s", kind).isEqualTo(length);
+        return await();
+    }
+
+    void expectFailure(Reason... reasons) throws IOException {
+        Rig.checkFailure(expect(CompletionKind.FAILED).failure(), reasons);
+    }
+}

@@ -1,0 +1,129 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static weft.fabric.EndpointKind.STREAM;
+
+import com.sun.management.ThreadMXBean;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import weft.conformance.internal.Selection;
+import weft.fabric.CompletionQueue;
+import weft.fabric.Completions;
+
+/** What a fabric costs: descriptors, mappings, threads and garbage. */
+public abstract class ResourceContract {
+    private static final Path SELF = Path.of("/proc/self");
+    private static final int ROUNDS = 2000;
+
+    /** For the suite. */
+    protected ResourceContract() {}
+
+    private record Holdings(long descriptors, long sharedMappings, long threads) {
+        static Holdings now() throws IOException {
+            try (Stream<Path> open = Files.list(SELF.resolve("fd"));
+                    Stream<String> maps = Files.lines(SELF.resolve("maps"))) {
+                return new Holdings(
+                        open.count(),
+                        maps.filter(line -> line.charAt(line.indexOf(' ') + 4) == 's')
+                                .count(),
+                        Thread.getAllStackTraces().keySet().stream()
+                                .filter(it -> it.getName().startsWith("weft"))
+                                .count());
+            }
+        }
+
+        boolean within(Holdings other) {
+            return descriptors <= other.descriptors
+                    && sharedMappings <= other.sharedMappings
+                    && threads <= other.threads;
+        }
+    }
+
+    @OnEachFabric(STREAM)
+    void closedConnectionsAndFabricsLeaveNothing(Rig rig) throws IOException {
+        assumeTrue(rig.stage.simulation() == null, "the simulator's own ledger is checked after every test");
+        assumeTrue(Files.isDirectory(SELF), "needs /proc");
+        churn(new Rig(rig.provider, rig.stage, rig.kind), 3).close(); // Loads classes and libraries.
+        Holdings cold = Holdings.now();
+        try (Rig inner = churn(new Rig(rig.provider, rig.stage, rig.kind), 6)) {
+            Holdings warm = Holdings.now();
+            expectBack(churn(inner, Selection.scaled(18)), warm);
+            inner.connect().near().receive();
+            inner.client().fabric.allocate(4096);
+            inner.server().listen();
+        }
+        expectBack(rig, cold);
+    }
+
+    private static Rig churn(Rig rig, int connections) throws IOException {
+        for (int i = 0; i < connections; i++) {
+            Node node = rig.client().withQueue(4);
+            Rig.Link link = rig.connect(node, rig.server(), rig.options);
+            link.near().tell(link.far(), 100);
+            if (i % 3 == 0) {
+                link.near().endpoint.abort();
+                link.far().endpoint.abort();
+            } else {
+                link.near().endpoint.close();
+                link.far().endpoint.closeAndWait();
+                link.near().endpoint.closeAndWait();
+            }
+            node.queue.close();
+        }
+        return rig;
+    }
+
+    private static void expectBack(Rig rig, Holdings before) throws IOException {
+        boolean back = rig.run(rig.stage.patienceNanos(), () -> Holdings.now().within(before));
+        assertThat(back).as("%s, and before %s", Holdings.now(), before).isTrue();
+    }
+
+    @OnEachFabric
+    void theDataPathAllocatesNothingOnceWarm(Rig rig) throws IOException {
+        assumeTrue(rig.stage.client().device().name().equals("shm"), "only shared memory promises no garbage");
+        Rig.Link link = rig.connect();
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        MemorySegment source = Home.REGION.allocate(rig.client(), 64);
+        MemorySegment target = Home.REGION.allocate(rig.server(), 64);
+        Completions batch = Completions.withCapacity(4);
+        long deadline = System.nanoTime() + rig.stage.patienceNanos();
+        long allocated;
+        do {
+            long before = threads.getCurrentThreadAllocatedBytes();
+            for (int i = 0; i < ROUNDS; i++) {
+                transfer(link, source, target, batch, deadline);
+            }
+            allocated = threads.getCurrentThreadAllocatedBytes() - before;
+        } while (allocated > 0 && deadline - System.nanoTime() > rig.stage.patienceNanos() / 3);
+        assertThat(allocated)
+                .as("bytes allocated by the last %d transfers", ROUNDS)
+                .isZero();
+    }
+
+    private static void transfer(
+            Rig.Link link, MemorySegment source, MemorySegment target, Completions batch, long deadline) {
+        if (!link.far().endpoint.receive(target, 0, 64, 0)
+                || !link.near().endpoint.send(source, 0, 64, 0)) {
+            throw new AssertionError("a post was refused");
+        }
+        for (int done = 0; done < 2; ) {
+            done += succeeded(link.near().node.queue, batch) + succeeded(link.far().node.queue, batch);
+            if (System.nanoTime() - deadline > 0) {
+                throw new AssertionError("timed out waiting for a transfer");
+            }
+        }
+    }
+
+    private static int succeeded(CompletionQueue queue, Completions batch) {
+        int count = queue.poll(batch);
+        if (count > 0 && batch.length(0) != 64) {
+            throw new AssertionError("a transfer ended as " + batch.kind(0) + " of " + batch.length(0) + " bytes");
+        }
+        return count;
+    }
+}

@@ -1,0 +1,178 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.conformance.internal.Fixtures;
+import weft.conformance.internal.Stage;
+import weft.fabric.Capability;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.Fabric;
+import weft.fabric.FabricException;
+import weft.fabric.Listener;
+import weft.fabric.Reason;
+import weft.fabric.spi.FabricProvider;
+
+/** Two fabrics, driven from the test's thread. They are opened when first used, so that a skip costs nothing. */
+final class Rig implements AutoCloseable {
+    private static final int EAGER_POLLS = 20;
+    private static final long LONGEST_PAUSE_NANOS = 1_000_000;
+
+    final FabricProvider provider;
+    final Stage stage;
+    final EndpointKind kind;
+    final EndpointOptions options;
+
+    private final List<AutoCloseable> owned = new ArrayList<>();
+    private final List<Node> nodes = new ArrayList<>();
+    private @Nullable Node client;
+    private @Nullable Node server;
+
+    /** Two connected endpoints. */
+    record Link(Peer near, Peer far) {
+        Link reversed() {
+            return new Link(far, near);
+        }
+    }
+
+    /** A condition that may throw. */
+    interface Condition {
+        boolean holds() throws IOException;
+    }
+
+    Rig(FabricProvider provider, Stage stage, EndpointKind kind) {
+        this.provider = provider;
+        this.stage = stage;
+        this.kind = kind;
+        this.options = EndpointOptions.of(kind).withTimeout(Duration.ofNanos(stage.patienceNanos()));
+    }
+
+    Node client() throws IOException {
+        if (client == null) {
+            client = open(stage.client(), Map.of());
+        }
+        return client;
+    }
+
+    Node server() throws IOException {
+        if (server == null) {
+            server = open(stage.server(), Map.of());
+        }
+        return server;
+    }
+
+    Node open(Stage.Place place, Map<String, String> settings) throws IOException {
+        Fabric fabric = Fixtures.open(provider, place, settings, owned);
+        return watch(new Node(this, fabric, place, Node.CAPACITY));
+    }
+
+    Node watch(Node node) {
+        nodes.add(node);
+        return node;
+    }
+
+    void need(Capability capability) {
+        assumeTrue(provider.capabilities().contains(capability), provider.name() + " does not declare " + capability);
+    }
+
+    Link connect() throws IOException {
+        return connect(client(), server(), options);
+    }
+
+    Link connect(Node from, Node to, EndpointOptions both) throws IOException {
+        try (Listener listener = to.listen(both)) {
+            return connect(from, to, listener, both);
+        }
+    }
+
+    Link connect(Node from, Node to, Listener listener, EndpointOptions nearOptions) throws IOException {
+        Peer near = from.connect(listener.address(), nearOptions);
+        Peer far = to.accept(listener);
+        near.endpoint.awaitConnected();
+        far.endpoint.awaitConnected();
+        return new Link(near, far);
+    }
+
+    void await(String what, Condition condition) throws IOException {
+        if (!run(stage.patienceNanos(), condition)) {
+            throw new AssertionError("timed out waiting for " + what);
+        }
+    }
+
+    /** Gives things that must not happen the time to. */
+    void settle() throws IOException {
+        run(stage.moment().toNanos(), () -> false);
+    }
+
+    boolean run(long nanos, Condition condition) throws IOException {
+        long start = stage.nanoTime();
+        long lastMove = start;
+        for (int idle = 0; !condition.holds(); idle++) {
+            long now = stage.nanoTime();
+            if (now - start > nanos) {
+                return false;
+            }
+            if (pollAll() > 0) {
+                idle = 0;
+                lastMove = now;
+            } else if (idle >= EAGER_POLLS || stage.simulation() != null) {
+                stage.sleep(Math.clamp((now - lastMove) / 4, 5000, LONGEST_PAUSE_NANOS));
+            }
+        }
+        return true;
+    }
+
+    private int pollAll() {
+        int count = 0;
+        for (Node node : nodes) {
+            count += node.poll();
+        }
+        return count;
+    }
+
+    /** Runs an action that must return well before any time-out of a provider or device could have ended it. */
+    void promptly(String what, Step action) throws IOException {
+        long start = stage.nanoTime();
+        action.run();
+        long limit = stage.simulation() == null
+                ? stage.patienceNanos() / 3
+                : Duration.ofSeconds(2).toNanos();
+        assertThat(Duration.ofNanos(stage.nanoTime() - start)).as(what).isLessThan(Duration.ofNanos(limit));
+    }
+
+    interface Step {
+        void run() throws IOException;
+    }
+
+    static void expectFailure(Step step, Reason... reasons) {
+        assertThatThrownBy(step::run).isInstanceOfSatisfying(FabricException.class, e -> checkFailure(e, reasons));
+    }
+
+    static void checkFailure(@Nullable FabricException failure, Reason... reasons) {
+        assertThat(failure).as("the failure").isNotNull();
+        assertThat(Objects.requireNonNull(failure).reason())
+                .as("the reason of %s", failure)
+                .isIn((Object[]) reasons);
+        assertThat(failure.getMessage()).isNotBlank().hasLineCount(1);
+    }
+
+    /** Closes the fabrics, and checks that this completed every operation. */
+    @Override
+    public void close() {
+        try (stage) {
+            nodes.forEach(Node::abortAll);
+            Fixtures.closeAll(owned);
+            while (pollAll() > 0) {}
+            nodes.forEach(Node::checkNothingPending);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static weft.fabric.EndpointKind.MESSAGE;
+import static weft.fabric.EndpointKind.STREAM;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Selection;
+import weft.fabric.ByteStream;
+import weft.fabric.CompletionKind;
+import weft.fabric.Completions;
+import weft.fabric.FabricException;
+import weft.fabric.Listener;
+import weft.fabric.Reason;
+
+/** What needs real threads. */
+public abstract class ThreadContract {
+    private static final long FOR_EVER = Long.MAX_VALUE;
+
+    /** For the suite. */
+    protected ThreadContract() {}
+
+    private static List<Thread.Builder> bothKinds() {
+        return List.of(Thread.ofPlatform(), Thread.ofVirtual());
+    }
+
+    @OnEachFabric(STREAM)
+    void oneThreadWritesWhileAnotherReads(Rig rig) throws IOException {
+        int total = Selection.scaled(4 << 20);
+        for (Thread.Builder kind : bothKinds()) {
+            try (Crew crew = new Crew(rig)) {
+                Rig.Link link = rig.connect();
+                for (Peer peer : List.of(link.near(), link.far())) {
+                    crew.start(kind, () -> {
+                        for (int size = 1; peer.sent < total; size = size * 3 % 100_003) {
+                            writeFully(peer, (int) Math.min(size, total - peer.sent));
+                        }
+                        peer.stream().shutdownOutput();
+                    });
+                    crew.start(kind, () -> {
+                        while (readSome(peer, 50_000)) {}
+                        assertThat(peer.received).isEqualTo(total);
+                    });
+                }
+            }
+        }
+    }
+
+    @OnEachFabric(STREAM)
+    void moreVirtualThreadsThanCarriersWaitAtOnce(Rig rig) throws IOException {
+        try (Crew crew = new Crew(rig)) {
+            Listener listener = rig.server().listen();
+            for (int i = Math.min(2 * Runtime.getRuntime().availableProcessors() + 4, 64); i > 0; i--) {
+                Rig.Link link =
+                        rig.connect(rig.client().withQueue(1), rig.server().withQueue(1), listener, rig.options);
+                crew.start(Thread.ofVirtual(), () -> {
+                    while (readSome(link.far(), 1)) {
+                        writeFully(link.far(), 1);
+                    }
+                });
+                crew.start(Thread.ofVirtual(), () -> {
+                    for (int round = Selection.scaled(30); round > 0; round--) {
+                        writeFully(link.near(), 1);
+                        assertThat(readSome(link.near(), 1)).isTrue();
+                    }
+                    link.near().endpoint.closeAndWait();
+                });
+            }
+        }
+    }
+
+    private static void writeFully(Peer peer, int length) throws FabricException {
+        MemorySegment source = peer.next(length);
+        for (int done = 0; (done += peer.stream().write(source, done, length - done)) < length; ) {
+            peer.stream().await(ByteStream.WRITABLE, FOR_EVER);
+        }
+    }
+
+    private static boolean readSome(Peer peer, int most) throws FabricException {
+        MemorySegment target = Bytes.zeros(most);
+        int count;
+        while ((count = peer.stream().read(target, 0, most)) == 0) {
+            peer.stream().await(ByteStream.READABLE, FOR_EVER);
+        }
+        peer.check(target.asSlice(0, Math.max(count, 0)));
+        return count > 0;
+    }
+
+    @OnEachFabric
+    void noWakeUpIsLostWhenAnotherThreadPosts(Rig rig) throws IOException {
+        int count = Selection.scaled(300);
+        try (Crew crew = new Crew(rig)) {
+            Rig.Link link = rig.connect();
+            AtomicInteger answers = new AtomicInteger();
+            crew.start(Thread.ofPlatform(), () -> receiveEach(link.far(), count, () -> sendByte(link.far())));
+            crew.start(Thread.ofPlatform(), () -> receiveEach(link.near(), count, answers::incrementAndGet));
+            for (int i = 0; i < count; i++) {
+                int sent = i + 1;
+                sendByte(link.near());
+                // The pauses sweep across the moment at which the others stop spinning.
+                for (long until = System.nanoTime() + i % 50 * 1000L; System.nanoTime() - until < 0; ) {
+                    Thread.onSpinWait();
+                }
+                assertThat(rig.stage.sleepUntil(() -> answers.get() == sent))
+                        .as("answer %d came", sent)
+                        .isTrue();
+            }
+        }
+    }
+
+    private static void sendByte(Peer peer) {
+        assertThat(peer.endpoint.send(Bytes.zeros(1), 0, 1, 0)).isTrue();
+    }
+
+    /** Takes the queue's completions itself, until {@code count} bytes have come and as many sends have completed. */
+    private static void receiveEach(Peer peer, int count, Runnable onByte) throws FabricException {
+        Completions batch = Completions.withCapacity(1);
+        MemorySegment target = Bytes.zeros(1);
+        assertThat(peer.endpoint.receive(target, 0, 1, 0)).isTrue();
+        for (int received = 0, sent = 0; received < count || sent < count; ) {
+            assertThat(peer.node.queue.await(batch, FOR_EVER)).isEqualTo(1);
+            if (batch.kind(0) == CompletionKind.SENT) {
+                sent++;
+            } else {
+                assertThat(batch.kind(0)).isEqualTo(CompletionKind.RECEIVED);
+                assertThat(++received == count || peer.endpoint.receive(target, 0, 1, 0))
+                        .isTrue();
+                onByte.run();
+            }
+        }
+    }
+
+    @OnEachFabric(STREAM)
+    void closingFromAnotherThreadEndsEveryWait(Rig rig) throws IOException {
+        for (Thread.Builder kind : bothKinds()) {
+            try (Crew crew = new Crew(rig)) {
+                Node node = rig.client().withQueue(1);
+                Node other = rig.client().withQueue(1);
+                Listener listener = rig.server().listen();
+                Peer near =
+                        rig.connect(node, rig.server(), listener, rig.options).near();
+                Peer connecting = node.connect(rig.server().listen().address(), rig.options);
+                crew.startSleeper(kind, () -> Rig.expectFailure(() -> readSome(near, 1), Reason.CLOSED));
+                crew.startSleeper(kind, () -> Rig.expectFailure(connecting.endpoint::awaitConnected, Reason.CLOSED));
+                crew.startSleeper(
+                        kind, () -> Rig.expectFailure(() -> listener.await(Duration.ofDays(1)), Reason.CLOSED));
+                crew.startSleeper(
+                        kind,
+                        () -> assertThat(node.queue.await(node.batch, FOR_EVER)).isZero());
+                crew.startSleeper(
+                        kind,
+                        () -> assertThat(other.queue.await(other.batch, FOR_EVER))
+                                .isZero());
+                other.queue.wakeUp();
+                listener.close();
+                node.queue.close();
+            }
+        }
+    }
+
+    @OnEachFabric(MESSAGE)
+    void anInterruptEndsAWaitAndHarmsNothing(Rig rig) throws IOException {
+        rig.stage.needThreads();
+        Rig.Link link = rig.connect();
+        Node node = rig.client();
+        for (Thread.Builder kind : bothKinds()) {
+            try (Crew crew = new Crew(rig)) {
+                crew.startSleeper(kind, () -> {
+                            Rig.expectFailure(() -> node.queue.await(node.batch, FOR_EVER), Reason.INTERRUPTED);
+                            assertThat(Thread.currentThread().isInterrupted()).isTrue();
+                        })
+                        .interrupt();
+            }
+            Thread.currentThread().interrupt();
+            try {
+                link.near().send(10);
+            } finally {
+                assertThat(Thread.interrupted()).isTrue();
+            }
+            link.far().expect(10);
+            rig.await("the send", link.near().sends::isEmpty);
+        }
+    }
+
+    @OnEachFabric
+    void closesThatRaceWithTrafficCompleteEveryOperationOnce(Rig rig) throws IOException {
+        rig.stage.needThreads();
+        Listener listener = rig.server().listen();
+        for (int round = 0; round < Selection.scaled(12); round++) {
+            Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+            boolean abort = round % 3 == 0;
+            try (Crew crew = new Crew(rig)) {
+                crew.start(Thread.ofPlatform(), abort ? link.near().endpoint::abort : link.near().endpoint::close);
+                if (round % 2 == 0) {
+                    crew.start(Thread.ofPlatform(), link.far().endpoint::close);
+                }
+                for (int i = 0; i < 30; i++) {
+                    link.near().send(3000);
+                    link.far().receive(Bytes.zeros(3000));
+                }
+            }
+            rig.promptly("the end", () -> {
+                rig.await("the sends", link.near().sends::isEmpty);
+                rig.await("the receives", link.far().receives::isEmpty);
+            });
+            link.far().endpoint.close();
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package weft.conformance.fabric;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Fixtures;
+import weft.conformance.internal.Selection;
+import weft.conformance.internal.Stage;
+import weft.device.DeviceProvider;
+import weft.device.sim.Machine;
+import weft.fabric.Address;
+import weft.fabric.CompletionQueue;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.Fabric;
+import weft.fabric.FabricException;
+import weft.fabric.spi.FabricProvider;
+
+/** A peer that connects twice, says hello and waits to be killed: a process, or a simulated machine. */
+public abstract class Victim implements AutoCloseable {
+    static final int GREETING = 100;
+
+    private Victim() {}
+
+    abstract void kill();
+
+    @Override
+    public void close() {
+        kill();
+    }
+
+    static Victim start(Rig rig, Address messages, Address bytes) throws IOException {
+        Machine machine = rig.stage.client().machine();
+        if (machine != null) {
+            greet(Fixtures.open(rig.provider, rig.stage.client(), Map.of(), new ArrayList<>()), messages, bytes);
+            return killedBy(machine::kill);
+        }
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                System.getProperty("java.class.path")
+                        + File.pathSeparator
+                        + System.getProperty("jdk.module.path", "")));
+        System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith("weft."))
+                .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
+        Collections.addAll(command, Victim.class.getName(), messages.toString(), bytes.toString());
+        Process process = new ProcessBuilder(command)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        return killedBy(() -> process.destroyForcibly().onExit().join());
+    }
+
+    private static Victim killedBy(Runnable killer) {
+        return new Victim() {
+            @Override
+            void kill() {
+                killer.run();
+            }
+        };
+    }
+
+    private static void greet(Fabric fabric, Address messages, Address bytes) throws FabricException {
+        CompletionQueue queue = fabric.createQueue(2);
+        MemorySegment greeting = Bytes.of(GREETING, 0);
+        fabric.connections()
+                .connect(messages, queue, EndpointOptions.of(EndpointKind.MESSAGE))
+                .send(greeting, 0, GREETING, 0);
+        fabric.connections()
+                .connect(bytes, queue, EndpointOptions.of(EndpointKind.STREAM))
+                .send(greeting, 0, GREETING, 0);
+    }
+
+    /** The process. It also ends with its input, so that it cannot outlive the test. */
+    public static void main(String[] arguments) throws IOException {
+        Address messages = Address.parse(arguments[0]);
+        FabricProvider provider = FabricProvider.installed().stream()
+                .filter(it -> it.name().equals(messages.provider()))
+                .findFirst()
+                .orElseThrow();
+        DeviceProvider device = DeviceProvider.installed().stream()
+                .filter(it -> it.name().equals(messages.device()))
+                .findFirst()
+                .orElseThrow();
+        Stage.Place here = new Stage.Place(device, Selection.address(), null);
+        greet(Fixtures.open(provider, here, Map.of(), new ArrayList<>()), messages, Address.parse(arguments[1]));
+        System.in.transferTo(OutputStream.nullOutputStream());
+        Runtime.getRuntime().halt(1);
+    }
+}

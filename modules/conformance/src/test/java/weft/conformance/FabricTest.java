@@ -1,0 +1,3 @@
+package weft.conformance;
+
+class FabricTest extends FabricConformance {}
