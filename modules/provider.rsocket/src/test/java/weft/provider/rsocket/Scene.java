@@ -53,6 +53,10 @@ final class Scene implements AutoCloseable {
         return fabric;
     }
 
+    List<Fabric> fabrics() {
+        return fabrics;
+    }
+
     void abandon(Fabric fabric) {
         fabrics.remove(fabric);
     }

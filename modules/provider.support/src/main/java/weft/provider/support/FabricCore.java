@@ -181,7 +181,8 @@ public final class FabricCore implements Fabric {
             throw new IllegalArgumentException("a queue holds 1 to " + (1 << 24) + " operations, not " + capacity);
         }
         requireOpen();
-        ProgressQueue queue = new ProgressQueue(this, capacity, settings.get(protocol.pollingTime()) * 1000L);
+        ProgressQueue queue =
+                new ProgressQueue(this, host, sweeper, capacity, settings.get(protocol.pollingTime()) * 1000L);
         queues.add(queue);
         return queue;
     }
@@ -254,10 +255,6 @@ public final class FabricCore implements Fabric {
 
     Protocol protocol() {
         return protocol;
-    }
-
-    Sweeper sweeper() {
-        return sweeper;
     }
 
     void publish(Endpoint endpoint, EndpointState state, @Nullable FabricException failure) {

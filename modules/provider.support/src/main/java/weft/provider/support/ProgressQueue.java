@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import weft.device.Adapter;
 import weft.device.DeviceException;
+import weft.device.Host;
 import weft.device.WorkQueue;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Completions;
@@ -22,6 +23,8 @@ public final class ProgressQueue implements CompletionQueue {
     private static final int ARM_ROUNDS = 16;
 
     private final FabricCore fabric;
+    private final Host host;
+    private final Sweeper sweeper;
     private final int capacity;
     private final Guard guard = new Guard();
     private final CompletionRing completed = new CompletionRing();
@@ -43,11 +46,13 @@ public final class ProgressQueue implements CompletionQueue {
     private int pollsAtSweep;
     private int usesAtSweep;
 
-    ProgressQueue(FabricCore fabric, int capacity, long spinNanos) {
+    ProgressQueue(FabricCore fabric, Host host, Sweeper sweeper, int capacity, long spinNanos) {
         this.fabric = fabric;
+        this.host = host;
+        this.sweeper = sweeper;
         this.capacity = capacity;
-        this.waiters = new Waiters(fabric.host());
-        this.waiting = new Waiting(this, guard, devices, waiters, fabric.host(), spinNanos);
+        this.waiters = new Waiters(host);
+        this.waiting = new Waiting(this, guard, devices, waiters, host, spinNanos);
     }
 
     @Override
@@ -284,14 +289,14 @@ public final class ProgressQueue implements CompletionQueue {
     private void watch() {
         if (!watched) {
             watched = true;
-            fabric.sweeper().watch(this);
+            sweeper.watch(this);
         }
     }
 
     private void arm() {
         for (int round = 0; !waiters.isNapping() && !devices.arm(); round++) {
             if (round == ARM_ROUNDS) {
-                fabric.host().execute(onDeviceWork); // Traffic keeps coming: let others have the lock in between.
+                host.execute(onDeviceWork); // Traffic keeps coming: let others have the lock in between.
                 return;
             }
             progress();

@@ -10,7 +10,8 @@ import weft.fabric.Reason;
  * wakes it. Every method needs the queue's lock, taken once, and lets it go while the thread sleeps.
  */
 final class Waiting {
-    private static final int SPINS_PER_CLOCK = 32;
+    private static final int SPINS_PER_CLOCK = 16;
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
     // A nap does not notice an interrupt, so it is short; yet longer than the kernel's tick, to need no timer of its
     // own.
     private static final long NAP_NANOS = 12_000_000;
@@ -28,7 +29,7 @@ final class Waiting {
         this.devices = devices;
         this.waiters = waiters;
         this.host = host;
-        this.budget = new SpinBudget(host.realTime() ? spinNanos : 0);
+        this.budget = new SpinBudget(host.realTime() ? spinNanos : 0, CORES);
     }
 
     /** Waits for something that a peer may be about to do, and returns whether it happened. */
