@@ -40,6 +40,9 @@ final class Compare implements Callable<Integer> {
     boolean help;
 
     static void main(String[] args) {
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
         System.exit(new CommandLine(new Compare()).execute(args));
     }
 

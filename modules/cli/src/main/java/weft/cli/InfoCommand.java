@@ -1,7 +1,5 @@
 package weft.cli;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -77,7 +75,7 @@ final class InfoCommand implements Callable<Integer> {
                     Text.of(provider.ownKind()),
                     Units.exactSize(provider.limits().message()),
                     Units.exactSize(provider.limits().privateData()),
-                    provider.capabilities().stream().sorted().map(Text::of).collect(joining(" ")));
+                    Text.of(provider.capabilities()));
         }
         table.print(System.out);
     }

@@ -97,7 +97,8 @@ public final class ChildCommand implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
+        process.getOutputStream().close(); // A JVM is slow to exit while a thread of its waits for input.
         process.toHandle().destroy();
         try {
             if (!process.waitFor(EXIT_SECONDS, SECONDS)) {

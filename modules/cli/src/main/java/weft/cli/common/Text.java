@@ -3,8 +3,10 @@ package weft.cli.common;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import java.util.Collection;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** Turns values and failures into words for a terminal. */
 public final class Text {
@@ -27,6 +29,10 @@ public final class Text {
     /** The name of a constant on the command line and in JSON. */
     public static String of(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    public static String of(Collection<? extends Enum<?>> constants) {
+        return constants.stream().sorted().map(Text::of).collect(Collectors.joining(" "));
     }
 
     /** Why something failed, without the file name that the JDK often gives instead. */

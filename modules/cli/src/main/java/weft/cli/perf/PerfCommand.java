@@ -13,6 +13,7 @@ import picocli.CommandLine.Option;
 import weft.cli.common.ChildCommand;
 import weft.cli.common.Dialogue;
 import weft.cli.common.Link;
+import weft.cli.common.Text;
 import weft.cli.common.UsageException;
 import weft.fabric.Address;
 import weft.fabric.Capability;
@@ -133,7 +134,7 @@ public final class PerfCommand implements Callable<Integer> {
                 .map(FabricProvider::name)
                 .findFirst()
                 .orElseThrow(() -> new UsageException(
-                        needs.isEmpty() ? "no provider is installed" : "no installed provider has " + needs));
+                        needs.isEmpty() ? "no provider is installed" : "no installed provider has " + Text.of(needs)));
     }
 
     /** Reads an address, to which {@code --device} may add a device. */

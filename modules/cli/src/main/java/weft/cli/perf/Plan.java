@@ -66,7 +66,8 @@ record Plan(Test test, EndpointKind kind, Op op, int size, int connections, int 
     /** Refuses a plan that the provider cannot carry out. */
     void checkAgainst(String provider, Set<Capability> capabilities, FabricLimits limits) {
         if (!capabilities.containsAll(needs())) {
-            throw new UsageException(provider + " lacks " + needs() + "; weft info shows which provider has it");
+            throw new UsageException(
+                    provider + " lacks " + Text.of(needs()) + "; weft info shows which provider has it");
         }
         if (kind == EndpointKind.MESSAGE && size > limits.message()) {
             throw new UsageException("a message of " + provider + " holds at most " + Units.exactSize(limits.message())

@@ -56,7 +56,7 @@ record Result(Plan plan, String provider, String device, Tally tally, Histogram 
         return switch (plan.test()) {
             case LATENCY ->
                 format("%.3f us (p99 %.3f, p99.9 %.3f)", microseconds(50), microseconds(99), microseconds(99.9));
-            case BANDWIDTH -> format("%.3f GB/s", gigabytesPerSecond());
+            case BANDWIDTH -> format("%.4g GB/s", gigabytesPerSecond());
             case RATE ->
                 format("%,.0f /s", tally.perSecond())
                         + (plan.batch() > 1 ? ", posted " + plan.batch() + " at a time" : "");
