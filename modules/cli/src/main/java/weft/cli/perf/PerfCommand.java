@@ -25,7 +25,8 @@ import weft.fabric.spi.FabricProvider;
         name = "perf",
         description = {
             "Measures latency, bandwidth, message rate and connection rate between two processes.",
-            "With no address it starts the second process itself."
+            "With no address it starts the second process itself.",
+            "Waits spin for up to 200 us, unless polling_time is set or there is one core."
         })
 public final class PerfCommand implements Callable<Integer> {
     private static final String LOOPBACK = "127.0.0.1";
@@ -68,7 +69,7 @@ public final class PerfCommand implements Callable<Integer> {
         } else if (connect != null) {
             Address remote = address(connect);
             List<Plan> plans = plansFor(remote);
-            try (Fabric fabric = Fabric.open(remote)) {
+            try (Fabric fabric = Polling.open(remote)) {
                 measure(fabric, remote, plans, time);
             }
         } else {
@@ -81,7 +82,7 @@ public final class PerfCommand implements Callable<Integer> {
         if (child) {
             ChildCommand.exitWithParent();
         }
-        try (Fabric fabric = Fabric.open(local);
+        try (Fabric fabric = Polling.open(local);
                 Link link = Link.accept(fabric, local)) {
             new Responder(fabric, link).serve();
         }
@@ -91,7 +92,7 @@ public final class PerfCommand implements Callable<Integer> {
         var local = new Address(provider != null ? provider : firstProviderWith(tests.needs()), device, LOOPBACK, 0);
         List<Plan> plans = plansFor(local);
         try (var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
-                Fabric fabric = Fabric.open(local)) {
+                Fabric fabric = Polling.open(local)) {
             measure(fabric, Address.parse(peer.awaitListening()), plans, time);
         }
     }

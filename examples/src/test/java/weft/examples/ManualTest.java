@@ -1,0 +1,76 @@
+package weft.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The manual's Java is taken from programs that the build compiles and runs. */
+class ManualTest {
+    private static final Path ROOT = Path.of("..");
+    private static final Pattern JAVA_BLOCK = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
+
+    @Test
+    void echo() throws Throwable {
+        assertThat(outputOf(() -> Echo.main(new String[0]))).matches("hello over (shm|tcp)");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rsocket", "scm"})
+    void messages(String provider) throws Throwable {
+        assertThat(outputOf(() -> Messages.main(new String[] {provider + "://127.0.0.1:0"})))
+                .isEqualTo("512 bytes over " + provider);
+    }
+
+    @Test
+    void everyJavaBlockInTheManualIsPartOfAnExample() throws IOException {
+        StringBuilder examples = new StringBuilder();
+        for (Path source : files(ROOT.resolve("examples/src"), ".java")) {
+            examples.append(withoutSpace(Files.readString(source)));
+        }
+        List<Path> pages = new ArrayList<>(files(ROOT.resolve("docs"), ".md"));
+        pages.add(ROOT.resolve("README.md"));
+        List<String> blocks = new ArrayList<>();
+        for (Path page : pages) {
+            JAVA_BLOCK.matcher(Files.readString(page)).results().forEach(block -> blocks.add(block.group(1)));
+        }
+        assertThat(blocks).isNotEmpty();
+        assertThat(blocks.stream().filter(block -> examples.indexOf(withoutSpace(block)) < 0))
+                .as("blocks that are in no example")
+                .isEmpty();
+    }
+
+    private static List<Path> files(Path directory, String ending) throws IOException {
+        try (Stream<Path> all = Files.walk(directory)) {
+            return all.filter(file -> file.toString().endsWith(ending)).toList();
+        }
+    }
+
+    private static String withoutSpace(String text) {
+        return text.replaceAll("\\s", "");
+    }
+
+    private static String outputOf(Executable program) throws Throwable {
+        PrintStream original = System.out;
+        ByteArrayOutputStream captured = new ByteArrayOutputStream();
+        System.setOut(new PrintStream(captured, true, UTF_8));
+        try {
+            program.execute();
+        } finally {
+            System.setOut(original);
+        }
+        return captured.toString(UTF_8).strip();
+    }
+}
