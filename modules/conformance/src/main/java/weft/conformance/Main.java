@@ -11,9 +11,12 @@ import org.junit.platform.launcher.core.LauncherFactory;
 import weft.conformance.internal.Report;
 import weft.conformance.internal.Selection;
 
-/** Runs a suite without a build tool. */
+/** Runs a suite or seeds without a build tool. */
 public final class Main {
-    private static final String USAGE = "usage: weft.conformance.Main device|fabric [PART-OF-A-TEST-NAME...]";
+    private static final String USAGE = """
+            usage: conformance device|fabric [PART-OF-A-TEST-NAME...]   run a suite
+                   conformance seeds PROVIDER COUNT|TIME [FIRST-SEED]   run seeds, such as 100000 or for 10m
+                   conformance replay PROVIDER SEED                     run one seed, and print its trace""";
 
     private Main() {}
 
@@ -24,6 +27,8 @@ public final class Main {
             boolean passed = switch (arguments.length == 0 ? "" : arguments[0]) {
                 case "fabric" -> run(FabricConformance.class, rest);
                 case "device" -> run(DeviceConformance.class, rest);
+                case "seeds" -> SeedCommands.run(counted(rest, 2, 3));
+                case "replay" -> SeedCommands.replay(counted(rest, 2, 2));
                 default -> throw new IllegalArgumentException(USAGE);
             };
             System.exit(passed ? 0 : 1);
@@ -31,6 +36,13 @@ public final class Main {
             System.err.println(e.getMessage());
             System.exit(2);
         }
+    }
+
+    private static List<String> counted(List<String> arguments, int least, int most) {
+        if (arguments.size() < least || arguments.size() > most) {
+            throw new IllegalArgumentException(USAGE);
+        }
+        return arguments;
     }
 
     private static boolean run(Class<?> suite, List<String> names) {

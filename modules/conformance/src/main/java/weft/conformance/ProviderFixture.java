@@ -1,8 +1,10 @@
 package weft.conformance;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.random.RandomGenerator;
 import weft.fabric.Fabric;
 
 /**
@@ -19,5 +21,15 @@ public interface ProviderFixture {
      */
     default Fabric open(Site site) throws IOException {
         return site.open(Map.of());
+    }
+
+    /** Picks one fabric's settings for a seed. Small buffers and queues make seeds faster, and reach more corners. */
+    default Map<String, String> settings(RandomGenerator random) {
+        return Map.of();
+    }
+
+    /** The provider's own scenarios, which seeds pick among the common ones. */
+    default List<Scenario> scenarios() {
+        return List.of();
     }
 }

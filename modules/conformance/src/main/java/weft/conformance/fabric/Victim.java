@@ -85,10 +85,7 @@ public abstract class Victim implements AutoCloseable {
     /** The process. It also ends with its input, so that it cannot outlive the test. */
     public static void main(String[] arguments) throws IOException {
         Address messages = Address.parse(arguments[0]);
-        FabricProvider provider = FabricProvider.installed().stream()
-                .filter(it -> it.name().equals(messages.provider()))
-                .findFirst()
-                .orElseThrow();
+        FabricProvider provider = Selection.provider(messages.provider());
         DeviceProvider device = DeviceProvider.installed().stream()
                 .filter(it -> it.name().equals(messages.device()))
                 .findFirst()

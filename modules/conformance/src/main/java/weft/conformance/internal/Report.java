@@ -14,7 +14,7 @@ import org.junit.platform.launcher.TestIdentifier;
 /** Prints each failure as it happens, and at the end the totals and every reason for a skip with its count. */
 public final class Report implements TestExecutionListener {
     private static final int FRAMES = 6;
-    private static final int LONGEST_MESSAGE = 2000;
+    private static final int LONGEST_MESSAGE = 4000;
     private static final Duration SLOW = Duration.ofSeconds(2);
 
     private final PrintStream out;
@@ -43,7 +43,13 @@ public final class Report implements TestExecutionListener {
         switch (result.getStatus()) {
             case SUCCESSFUL -> passed += test.isTest() ? 1 : 0;
             case ABORTED ->
-                skips.merge(result.getThrowable().map(Throwable::getMessage).orElse("").replace("Assumption failed: ", ""), 1, Integer::sum);
+                skips.merge(
+                        result.getThrowable()
+                                .map(Throwable::getMessage)
+                                .orElse("")
+                                .replace("Assumption failed: ", ""),
+                        1,
+                        Integer::sum);
             case FAILED -> {
                 failed++;
                 out.println("FAIL " + name(test));

@@ -34,8 +34,17 @@ public final class Selection {
         return chosen("provider", FabricProvider.installed(), FabricProvider::name);
     }
 
+    /** The installed provider of this name. */
+    public static FabricProvider provider(String name) {
+        return chosen("provider", name, FabricProvider.installed(), FabricProvider::name)
+                .getFirst();
+    }
+
     private static <T> List<T> chosen(String what, List<T> installed, Function<T, String> nameOf) {
-        String names = System.getProperty(PREFIX + what, "");
+        return chosen(what, System.getProperty(PREFIX + what, ""), installed, nameOf);
+    }
+
+    private static <T> List<T> chosen(String what, String names, List<T> installed, Function<T, String> nameOf) {
         if (names.isBlank()) {
             return installed;
         }

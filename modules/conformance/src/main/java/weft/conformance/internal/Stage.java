@@ -1,5 +1,8 @@
 package weft.conformance.internal;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -7,8 +10,6 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
@@ -31,7 +32,8 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
             DeviceProvider device,
             InetAddress address,
             @Nullable Machine machine) {
-        static Place on(Machine machine) {
+        /** On a simulated machine. */
+        public static Place on(Machine machine) {
             return new Place(machine.device(), machine.address(), machine);
         }
     }

@@ -1,0 +1,152 @@
+package weft.conformance.seeds;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import weft.fabric.ConnectionRequest;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.EndpointState;
+import weft.fabric.FabricException;
+import weft.fabric.Listener;
+
+/** An actor with one endpoint: it connects, accepts or rejects, and at last closes. */
+abstract class Connected extends Actor {
+    final Queue<Long> sends = new ArrayDeque<>();
+    final Queue<Long> receives = new ArrayDeque<>();
+    final Memory memory;
+
+    /** Whether it has closed, aborted or rejected. */
+    boolean left;
+
+    /** Whether it left in a way that the peer may see as a failure. */
+    boolean leftRudely;
+
+    private final Meeting meeting;
+    private @Nullable Endpoint endpoint;
+    private boolean closed;
+
+    /** Where and how two actors connect. */
+    record Meeting(Listener listener, EndpointOptions options, List<Connected> ends) {
+        static Meeting arrange(Play play, EndpointKind kind) throws FabricException {
+            EndpointOptions options = EndpointOptions.of(kind);
+            Listener listener =
+                    play.server.fabric.connections().listen(play.trial.anyPort(play.server.machine), options);
+            listener.onRequest(play.server::poke);
+            return new Meeting(listener, options, new ArrayList<>());
+        }
+    }
+
+    Connected(Job job, Program program, Meeting meeting) throws FabricException {
+        super(job, program);
+        this.meeting = meeting;
+        this.memory = new Memory(program, dice);
+        meeting.ends().add(this);
+    }
+
+    /** As {@link #act}, while the endpoint is open. */
+    abstract boolean converse() throws IOException;
+
+    /** The endpoint has reached its last state. */
+    void onClosed() {}
+
+    final Connected other() {
+        return meeting.ends().get(meeting.ends().getFirst().equals(this) ? 1 : 0);
+    }
+
+    final Endpoint endpoint() {
+        return Objects.requireNonNull(endpoint);
+    }
+
+    final @Nullable EndpointState state() {
+        return endpoint == null ? null : endpoint.state();
+    }
+
+    @Override
+    final boolean act() throws IOException {
+        if (closed) {
+            return false;
+        }
+        if (endpoint == null) {
+            return program.equals(job.play.client) ? connect() : answer();
+        }
+        if (!left) {
+            return job.abandoned() ? close() : converse();
+        }
+        FabricException failure = endpoint.failure();
+        closed = failure != null || endpoint.state() == EndpointState.CLOSED;
+        if (failure != null) {
+            excuse(failure);
+        }
+        if (closed) {
+            note(() -> "is " + state());
+            onClosed();
+            other().program.poke();
+        }
+        return closed;
+    }
+
+    private boolean connect() throws FabricException {
+        note(() -> "connects for " + meeting.options().kind());
+        endpoint = program.fabric.connections().connect(meeting.listener().address(), program.queue, meeting.options());
+        return true;
+    }
+
+    private boolean answer() {
+        ConnectionRequest request = meeting.listener().poll();
+        if (request == null && !other().finished() && !job.abandoned()) {
+            return false;
+        }
+        if (request != null && !dice.oneIn(40)) {
+            note(() -> "accepts");
+            endpoint = request.accept(program.queue);
+        } else {
+            note(() -> request == null ? "stops listening" : "rejects");
+            left = leftRudely = closed = true;
+            if (request != null) {
+                request.reject(new byte[0]);
+            }
+        }
+        if (closed || dice.oneIn(2)) {
+            meeting.listener().close();
+        }
+        return true;
+    }
+
+    final boolean close() {
+        note(() -> "closes");
+        left = true;
+        leftRudely =
+                endpoint().state() == EndpointState.CONNECTING && program.equals(job.play.client) && sends.isEmpty();
+        endpoint().close();
+        program.poke();
+        return true;
+    }
+
+    final boolean abort() {
+        note(() -> "aborts");
+        left = leftRudely = true;
+        endpoint().abort();
+        program.poke();
+        return true;
+    }
+
+    final void excuse(FabricException failure) {
+        boolean explained = switch (failure.reason()) {
+            case CLOSED -> left;
+            case PEER_CLOSED -> other().left;
+            default -> other().leftRudely;
+        };
+        excuse(failure, explained);
+    }
+
+    @Override
+    final boolean closed() {
+        return closed;
+    }
+}

@@ -1,0 +1,47 @@
+package weft.conformance.seeds;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Something that actors on both programs do together, and that must keep moving until it is finished. */
+abstract class Job {
+    final Play play;
+    final String name;
+    final List<Actor> actors = new ArrayList<>();
+
+    private long lastMove;
+    private boolean abandoned;
+
+    Job(Play play, String name) {
+        this.play = play;
+        this.name = name;
+    }
+
+    final void moved() {
+        lastMove = play.simulation.nanoTime();
+    }
+
+    final long idleNanos() {
+        return play.simulation.nanoTime() - lastMove;
+    }
+
+    final boolean finished() {
+        return actors.stream().allMatch(Actor::finished);
+    }
+
+    /** Has the actors stop waiting for each other, and close. */
+    final void abandon() {
+        play.simulation.note(() -> name + " is abandoned");
+        abandoned = true;
+        moved();
+    }
+
+    final boolean abandoned() {
+        return abandoned;
+    }
+
+    @Override
+    public final String toString() {
+        return actors.toString();
+    }
+}

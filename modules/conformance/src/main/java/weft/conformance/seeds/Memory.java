@@ -1,0 +1,23 @@
+package weft.conformance.seeds;
+
+import java.lang.foreign.MemorySegment;
+import weft.conformance.internal.Bytes;
+import weft.fabric.FabricException;
+
+/** Hands out buffers, from a region while that lasts and else from the heap. */
+final class Memory {
+    private MemorySegment rest;
+
+    Memory(Program program, Dice dice) throws FabricException {
+        rest = dice.oneIn(2) ? program.fabric.allocate(dice.size(1 << 17)).segment() : Bytes.zeros(0);
+    }
+
+    MemorySegment take(int length) {
+        if (length > rest.byteSize()) {
+            return Bytes.zeros(length);
+        }
+        MemorySegment taken = rest.asSlice(0, length);
+        rest = rest.asSlice(length);
+        return taken;
+    }
+}
