@@ -33,7 +33,9 @@
     <module>modules/provider.rsocket</module>
     <module>modules/provider.support</module>
     <!-- Libraries and suites -->
+    <module>modules/agent</module>
     <module>modules/conformance</module>
+    <module>modules/sockets</module>
     <!-- The command -->
     <module>modules/cli</module>
     <module>modules/image</module>

@@ -1,0 +1,13 @@
+import org.jspecify.annotations.NullMarked;
+
+/** {@code Socket}, {@code SocketChannel} and {@code Selector} over rsocket streams. */
+@NullMarked
+module weft.sockets {
+    requires static org.jspecify;
+    requires static java.instrument;
+    requires weft.fabric.spi;
+
+    exports weft.sockets;
+    exports weft.sockets.route to
+            weft.cli;
+}

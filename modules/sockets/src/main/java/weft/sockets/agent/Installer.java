@@ -1,0 +1,54 @@
+package weft.sockets.agent;
+
+import java.io.IOException;
+import java.lang.instrument.Instrumentation;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.channels.spi.SelectorProvider;
+import weft.sockets.net.WeftServerSocketImpl;
+import weft.sockets.net.WeftSocketImpl;
+import weft.sockets.route.Router;
+
+/** What the agent calls once it knows that the JVM is new enough. */
+public final class Installer {
+    private static final String PROVIDER_PROPERTY = "java.nio.channels.spi.SelectorProvider";
+
+    private Installer() {}
+
+    /**
+     * Replaces the default sockets, channels and selectors.
+     *
+     * @throws IllegalArgumentException if a setting is malformed
+     */
+    @SuppressWarnings("deprecation") // The factories are the only way to reach "new Socket()".
+    public static void install(Instrumentation instrumentation) throws ReflectiveOperationException, IOException {
+        String chosen = System.getProperty(PROVIDER_PROPERTY);
+        if (chosen != null) {
+            throw new IOException("the program names a selector provider of its own, " + chosen);
+        }
+        if (SelectorProviderOfAgent.isInstalled()) {
+            return; // The agent was named twice, as happens when one "weft run" starts another.
+        }
+        JdkPlatform platform = JdkPlatform.unlock(instrumentation);
+        Router router = Router.shared(() -> platform);
+        System.setProperty(PROVIDER_PROPERTY, SelectorProviderOfAgent.class.getName());
+        try {
+            if (!(SelectorProvider.provider() instanceof SelectorProviderOfAgent)) {
+                throw new IOException("an earlier agent has used channels already; put Weft's -javaagent first");
+            }
+        } finally {
+            // Programs pass their properties on to JVMs that have no agent.
+            System.clearProperty(PROVIDER_PROPERTY);
+        }
+        Socket.setSocketImplFactory(() -> new WeftSocketImpl(router, !isForExplicitProxy()));
+        ServerSocket.setSocketFactory(() -> new WeftServerSocketImpl(router));
+    }
+
+    /** Only {@code new Socket(Proxy.NO_PROXY)} calls the factory straight from a constructor. */
+    private static boolean isForExplicitProxy() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.skip(2).findFirst())
+                .filter(caller -> caller.getMethodName().equals("<init>"))
+                .isPresent();
+    }
+}

@@ -1,0 +1,361 @@
+package weft.sockets.link;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.nio.channels.AsynchronousCloseException;
+import java.nio.channels.SelectionKey;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import weft.fabric.Buffers;
+import weft.fabric.ByteStream;
+import weft.fabric.CompletionQueue;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointState;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+
+/**
+ * A connection on a fabric that behaves as a kernel socket does. One thread may read while another writes; any may shut
+ * or close it. Calls on a closed link throw {@link AsynchronousCloseException}.
+ */
+public final class Link {
+    /** Linux lets a send buffer grow to 4 MiB. It doubles whatever size it is asked for, so this stands for that. */
+    public static final int DEFAULT_SEND_BUFFER = 2 << 20;
+
+    private static final int LARGEST_BUFFER = 32 << 20;
+    private static final int DEFAULT_RECEIVE_BUFFER = 128 << 10;
+    private static final long ORPHAN_CHECK_MILLIS = 1000;
+
+    private final Links owner;
+    private final Endpoint endpoint;
+    private final CompletionQueue queue;
+    private final ByteStream stream;
+    private final Outbox outbox;
+    private final Route route;
+    private final Greeting mine;
+    private final Greeting peer;
+    private final AtomicBoolean released = new AtomicBoolean();
+
+    private volatile boolean closed;
+    private volatile boolean inputShut;
+    private volatile boolean outputShut;
+    private volatile boolean reset;
+    private volatile @Nullable Backlog handedOver;
+    private boolean writeFailed;
+
+    Link(Links owner, Endpoint endpoint, CompletionQueue queue, Route route, Greeting mine, Greeting peer) {
+        this.owner = owner;
+        this.endpoint = endpoint;
+        this.queue = queue;
+        this.stream = endpoint.stream();
+        this.outbox = new Outbox(stream, owner.worker(), this::onOutputEnded);
+        this.route = route;
+        this.mine = mine;
+        this.peer = peer;
+        setSendBuffer(DEFAULT_SEND_BUFFER);
+    }
+
+    /** Its addresses, device and counters. */
+    public Route route() {
+        return route;
+    }
+
+    /** Lets a writer get as far ahead as with this {@code SO_SNDBUF} and the peer's {@code SO_RCVBUF}. */
+    public void setSendBuffer(int bytes) {
+        int receiveBuffer = Math.clamp(peer.receiveBuffer(), DEFAULT_RECEIVE_BUFFER, LARGEST_BUFFER);
+        outbox.setLimit(2 * (Math.min(bytes, LARGEST_BUFFER) + receiveBuffer));
+    }
+
+    /** Reads what has arrived, and returns its count, which may be 0, or -1 at the end. */
+    public int read(MemorySegment target, long offset, int length) throws IOException {
+        if (inputShut) {
+            return ByteStream.END;
+        }
+        int count;
+        try {
+            count = stream.read(target, offset, length);
+        } catch (FabricException e) {
+            checkOpen();
+            reset = true;
+            throw new SocketException("Connection reset", e);
+        }
+        if (count == ByteStream.END) {
+            checkOpen();
+            count = readHandedOver(target, offset, length);
+        }
+        route.onReceived(Math.max(count, 0));
+        return count;
+    }
+
+    /**
+     * Waits until there is something to read, and reads it. {@code length} must be positive.
+     *
+     * @param interruptible whether an interrupt throws {@link InterruptedIOException}; the thread keeps its status
+     */
+    public int readBlocking(MemorySegment target, long offset, int length, long timeoutNanos, boolean interruptible)
+            throws IOException {
+        int count;
+        while ((count = read(target, offset, length)) == 0) {
+            if (!awaitReadable(timeoutNanos, interruptible)) {
+                throw new SocketTimeoutException("Read timed out");
+            }
+        }
+        return count;
+    }
+
+    private boolean awaitReadable(long timeoutNanos, boolean interruptible) throws InterruptedIOException {
+        long start = timeoutNanos == Deadline.NEVER ? 0 : System.nanoTime();
+        long remaining = timeoutNanos;
+        boolean interrupted = false;
+        try {
+            while (true) {
+                try {
+                    return (stream.await(ByteStream.READABLE, remaining) & ByteStream.READABLE) != 0;
+                } catch (FabricException e) {
+                    if (e.reason() != Reason.INTERRUPTED) {
+                        return true;
+                    }
+                    if (interruptible) {
+                        throw new InterruptedIOException();
+                    }
+                    interrupted |= Thread.interrupted();
+                    remaining = new Deadline(start, timeoutNanos).remaining();
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private int readHandedOver(MemorySegment target, long offset, int length) {
+        Backlog rest = handedOver;
+        if (rest == null || inputShut) {
+            return ByteStream.END;
+        }
+        synchronized (rest) {
+            return rest.size() == 0 ? ByteStream.END : rest.read(target, offset, length);
+        }
+    }
+
+    /** How many bytes could be read now. */
+    public int available() {
+        Backlog rest = handedOver;
+        return inputShut ? 0 : stream.available() + (rest == null ? 0 : rest.size());
+    }
+
+    /** Writes what there is room for, and returns that count. */
+    public int write(MemorySegment source, long offset, int length) throws IOException {
+        return offer(source, offset, length, false);
+    }
+
+    /** Writes as much as goes straight to the peer, which may be less than there is room for. */
+    public long writeDirectly(Buffers sources) {
+        try {
+            long count = outbox.writeDirectly(sources);
+            route.onSent(count);
+            return count;
+        } catch (FabricException reportedByTheNextWrite) {
+            return 0;
+        }
+    }
+
+    /** Writes everything, waiting for room. See {@link #readBlocking} for {@code interruptible}. */
+    public void writeBlocking(MemorySegment source, long offset, int length, boolean interruptible) throws IOException {
+        int done = offer(source, offset, length, true);
+        while (done < length) {
+            outbox.waiters().await(outbox::isWritable, Deadline.NEVER, interruptible);
+            done += offer(source, offset + done, length - done, true);
+        }
+    }
+
+    private int offer(MemorySegment source, long offset, int length, boolean mayPark) throws IOException {
+        try {
+            int count = outbox.write(source, offset, length, mayPark);
+            route.onSent(count);
+            return count;
+        } catch (FabricException e) {
+            return onWriteFailed(e, length);
+        }
+    }
+
+    private int onWriteFailed(FabricException cause, int length) throws IOException {
+        checkOpen();
+        boolean first = !writeFailed && !reset && !outputShut;
+        writeFailed = true;
+        if (first && cause.reason() == Reason.PEER_CLOSED && !outbox.hasFailed() && length <= DEFAULT_SEND_BUFFER) {
+            return length; // TCP learns that the peer has closed from its answer to this write, and fails the next.
+        }
+        throw new IOException(first ? "Connection reset by peer" : "Broken pipe", cause);
+    }
+
+    /** Stands in for an urgent byte, which a receiver drops by default: fails as a write would, and sends nothing. */
+    public void probe() throws IOException {
+        checkOpen();
+        if (outputShut || (stream.readiness() & ByteStream.HANG_UP) != 0) {
+            Reason reason = endpoint.failure() == null ? Reason.PEER_CLOSED : Reason.CONNECTION_LOST;
+            onWriteFailed(new FabricException(reason, "the connection is over"), 1);
+        }
+    }
+
+    private void checkOpen() throws AsynchronousCloseException {
+        owner.holdIfExiting();
+        if (closed) {
+            throw new AsynchronousCloseException();
+        }
+    }
+
+    /** Which of {@link SelectionKey#OP_READ} and {@link SelectionKey#OP_WRITE} hold, among those of interest. */
+    public int readyOps(int interest) {
+        int readiness = stream.readiness();
+        if ((readiness & ByteStream.WRITABLE) != 0 && outbox.waiting() > 0) {
+            outbox.flush();
+        }
+        int ready = (readiness & ByteStream.READABLE) != 0 ? SelectionKey.OP_READ : 0;
+        return (outbox.isWritable() ? ready | SelectionKey.OP_WRITE : ready) & interest;
+    }
+
+    /** Arranges for an action to run once when one of those operations may be ready. False if one is already. */
+    public boolean notifyWhen(int interest, Runnable action) {
+        if ((interest & SelectionKey.OP_WRITE) != 0) {
+            outbox.waiters().add(action);
+            if (outbox.isWritable()) {
+                return false;
+            }
+        }
+        return (interest & SelectionKey.OP_READ) == 0 || stream.notifyWhen(ByteStream.READABLE, action);
+    }
+
+    /** Takes back {@link #notifyWhen}. */
+    public void forget(Runnable action) {
+        outbox.waiters().remove(action);
+        stream.notifyWhen(0, action);
+    }
+
+    /** Makes reads return the end. */
+    public void shutdownInput() {
+        inputShut = true;
+        stream.shutdownInput();
+    }
+
+    /** Whether {@link #shutdownInput} has been called. */
+    public boolean isInputShut() {
+        return inputShut;
+    }
+
+    /** Whether {@link #shutdownOutput} has been called. */
+    public boolean isOutputShut() {
+        return outputShut;
+    }
+
+    /** Ends the output after what has been written. */
+    public void shutdownOutput() {
+        outputShut = true;
+        outbox.end();
+    }
+
+    /**
+     * Closes. What has been written still leaves.
+     *
+     * @param lingerSeconds as {@code SO_LINGER}: negative not to wait for that, and 0 to reset the connection instead
+     */
+    public void close(int lingerSeconds) {
+        if (lingerSeconds == 0) {
+            abort();
+            return;
+        }
+        closed = true;
+        outbox.end();
+        if (outbox.waiting() > 0) {
+            stream.shutdownInput(); // Wakes a reader.
+            watchOrphan(outbox.waiting());
+            awaitSent(TimeUnit.SECONDS.toNanos(Math.max(0, lingerSeconds)));
+        }
+    }
+
+    /** Closes, drops what has not left, and lets the peer see a reset. */
+    public void abort() {
+        closed = true;
+        endpoint.abort();
+        outbox.end();
+        outbox.flush();
+    }
+
+    /** Whether the connection failed before it was ever up. */
+    public boolean neverConnected() {
+        if (endpoint.state() != EndpointState.FAILED) {
+            return false;
+        }
+        try {
+            endpoint.awaitConnected();
+            return false;
+        } catch (FabricException e) {
+            return e.reason() != Reason.INTERRUPTED;
+        }
+    }
+
+    /** A peer that writes to a closed socket and does not read would wait for ever. TCP resets it, and so does this. */
+    private void watchOrphan(int waitingBefore) {
+        Runnable check = () -> {
+            int waiting = outbox.waiting();
+            if (waiting == waitingBefore && stream.available() > 0) {
+                abort();
+            } else if (waiting > 0) {
+                watchOrphan(waiting);
+            }
+        };
+        var _ = owner.worker().schedule(check, ORPHAN_CHECK_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private void onOutputEnded() {
+        if (!closed) {
+            stream.shutdownOutput();
+        } else if (released.compareAndSet(false, true)) {
+            endpoint.close();
+            queue.close();
+            Backlog rest = handedOver;
+            if (rest != null) {
+                synchronized (rest) {
+                    rest.clear();
+                }
+            }
+            owner.forget(this);
+        }
+    }
+
+    /** Waits for the send buffer to empty, and returns whether it has. */
+    boolean awaitSent(long timeoutNanos) {
+        try {
+            return outbox.waiters().await(() -> outbox.waiting() == 0, timeoutNanos, false);
+        } catch (InterruptedIOException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    /** Takes the bytes that follow the end of the stream. Returns false if nobody will read them. */
+    boolean receiveRest(Backlog rest) {
+        handedOver = rest;
+        return !closed;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    Outbox outbox() {
+        return outbox;
+    }
+
+    Greeting peer() {
+        return peer;
+    }
+
+    Greeting mine() {
+        return mine;
+    }
+}

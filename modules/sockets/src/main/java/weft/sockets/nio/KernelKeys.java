@@ -1,0 +1,111 @@
+package weft.sockets.nio;
+
+import java.io.IOException;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.IllegalBlockingModeException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import weft.sockets.link.Deadline;
+
+/** The kernel's side of a selector: a selector of the platform, in which it also sleeps. */
+final class KernelKeys {
+    /** While Weft keeps a selector busy, quiet kernel channels wait this long at most. */
+    private static final long POLL_INTERVAL_NANOS = 25_000;
+
+    /** After one has been ready, they are looked at this many times without waiting. */
+    private static final int EAGER_POLLS = 64;
+
+    private final Selector inner;
+    private final ReadyKeys ready;
+    private final Consumer<SelectionKey> collect = this::collect;
+    private final AtomicInteger count = new AtomicInteger();
+    private long lastPoll;
+    private int eagerPolls;
+
+    KernelKeys(Selector inner, ReadyKeys ready) {
+        this.inner = inner;
+        this.ready = ready;
+    }
+
+    /** Registers a channel, as yet for nothing. Any thread may call it. */
+    void attach(WeftKey key, SelectableChannel channel) throws ClosedChannelException {
+        key.kernelKey = channel.register(inner, 0, key);
+        count.incrementAndGet();
+        if (!key.isValid()) {
+            key.cancelKernelKey();
+        }
+    }
+
+    /** Makes the kernel watch what the key watches, if its channel has a part there. */
+    void update(WeftKey key) {
+        try {
+            SelectableChannel part = key.source == null ? null : key.source.kernelPart();
+            if (key.kernelKey == null && part != null && key.isValid()) {
+                attach(key, part);
+            }
+            SelectionKey kernelKey = key.kernelKey;
+            if (kernelKey != null && kernelKey.interestOps() != key.watched) {
+                kernelKey.interestOps(key.watched);
+                eagerPolls = Math.max(eagerPolls, 1);
+            }
+        } catch (ClosedChannelException | CancelledKeyException | IllegalBlockingModeException e) {
+            // The key is being cancelled.
+        }
+    }
+
+    /** Forgets a cancelled key. Returns whether {@link #release} is needed. */
+    boolean detach(WeftKey key) {
+        key.cancelKernelKey();
+        if (key.kernelKey == null) {
+            return false;
+        }
+        count.decrementAndGet();
+        return true;
+    }
+
+    /** Lets go of detached channels, whose descriptors stay open until then. */
+    void release() throws IOException {
+        inner.selectNow(collect);
+    }
+
+    void poll() throws IOException {
+        if (count.get() > 0) {
+            eagerPolls = Math.max(0, eagerPolls - 1);
+            inner.selectNow(collect);
+            lastPoll = System.nanoTime();
+        }
+    }
+
+    void pollIfDue() throws IOException {
+        if (count.get() > 0 && (eagerPolls > 0 || System.nanoTime() - lastPoll > POLL_INTERVAL_NANOS)) {
+            poll();
+        }
+    }
+
+    /** Sleeps until a kernel channel is ready, {@link #wake} is called, the thread is interrupted or the time is up. */
+    void sleep(Deadline deadline) throws IOException {
+        inner.select(collect, deadline.remainingMillis());
+        lastPoll = System.nanoTime();
+    }
+
+    void wake() {
+        inner.wakeup();
+    }
+
+    void close() throws IOException {
+        inner.close();
+    }
+
+    private void collect(SelectionKey kernelKey) {
+        eagerPolls = EAGER_POLLS;
+        try {
+            ready.add((WeftKey) kernelKey.attachment(), kernelKey.readyOps());
+        } catch (CancelledKeyException closedMeanwhile) {
+            // Its key is cancelled too.
+        }
+    }
+}

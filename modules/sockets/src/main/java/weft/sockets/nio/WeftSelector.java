@@ -1,0 +1,280 @@
+package weft.sockets.nio;
+
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ClosedSelectorException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.spi.AbstractSelectableChannel;
+import java.nio.channels.spi.AbstractSelector;
+import java.nio.channels.spi.SelectorProvider;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import weft.sockets.link.Deadline;
+
+/** Selects among Weft's channels and the platform's. It locks as the JDK's does: itself, then its selected keys. */
+final class WeftSelector extends AbstractSelector {
+    /** With no more keys than this, all are polled, so that a selection never lags behind a signal on its way. */
+    private static final int FEW_KEYS = 8;
+
+    private static final int POLLS_PER_CLOCK = 16;
+
+    private final Set<SelectionKey> keys = ConcurrentHashMap.newKeySet();
+    private final Set<SelectionKey> publicKeys = Collections.unmodifiableSet(keys);
+    private final SelectedKeys selected = new SelectedKeys();
+    private final KeyQueue changes = new KeyQueue();
+    private final ReadyKeys ready = new ReadyKeys();
+    private final SpinBudget budget = new SpinBudget();
+    private final AtomicBoolean sleeping = new AtomicBoolean();
+    private final Consumer<WeftKey> signals = this::onSignal;
+    private final KernelKeys kernel;
+    private final FabricKeys fabric;
+    private volatile boolean wakeupPending;
+    private boolean selecting;
+
+    WeftSelector(SelectorProvider provider, Selector inner) {
+        super(provider);
+        kernel = new KernelKeys(inner, ready);
+        fabric = new FabricKeys(kernel, ready);
+    }
+
+    @Override
+    public Set<SelectionKey> keys() {
+        checkOpen();
+        return publicKeys;
+    }
+
+    @Override
+    public Set<SelectionKey> selectedKeys() {
+        checkOpen();
+        return selected;
+    }
+
+    @Override
+    public int selectNow() throws IOException {
+        return run(null, 0);
+    }
+
+    @Override
+    public int selectNow(Consumer<SelectionKey> action) throws IOException {
+        return run(Objects.requireNonNull(action), 0);
+    }
+
+    @Override
+    public int select() throws IOException {
+        return run(null, Deadline.NEVER);
+    }
+
+    @Override
+    public int select(long timeoutMillis) throws IOException {
+        return run(null, nanosOf(timeoutMillis));
+    }
+
+    @Override
+    public int select(Consumer<SelectionKey> action, long timeoutMillis) throws IOException {
+        return run(Objects.requireNonNull(action), nanosOf(timeoutMillis));
+    }
+
+    @Override
+    public Selector wakeup() {
+        wakeupPending = true;
+        rouse();
+        return this;
+    }
+
+    @Override
+    protected SelectionKey register(AbstractSelectableChannel channel, int operations, @Nullable Object attachment) {
+        checkOpen();
+        Selectable source = switch (channel) {
+            case WeftSocketChannel socket -> socket.state();
+            case WeftServerSocketChannel server -> server;
+            default -> null;
+        };
+        WeftKey key = new WeftKey(this, channel, source, signals);
+        key.attach(attachment);
+        key.setInitialInterest(operations);
+        if (source == null) {
+            try {
+                kernel.attach(key, channel);
+            } catch (ClosedChannelException closingNow) {
+                // Closing goes on to cancel the key.
+            }
+        }
+        keys.add(key);
+        onChange(key);
+        if (!isOpen()) {
+            keys.remove(key);
+            key.cancel();
+            throw new ClosedSelectorException();
+        }
+        return key;
+    }
+
+    @Override
+    protected void implCloseSelector() throws IOException {
+        wakeup();
+        synchronized (this) {
+            synchronized (selected) {
+                kernel.close();
+                keys.forEach(key -> drop((WeftKey) key));
+            }
+        }
+    }
+
+    /** As in the JDK, the change counts from the next selection. */
+    void onChange(WeftKey key) {
+        if (key.changed.compareAndSet(false, true)) {
+            changes.add(key);
+        }
+    }
+
+    private void onSignal(WeftKey key) {
+        fabric.signal(key);
+        rouse();
+    }
+
+    private void rouse() {
+        if (sleeping.get() && sleeping.compareAndSet(true, false)) {
+            kernel.wake();
+        }
+    }
+
+    private synchronized int run(@Nullable Consumer<SelectionKey> action, long timeoutNanos) throws IOException {
+        checkOpen();
+        if (selecting) {
+            throw new IllegalStateException("select in progress");
+        }
+        selecting = true;
+        try {
+            synchronized (selected) {
+                dropCancelled();
+                applyChanges();
+                boolean waited = collect(timeoutNanos);
+                if (wakeupPending) {
+                    wakeupPending = false;
+                }
+                if (waited) {
+                    dropCancelled();
+                }
+                return ready.publish(action, selected);
+            }
+        } finally {
+            ready.clear();
+            selecting = false;
+        }
+    }
+
+    /** Finds the ready keys, and returns whether it had to wait. */
+    private boolean collect(long timeoutNanos) throws IOException {
+        boolean few = keys.size() <= FEW_KEYS;
+        fabric.nextRound();
+        fabric.poll(few);
+        if (timeoutNanos == 0 || (ready.isEmpty() && mustReturn())) {
+            kernel.poll();
+            return false;
+        }
+        if (!ready.isEmpty()) {
+            kernel.pollIfDue();
+            return false;
+        }
+        Deadline deadline = Deadline.after(timeoutNanos);
+        if (fabric.hasHotKeys() && budget.shouldSpin()) {
+            spin(few);
+        }
+        while (ready.isEmpty() && !mustReturn() && !deadline.hasPassed()) {
+            sleep(deadline, few);
+            fabric.poll(few);
+        }
+        return true;
+    }
+
+    private void spin(boolean few) throws IOException {
+        long start = System.nanoTime();
+        do {
+            kernel.pollIfDue();
+            for (int i = 0; i < POLLS_PER_CLOCK; i++) {
+                if (!ready.isEmpty() || wakeupPending) {
+                    budget.onSuccess();
+                    return;
+                }
+                Thread.onSpinWait();
+                fabric.poll(few);
+            }
+        } while (System.nanoTime() - start < SpinBudget.SPIN_NANOS);
+        budget.onFailure();
+    }
+
+    private void sleep(Deadline deadline, boolean few) throws IOException {
+        if (fabric.armAll(few)) {
+            sleeping.set(true); // Before looking, so that whoever comes afterwards wakes the selector.
+            try {
+                if (!wakeupPending && !fabric.hasSignals()) {
+                    kernel.sleep(deadline);
+                }
+            } finally {
+                sleeping.set(false);
+            }
+        }
+    }
+
+    private boolean mustReturn() {
+        return wakeupPending || Thread.currentThread().isInterrupted();
+    }
+
+    private void applyChanges() {
+        for (WeftKey key; (key = changes.poll()) != null; ) {
+            key.changed.set(false);
+            key.watched = key.currentInterest();
+            kernel.update(key);
+            fabric.heat(key);
+        }
+    }
+
+    private void dropCancelled() throws IOException {
+        Set<SelectionKey> cancelled = cancelledKeys();
+        List<SelectionKey> due;
+        synchronized (cancelled) {
+            if (cancelled.isEmpty()) {
+                return;
+            }
+            due = List.copyOf(cancelled);
+            cancelled.clear();
+        }
+        boolean inKernel = false;
+        for (SelectionKey key : due) {
+            inKernel |= kernel.detach((WeftKey) key);
+        }
+        if (inKernel) {
+            kernel.release();
+        }
+        due.forEach(key -> drop((WeftKey) key));
+    }
+
+    private void drop(WeftKey key) {
+        deregister(key);
+        keys.remove(key);
+        selected.remove(key);
+        if (key.source != null) {
+            key.source.forget(key.onSignal);
+        }
+    }
+
+    private void checkOpen() {
+        if (!isOpen()) {
+            throw new ClosedSelectorException();
+        }
+    }
+
+    private static long nanosOf(long timeoutMillis) {
+        if (timeoutMillis < 0) {
+            throw new IllegalArgumentException("Negative timeout");
+        }
+        return Deadline.nanosOf(timeoutMillis);
+    }
+}

@@ -1,0 +1,2 @@
+/** Channels and selectors. */
+package weft.sockets.nio;

@@ -1,0 +1,84 @@
+package weft.sockets.route;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import weft.device.Setting;
+import weft.device.Settings;
+import weft.fabric.Fabric;
+import weft.fabric.FabricBuilder;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.sockets.link.Links;
+
+/** One rsocket fabric for each device, opened at its first use. Thread-safe. */
+final class Fabrics {
+    private static final Setting<String> USERS = Setting.of("shm.users", "same", text -> text, "See the device.");
+
+    private final Map<String, String> settings;
+    private final Links links;
+    private final Map<String, Fabric> open = new ConcurrentHashMap<>();
+    private final Map<String, FabricException> unusable = new ConcurrentHashMap<>();
+
+    Fabrics(Map<String, String> settings, Links links) {
+        this.settings = settings;
+        this.links = links;
+    }
+
+    Fabric on(String device) throws FabricException {
+        Fabric fabric = open.get(device);
+        return fabric != null ? fabric : openOnce(device);
+    }
+
+    void close() {
+        open.values().forEach(Fabric::close);
+    }
+
+    private synchronized Fabric openOnce(String device) throws FabricException {
+        FabricException known = unusable.get(device);
+        if (known != null) {
+            throw known;
+        }
+        Fabric fabric = open.get(device);
+        if (fabric == null) {
+            try {
+                fabric = create(device);
+            } catch (FabricException e) {
+                if (e.reason() != Reason.NO_RESOURCES) {
+                    unusable.put(device, e);
+                }
+                throw e;
+            }
+            open.put(device, fabric);
+        }
+        return fabric;
+    }
+
+    private Fabric create(String device) throws FabricException {
+        // Providers are found through this loader, and the fabric's threads must not keep a web application's.
+        Thread thread = Thread.currentThread();
+        ClassLoader callers = thread.getContextClassLoader();
+        thread.setContextClassLoader(Fabrics.class.getClassLoader());
+        Fabric fabric = null;
+        try {
+            FabricBuilder builder = Fabric.builder().provider(Router.PROVIDER).device(device);
+            settings.forEach(builder::set);
+            // With either of these, whoever answers to an address need not be the holder of its TCP port.
+            builder.set("shm.directory", "");
+            if (Settings.of(settings).get(USERS).equals("any")) {
+                builder.set(USERS.name(), "same");
+            }
+            fabric = builder.open();
+            if (device.equals(Rules.SHM)) {
+                links.handOverOn(fabric);
+            }
+            return fabric;
+        } catch (FabricException | IllegalArgumentException | IllegalCallerException e) {
+            if (fabric != null) {
+                fabric.close();
+            }
+            throw e instanceof FabricException known ? known : new FabricException(Reason.UNAVAILABLE, e.toString(), e);
+        } finally {
+            thread.setContextClassLoader(callers);
+        }
+    }
+}

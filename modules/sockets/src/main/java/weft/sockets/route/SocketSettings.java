@@ -1,0 +1,54 @@
+package weft.sockets.route;
+
+import java.time.Duration;
+import java.util.List;
+import weft.device.Setting;
+
+/** The settings of Weft's sockets. */
+public final class SocketSettings {
+    /** See its help. */
+    public static final Setting<List<Rule>> INCLUDE = Setting.of(
+            "sockets.include", "local", Rule::parseList, "The peers and server ports whose connections may use Weft.");
+
+    /** See its help. */
+    public static final Setting<List<Rule>> EXCLUDE =
+            Setting.of("sockets.exclude", "none", Rule::parseList, "The peers and server ports that stay on TCP.");
+
+    /** See its help. */
+    public static final Setting<String> DEVICE = Setting.of(
+            "sockets.device",
+            "auto",
+            SocketSettings::device,
+            "The device for sockets: shm, verbs, or auto for shm on this host and verbs to others.");
+
+    /** See its help. */
+    public static final Setting<Boolean> REQUIRE = Setting.ofBoolean(
+            "sockets.require", false, "Whether it is an error when a socket that the rules include cannot use Weft.");
+
+    /** See its help. */
+    public static final Setting<Boolean> VERBOSE = Setting.ofBoolean(
+            "sockets.verbose", false, "Whether to tell on standard error which way each connection goes, and why.");
+
+    /** See its help. */
+    public static final Setting<Duration> CONNECT_TIMEOUT = Setting.ofDuration(
+            "sockets.connect_timeout", "5s", "How long a connection waits for an answer on Weft before it takes TCP.");
+
+    /** See its help. */
+    public static final Setting<Duration> EXIT_TIMEOUT = Setting.ofDuration(
+            "sockets.exit_timeout",
+            "30s",
+            "How long an exiting process waits for a peer that takes none of its bytes.");
+
+    /** Every setting. */
+    public static final List<Setting<?>> ALL =
+            List.of(INCLUDE, EXCLUDE, DEVICE, REQUIRE, VERBOSE, CONNECT_TIMEOUT, EXIT_TIMEOUT);
+
+    private SocketSettings() {}
+
+    private static String device(String text) {
+        if (!List.of("auto", Rules.SHM, Rules.VERBS).contains(text)) {
+            throw new IllegalArgumentException("expected auto, shm or verbs");
+        }
+        return text;
+    }
+}
