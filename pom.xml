@@ -63,6 +63,11 @@
     <dependencies>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-agent</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-bench</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -18,6 +18,10 @@
       <artifactId>weft-fabric-spi</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-sockets</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

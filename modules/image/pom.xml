@@ -25,6 +25,11 @@
       <groupId>dev.weft</groupId>
       <artifactId>weft-cli</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-agent</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

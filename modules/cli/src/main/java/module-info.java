@@ -8,11 +8,14 @@ module weft.cli {
     requires info.picocli;
     requires jdk.management;
     requires weft.fabric.spi;
+    requires weft.sockets;
 
     opens weft.cli to
             info.picocli;
     opens weft.cli.copy to
             info.picocli;
     opens weft.cli.perf to
+            info.picocli;
+    opens weft.cli.run to
             info.picocli;
 }

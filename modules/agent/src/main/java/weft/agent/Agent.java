@@ -15,6 +15,9 @@ public final class Agent {
     /** Makes Weft's sockets the default. An exception from here would abort the JVM, so none is let out. */
     public static void premain(String options, Instrumentation instrumentation) {
         String version = System.getProperty("java.specification.version", "1.");
+        if ("weft.cli".equals(System.getProperty("jdk.module.main"))) {
+            return; // The weft command, called by a script under "weft run".
+        }
         if (options != null && !options.isEmpty()) {
             exit("the agent takes no options; write settings as -Dweft.NAME=VALUE");
         } else if (version.startsWith("1.") || Integer.parseInt(version) < OLDEST_JAVA) {

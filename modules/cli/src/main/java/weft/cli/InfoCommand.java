@@ -18,6 +18,7 @@ import weft.device.Limits;
 import weft.device.Setting;
 import weft.device.Settings;
 import weft.fabric.spi.FabricProvider;
+import weft.sockets.route.SocketSettings;
 
 @Command(
         name = "info",
@@ -55,6 +56,7 @@ final class InfoCommand implements Callable<Integer> {
         var known = new ArrayList<Setting<?>>(List.of(Settings.CONFIG_DIRECTORY));
         providers.forEach(provider -> known.addAll(provider.settings()));
         DeviceProvider.installed().forEach(device -> known.addAll(device.settings()));
+        known.addAll(SocketSettings.ALL);
         return known.stream()
                 .map(setting -> {
                     Settings.Value<?> value = settings.describe(setting);

@@ -13,6 +13,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 import weft.cli.common.Text;
 import weft.cli.copy.CopyCommand;
 import weft.cli.perf.PerfCommand;
+import weft.cli.run.RunCommand;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
@@ -36,6 +37,7 @@ import weft.fabric.Reason;
             PerfCommand.class,
             CatCommand.class,
             CopyCommand.class,
+            RunCommand.class,
             InfoCommand.class,
             DoctorCommand.class,
         })

@@ -66,6 +66,9 @@ public final class ImageBuilder {
             Path linked = work.resolve("image");
             link(modulePath, chosen, linked);
             addLauncher(linked.resolve("bin/weft"));
+            Files.copy(
+                    jars().filter(ImageBuilder::isAgent).findFirst().orElseThrow(),
+                    linked.resolve("lib/weft-agent.jar"));
             delete(image);
             Files.move(linked, image);
         } finally {
@@ -75,10 +78,18 @@ public final class ImageBuilder {
     }
 
     private static ModuleFinder jarsOnClassPath() {
-        return ModuleFinder.of(Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        return ModuleFinder.of(jars().filter(jar -> !isAgent(jar)).toArray(Path[]::new));
+    }
+
+    private static Stream<Path> jars() {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .filter(entry -> entry.endsWith(".jar"))
-                .map(Path::of)
-                .toArray(Path[]::new));
+                .map(Path::of);
+    }
+
+    /** The agent is for other JVMs, so the image carries it as a file. */
+    private static boolean isAgent(Path jar) {
+        return jar.getFileName().toString().startsWith("weft-agent");
     }
 
     /** jlink refuses an automatic module, so such a library gets a copy with a descriptor. */
@@ -101,11 +112,13 @@ public final class ImageBuilder {
 
     private static void link(List<Path> modulePath, Set<String> modules, Path output) throws IOException {
         // The launcher grants it to the command, which is absent whenever bin/java runs anything else.
-        String nativeAccess = modules.stream().filter(name -> !name.equals("weft.cli")).collect(joining(","));
+        String nativeAccess =
+                modules.stream().filter(name -> !name.equals("weft.cli")).collect(joining(","));
         String[] arguments = {
             "--module-path=" + modulePath.stream().map(Path::toString).collect(joining(File.pathSeparator)),
             // The class list behind the start-up archive expects java.logging.
-            "--add-modules=java.logging," + String.join(",", modules),
+            // A script under `weft run` may call this command, whose JVM is then given the agent too.
+            "--add-modules=java.logging,java.instrument," + String.join(",", modules),
             "--add-options=--enable-native-access=" + nativeAccess + " " + String.join(" ", JVM_OPTIONS),
             "--generate-cds-archive",
             "--no-header-files",

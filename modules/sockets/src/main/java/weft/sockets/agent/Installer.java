@@ -42,6 +42,8 @@ public final class Installer {
         }
         Socket.setSocketImplFactory(() -> new WeftSocketImpl(router, !isForExplicitProxy()));
         ServerSocket.setSocketFactory(() -> new WeftServerSocketImpl(router));
+        // gRPC would pick a native transport, which passes the JDK's sockets by. Its own Netty does as well without.
+        System.getProperties().putIfAbsent("io.grpc.netty.shaded.io.netty.transport.noNative", "true");
     }
 
     /** Only {@code new Socket(Proxy.NO_PROXY)} calls the factory straight from a constructor. */

@@ -1,6 +1,5 @@
 package weft.sockets.nio;
 
-import java.nio.channels.AsynchronousCloseException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -12,6 +11,7 @@ import java.net.SocketException;
 import java.net.SocketOption;
 import java.net.SocketOptions;
 import java.net.UnknownHostException;
+import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
@@ -55,7 +55,9 @@ final class SocketAdaptor extends Socket {
             throw new IllegalArgumentException("connect: timeout can't be negative");
         }
         channel.checkBlocking();
-if (isClosed()) { throw new AsynchronousCloseException(); }
+        if (isClosed()) {
+            throw new AsynchronousCloseException();
+        }
         ChannelOptions.translate(() -> channel.connect(remote, Deadline.nanosOf(timeoutMillis)));
     }
 

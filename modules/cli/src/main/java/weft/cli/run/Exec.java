@@ -1,0 +1,99 @@
+package weft.cli.run;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import weft.cli.common.UsageException;
+
+/**
+ * Replaces this process with a program. The program keeps the process id, the descriptors and the terminal, so signals,
+ * supervisors and its exit status work as if it had been started directly.
+ */
+final class Exec {
+    private static final Path OWN_ARGUMENTS = Path.of("/proc/self/cmdline");
+    private static final Charset NATIVE =
+            Charset.forName(System.getProperty("native.encoding"), StandardCharsets.UTF_8);
+
+    private final List<byte[]> arguments;
+
+    private Exec(List<byte[]> arguments) {
+        this.arguments = arguments;
+    }
+
+    /** A program named by the last arguments of this process. Their bytes are used, which decoding may have changed. */
+    static Exec ofLastArguments(List<String> decoded) throws IOException {
+        if (!Files.exists(OWN_ARGUMENTS)) {
+            throw new UsageException("this command needs Linux");
+        }
+        byte[] all = Files.readAllBytes(OWN_ARGUMENTS);
+        List<byte[]> each = new ArrayList<>();
+        for (int start = 0, end = 0; end < all.length; end++) {
+            if (all[end] == 0) {
+                each.add(Arrays.copyOfRange(all, start, end));
+                start = end + 1;
+            }
+        }
+        return new Exec(new ArrayList<>(each.subList(each.size() - decoded.size(), each.size())));
+    }
+
+    /** Puts an argument straight after the program's name. */
+    void insertArgument(String argument) {
+        arguments.add(1, argument.getBytes(NATIVE));
+    }
+
+    /** Returns only if it fails, with the reason. */
+    String replaceThisProcess(Map<String, String> variables) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment errno = arena.allocate(Linker.Option.captureStateLayout());
+            for (Map.Entry<String, String> variable : variables.entrySet()) {
+                call(
+                        "setenv",
+                        FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS, JAVA_INT),
+                        errno,
+                        string(arena, variable.getKey().getBytes(NATIVE)),
+                        string(arena, variable.getValue().getBytes(NATIVE)),
+                        1);
+            }
+            MemorySegment vector = arena.allocate(ADDRESS, arguments.size() + 1L);
+            for (int i = 0; i < arguments.size(); i++) {
+                vector.setAtIndex(ADDRESS, i, string(arena, arguments.get(i)));
+            }
+            call("execvp", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS), errno, vector.get(ADDRESS, 0), vector);
+            Object text = call("strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT), errno, errno.get(JAVA_INT, 0));
+            return ((MemorySegment) text).reinterpret(Integer.MAX_VALUE).getString(0);
+        }
+    }
+
+    private static MemorySegment string(Arena arena, byte[] bytes) {
+        return arena.allocateFrom(JAVA_BYTE, Arrays.copyOf(bytes, bytes.length + 1));
+    }
+
+    private static Object call(String name, FunctionDescriptor signature, Object... arguments) {
+        Linker linker = Linker.nativeLinker();
+        try {
+            return linker.downcallHandle(
+                            linker.defaultLookup().findOrThrow(name),
+                            signature,
+                            Linker.Option.captureCallState("errno"))
+                    .invokeWithArguments(arguments);
+        } catch (RuntimeException | Error failure) {
+            throw failure;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+}

@@ -1,0 +1,2 @@
+/** {@code weft run}. */
+package weft.cli.run;
