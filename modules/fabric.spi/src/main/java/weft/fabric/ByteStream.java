@@ -40,6 +40,12 @@ public interface ByteStream {
      */
     int read(MemorySegment target, long offset, int length) throws FabricException;
 
+    /**
+     * An {@link #await} for {@link #READABLE} and a {@link #read(MemorySegment, long, int) read}, for less than the cost
+     * of the two. Returns 0 if the time runs out.
+     */
+    int readWithin(MemorySegment target, long offset, int length, long timeoutNanos) throws FabricException;
+
     /** As {@link #read(MemorySegment, long, int)}, scattering into each buffer in turn. */
     long read(Buffers targets) throws FabricException;
 

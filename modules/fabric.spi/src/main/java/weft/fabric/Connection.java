@@ -113,13 +113,10 @@ public final class Connection implements AutoCloseable {
         lease.close();
     }
 
-    private void await(int wanted, String action) throws FabricException {
-        long limit = timeoutNanos;
-        if ((stream.await(wanted, limit) & wanted) == 0) {
-            throw new FabricException(
-                    Reason.TIMED_OUT,
-                    "cannot " + action + " " + remoteAddress() + ": nothing moved for " + limit / 1_000_000 + " ms");
-        }
+    private FabricException timedOut(String action, long limit) {
+        return new FabricException(
+                Reason.TIMED_OUT,
+                "cannot " + action + " " + remoteAddress() + ": nothing moved for " + limit / 1_000_000 + " ms");
     }
 
     /** Wraps the caller's array, anew only when it is another one. */
@@ -148,9 +145,10 @@ public final class Connection implements AutoCloseable {
 
         @Override
         public int read(byte[] target, int offset, int length) throws IOException {
-            int count;
-            while ((count = stream.read(view.of(target), offset, length)) == 0 && length > 0) {
-                await(ByteStream.READABLE, "read from");
+            long limit = timeoutNanos;
+            int count = stream.readWithin(view.of(target), offset, length, limit);
+            if (count == 0 && length > 0) {
+                throw timedOut("read from", limit);
             }
             return count;
         }
@@ -179,7 +177,10 @@ public final class Connection implements AutoCloseable {
         public void write(byte[] source, int offset, int length) throws IOException {
             int done = stream.write(view.of(source), offset, length);
             while (done < length) {
-                await(ByteStream.WRITABLE, "write to");
+                long limit = timeoutNanos;
+                if ((stream.await(ByteStream.WRITABLE, limit) & ByteStream.WRITABLE) == 0) {
+                    throw timedOut("write to", limit);
+                }
                 done += stream.write(view.of(source), (long) offset + done, length - done);
             }
         }

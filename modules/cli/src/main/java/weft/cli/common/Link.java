@@ -83,9 +83,9 @@ public final class Link implements AutoCloseable {
 
     /** Reads at least one byte, or returns {@link ByteStream#END}. */
     public int read(MemorySegment target, long offset, int length, long patienceNanos) throws IOException {
-        int count;
-        while ((count = stream.read(target, offset, length)) == 0) {
-            await(ByteStream.READABLE, patienceNanos);
+        int count = stream.readWithin(target, offset, length, patienceNanos);
+        if (count == 0) {
+            throw stalled(patienceNanos);
         }
         return count;
     }

@@ -99,6 +99,21 @@ final class SocketCalls implements ByteStream, Awaitable {
     }
 
     @Override
+    public int readWithin(MemorySegment target, long offset, int length, long timeoutNanos) throws FabricException {
+        checkTarget(target, offset, length);
+        queue.enter();
+        try {
+            if (unread() < length) {
+                queue.waiting().forTraffic(this, READABLE, timeoutNanos);
+            }
+            int count = endpoint.takesReads() ? endpoint.link().read(target, offset, length) : 0;
+            return count > 0 ? count : nothingRead(length > 0);
+        } finally {
+            flushAndExit();
+        }
+    }
+
+    @Override
     public long read(Buffers targets) throws FabricException {
         long room = 0;
         for (int i = 0; i < targets.size(); i++) {
@@ -191,14 +206,23 @@ final class SocketCalls implements ByteStream, Awaitable {
         if (endpoint.isOver() || endpoint.isClosed()) {
             return READABLE | WRITABLE | HANG_UP | (endpoint.failure() != null ? ERROR : 0);
         }
-        boolean readable = endpoint.receives.isEmpty() && (unread() > 0 || endpoint.inputEnded());
-        boolean writable = endpoint.isOutputShut()
+        return (isReadable() ? READABLE : 0) | (isWritable() ? WRITABLE : 0);
+    }
+
+    private boolean isReadable() {
+        return unread() > 0 || (endpoint.receives.isEmpty() && endpoint.inputEnded());
+    }
+
+    private boolean isWritable() {
+        return endpoint.isOutputShut()
                 || (endpoint.takesWrites() && endpoint.link().writable());
-        return (readable ? READABLE : 0) | (writable ? WRITABLE : 0);
     }
 
     @Override
     public boolean holds(int wanted) {
+        if (wanted == READABLE) {
+            return isReadable() || endpoint.isOver() || endpoint.isClosed();
+        }
         // Closing also ends a wait for an error that can no longer come.
         return (ready() & wanted) != 0 || endpoint.isClosed();
     }
