@@ -25,11 +25,12 @@ final class Buffers {
     /** Native memory that the garbage collector frees. */
     static final class Buffer {
         private final ByteBuffer bytes = ByteBuffer.allocateDirect(SIZE);
-        private final Windows windows = new Windows(bytes);
+
         final MemorySegment memory = MemorySegment.ofBuffer(bytes);
 
-        ByteBuffer window(int index, int from, int to) {
-            return windows.get(index, from, to);
+        /** The same view every time, moved to this range. */
+        ByteBuffer window(int from, int to) {
+            return bytes.limit(to).position(from);
         }
     }
 

@@ -15,7 +15,6 @@ final class FrameReader {
     static final int MAX_BACKLOG = 1 << 20;
 
     private static final int BACKLOG_ENTRY_COST = 64;
-    private static final int READS_PER_TURN = 8;
 
     private final Inbox inbox;
     private final Dispatcher dispatcher;
@@ -26,9 +25,6 @@ final class FrameReader {
     private boolean inFrame;
     private int trailer;
     private boolean paused;
-
-    /** Counts down the frames since the last bulk payload. While it is positive, another is likely. */
-    private int bulkExpected;
 
     FrameReader(Inbox inbox, Dispatcher dispatcher, Placement placement, Arrivals arrivals) {
         this.inbox = inbox;
@@ -60,14 +56,9 @@ final class FrameReader {
             replay();
             parse();
             boolean moved = backlogBytes + inbox.available() != waiting;
-            for (int i = 0; i < READS_PER_TURN && listening() && inbox.received() - received < Buffers.SIZE; i++) {
-                if (!placement.readDirectly(inbox)) {
-                    inbox.fill(bulkExpected > 0 && placement.remaining() < Wire.BULK / 2 && !needsWholeFrames());
-                }
+            if (listening()) {
+                inbox.fill();
                 parse();
-                if (inbox.exhausted()) {
-                    break;
-                }
             }
             return moved || inbox.received() != received;
         } catch (IllegalStateException | WrongThreadException | InternalError _) {
@@ -75,10 +66,6 @@ final class FrameReader {
         } finally {
             inbox.releaseIfEmpty();
         }
-    }
-
-    private boolean needsWholeFrames() {
-        return inbox.checksCrc() || stalled();
     }
 
     private void parse() throws Breakage {
@@ -100,7 +87,8 @@ final class FrameReader {
             paused = true;
             return false;
         }
-        if (inbox.available() < (held || needsWholeFrames() || !Dispatcher.carriesData(control) ? size : header)) {
+        boolean placedAsItComes = Dispatcher.carriesData(control) && !held && !stalled() && !inbox.checksCrc();
+        if (inbox.available() < (placedAsItComes ? header : size)) {
             return false;
         }
         inbox.checkCrc(size);
@@ -113,7 +101,6 @@ final class FrameReader {
         dispatcher.begin(memory, at, control, end - header);
         inbox.skip(header);
         trailer = size - header - placement.remaining();
-        bulkExpected = placement.remaining() >= Wire.BULK ? 8 : Math.max(0, bulkExpected - 1);
         inFrame = true;
         return true;
     }

@@ -3,29 +3,24 @@ package weft.device.tcp;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.nio.ByteBuffer;
-import java.nio.channels.ScatteringByteChannel;
+import java.nio.channels.ReadableByteChannel;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import weft.device.Status;
 
 /** The bytes that have been read from a socket and not yet understood. */
 final class Inbox {
-    /** Enough for the frames between two bulk payloads, and little of the second, which is better read in place. */
-    private static final int GLIMPSE = 1024;
-
-    private final ScatteringByteChannel channel;
+    private final ReadableByteChannel channel;
     private final Buffers buffers;
     private final @Nullable CRC32C crc;
-    private final ByteBuffer[] pieces = new ByteBuffer[2];
 
     private Buffers.@Nullable Buffer buffer;
     private int start;
     private int end;
-    private boolean exhausted;
+
     private long received;
 
-    Inbox(ScatteringByteChannel channel, Buffers buffers, boolean crc) {
+    Inbox(ReadableByteChannel channel, Buffers buffers, boolean crc) {
         this.channel = channel;
         this.buffers = buffers;
         this.crc = crc ? new CRC32C() : null;
@@ -51,11 +46,6 @@ final class Inbox {
         return received;
     }
 
-    /** Whether the last read took all that the socket had. */
-    boolean exhausted() {
-        return exhausted;
-    }
-
     boolean checksCrc() {
         return crc != null;
     }
@@ -65,7 +55,7 @@ final class Inbox {
         if (crc != null) {
             int crcAt = start + frameSize - Wire.CRC_BYTES;
             crc.reset();
-            crc.update(buffer().window(0, start, crcAt));
+            crc.update(buffer().window(start, crcAt));
             if ((int) crc.getValue() != memory().get(Wire.CRC, crcAt)) {
                 throw Termination.BAD_CRC.found();
             }
@@ -77,47 +67,24 @@ final class Inbox {
         memory().set(ValueLayout.JAVA_BYTE, end++, value);
     }
 
-    void fill(boolean glimpse) throws Breakage {
+    void fill() throws Breakage {
         Buffers.Buffer held = buffer();
         if (start > 0) {
             MemorySegment.copy(held.memory, start, held.memory, 0, end - start);
             end -= start;
             start = 0;
         }
-        ByteBuffer space = held.window(0, end, glimpse ? Math.min(end + GLIMPSE, Buffers.SIZE) : Buffers.SIZE);
+        int count;
         try {
-            end += account(channel.read(space), space);
+            count = channel.read(held.window(end, Buffers.SIZE));
         } catch (IOException e) {
-            throw lost(e);
+            throw new Breakage(Status.PEER_GONE, "the connection was lost: " + e.getMessage());
         }
-    }
-
-    /** Reads into the target and then glimpses what follows. Needs an empty inbox. Returns the target's share. */
-    int fillThrough(ByteBuffer target) throws Breakage {
-        int wanted = target.remaining();
-        pieces[0] = target;
-        pieces[1] = buffer().window(0, 0, GLIMPSE);
-        try {
-            int count = account((int) channel.read(pieces, 0, 2), pieces[1]);
-            start = 0;
-            end = Math.max(0, count - wanted);
-            return count - end;
-        } catch (IOException e) {
-            throw lost(e);
-        }
-    }
-
-    private int account(int count, ByteBuffer space) throws Breakage {
         if (count < 0) {
             throw new Breakage(Status.PEER_GONE, "the peer closed the connection");
         }
-        exhausted = space.hasRemaining();
+        end += count;
         received += count;
-        return count;
-    }
-
-    private static Breakage lost(IOException cause) {
-        return new Breakage(Status.PEER_GONE, "the connection was lost: " + cause.getMessage());
     }
 
     private Buffers.Buffer buffer() {

@@ -67,7 +67,7 @@ final class Linger implements Runnable {
     private boolean discardInput() throws IOException {
         Buffers.Buffer buffer = buffers.take();
         try {
-            return channel.read(buffer.window(0, 0, Buffers.SIZE)) >= 0;
+            return channel.read(buffer.window(0, Buffers.SIZE)) >= 0;
         } finally {
             buffers.give(buffer);
         }

@@ -4,37 +4,25 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
-import java.nio.channels.GatheringByteChannel;
+import java.nio.channels.WritableByteChannel;
 import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
-import weft.device.Status;
 
 /**
  * Builds frames and writes them to the socket. A frame exists once it is sealed, so a source that throws leaves no
  * trace.
- *
- * <p>A bulk payload is not copied: its place stays a hole, and {@link #drain} gathers it from its source. Only what the
- * socket refuses is filled in. So the caller must {@link #settle} before it lets go of a source.
  */
 final class Outbox {
     /** Kept free for the frames that end a connection. */
     private static final int RESERVE = 8 * 1024;
 
-    private static final int MAX_HOLES = Windows.COUNT - 1;
-
     /** More than the headers and trailers around one payload, with the small frames that may follow it. */
     static final int OVERHEAD = 256;
 
-    private final GatheringByteChannel channel;
+    private final WritableByteChannel channel;
     private final Buffers buffers;
     private final @Nullable CRC32C crc;
-    private final DirectAccess direct = new DirectAccess();
-    private final ByteBuffer[] pieces = new ByteBuffer[2 * MAX_HOLES + 1];
-    private final int[] holeStart = new int[MAX_HOLES];
-    private final int[] holeEnd = new int[MAX_HOLES];
-    private MemorySegment holeSource = MemorySegment.NULL;
-    private int holes;
 
     private Buffers.@Nullable Buffer buffer;
     private MemorySegment memory = MemorySegment.NULL;
@@ -45,7 +33,7 @@ final class Outbox {
     private boolean dead;
     private long written;
 
-    Outbox(GatheringByteChannel channel, Buffers buffers, boolean crc) {
+    Outbox(WritableByteChannel channel, Buffers buffers, boolean crc) {
         this.channel = channel;
         this.buffers = buffers;
         this.crc = crc ? new CRC32C() : null;
@@ -114,13 +102,7 @@ final class Outbox {
     }
 
     Outbox payload(MemorySegment source, long offset, int length) {
-        Windows windows = length >= Wire.BULK && crc == null && holes < MAX_HOLES ? direct.to(source) : null;
-        if (windows != null) {
-            pieces[2 * holes + 1] = windows.get(holes, (int) offset, (int) offset + length);
-            holeStart[holes] = cursor;
-            holeEnd[holes++] = cursor + length;
-            holeSource = source;
-        } else if (length > 0) {
+        if (length > 0) {
             MemorySegment.copy(source, offset, memory, cursor, length);
         }
         cursor += length;
@@ -133,7 +115,7 @@ final class Outbox {
         memory.set(Wire.I64, cursor, 0); // The padding, and the CRC field when it is not in use.
         if (crc != null) {
             crc.reset();
-            crc.update(Objects.requireNonNull(buffer).window(0, end, crcAt));
+            crc.update(Objects.requireNonNull(buffer).window(end, crcAt));
             memory.set(Wire.CRC, crcAt, (int) crc.getValue());
         }
         end = crcAt + Wire.CRC_BYTES;
@@ -143,59 +125,27 @@ final class Outbox {
         return end;
     }
 
-    /** Takes back the frames built since the mark, which was made with no hole open. */
+    /** Takes back the frames built since the mark. */
     void rewind(int mark) {
         end = mark;
-        holes = 0;
-    }
-
-    /** Makes sure that no source is needed any more. */
-    void settle() throws Breakage {
-        if (holes > 0) {
-            drain();
-        }
     }
 
     /** Writes what the socket takes, and returns whether that was everything. */
-    boolean drain() throws Breakage {
-        Buffers.Buffer held = buffer;
-        if (held == null) {
-            return true;
-        }
+    boolean drain() {
         try {
-            if (!dead && start < end) {
-                int count = holes == 0 ? channel.write(held.window(0, start, end)) : gather(held);
+            if (buffer != null && !dead && start < end) {
+                int count = channel.write(buffer.window(start, end));
                 start += count;
                 written += count;
             }
         } catch (IOException _) {
             dead = true; // What the peer sent first is still to be read, and the reader then finds the cause.
-        } catch (IllegalStateException | InternalError _) {
-            dead = true; // A hole holds another connection's old bytes, which must never leave.
-            throw new Breakage(Status.LOCAL_PROTECTION, "a buffer was freed while it was being sent");
-        } finally {
-            holes = 0;
-            blocked = !dead && start < end;
-            if (!blocked) {
-                release();
-            }
+        }
+        blocked = !dead && start < end;
+        if (!blocked) {
+            release();
         }
         return !blocked;
-    }
-
-    private int gather(Buffers.Buffer held) throws IOException {
-        int from = start;
-        for (int i = 0; i < holes; i++) {
-            pieces[2 * i] = held.window(i, from, holeStart[i]);
-            from = holeEnd[i];
-        }
-        pieces[2 * holes] = held.window(holes, from, end);
-        int count = (int) channel.write(pieces, 0, 2 * holes + 1);
-        for (int i = 0; i < holes; i++) {
-            ByteBuffer rest = pieces[2 * i + 1];
-            MemorySegment.copy(holeSource, rest.position(), memory, holeEnd[i] - rest.remaining(), rest.remaining());
-        }
-        return count;
     }
 
     /** Gives up the buffer, and returns the bytes that are still owed to the peer. */

@@ -77,11 +77,10 @@ final class Requester {
             next.fault = Status.LOCAL_PROTECTION;
             offset = 0;
         }
-        outbox.settle();
     }
 
     /** Frames all of a send or write that has not been committed yet. If its source throws, nothing has happened. */
-    void issueInline(Operation operation) throws Breakage {
+    void issueInline(Operation operation) {
         int mark = outbox.mark();
         try {
             frame(operation);
@@ -91,7 +90,6 @@ final class Requester {
             throw e;
         }
         sends.commit();
-        outbox.settle();
     }
 
     private void frame(Operation operation) {
@@ -119,7 +117,7 @@ final class Requester {
         sends.onIssued();
         fenceWanted |= operation.has(Post.SIGNALLED);
         if (operation.length >= Wire.BULK) {
-            fence();
+            fence(); // In a run of large messages, the end of a batch would nearly always fall inside one.
         }
     }
 

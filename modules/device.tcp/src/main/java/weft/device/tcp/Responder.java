@@ -131,7 +131,7 @@ final class Responder {
         Answer read = answers.getFirst();
         Region region = domain.find(read.key, read.address, read.length, Access.REMOTE_READ);
         region.enter(Termination.READ_KEY);
-        int mark = outbox.mark();
+
         try {
             do {
                 int length = outbox.fit(read.length - offset);
@@ -140,9 +140,8 @@ final class Responder {
                         .seal();
                 offset += length;
             } while (offset < read.length && outbox.hasRoom());
-            outbox.settle();
         } catch (IllegalStateException | InternalError _) {
-            outbox.rewind(mark);
+
             throw Termination.READ_KEY.found();
         } finally {
             region.leave();

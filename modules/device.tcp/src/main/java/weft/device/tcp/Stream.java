@@ -59,7 +59,7 @@ final class Stream {
             if (outbox.room() > 0 && !responder.midMessage()) {
                 requester.fence();
             }
-            if (!outbox.blocked() && !outbox.drain()) {
+            if (!outbox.drain()) {
                 break;
             }
         }
@@ -126,13 +126,16 @@ final class Stream {
         return !hasOutput() && !requester.awaitsAnswer() && !reader.stalled() && !reader.paused();
     }
 
-    /** Asks the peer for a sign of life, or gives one if an answer is due anyway. */
-    void probe() {
+    /** Asks the peer for a sign of life and returns true, or only gives one if an answer is due anyway. */
+    boolean probe() {
         if (!requester.awaitsAnswer()) {
             requester.wantFence();
-        } else if (!hasOutput()) {
+            return true;
+        }
+        if (!hasOutput()) {
             outbox.note(Wire.NOTE_DELIVERED, dispatcher.delivered());
         }
+        return false;
     }
 
     /** Tells the peer exactly which of its operations took effect, and why no more will. Returns the last bytes. */

@@ -196,9 +196,8 @@ final class TcpReliablePair extends Pair implements ReliablePair {
         if (operation.length > 0) {
             Objects.checkFromIndexSize(operation.offset, operation.length, operation.buffer.byteSize());
         }
-        int before = sends.unreported();
         try {
-            if (link != null && link.stream().sendInline(operation)) {
+            if (link != null && Turns.sendInline(link.stream(), operation)) {
                 return true;
             }
         } catch (Breakage e) {
@@ -206,9 +205,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
         } catch (OutOfMemoryError e) {
             breakDown(outOfMemory(e));
         }
-        if (sends.unreported() != before) {
-            return true;
-        }
+
         if (!failed()) {
             if (operation.length > inlineLimit()) {
                 return false;
@@ -229,7 +226,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
 
     private boolean transmit() {
         try {
-            return link != null && link.stream().transmit();
+            return link != null && Turns.transmit(link.stream());
         } catch (Breakage e) {
             breakDown(e);
         } catch (OutOfMemoryError e) {
@@ -240,7 +237,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
 
     private boolean receive() {
         try {
-            return link != null && link.stream().receive();
+            return link != null && Turns.receive(link.stream());
         } catch (Breakage e) {
             breakDown(e);
         } catch (OutOfMemoryError e) {

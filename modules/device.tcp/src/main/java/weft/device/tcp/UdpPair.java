@@ -128,7 +128,7 @@ final class UdpPair extends Pair implements DatagramPair {
             if (length > 0) {
                 MemorySegment.copy(source, offset, buffer.memory, PREFIX, length);
             }
-            channel.send(buffer.window(0, 0, PREFIX + length), target.socket());
+            channel.send(buffer.window(0, PREFIX + length), target.socket());
         } catch (IOException _) {
             // A datagram may be lost, and one unreachable peer must not fail a pair that serves many.
         } finally {
@@ -145,7 +145,7 @@ final class UdpPair extends Pair implements DatagramPair {
         Buffers.Buffer buffer = device.buffers().take();
         try {
             for (int i = 0; i < DATAGRAMS_PER_POLL && !failed(); i++, work++) {
-                ByteBuffer space = buffer.window(0, 0, PREFIX + TcpAdapter.LIMITS.mtu() + 1);
+                ByteBuffer space = buffer.window(0, PREFIX + TcpAdapter.LIMITS.mtu() + 1);
                 if (!(channel.receive(space) instanceof InetSocketAddress sender)) {
                     break;
                 }

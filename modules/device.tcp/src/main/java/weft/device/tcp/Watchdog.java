@@ -28,6 +28,7 @@ final class Watchdog {
     private long traffic = -1;
     private long heard;
     private int silentTicks;
+    private boolean probed;
     private boolean stopped;
 
     Watchdog(TcpReliablePair pair, Stream stream, Reactor reactor, Duration timeout) {
@@ -70,7 +71,7 @@ final class Watchdog {
         }
         boolean silent = stream.heard() == heard && stream.reader().listening();
         heard = stream.heard();
-        if (stream.traffic() == traffic && stream.settled() && !silent) {
+        if (probed && stream.traffic() == traffic && stream.settled()) {
             ticker = null;
             return;
         }
@@ -84,7 +85,7 @@ final class Watchdog {
             return;
         }
         scheduleTick();
-        stream.probe();
+        probed = stream.probe();
         pair.flush();
     }
 

@@ -62,7 +62,7 @@ final class Wire {
     /** What we put in one frame. The length field allows a little more, which we accept. */
     static final int MAX_PAYLOAD = 0xff00;
 
-    /** From this size up a payload is worth moving between the socket and its own memory, without a copy. */
+    /** A message below this size is never split into frames. */
     static final int BULK = 16 * 1024;
 
     /** The reads and atomics that we serve at once, and the most that we issue. A power of two. */

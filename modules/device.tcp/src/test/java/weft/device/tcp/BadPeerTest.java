@@ -6,6 +6,7 @@ import java.io.InputStream;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -102,16 +103,23 @@ class BadPeerTest {
     }
 
     @Test
-    void anIdleConnectionIsProbedOnceAndThenLeftAlone() throws Exception {
+    void anIdleConnectionIsProbedAndThenLeftAlone() throws Exception {
         try (Node node = new Node("127.0.0.1", Map.of("tcp.timeout", "1s"));
                 RawPeer peer = RawPeer.establish(node)) {
-            peer.expect(Frames.fence(1));
-            peer.say(Frames.readResponse(0));
-            assertThat(peer.end.breaks.poll(400, TimeUnit.MILLISECONDS)).isNull();
-            InputStream rest = peer.socket.getInputStream();
-            while (rest.available() > 0) {
-                peer.expect(Frames.note(3, 0)); // A sign of life, if this thread was slow to answer.
-            }
+            InputStream input = peer.socket.getInputStream();
+            int probes = 0;
+            do {
+                // If this thread is slow to answer, a sign of life follows the probe, and then another probe.
+                byte[] start = input.readNBytes(Frames.note(3, 0).length);
+                if (!Arrays.equals(start, Frames.note(3, 0))) {
+                    byte[] fence = Frames.fence(++probes);
+                    assertThat(fence).startsWith(start).endsWith(input.readNBytes(fence.length - start.length));
+                    peer.say(Frames.readResponse(0));
+                }
+                assertThat(probes).isLessThan(5);
+            } while (input.available() > 0
+                    || (peer.end.breaks.poll(300, TimeUnit.MILLISECONDS) == null && input.available() > 0));
+            assertThat(peer.end.breaks).isEmpty();
         }
     }
 

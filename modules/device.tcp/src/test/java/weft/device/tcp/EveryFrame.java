@@ -12,7 +12,8 @@ final class EveryFrame {
     private EveryFrame() {}
 
     static void main(String[] arguments) throws Exception {
-        try (Node client = new Node("127.0.0.1", Map.of("tcp.crc", arguments[0])); Node server = new Node()) {
+        try (Node client = new Node("127.0.0.1", Map.of("tcp.crc", arguments[0]));
+                Node server = new Node()) {
             End.Both link = End.connect(client, server);
             End near = link.near();
             MemorySegment data = client.random(LARGE).segment();

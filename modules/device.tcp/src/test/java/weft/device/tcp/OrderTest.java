@@ -90,7 +90,7 @@ class OrderTest {
         return copy;
     }
 
-    /** The socket takes only part of a gathered write, and the source is reused at once. */
+    /** The socket takes only part of a write, and the source is reused at once. */
     @Test
     void inlinePostsSurviveAFullSocket() throws Exception {
         int size = 60_000;
