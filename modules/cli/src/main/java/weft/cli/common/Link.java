@@ -25,8 +25,7 @@ public final class Link implements AutoCloseable {
     public static final long FOR_EVER = Long.MAX_VALUE;
     public static final String LISTENING_ON = "listening on ";
 
-    private static final EndpointOptions OPTIONS =
-            EndpointOptions.of(EndpointKind.STREAM).withTimeout(Duration.ofSeconds(10));
+    private static final EndpointOptions OPTIONS = EndpointOptions.of(EndpointKind.STREAM);
 
     private final Endpoint endpoint;
     private final ByteStream stream;

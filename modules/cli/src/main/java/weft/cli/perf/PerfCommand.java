@@ -13,6 +13,7 @@ import picocli.CommandLine.Option;
 import weft.cli.common.ChildCommand;
 import weft.cli.common.Dialogue;
 import weft.cli.common.Link;
+import weft.cli.common.OwnHost;
 import weft.cli.common.Text;
 import weft.cli.common.UsageException;
 import weft.fabric.Address;
@@ -29,7 +30,6 @@ import weft.fabric.spi.FabricProvider;
             "Waits spin for up to 200 us, unless polling_time is set or there is one core."
         })
 public final class PerfCommand implements Callable<Integer> {
-    private static final String LOOPBACK = "127.0.0.1";
 
     @Mixin
     private TestOptions tests = new TestOptions();
@@ -89,7 +89,8 @@ public final class PerfCommand implements Callable<Integer> {
     }
 
     private void measureWithOwnPeer(Duration time) throws IOException {
-        var local = new Address(provider != null ? provider : firstProviderWith(tests.needs()), device, LOOPBACK, 0);
+        var local = new Address(
+                provider != null ? provider : firstProviderWith(tests.needs()), device, OwnHost.on(device), 0);
         List<Plan> plans = plansFor(local);
         try (var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
                 Fabric fabric = Polling.open(local)) {

@@ -88,11 +88,13 @@ class TrialTest {
         return plans.stream();
     }
 
+    /** An RDMA adapter, even where there is one, does not serve the loopback address. */
     private static LinkedPair openIfUsable(String route) throws IOException {
         try {
             return LinkedPair.over(route);
         } catch (FabricException e) {
-            Assumptions.assumeFalse(e.reason() == Reason.UNAVAILABLE, e.getMessage());
+            Assumptions.assumeFalse(
+                    e.reason() == Reason.UNAVAILABLE || e.reason() == Reason.BAD_ADDRESS, e.getMessage());
             throw e;
         }
     }
