@@ -1,6 +1,7 @@
 package weft.device.verbs;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_DEVICE_FATAL;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_PORT_ERR;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_QP_ACCESS_ERR;
@@ -11,6 +12,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.Host;
 import weft.device.Status;
@@ -30,12 +32,12 @@ final class AdapterEvents {
     private final Context context;
     private final VerbsDevice device;
     private final EpollThread thread;
-    private final Map<Long, CompletionRing> rings = new ConcurrentHashMap<>();
+    private final NumberTable<CompletionRing> rings = new NumberTable<>();
     private final Map<Long, VerbsPair> pairs = new ConcurrentHashMap<>();
     private final Map<Integer, Host.Timer> outages = new ConcurrentHashMap<>();
     private final MemorySegment event = ibv_async_event.allocate(Arena.ofAuto());
     private final MemorySegment queue = Arena.ofAuto().allocate(ADDRESS);
-    private final MemorySegment unused = Arena.ofAuto().allocate(ADDRESS);
+    private final MemorySegment serial = Arena.ofAuto().allocate(ADDRESS);
     private volatile boolean lost;
 
     AdapterEvents(Context context, VerbsDevice device) throws DeviceException {
@@ -50,18 +52,25 @@ final class AdapterEvents {
         device.watch(ibv_context.async_fd(context.handle), context.lifetime, this::readAdapterEvent);
     }
 
-    void add(long handle, CompletionRing ring) {
-        rings.put(handle, ring);
+    synchronized void add(CompletionRing ring) {
+        rings.put(ring.serial, ring);
     }
 
-    void add(long handle, VerbsPair pair) {
-        pairs.put(handle, pair);
+    synchronized void remove(CompletionRing ring) {
+        rings.remove(ring.serial);
     }
 
-    /** Call before destroying the object, since the next one may get its address. */
-    void remove(long handle) {
-        rings.remove(handle);
-        pairs.remove(handle);
+    private synchronized @Nullable CompletionRing ring(int serial) {
+        return rings.get(serial);
+    }
+
+    void add(VerbsPair pair) {
+        pairs.put(pair.handle, pair);
+    }
+
+    /** Call before destroying the pair, since the next one may get its address. */
+    void remove(VerbsPair pair) {
+        pairs.remove(pair.handle);
     }
 
     /** Whether the adapter has failed for good. */
@@ -88,11 +97,11 @@ final class AdapterEvents {
         thread.forget(ibv_context.async_fd(context.handle));
     }
 
+    /** Allocates nothing, unless the ring is being closed. */
     private void readCompletionEvent() {
-        if (Rdma.ibv_get_cq_event(channel, queue, unused) == 0) {
-            MemorySegment notified = queue.get(ADDRESS, 0);
-            CompletionRing ring = rings.get(notified.address());
-            Rdma.ibv_ack_cq_events(notified, 1);
+        if (Rdma.ibv_get_cq_event(channel, queue, serial) == 0) {
+            CompletionRing ring = ring((int) serial.get(JAVA_LONG, 0));
+            Rdma.ibv_ack_cq_events(ring == null ? queue.get(ADDRESS, 0) : ring.handle, 1);
             if (ring != null) {
                 ring.onEvent();
             }

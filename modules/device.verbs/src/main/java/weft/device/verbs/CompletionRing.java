@@ -12,13 +12,14 @@ import weft.device.verbs.generated.Rdma;
 final class CompletionRing {
     private static final int BATCH = 32;
 
+    final int serial = RequestId.newOwner();
     final int capacity;
     final MemorySegment handle;
 
     private final VerbsWorkQueue queue;
     private final Context context;
     private final Completions completions = new Completions(BATCH);
-    private final PairTable<VerbsPair> pairs = new PairTable<>();
+    private final NumberTable<VerbsPair> pairs = new NumberTable<>();
     private final Set<VerbsSharedQueue> shared = new HashSet<>();
     private int reserved;
     private int reservedByClosed;
@@ -32,10 +33,10 @@ final class CompletionRing {
                 "create a completion queue of " + capacity + " entries on " + queue.adapter,
                 context.handle,
                 capacity,
-                MemorySegment.NULL,
+                MemorySegment.ofAddress(serial),
                 context.events.channel,
                 0);
-        context.events.add(handle.address(), this);
+        context.events.add(this);
     }
 
     boolean hasRoom(int entries, @Nullable VerbsSharedQueue source) {
@@ -107,7 +108,7 @@ final class CompletionRing {
 
     void close() {
         pairs.values().forEach(VerbsPair::close);
-        context.events.remove(handle.address());
+        context.events.remove(this);
         Rdma.ibv_destroy_cq(handle);
         context.lifetime.release();
     }
@@ -123,6 +124,6 @@ final class CompletionRing {
     }
 
     private void breakAll(String detail) {
-        pairs.values().forEach(pair -> pair.breakWith(Status.DEVICE_FAILED, detail));
+        pairs.values().forEach(pair -> pair.health.breakWith(Status.DEVICE_FAILED, detail));
     }
 }

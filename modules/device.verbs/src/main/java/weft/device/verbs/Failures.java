@@ -75,6 +75,11 @@ final class Failures {
         return new DeviceException(fault, "cannot " + attempt + ": " + reason);
     }
 
+    /** Translates the status of a failed receive. Soft-RoCE calls one that is too short malformed. */
+    static Status receiveStatus(int code) {
+        return code == IBV_WC_LOC_QP_OP_ERR() ? Status.LOCAL_LENGTH : status(code);
+    }
+
     /** Translates the status of a failed completion. */
     static Status status(int code) {
         if (code == IBV_WC_WR_FLUSH_ERR()) {

@@ -178,9 +178,10 @@ final class VerbsConnection implements ConnectionId {
 
     private void establish(ManagerEvent event) throws DeviceException {
         VerbsReliablePair ready = pair();
+        boolean refused;
         ready.queue.guard.lock();
         try {
-            if (over || ready.isClosed()) {
+            if (over || ready.health.isClosed()) {
                 return;
             }
             if (request == null) {
@@ -194,10 +195,11 @@ final class VerbsConnection implements ConnectionId {
             }
             ready.onPeerReady();
             established = true;
+            refused = !ready.health.isWorking();
         } finally {
             ready.queue.guard.unlock();
         }
-        if (!ready.isWorking()) {
+        if (refused) { // The requests that were waiting.
             ready.queue.wakeUp.run();
         }
         handler().onEstablished(request == null ? event.data() : NO_DATA);

@@ -1,7 +1,5 @@
 package weft.device.verbs;
 
-import static weft.device.verbs.generated.Rdma.IBV_QPS_ERR;
-import static weft.device.verbs.generated.Rdma.IBV_QPS_RESET;
 import static weft.device.verbs.generated.Rdma.IBV_SEND_INLINE;
 import static weft.device.verbs.generated.Rdma.IBV_SEND_SIGNALED;
 import static weft.device.verbs.generated.Rdma.IBV_WC_SUCCESS;
@@ -21,13 +19,7 @@ import weft.device.WorkHandler;
 import weft.device.verbs.generated.ibv_qp;
 import weft.linux.Errno;
 
-/**
- * What both kinds of queue pair share: the record of what is outstanding, and the way to the end.
- *
- * <p>Drivers differ in what they flush after an error, and a removed adapter flushes nothing. So the adapter's flushes
- * only serve as a sign. The next poll reports what had really completed, resets the pair so that the adapter lets go of
- * every buffer, and flushes the rest from the record.
- */
+/** What both kinds of queue pair share: posting, the record of what is outstanding, and completing. */
 abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, VerbsDatagramPair {
     final VerbsAdapter adapter;
     final VerbsDomain domain;
@@ -39,28 +31,16 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
     final int number;
     final Outstanding sends;
     final Outstanding receives;
+    final CompletionRing ring;
+    final Health health = new Health(this);
 
     private final int serial = RequestId.newOwner();
     private final @Nullable VerbsSharedQueue shared;
-    private final CompletionRing ring;
     private final QueuePairAddress address;
     private final ReceiveChain chain;
     private SendBatch batch;
-    private State state = State.WORKING;
-    private boolean settling;
-    private boolean explained;
-    private @Nullable Cause cause;
     private @Nullable Status doom;
     private int doomedSequence;
-
-    private enum State {
-        WORKING,
-        FAILING,
-        FAILED,
-        CLOSED
-    }
-
-    private record Cause(Status status, String detail) {}
 
     VerbsPair(VerbsDomain domain, QueuePairConfig config, int type) throws DeviceException {
         this.domain = domain;
@@ -84,7 +64,7 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
         if (shared != null) {
             shared.attach(ring);
         }
-        adapter.context.events.add(handle, this);
+        adapter.context.events.add(this);
     }
 
     /** Reports a successful receive into the pair's own queue, the oldest in the record. */
@@ -110,7 +90,7 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
             return false;
         }
         receives.add(id);
-        if (worksOrFlushes()) {
+        if (health.passesRequest()) {
             checkPosted(chain.post(path.postReceive(), handle, RequestId.ofReceive(serial), start, length, localKey));
         }
         return true;
@@ -124,7 +104,7 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
         for (int i = 0; i < count; i++) {
             receives.add(0);
         }
-        if (worksOrFlushes()) {
+        if (health.passesRequest()) {
             checkPosted(chain.postEmpty(path.postReceive(), handle, RequestId.ofReceive(serial), count));
         }
         return true;
@@ -137,16 +117,17 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
 
     @Override
     public void fail() {
-        explained |= state == State.WORKING;
-        stop();
+        if (health.isWorking()) {
+            health.stopExplained();
+        }
     }
 
     @Override
     public void close() {
-        if (state != State.CLOSED) {
-            state = State.CLOSED;
-            batch.discard(this);
-            adapter.context.events.remove(handle);
+        if (!health.isClosed()) {
+            health.close();
+            discardBatch();
+            adapter.context.events.remove(this);
             nativePair.destroy();
             ring.detach(this, entries());
             if (shared != null) {
@@ -157,7 +138,7 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
 
     /** Starts a request with its local buffer, or returns null to decline it. {@link #commit} finishes it. */
     final @Nullable SendBatch begin(MemorySegment buffer, long offset, int length, int localKey, int flags) {
-        requireOpen();
+        health.requireOpen();
         boolean inline = (flags & Post.INLINE) != 0;
         if (sends.room() == 0 || (inline && length > nativePair.inlineLimit)) {
             return null;
@@ -173,7 +154,7 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
     }
 
     final boolean commit(long id, int opcode, int flags, int immediate) {
-        if (worksOrFlushes()) {
+        if (health.passesRequest()) {
             int signalled = (flags & Post.SIGNALLED) != 0 ? IBV_SEND_SIGNALED() : 0;
             int inline = (flags & Post.INLINE) != 0 ? IBV_SEND_INLINE() : 0;
             batch.commit(this, RequestId.ofSend(serial, sends.nextSequence()), opcode, signalled | inline, immediate);
@@ -201,19 +182,23 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
         batch = next;
     }
 
+    final void discardBatch() {
+        batch.discard(this);
+    }
+
     final void checkPosted(int errno) {
         if (errno != 0) {
-            breakWith(Status.DEVICE_FAILED, adapter + " refused a request: " + Errno.describe(Math.abs(errno)));
+            health.breakWith(Status.DEVICE_FAILED, adapter + " refused a request: " + Errno.describe(Math.abs(errno)));
         }
     }
 
     final void complete(Completions completion) {
         long request = completion.requestId();
-        if (RequestId.owner(request) != serial || state == State.FAILED) {
+        if (RequestId.owner(request) != serial || health.isSettled()) {
             return;
         }
         if (completion.status() != IBV_WC_SUCCESS()) {
-            completeFailed(request, Failures.status(completion.status()));
+            completeFailed(request, completion.status());
         } else if (RequestId.isReceive(request)) {
             onOwnReceive(completion);
         } else {
@@ -221,88 +206,45 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
         }
     }
 
-    private void completeFailed(long request, Status status) {
+    private void completeFailed(long request, int code) {
+        Status status = Failures.status(code);
         if (status == Status.FLUSHED) {
-            stop();
+            health.stop();
         } else if (RequestId.isReceive(request)) {
-            failReceive(receives.takeOldest(), status);
+            failReceive(receives.takeOldest(), Failures.receiveStatus(code));
         } else {
             int sequence = RequestId.position(request);
             Status seen = status == Status.PEER_GONE && adapter.isDown() ? Status.DEVICE_FAILED : status;
-            explained = true;
-            stop();
+            health.stopExplained();
             handler.onSendFailed(sends.takeThrough(sequence), doom != null && sequence == doomedSequence ? doom : seen);
         }
     }
 
     final void failReceive(long id, Status status) {
-        explained |= status != Status.FLUSHED;
-        stop();
+        if (status == Status.FLUSHED) {
+            health.stop();
+        } else {
+            health.stopExplained();
+        }
         handler.onReceiveFailed(id, status);
     }
 
-    /** Fails the pair for a reason that no operation will carry. */
-    final void breakWith(Status status, String detail) {
-        if (!explained && cause == null) {
-            cause = new Cause(status, detail);
-        }
-        stop();
-    }
-
-    /** As {@link #breakWith}, from a thread that holds no lock. */
+    /** As {@link Health#breakWith}, from a thread that holds no lock. */
     final void breakFromOutside(Status status, String detail) {
         queue.guard.lock();
         try {
-            if (state == State.CLOSED) {
+            if (health.isClosed()) {
                 return;
             }
-            breakWith(status, detail);
+            health.breakWith(status, detail);
         } finally {
             queue.guard.unlock();
         }
         queue.wakeUp.run();
     }
 
-    /** Called by a poll, after a failure. */
-    final void settle() {
-        settling = false;
-        if (state == State.FAILING) {
-            ring.drain();
-        }
-        if (state == State.FAILING) {
-            state = State.FAILED;
-            nativePair.force(IBV_QPS_RESET());
-            if (cause != null) {
-                handler.onBroken(cause.status(), cause.detail());
-            } else if (!explained) {
-                Status guess = adapter.context.isIwarp() ? Status.PEER_GONE : Status.PROTOCOL;
-                handler.onBroken(guess, adapter + " stopped the queue pair because of what the peer did");
-            }
-        }
-        for (int due = sends.size(); due > 0 && state == State.FAILED; due--) {
-            handler.onSendFailed(sends.takeOldest(), Status.FLUSHED);
-        }
-        for (int due = receives.size(); due > 0 && state == State.FAILED; due--) {
-            handler.onReceiveFailed(receives.takeOldest(), Status.FLUSHED);
-        }
-    }
-
-    final boolean isWorking() {
-        return state == State.WORKING;
-    }
-
-    final boolean isClosed() {
-        return state == State.CLOSED;
-    }
-
     final boolean hasSharedReceives() {
         return shared != null;
-    }
-
-    final void requireOpen() {
-        if (state == State.CLOSED) {
-            throw new IllegalStateException("the queue pair has been closed");
-        }
     }
 
     /** The adapter checks the key and the region's bounds; nothing on the heap can pass. */
@@ -311,30 +253,11 @@ abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, 
     }
 
     private boolean admitsReceives(int count) {
-        requireOpen();
+        health.requireOpen();
         if (shared != null) {
             throw new IllegalStateException("the queue pair takes its receives from a shared queue");
         }
         return count <= receives.room();
-    }
-
-    private boolean worksOrFlushes() {
-        if (state != State.WORKING) {
-            stop();
-        }
-        return state == State.WORKING;
-    }
-
-    private void stop() {
-        if (state == State.WORKING) {
-            state = State.FAILING;
-            batch.discard(this);
-            nativePair.force(IBV_QPS_ERR());
-        }
-        if (state != State.CLOSED && !settling) {
-            settling = true;
-            queue.settleLater(this);
-        }
     }
 
     private int entries() {

@@ -52,7 +52,7 @@ final class VerbsReliablePair extends VerbsPair implements ReliablePair {
     @Override
     public void connect(QueuePairAddress peer, PathOptions options) throws DeviceException {
         requireUnconnected();
-        if (isWorking()) {
+        if (health.isWorking()) {
             nativePair.connect(peer, options);
         }
         adoptConnection(options);
@@ -62,7 +62,7 @@ final class VerbsReliablePair extends VerbsPair implements ReliablePair {
     /** Connects for the connection manager. Requests wait for {@link #onPeerReady}. */
     void connect(NativePair.Change found, PathOptions agreed) throws DeviceException {
         requireUnconnected();
-        if (isWorking()) {
+        if (health.isWorking()) {
             nativePair.connect(found, agreed);
         }
         adoptConnection(agreed);
@@ -223,7 +223,7 @@ final class VerbsReliablePair extends VerbsPair implements ReliablePair {
     }
 
     private void requireUnconnected() {
-        requireOpen();
+        health.requireOpen();
         if (phase != Phase.UNCONNECTED) {
             throw new IllegalStateException("the queue pair is already connected");
         }

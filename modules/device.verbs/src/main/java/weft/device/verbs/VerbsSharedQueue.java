@@ -108,7 +108,7 @@ final class VerbsSharedQueue implements SharedReceiveQueue {
         if (pair != null && completion.status() == IBV_WC_SUCCESS()) {
             pair.onReceive(ids[slot], buffers[slot], offsets[slot], completion);
         } else if (pair != null) {
-            pair.failReceive(ids[slot], Failures.status(completion.status()));
+            pair.failReceive(ids[slot], Failures.receiveStatus(completion.status()));
         }
     }
 

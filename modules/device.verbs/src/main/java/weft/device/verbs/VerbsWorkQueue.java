@@ -22,7 +22,7 @@ final class VerbsWorkQueue implements WorkQueue {
     final Runnable wakeUp;
     final List<VerbsSharedQueue> sharedQueues = new ArrayList<>();
 
-    private final ArrayDeque<VerbsPair> failed = new ArrayDeque<>();
+    private final ArrayDeque<Health> failed = new ArrayDeque<>();
     private CompletionRing[] rings = {};
     private @Nullable SendBatch sendBatch;
     private @Nullable ReceiveChain receiveChain;
@@ -96,7 +96,7 @@ final class VerbsWorkQueue implements WorkQueue {
     }
 
     /** Has the next poll report what a failed queue pair has outstanding. */
-    void settleLater(VerbsPair pair) {
+    void settleLater(Health pair) {
         failed.add(pair);
     }
 

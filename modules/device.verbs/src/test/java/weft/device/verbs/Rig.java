@@ -31,7 +31,7 @@ final class Rig implements AutoCloseable {
     static final PathOptions PATH = new PathOptions(0, 4, 4, 7, PathOptions.FOR_EVER);
 
     final InetAddress address = address();
-    final ReentrantLock guard = new ReentrantLock();
+    final ReentrantLock guard = new ReentrantLock(true);
     final Host host = Host.system();
     final Device device;
     final Adapter adapter;
@@ -81,11 +81,10 @@ final class Rig implements AutoCloseable {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
         while (!condition.getAsBoolean()) {
             assertThat(deadline - System.nanoTime()).as("time left to wait").isPositive();
-            if (queue.poll() == 0) {
-                guard.unlock();
-                LockSupport.parkNanos(200_000);
-                guard.lock();
-            }
+            boolean idle = queue.poll() == 0;
+            guard.unlock();
+            LockSupport.parkNanos(idle ? 200_000 : 0);
+            guard.lock();
         }
     }
 

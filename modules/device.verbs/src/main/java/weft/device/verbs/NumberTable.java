@@ -7,11 +7,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds a queue pair by its number, without boxing: open addressing, at most half full.
+ * Finds things by a number, without boxing: open addressing, at most half full.
  *
  * @param <T> what is kept for a number
  */
-final class PairTable<T> {
+final class NumberTable<T> {
     private static final int GOLDEN_RATIO = 0x9e3779b9;
 
     private record Entry<T>(int number, T value) {}

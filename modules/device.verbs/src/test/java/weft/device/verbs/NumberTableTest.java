@@ -10,10 +10,10 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 
-class PairTableTest {
+class NumberTableTest {
     @Property(seed = "1")
     void agreesWithAMap(@ForAll @Size(max = 300) List<@IntRange(max = 40) Integer> numbers, @ForAll int stride) {
-        PairTable<String> table = new PairTable<>();
+        NumberTable<String> table = new NumberTable<>();
         Map<Integer, String> expected = new HashMap<>();
         for (int small : numbers) {
             int number = small * stride;
