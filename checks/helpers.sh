@@ -14,8 +14,8 @@ quick_start=(-XX:+UseSerialGC -XX:-UsePerfData -XX:TieredStopAtLevel=1
 
 # class_path [DIRECTORY...]: those, every library module and the examples.
 class_path() {
-  local entries=("$@" "$PWD"/modules/{linux,*.*,conformance}/target/classes "$PWD"/examples/target/classes)
-  (IFS=: && echo "${CHECKS_CLASSPATH:-${entries[*]}}")
+  local entries=("$@" "$PWD"/{modules/{linux,stat,*.*,conformance},examples}/target/weft-*.jar)
+  (IFS=: && echo "${CHECKS_CLASSPATH:-${entries[*]}}:$PWD/checks/target/classes")
 }
 
 # jvm [OPTION...] CLASS [ARG...]: runs a program on that class path.
@@ -23,16 +23,38 @@ jvm() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$(class_path)" "$@"
 }
 
+# conformance ARG...: runs a conformance suite on verbs.
+conformance() {
+  java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$(class_path):$PWD/checks/target/lib/*" \
+    -Dweft.conformance.device=verbs -Dweft.conformance.address="$RDMA_ADDRESS" \
+    -Dweft.conformance.patience=30 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
+}
+
 # junit MODULE CLASS...: runs a module's test classes. A class that ends up running no test fails the check.
 junit() {
   local path
-  path=$(class_path "$PWD/modules/$1/target/test-classes"):$PWD/checks/target/classes:$PWD/checks/target/lib/\*
+  path=$(class_path "$PWD/modules/$1/target/test-classes"):$PWD/checks/target/lib/\*
   (cd "modules/$1" && java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$path" weft.checks.RunTests "${@:2}")
 }
 
-# weft ARG...: the command, from the built image.
+# resident CLASS [ARG...]: as `jvm`, but in a JVM that stays for the next call. Not for the background.
+resident() {
+  local status
+  if [ -z "${RESIDENT_PID:-}" ]; then
+    coproc RESIDENT { jvm weft.checks.Resident 2>"$WORK/resident.log"; }
+  fi
+  IFS=$'\t' eval 'echo "$*"' >&"${RESIDENT[1]}"
+  read -r status <&"${RESIDENT[0]}"
+  [ "$status" = 0 ] || fail "failed: $*"
+}
+
+# weft ARG...: the command, from the built image. "${weft[@]}" is the same, for other programs to start.
+weft=(modules/image/target/weft/bin/java "${quick_start[@]}" --module weft.cli/weft.cli.Main)
+if [ -n "${CHECKS_CLASSPATH:-}" ]; then
+  weft=(java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$CHECKS_CLASSPATH" weft.cli.Main)
+fi
 weft() {
-  modules/image/target/weft/bin/weft "$@"
+  "${weft[@]}" "$@"
 }
 
 # start NAME COMMAND...: runs it in the background, with its output in NAME.log. `finish NAME` waits for success.
@@ -46,14 +68,31 @@ finish() {
   wait "${started[$1]}" || fail "$1 exited with status $?"
 }
 
+# finish_failed NAME PATTERN: waits for status 1, with that line of output and no stack trace.
+finish_failed() {
+  local status=0
+  wait "${started[$1]}" || status=$?
+  [ $status = 1 ] || fail "$1 exited with status $status, not 1"
+  expect "$@"
+  ! logged "$1" '^\s+at ' || fail "$1 printed a stack trace"
+  grep -E -- "$2" "$WORK/$1.log"
+}
+
 # await COMMAND...: tries it until it succeeds. The check's time limit is the deadline.
 await() {
-  until "$@"; do sleep 0.2; done
+  local tries=0
+  until "$@"; do sleep $((++tries > 3 ? 1 : 0)).2; done # Each try costs the guest two processes.
 }
 
 # listening PORT: whether something listens there through the RDMA connection manager.
 listening() {
   [[ $(rdma resource show cm_id state LISTEN) == *":$1 "* ]]
+}
+
+# when_listening PORT COMMAND...: runs it once something listens there.
+when_listening() {
+  await listening "$1"
+  "${@:2}"
 }
 
 # logged NAME PATTERN: whether NAME.log has a line that matches.

@@ -1,0 +1,5 @@
+# The device conformance suite.
+
+check() {
+  conformance device
+}
