@@ -396,5 +396,13 @@
         <module>checks</module>
       </modules>
     </profile>
+
+    <!-- Adds Netty, gRPC, Jetty, H2 and Kafka under `weft run`. -->
+    <profile>
+      <id>dropin</id>
+      <modules>
+        <module>modules/dropin</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

@@ -89,6 +89,7 @@ public final class WeftServerSocketImpl extends OptionSocketImpl {
     @Override
     protected void listen(int backlog) throws IOException {
         ServerSocket socket = kernel();
+        Doorway.prepare(router, wanted);
         socket.bind(wanted, backlog);
         address = socket.getInetAddress();
         localport = socket.getLocalPort();

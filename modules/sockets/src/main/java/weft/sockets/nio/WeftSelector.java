@@ -30,7 +30,7 @@ final class WeftSelector extends AbstractSelector {
     private final SelectedKeys selected = new SelectedKeys();
     private final KeyQueue changes = new KeyQueue();
     private final ReadyKeys ready = new ReadyKeys();
-    private final SpinBudget budget = new SpinBudget();
+    private final SpinBudget budget;
     private final AtomicBoolean sleeping = new AtomicBoolean();
     private final Consumer<WeftKey> signals = this::onSignal;
     private final KernelKeys kernel;
@@ -38,8 +38,9 @@ final class WeftSelector extends AbstractSelector {
     private volatile boolean wakeupPending;
     private boolean selecting;
 
-    WeftSelector(SelectorProvider provider, Selector inner) {
+    WeftSelector(SelectorProvider provider, Selector inner, long spinNanos) {
         super(provider);
+        budget = new SpinBudget(spinNanos);
         kernel = new KernelKeys(inner, ready);
         fabric = new FabricKeys(kernel, ready);
     }
@@ -206,7 +207,7 @@ final class WeftSelector extends AbstractSelector {
                 Thread.onSpinWait();
                 fabric.poll(few);
             }
-        } while (System.nanoTime() - start < SpinBudget.SPIN_NANOS);
+        } while (System.nanoTime() - start < budget.nanos());
         budget.onFailure();
     }
 

@@ -29,7 +29,7 @@ public class WeftSelectorProvider extends SelectorProvider {
 
     @Override
     public AbstractSelector openSelector() throws IOException {
-        return new WeftSelector(this, platform.openSelector());
+        return new WeftSelector(this, platform.openSelector(), router.spinNanos());
     }
 
     @Override

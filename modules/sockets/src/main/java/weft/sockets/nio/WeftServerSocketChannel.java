@@ -57,6 +57,7 @@ final class WeftServerSocketChannel extends ServerSocketChannel implements Selec
 
     @Override
     public ServerSocketChannel bind(@Nullable SocketAddress wanted, int backlog) throws IOException {
+        Doorway.prepare(router, wanted);
         try {
             synchronized (stateLock) {
                 InetSocketAddress bound =

@@ -5,6 +5,7 @@ import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
@@ -51,6 +52,18 @@ public final class Doorway {
         this.address = address;
         this.backlog = backlog < 1 ? DEFAULT_BACKLOG : backlog;
         this.receiveBuffer = receiveBuffer;
+    }
+
+    /** Does the slow part of {@link #open} beforehand, so that few clients find the TCP port open and this one not. */
+    public static void prepare(Router router, @Nullable SocketAddress wanted) {
+        int port = wanted instanceof InetSocketAddress address ? address.getPort() : 0;
+        for (String device : router.rules().devicesFor(port)) {
+            try {
+                router.fabrics().on(device);
+            } catch (FabricException e) {
+                // Opening reports it.
+            }
+        }
     }
 
     /**

@@ -177,6 +177,11 @@ public final class Router {
         return route;
     }
 
+    /** The longest that a wait may spin. */
+    public long spinNanos() {
+        return settings.get(SocketSettings.POLLING_TIME) * 1000L;
+    }
+
     boolean isRequired() {
         return settings.get(SocketSettings.REQUIRE);
     }

@@ -39,9 +39,17 @@ public final class SocketSettings {
             "30s",
             "How long an exiting process waits for a peer that takes none of its bytes.");
 
+    /** See its help. Longer than a fabric's own, to outlast a peer's waking up on a virtual machine. */
+    public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
+            "sockets.polling_time",
+            100,
+            0,
+            1_000_000,
+            "The most microseconds that a read or a select spins before it sleeps.");
+
     /** Every setting. */
     public static final List<Setting<?>> ALL =
-            List.of(INCLUDE, EXCLUDE, DEVICE, REQUIRE, VERBOSE, CONNECT_TIMEOUT, EXIT_TIMEOUT);
+            List.of(INCLUDE, EXCLUDE, DEVICE, REQUIRE, VERBOSE, POLLING_TIME, CONNECT_TIMEOUT, EXIT_TIMEOUT);
 
     private SocketSettings() {}
 
