@@ -64,7 +64,7 @@ enum Call {
         return invoke(a, b, c, 0, 0, 0);
     }
 
-    /** Returns the result, or the error number negated. Allocates nothing after a thread's first call. */
+    /** Returns the result, or the error number negated. */
     long invoke(long a, long b, long c, long d, long e, long f) {
         MemorySegment state = Linked.BUFFERS.get().state;
         try {
@@ -75,6 +75,23 @@ enum Call {
         } catch (Throwable impossible) {
             throw new AssertionError(impossible);
         }
+    }
+
+    /** Returns -1 for any failure. Unlike {@link #invoke}, this allocates nothing even before it has been optimised. */
+    long invokeBare(long a, long b, long c, long d, long e) {
+        try {
+            return (long) Bare.SYSCALL.invokeExact(number, a, b, c, d, e, 0L);
+        } catch (RuntimeException | Error failure) {
+            throw failure;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    /** For the calls of a wake-up, which seldom fail and can then be repeated to learn why. */
+    long invokeOften(long a, long b, long c, long d) {
+        long result = invokeBare(a, b, c, d, 0);
+        return result == -1 ? invoke(a, b, c, d, 0, 0) : result;
     }
 
     long checked(long a, long b, long c) throws SystemCallException {
@@ -103,12 +120,18 @@ enum Call {
     /** Linking loads hundreds of classes, so it waits for the first call. */
     private static final class Linked {
         static final ThreadLocal<Buffers> BUFFERS = ThreadLocal.withInitial(Buffers::new);
-        static final MethodHandle SYSCALL = Linker.nativeLinker()
-                .downcallHandle(
-                        Linker.nativeLinker().defaultLookup().findOrThrow("syscall"),
-                        FunctionDescriptor.of(
-                                JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-                        Linker.Option.firstVariadicArg(1),
-                        Linker.Option.captureCallState("errno"));
+        static final MethodHandle SYSCALL =
+                link(Linker.Option.firstVariadicArg(1), Linker.Option.captureCallState("errno"));
+    }
+
+    private static final class Bare {
+        static final MethodHandle SYSCALL = link(Linker.Option.firstVariadicArg(1));
+    }
+
+    private static MethodHandle link(Linker.Option... options) {
+        FunctionDescriptor sevenWords = FunctionDescriptor.of(
+                JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(linker.defaultLookup().findOrThrow("syscall"), sevenWords, options);
     }
 }

@@ -53,7 +53,10 @@ public final class Epoll implements AutoCloseable {
 
     /** Waits, for ever if the time is negative, and returns how many descriptors are ready. May return 0 early. */
     public int await(int millis) throws SystemCallException {
-        long count = Call.EPOLL_PWAIT.invoke(descriptor, ready.address(), BATCH, millis, 0, Long.BYTES);
+        long count = Call.EPOLL_PWAIT.invokeBare(descriptor, ready.address(), BATCH, millis, 0);
+        if (count < 0) {
+            count = Call.EPOLL_PWAIT.invoke(descriptor, ready.address(), BATCH, 0, 0, 0);
+        }
         return count == -Errno.EINTR ? 0 : (int) Call.EPOLL_PWAIT.check(count);
     }
 

@@ -18,12 +18,12 @@ public final class Futex {
             MemorySegment timeout = Call.scratch();
             timeout.set(JAVA_LONG, 0, nanos / NANOS_PER_SECOND);
             timeout.set(JAVA_LONG, 8, nanos % NANOS_PER_SECOND);
-            Call.FUTEX.invoke(address, WAIT, expected, timeout.address(), 0, 0);
+            Call.FUTEX.invokeBare(address, WAIT, expected, timeout.address(), 0);
         }
     }
 
     /** Wakes all who sleep on the word. Never blocks. */
     public static void wake(long address) {
-        Call.FUTEX.invoke(address, WAKE, Integer.MAX_VALUE);
+        Call.FUTEX.invokeBare(address, WAKE, Integer.MAX_VALUE, 0, 0);
     }
 }

@@ -79,7 +79,8 @@ public final class UnixMessage {
     }
 
     /**
-     * Receives one message, first closing the descriptors of the last that nobody took. Allocates nothing.
+     * Receives one message, first closing the descriptors of the last that nobody took. Allocates nothing. A peer
+     * that closed with messages unread is no error: those that it sent come first, and then the end.
      *
      * @return the length; 0 at the end of a connection; or an error number negated, which is {@link Errno#EAGAIN} if
      *     nothing is waiting and {@link Errno#EMSGSIZE} if the message was too long
@@ -88,8 +89,11 @@ public final class UnixMessage {
         closeDescriptors();
         senderUserId = -1;
         prepare(data.byteSize(), CONTROL_BYTES);
-        int length = (int)
-                Call.RECVMSG.invoke(socket, block.address(), UnixSockets.MSG_DONTWAIT_NOSIGNAL | MSG_CMSG_CLOEXEC);
+        int length = (int) Call.RECVMSG.invokeOften(
+                socket, block.address(), UnixSockets.MSG_DONTWAIT_NOSIGNAL | MSG_CMSG_CLOEXEC, 0);
+        if (length == -Errno.ECONNRESET) {
+            return receive(socket); // Reported only once.
+        }
         if (length < 0) {
             return length;
         }

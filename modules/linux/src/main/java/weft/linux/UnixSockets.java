@@ -104,7 +104,7 @@ public final class UnixSockets {
     public static int sendByte(int socket, byte value) {
         MemorySegment data = Call.scratch();
         data.set(JAVA_BYTE, 0, value);
-        return (int) -Math.min(0, Call.SENDTO.invoke(socket, data.address(), 1, MSG_DONTWAIT_NOSIGNAL, 0, 0));
+        return (int) -Math.min(0, Call.SENDTO.invokeOften(socket, data.address(), 1, MSG_DONTWAIT_NOSIGNAL));
     }
 
     /** Ends a connection for both sides but keeps the descriptor. What was sent can still be read. */
