@@ -36,7 +36,7 @@ public interface ReliablePair extends QueuePair {
     /** Posts a send, which fills the peer's next receive. */
     boolean send(long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate);
 
-    /** Posts a remote write. Its last byte is placed no earlier than the others. */
+    /** Posts a remote write. Without immediate data, its last byte is placed no earlier than the others. */
     boolean write(
             long id,
             MemorySegment source,
