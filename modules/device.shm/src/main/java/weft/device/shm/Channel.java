@@ -1,8 +1,5 @@
 package weft.device.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -57,9 +54,9 @@ final class Channel {
     private Channel(MemorySegment memory, int side) {
         this.memory = memory;
         this.side = side;
-        mine = (long) side * SIDE_BYTES;
-        theirs = SIDE_BYTES - mine;
-        salt = memory.get(JAVA_LONG, SALT);
+        mine = memory.address() + (long) side * SIDE_BYTES;
+        theirs = memory.address() + (long) (1 - side) * SIDE_BYTES;
+        salt = Mapped.getLong(memory.address(), SALT) >>> 1 | 1; // No stamp is ever 0.
     }
 
     static int createFile() throws SystemCallException {
@@ -69,7 +66,7 @@ final class Channel {
     /** Maps a new file. The salt keeps an old payload from passing for a stamp, so it must be unguessable. */
     static Channel create(int file, long random) throws SystemCallException {
         MemorySegment memory = SharedMemory.mapUnscoped(file, BYTES, true);
-        memory.set(JAVA_LONG, SALT, random >>> 1 | 1); // No stamp is ever 0.
+        Mapped.setLong(memory.address(), SALT, random);
         return new Channel(memory, 0);
     }
 
@@ -79,74 +76,74 @@ final class Channel {
         return new Channel(SharedMemory.mapUnscoped(file, BYTES, true), 1);
     }
 
-    RingWriter requestWriter() {
-        return new RingWriter(memory, lane(side), theirs + REQUESTS_CONSUMED, salt);
+    Lane requestsOut() {
+        return new Lane(lane(side), theirs + REQUESTS_CONSUMED, salt);
     }
 
-    RingReader requestReader() {
-        return new RingReader(memory, lane(1 - side), mine + REQUESTS_CONSUMED, salt);
+    Lane requestsIn() {
+        return new Lane(lane(1 - side), mine + REQUESTS_CONSUMED, salt);
     }
 
-    RingWriter responseWriter() {
-        return new RingWriter(memory, lane(2 + side), theirs + RESPONSES_CONSUMED, salt);
+    Lane responsesOut() {
+        return new Lane(lane(2 + side), theirs + RESPONSES_CONSUMED, salt);
     }
 
-    RingReader responseReader() {
-        return new RingReader(memory, lane(3 - side), mine + RESPONSES_CONSUMED, salt);
+    Lane responsesIn() {
+        return new Lane(lane(3 - side), mine + RESPONSES_CONSUMED, salt);
     }
 
-    private static long lane(int index) {
-        return LANES + (long) index * Lane.BYTES;
+    private long lane(int index) {
+        return memory.address() + LANES + (long) index * Lane.BYTES;
     }
 
     /** Lets the peer check its own sends: how many receives were ever posted, and the least that any unused one holds. */
     void showReceives(long posted, int shortest) {
-        memory.set(JAVA_INT, mine + SHORTEST_RECEIVE, shortest);
-        Words.LONG.setRelease(memory, mine + RECEIVES_POSTED, posted);
+        Mapped.releaseInt(mine + SHORTEST_RECEIVE, shortest);
+        Mapped.releaseLong(mine + RECEIVES_POSTED, posted);
     }
 
     long peerReceives() {
-        return (long) Words.LONG.getAcquire(memory, theirs + RECEIVES_POSTED);
+        return Mapped.acquireLong(theirs + RECEIVES_POSTED);
     }
 
     /** Holds for the receives counted by an earlier {@link #peerReceives}. */
     int peerShortestReceive() {
-        return memory.get(JAVA_INT, theirs + SHORTEST_RECEIVE);
+        return Mapped.acquireInt(theirs + SHORTEST_RECEIVE);
     }
 
     /** Shows that a lent region's key works, or with 0 that it no longer does. For any thread. */
     synchronized void showGrant(int index, int key) {
         if (!unmapped) {
-            Words.INT.setVolatile(memory, mine + GRANTED_KEYS + 4L * index, key);
+            Mapped.releaseInt(mine + GRANTED_KEYS + 4L * index, key);
         }
     }
 
-    int peerGrant(int index) {
-        return (int) Words.INT.getAcquire(memory, theirs + GRANTED_KEYS + 4L * index);
+    long peerGrantAddress(int index) {
+        return theirs + GRANTED_KEYS + 4L * index;
     }
 
     /** Says that this side will consume and publish no more, and what becomes of the entry that it stopped at. */
     void end(Status status) {
-        Words.INT.setRelease(memory, mine + ENDED, ENDINGS.indexOf(status) + 1);
+        Mapped.releaseInt(mine + ENDED, ENDINGS.indexOf(status) + 1);
     }
 
     boolean hasEnded() {
-        return memory.get(JAVA_INT, mine + ENDED) != 0;
+        return Mapped.acquireInt(mine + ENDED) != 0;
     }
 
     boolean peerHasEnded() {
-        return (int) Words.INT.getAcquire(memory, theirs + ENDED) != 0;
+        return Mapped.acquireInt(theirs + ENDED) != 0;
     }
 
     Status peerEnding() {
-        int code = memory.get(JAVA_INT, theirs + ENDED);
+        int code = Mapped.acquireInt(theirs + ENDED);
         return code >= 1 && code <= ENDINGS.size() ? ENDINGS.get(code - 1) : Status.PROTOCOL;
     }
 
     /** Sets this side's "armed" word. Before sleeping, the caller needs a full fence and another look for work. */
     void arm(int how) {
-        if ((int) Words.INT.getOpaque(memory, mine + ARMED) != how) {
-            Words.INT.setOpaque(memory, mine + ARMED, how);
+        if (Mapped.acquireInt(mine + ARMED) != how) {
+            Mapped.releaseInt(mine + ARMED, how);
         }
     }
 
@@ -157,32 +154,32 @@ final class Channel {
      */
     boolean wakePeer(int mask) {
         VarHandle.fullFence(); // Either the peer sees what we stored, or we see that it is armed.
-        return ((int) Words.INT.getOpaque(memory, theirs + ARMED) & mask) != 0 && disarmPeer();
+        return (Mapped.acquireInt(theirs + ARMED) & mask) != 0 && disarmPeer();
     }
 
     private boolean disarmPeer() {
-        int how = (int) Words.INT.getAndSet(memory, theirs + ARMED, 0);
+        int how = Mapped.swapInt(theirs + ARMED, 0);
         if ((how & WAKE_FUTEX) != 0) {
-            Futex.wake(memory.address() + theirs + ARMED);
+            Futex.wake(theirs + ARMED);
         }
         return (how & RING_SOCKET) != 0;
     }
 
     /** Sleeps while this side is armed like this. For any thread: only the kernel touches the word. */
     void nap(int how, long nanos) {
-        Futex.await(memory.address() + mine + ARMED, how, nanos);
+        Futex.await(mine + ARMED, how, nanos);
         stopNapping(how);
     }
 
     /** For any thread. */
     void interruptNap(int how) {
         stopNapping(how);
-        Futex.wake(memory.address() + mine + ARMED);
+        Futex.wake(mine + ARMED);
     }
 
     private synchronized void stopNapping(int how) {
-        if (!unmapped && (int) Words.INT.getOpaque(memory, mine + ARMED) == how) {
-            var _ = (boolean) Words.INT.compareAndSet(memory, mine + ARMED, how, 0);
+        if (!unmapped && Mapped.acquireInt(mine + ARMED) == how) {
+            Mapped.replaceInt(mine + ARMED, how, 0);
         }
     }
 

@@ -5,8 +5,10 @@ package weft.device.shm;
  * lane's bulk ring. An operation too long for one entry takes several, which repeat its header.
  */
 final class Entry {
+    private static final int SLOT_BITS = 7;
+
     /** A pair of cache lines, which processors fetch together. */
-    static final int SLOT = 128;
+    static final int SLOT = 1 << SLOT_BITS;
 
     /** The channel's salt plus the entry's position. Stored last. */
     static final int STAMP = 0;
@@ -48,7 +50,27 @@ final class Entry {
     private Entry() {}
 
     static int slots(int piece) {
-        return piece > CARRIED ? 1 : (HEADER + SLOT - 1 + piece) >>> 7;
+        return piece > CARRIED ? 1 : slotsToCarry(piece);
+    }
+
+    static int slotsToCarry(int piece) {
+        return (HEADER + SLOT - 1 + piece) >>> SLOT_BITS;
+    }
+
+    static long shape(int control, int piece, int length) {
+        return (long) length << 32 | Integer.toUnsignedLong(piece << CONTROL_BITS | control);
+    }
+
+    static int control(long shape) {
+        return (int) shape & ((1 << CONTROL_BITS) - 1);
+    }
+
+    static int piece(long shape) {
+        return (int) shape >>> CONTROL_BITS;
+    }
+
+    static int length(long shape) {
+        return (int) (shape >>> 32);
     }
 
     static int retries(int control) {

@@ -6,7 +6,7 @@ import java.util.function.Supplier;
  * A queue of reusable objects that grows to the most it has held. Adding and removing store no reference, which would
  * cost a fence under some collectors. Not thread-safe.
  */
-final class Fifo<T> {
+class Fifo<T> {
     private final Supplier<T> factory;
     private Object[] items;
     private int head;
@@ -17,28 +17,28 @@ final class Fifo<T> {
         items = new Object[] {factory.get()};
     }
 
-    int size() {
+    final int size() {
         return size;
     }
 
     @SuppressWarnings("unchecked") // All came from the factory.
-    T get(int index) {
+    final T get(int index) {
         return (T) items[(head + index) & (items.length - 1)];
     }
 
     /** The object that {@link #add} will append, for the caller to fill in. */
-    T next() {
+    final T next() {
         if (size == items.length) {
             grow();
         }
         return get(size);
     }
 
-    void add() {
+    final void add() {
         size++;
     }
 
-    void removeFirst() {
+    final void removeFirst() {
         head++;
         size--;
     }

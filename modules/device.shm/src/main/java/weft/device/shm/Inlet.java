@@ -24,7 +24,7 @@ final class Inlet extends Source {
         this.channel = channel;
         this.sender = sender;
         this.token = token;
-        ring = channel.requestReader();
+        ring = new RingReader(channel.requestsIn());
     }
 
     @Override
@@ -46,7 +46,7 @@ final class Inlet extends Source {
     }
 
     private void deliver() {
-        int length = RingReader.piece(ring.word(Entry.SHAPE));
+        int length = Entry.piece(ring.word(Entry.SHAPE));
         if (length > ShmDevice.MTU) {
             close();
             return;
@@ -56,7 +56,7 @@ final class Inlet extends Source {
             ring.consume(0, length);
             return;
         }
-        Status failure = receives.fill(ring, length, DatagramPair.HEADER, DatagramPair.HEADER + length);
+        Status failure = receives.fill(ring.payload(length), length, DatagramPair.HEADER, DatagramPair.HEADER + length);
         ring.consume(0, length);
         if (failure == null) {
             pair.handler.onDatagram(

@@ -3,8 +3,12 @@ package weft.device.shm;
 /**
  * The layout of one direction of traffic: a ring of slots, then a bulk ring. Positions count slots and bytes since the
  * beginning, and never wrap.
+ *
+ * @param address where it starts
+ * @param counters where the reader shows its two positions
+ * @param salt what is added to a position to make its stamp
  */
-final class Lane {
+record Lane(long address, long counters, long salt) {
     static final int SLOTS = 128;
     static final int BULK_BYTES = 256 * 1024;
 
@@ -15,8 +19,6 @@ final class Lane {
     private static final int LINE = 64;
 
     static final int BYTES = BULK + BULK_BYTES;
-
-    private Lane() {}
 
     static long slotOffset(long position) {
         return (position & (SLOTS - 1)) * Entry.SLOT;

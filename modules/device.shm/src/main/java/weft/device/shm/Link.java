@@ -240,9 +240,6 @@ final class Link {
     private @Nullable Message receive(UnixMessage inbox) throws DeviceException {
         try {
             int length = inbox.receive(socket);
-            if (length == -Errno.ECONNRESET) {
-                length = inbox.receive(socket); // Reported ahead of the messages that the peer sent before it closed.
-            }
             if (length == -Errno.EAGAIN || (length == 1 && phase != Phase.AWAITING_GREETING)) {
                 return null;
             }

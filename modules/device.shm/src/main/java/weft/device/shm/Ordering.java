@@ -4,8 +4,6 @@ import weft.device.Post;
 
 /** Keeps direct access to the peer's memory from overtaking entries that are still in the ring. Not thread-safe. */
 final class Ordering {
-    private final RingWriter ring;
-
     /** The end of the last entry that may fail, or touch memory that we cannot name. */
     private long barrier;
 
@@ -14,26 +12,20 @@ final class Ordering {
     private long low;
     private long high;
 
-    Ordering(RingWriter ring) {
-        this.ring = ring;
+    void onBarrier(long end) {
+        barrier = end;
     }
 
-    void onBarrier() {
-        barrier = ring.position();
+    void onCarriedWrite(long address, int length, long end, long consumed) {
+        boolean alone = consumed >= carried;
+        low = alone ? address : Math.min(low, address);
+        high = alone ? address + length : Math.max(high, address + length);
+        carried = end;
     }
 
-    void onCarriedWrite(long address, int length) {
-        if (length > 0) {
-            boolean alone = ring.consumed() >= carried;
-            low = alone ? address : Math.min(low, address);
-            high = alone ? address + length : Math.max(high, address + length);
-            carried = ring.position();
-        }
-    }
-
-    /** A write with immediate data may pass writes to other bytes, since its completion still queues behind them. */
-    boolean allowsDirect(Work work) {
+    /** What the peer must have consumed first. A write with immediate data may pass writes to other bytes, since its completion still queues behind them. */
+    long mustFollow(Work work) {
         boolean passes = work.has(Post.IMMEDIATE) && (work.address >= high || work.address + work.length <= low);
-        return ring.hasConsumed(passes ? barrier : Math.max(barrier, carried));
+        return passes ? barrier : Math.max(barrier, carried);
     }
 }

@@ -48,7 +48,7 @@ final class Outlet {
             int file = Channel.createFile();
             offer.addFile(file);
             channel = Channel.create(file, device.host().randomLong());
-            ring = channel.requestWriter();
+            ring = new RingWriter(channel.requestsOut());
         } catch (SystemCallException _) {
             discard();
         }

@@ -130,7 +130,7 @@ abstract class Pair extends Source implements QueuePair {
     }
 
     final boolean hasFailuresToReport() {
-        return failed && !closed && (breakage != null || !sends.isEmpty() || receives.holdsAny());
+        return failed && !closed && (breakage != null || !sends.isEmpty() || !receives.isEmpty());
     }
 
     /** Reports what had succeeded, then the cause, then everything else as flushed. */

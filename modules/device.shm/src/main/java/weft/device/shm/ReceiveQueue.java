@@ -3,85 +3,87 @@ package weft.device.shm;
 import java.lang.foreign.MemorySegment;
 import weft.device.MemoryRegion;
 
-/** Posted receives, which the peer never sees. A run of empty ones is a single entry. Not thread-safe. */
-final class ReceiveQueue {
-    private final Fifo<Receive> receives = new Fifo<>(Receive::new);
+/** Posted receives, which the peer never sees. Not thread-safe. */
+class ReceiveQueue extends Fifo<Buffer> {
+    private static final Buffer EMPTY = new Buffer();
+
     private final int depth;
+
+    /** The receives without a buffer that come before all others. They are only counted. */
+    private int emptyAhead;
+
     private long posted;
-    private int size;
     private int shortest;
 
-    private static final class Receive extends Buffer {
-        int count;
-    }
-
     ReceiveQueue(int depth) {
+        super(Buffer::new);
         this.depth = depth;
     }
 
-    boolean isEmpty() {
-        return size == 0;
+    final boolean isEmpty() {
+        return emptyAhead == 0 && size() == 0;
     }
 
     /** How many were ever posted. */
-    long posted() {
+    final long posted() {
         return posted;
     }
 
     /** No receive in the queue holds less. */
-    int shortest() {
+    final int shortest() {
         return shortest;
     }
 
-    boolean add(long id, MemorySegment segment, long offset, int length, int localKey, int count) {
-        if (count > depth - size) {
+    final boolean add(long id, MemorySegment segment, long offset, int length, int localKey) {
+        if (emptyAhead + size() == depth) {
             return false;
         }
-        Receive receive = receives.next();
+        shortest = isEmpty() ? length : Math.min(shortest, length);
+        Buffer receive = next();
         receive.id = id;
         receive.hold(segment);
         receive.offset = offset;
         receive.length = length;
         receive.localKey = localKey;
-        receive.count = count;
-        receives.add();
-        shortest = size == 0 ? length : Math.min(shortest, length);
-        size += count;
-        posted += count;
+        add();
+        posted++;
         return true;
     }
 
-    boolean addEmpty(int count) {
-        if (count <= 0 || count > depth - size) {
+    final boolean addEmpty(int count) {
+        if (count <= 0 || count > depth - emptyAhead - size()) {
             return count == 0;
         }
-        Receive last = receives.get(receives.size() - 1);
-        if (size == 0 || last.id != 0 || last.length != 0) {
-            return add(0, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY, count);
+        if (size() == 0) {
+            emptyAhead += count;
+            posted += count;
+            shortest = 0;
+        } else {
+            for (int i = 0; i < count; i++) {
+                add(0, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY);
+            }
         }
-        last.count += count;
-        size += count;
-        posted += count;
         return true;
     }
 
     /** Makes the peer wait for our verdict on its sends, because some receive is going to fail. */
-    void distrust() {
+    final void distrust() {
         shortest = -1;
     }
 
-    Buffer first() {
-        return receives.get(0);
+    final Buffer first() {
+        return emptyAhead > 0 ? EMPTY : get(0);
     }
 
     /** Removes the first receive and returns its id. */
-    long take() {
-        Receive receive = receives.get(0);
-        size--;
-        if (--receive.count == 0) {
-            receive.letGo();
-            receives.removeFirst();
+    final long take() {
+        if (emptyAhead > 0) {
+            emptyAhead--;
+            return 0;
         }
+        Buffer receive = get(0);
+        receive.letGo();
+        removeFirst();
         return receive.id;
     }
 }

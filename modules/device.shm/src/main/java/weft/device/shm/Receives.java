@@ -8,11 +8,10 @@ import weft.device.QueuePairConfig;
 import weft.device.Status;
 
 /** Where one queue pair's receives come from: its own queue, or a shared one. Not thread-safe. */
-final class Receives {
+final class Receives extends ReceiveQueue {
     /** What one of the sender's retries is worth. */
     private static final long RETRY_NANOS = 10_000_000;
 
-    private final ReceiveQueue own;
     private final @Nullable SharedReceives shared;
     private final Domain domain;
     private final Host host;
@@ -20,26 +19,26 @@ final class Receives {
     private long deadline;
 
     Receives(QueuePairConfig config, Domain domain, Host host) {
+        super(config.shared() == null ? config.receiveDepth() : 1);
         this.domain = domain;
         this.host = host;
         shared = (SharedReceives) config.shared();
-        own = new ReceiveQueue(shared == null ? config.receiveDepth() : 1);
     }
 
     boolean post(long id, MemorySegment buffer, long offset, int length, int localKey) {
         requireOwn();
-        if (!own.add(id, buffer, offset, length, localKey, 1)) {
+        if (!add(id, buffer, offset, length, localKey)) {
             return false;
         }
         if (!domain.permits(buffer, offset, length, localKey)) {
-            own.distrust();
+            distrust();
         }
         return true;
     }
 
     boolean postEmpty(int count) {
         requireOwn();
-        return own.addEmpty(count);
+        return addEmpty(count);
     }
 
     private void requireOwn() {
@@ -51,28 +50,23 @@ final class Receives {
     /** Shared receives are never shown, since another pair may take them first. */
     void showOn(Channel channel) {
         if (shared == null) {
-            channel.showReceives(own.posted(), own.shortest());
+            channel.showReceives(posted(), shortest());
         }
     }
 
-    /** Whether the pair holds a receive that would have to be flushed. */
-    boolean holdsAny() {
-        return !own.isEmpty();
-    }
-
     boolean hasAny() {
-        return !own.isEmpty() || (shared != null && !shared.isEmpty());
+        return !isEmpty() || (shared != null && !shared.isEmpty());
     }
 
     /** Makes a receive ready for {@link #fill} and {@link #take}, if there is one. */
     boolean findOne() {
-        return !own.isEmpty() || (shared != null && shared.lendTo(own));
+        return !isEmpty() || (shared != null && shared.lendTo(this));
     }
 
-    /** Copies the ring's current payload to {@code at} in a receive that must hold {@code length}, or says why not. */
+    /** Copies a payload to {@code at} in a receive that must hold {@code length}, or says why not. */
     @Nullable
-    Status fill(RingReader ring, int piece, int at, int length) {
-        Buffer receive = own.first();
+    Status fill(long payload, int piece, int at, int length) {
+        Buffer receive = first();
         if (length > receive.length) {
             return Status.LOCAL_LENGTH;
         }
@@ -81,16 +75,12 @@ final class Receives {
         }
         try {
             if (piece > 0) {
-                MemorySegment.copy(ring.memory(), ring.payload(piece), receive.segment, receive.offset + at, piece);
+                MemorySegment.copy(Mapped.ALL, payload, receive.segment, receive.offset + at, piece);
             }
             return null;
         } catch (RuntimeException _) {
             return Status.LOCAL_PROTECTION; // Freed, confined, read-only or out of bounds.
         }
-    }
-
-    long take() {
-        return own.take();
     }
 
     /** Has a source polled when a receive comes or the sender's retries run out. Returns false once they have. */

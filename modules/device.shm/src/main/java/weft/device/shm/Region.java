@@ -14,7 +14,7 @@ final class Region extends Span implements MemoryRegion {
     private final Arenas.@Nullable Lease lease;
     private final Set<Grants> borrowers = new HashSet<>(0);
     private volatile int file;
-    private boolean closed;
+    private volatile boolean closed;
 
     Region(Domain domain, MemorySegment memory, int key, int rights, int file, Arenas.@Nullable Lease lease) {
         super(memory, memory.address(), key, rights);
@@ -41,6 +41,10 @@ final class Region extends Span implements MemoryRegion {
     @Override
     public int remoteKey() {
         return key;
+    }
+
+    boolean isClosed() {
+        return closed;
     }
 
     boolean isLendable() {

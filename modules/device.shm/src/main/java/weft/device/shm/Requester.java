@@ -13,7 +13,7 @@ import weft.device.Post;
  * Carries a reliable pair's operations to the peer: directly where the target is mapped, otherwise through the ring. An
  * operation waits for the peer's confirmation only if this side cannot tell that it will succeed. Not thread-safe.
  */
-final class Requester {
+final class Requester extends RingWriter {
     /** Small enough for the two ends to copy at the same time. */
     static final int PIECE = 32 * 1024;
 
@@ -21,10 +21,9 @@ final class Requester {
     private static final long NOT_BLOCKED = -1;
 
     private final Channel channel;
-    private final RingWriter ring;
     private final Windows windows;
     private final int retryBits;
-    private final Ordering ordering;
+    private final Ordering ordering = new Ordering();
     private long flushed;
     private long nudged;
     private long blockedAt = NOT_BLOCKED;
@@ -35,11 +34,37 @@ final class Requester {
     private int shortestReceive;
 
     Requester(Channel channel, Windows windows, int notReadyRetries) {
+        super(channel.requestsOut());
         this.channel = channel;
         this.windows = windows;
-        ring = channel.requestWriter();
-        ordering = new Ordering(ring);
         retryBits = Math.clamp(notReadyRetries, 0, PathOptions.FOR_EVER) << Entry.RETRIES_SHIFT;
+    }
+
+    /** The short way for a send that fits in slots and is sure to succeed. Otherwise does nothing and returns false. */
+    boolean sendAtOnce(MemorySegment source, long offset, int length, int flags, int immediate) {
+        if (!isClear() || length > shortestReceive) {
+            return false;
+        }
+        int control = Entry.SEND | retryBits | ((flags & Post.IMMEDIATE) != 0 ? Entry.IMMEDIATE : 0);
+        carry(control, source, offset, length, 0, 0, immediate);
+        receivesUsed++;
+        ordering.onBarrier(position());
+        return true;
+    }
+
+    /** As {@link #sendAtOnce}, for a write with immediate data. */
+    boolean writeAtOnce(MemorySegment source, long offset, int length, long address, int key, int immediate) {
+        if (!isClear() || !windows.isWritable(key, address, length)) {
+            return false;
+        }
+        carry(Entry.WRITE | Entry.IMMEDIATE | retryBits, source, offset, length, address, key, immediate);
+        ordering.onCarriedWrite(address, length, position(), consumed());
+        receivesUsed++;
+        return true;
+    }
+
+    private boolean isClear() {
+        return hasSlots() && receivesUsed < receivesPosted && !channel.peerHasEnded();
     }
 
     /** Does as much of an operation as can be done now, and returns whether that was all. Throws if the buffer does. */
@@ -55,7 +80,7 @@ final class Requester {
             return transmit(work, buffer, false);
         }
         boolean small = work.length <= Entry.CARRIED;
-        if (!(small && work.has(Post.IMMEDIATE)) && ordering.allowsDirect(work)) {
+        if (!(small && work.has(Post.IMMEDIATE)) && hasConsumed(ordering.mustFollow(work))) {
             return writeDirectly(work, buffer, window);
         }
         return (small || work.has(Post.INLINE)) ? transmit(work, buffer, true) : holdBack();
@@ -63,18 +88,18 @@ final class Requester {
 
     /** Whether the peer has taken an issued operation, or is sure to. */
     boolean isConfirmed(Work work) {
-        return ring.hasConsumed(work.confirmAt);
+        return hasConsumed(work.confirmAt);
     }
 
     /** Whether trying the backlog again could help. */
     boolean mayRetry() {
-        return ring.look() != blockedAt;
+        return look() != blockedAt;
     }
 
     /** Whether anything was published since the last call. */
     boolean takeUnflushed() {
-        boolean any = flushed != ring.position();
-        flushed = ring.position();
+        boolean any = flushed != position();
+        flushed = position();
         return any;
     }
 
@@ -83,16 +108,16 @@ final class Requester {
             return false;
         }
         int piece = work.length - work.progress;
-        if (piece > Entry.LONGEST_PIECE || !ring.hasRoom(piece)) {
+        if (piece > Entry.LONGEST_PIECE || !hasRoom(piece)) {
             return block();
         }
         boolean sure = targetIsValid && (!usesReceive(work) || hasReceiveFor(work));
-        ring.put(source, work.offset + work.progress, piece);
-        publish(work, work.kind, piece, sure);
-        if (sure && work.kind == Entry.WRITE) {
-            ordering.onCarriedWrite(work.address, work.length);
-        } else {
-            ordering.onBarrier();
+        put(source, work.offset + work.progress, piece);
+        announce(work, work.kind, piece, sure);
+        if (!sure || work.kind != Entry.WRITE) {
+            ordering.onBarrier(position());
+        } else if (work.length > 0) {
+            ordering.onCarriedWrite(work.address, work.length, position(), consumed());
         }
         return true;
     }
@@ -104,11 +129,11 @@ final class Requester {
                 blockedAt = NOT_BLOCKED;
                 return false;
             }
-            if (!ring.hasRoom(PIECE)) {
+            if (!hasRoom(PIECE)) {
                 return block();
             }
-            ring.put(source, work.offset + work.progress, PIECE);
-            ring.publish(control(work, work.kind), PIECE, work.length, work.address, work.key, work.immediate);
+            put(source, work.offset + work.progress, PIECE);
+            publish(control(work, work.kind), PIECE, work.length, work.address, work.key, work.immediate);
             work.progress += PIECE;
         }
         return true;
@@ -116,15 +141,15 @@ final class Requester {
 
     private boolean writeDirectly(Work work, MemorySegment source, Window window) {
         boolean announced = work.has(Post.IMMEDIATE);
-        if (announced && !ring.hasRoom(0)) {
+        if (announced && !hasRoom(0)) {
             return block();
         }
-        Words.copyInOrder(source, work.offset, window.memory, work.address - window.address, work.length);
+        Transfers.place(source, work.offset, window.memory, work.address - window.address, work.length, announced);
         if (announced) {
             boolean sure = hasReceiveFor(work);
-            publish(work, Entry.WRITTEN, 0, sure);
+            announce(work, Entry.WRITTEN, 0, sure);
             if (!sure) {
-                ordering.onBarrier();
+                ordering.onBarrier(position());
             }
         } else {
             VarHandle.storeStoreFence(); // The next write must not be seen first.
@@ -136,7 +161,7 @@ final class Requester {
         if (window == null || (work.kind != Entry.READ && work.address % Long.BYTES != 0)) {
             return request(work);
         }
-        if (!ordering.allowsDirect(work)) {
+        if (!hasConsumed(ordering.mustFollow(work))) {
             return holdBack();
         }
         long from = work.address - window.address;
@@ -146,7 +171,7 @@ final class Requester {
             VarHandle.acquireFence();
         } else {
             target.set(JAVA_LONG_UNALIGNED, work.offset, 0); // A bad buffer must fail before the word changes.
-            long old = Words.atomic(work.kind, window.memory, from, work.operand, work.replacement);
+            long old = Transfers.atomic(work.kind, window.memory, from, work.operand, work.replacement);
             target.set(JAVA_LONG_UNALIGNED, work.offset, old);
         }
         return true;
@@ -155,38 +180,38 @@ final class Requester {
     /** Asks the peer to do a read or an atomic. */
     private boolean request(Work work) {
         int operands = 2 * Long.BYTES;
-        if (!ring.hasRoom(operands)) {
+        if (!hasRoom(operands)) {
             return block();
         }
-        ring.putWords(work.operand, work.replacement);
-        publish(work, work.kind, operands, false);
-        ordering.onBarrier();
+        putWords(work.operand, work.replacement);
+        announce(work, work.kind, operands, false);
+        ordering.onBarrier(position());
         work.progress = work.length;
         return true;
     }
 
     /** Waits for the entries ahead rather than pay a second copy, having asked to hear when they are consumed. */
     private boolean holdBack() {
-        if (nudged != ring.position() && ring.hasRoom(0)) {
-            ring.publish(Entry.NUDGE | Entry.CONFIRM, 0, 0, 0, 0, 0);
-            nudged = ring.position();
+        if (nudged != position() && hasRoom(0)) {
+            publish(Entry.NUDGE | Entry.CONFIRM, 0, 0, 0, 0, 0);
+            nudged = position();
         }
         return block();
     }
 
     private boolean block() {
-        blockedAt = ring.consumed();
+        blockedAt = consumed();
         return false;
     }
 
-    private void publish(Work work, int kind, int piece, boolean sure) {
+    private void announce(Work work, int kind, int piece, boolean sure) {
         int control = control(work, kind) | (sure ? 0 : Entry.CONFIRM);
-        ring.publish(control, piece, work.length, work.address, work.key, work.immediate);
+        publish(control, piece, work.length, work.address, work.key, work.immediate);
         if (usesReceive(work)) {
             receivesUsed++;
         }
         if (!sure) {
-            work.confirmAt = ring.position();
+            work.confirmAt = position();
         }
     }
 

@@ -1,11 +1,12 @@
 package weft.device.shm;
 
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 import weft.device.Status;
 import weft.device.WorkHandler;
 
 /** Performs the operations that the peer put in the ring, trusting nothing in them. Not thread-safe. */
-final class Responder {
+final class Responder extends RingReader {
     private static final int ENTRIES_PER_POLL = 32;
 
     private final ShmReliablePair pair;
@@ -13,7 +14,6 @@ final class Responder {
     private final WorkHandler handler;
     private final Receives receives;
     private final Grants grants;
-    private final RingReader ring;
     private final RingWriter responses;
 
     /** The bytes of the current operation that are done. */
@@ -22,28 +22,25 @@ final class Responder {
     /** The size of the response that there is no room for, or 0. */
     private int blockedPiece;
 
+    private @Nullable Region lastWritten;
     private boolean responded;
     private boolean lacksReceive;
 
     Responder(ShmReliablePair pair, Channel channel, Grants grants) {
+        super(channel.requestsIn());
         this.pair = pair;
         this.grants = grants;
         domain = pair.domain;
         handler = pair.handler;
         receives = pair.receives;
-        ring = channel.requestReader();
-        responses = channel.responseWriter();
-    }
-
-    boolean hasEntry() {
-        return ring.hasEntry();
+        responses = new RingWriter(channel.responsesOut());
     }
 
     boolean hasWork() {
         if (lacksReceive) {
             return receives.hasAny() || receives.isOverdue();
         }
-        return blockedPiece != 0 ? responses.hasRoom(blockedPiece) : ring.hasEntry();
+        return blockedPiece != 0 ? responses.hasRoom(blockedPiece) : hasEntry();
     }
 
     boolean isWaiting() {
@@ -53,28 +50,64 @@ final class Responder {
     /** Needs an entry. A handler may end the pair, after which nothing more is done. */
     int poll() {
         int done = 0;
-        while (step()) {
-            if (++done == ENTRIES_PER_POLL || !pair.isReady() || !ring.hasEntry()) {
+        while (stepAtOnce() || step()) {
+            if (++done == ENTRIES_PER_POLL || !pair.isReady() || !hasEntry()) {
                 break;
             }
         }
-        if (done > 0 && (ring.report() || responded)) {
+        if (done > 0 && (report() || responded)) {
             responded = false;
             pair.wakePeer(Channel.WAITING);
         }
         return pair.isReady() ? done : done + 1;
     }
 
-    /** Shows the peer all that was done, before this side ends. */
-    void report() {
-        ring.report();
+    /** The short way for a whole operation in slots that uses a receive and succeeds. Otherwise does nothing. */
+    private boolean stepAtOnce() {
+        long entry = entry();
+        long shape = Mapped.getLong(entry, Entry.SHAPE);
+        int length = Entry.piece(shape);
+        if (length > Entry.CARRIED || length != Entry.length(shape) || progress != 0 || lacksReceive) {
+            return false;
+        }
+        if (receives.isEmpty()) {
+            return false;
+        }
+        int what = (int) shape & (Entry.KIND | Entry.IMMEDIATE | Entry.CONFIRM);
+        if (what == (Entry.WRITE | Entry.IMMEDIATE)) {
+            return writeAtOnce(entry, length);
+        }
+        if (what != Entry.SEND || receives.fill(Mapped.at(entry, Entry.HEADER), length, 0, length) != null) {
+            return false;
+        }
+        consumeCarried(length);
+        handler.onReceived(receives.take(), length);
+        return true;
+    }
+
+    private boolean writeAtOnce(long entry, int length) {
+        long keys = Mapped.getLong(entry, Entry.KEY);
+        long address = Mapped.getLong(entry, Entry.ADDRESS);
+        Region region = lastWritten;
+        if (region == null || region.key != (int) keys || !region.covers(address, length) || region.isClosed()) {
+            return false;
+        }
+        try {
+            MemorySegment.copy(
+                    Mapped.ALL, Mapped.at(entry, Entry.HEADER), region.memory, address - region.address, length);
+        } catch (IllegalStateException | WrongThreadException _) {
+            return false;
+        }
+        consumeCarried(length);
+        handler.onImmediate(receives.take(), length, (int) (keys >>> 32), true);
+        return true;
     }
 
     private boolean step() {
-        long shape = ring.word(Entry.SHAPE);
-        int control = RingReader.control(shape);
-        int piece = RingReader.piece(shape);
-        int length = RingReader.length(shape);
+        long shape = word(Entry.SHAPE);
+        int control = Entry.control(shape);
+        int piece = Entry.piece(shape);
+        int length = Entry.length(shape);
         if (piece > Entry.LONGEST_PIECE || length < progress || length > Entry.LONGEST_MESSAGE) {
             return refuse(Status.PROTOCOL, "an entry in shared memory has an impossible length");
         }
@@ -91,15 +124,15 @@ final class Responder {
                 if (!findReceive(control)) {
                     yield false;
                 }
-                int immediate = (int) (ring.word(Entry.KEY) >>> 32);
-                ring.consume(control, piece);
+                int immediate = (int) (word(Entry.KEY) >>> 32);
+                consume(control, piece);
                 handler.onImmediate(receives.take(), length, immediate, true);
                 yield true;
             }
             case Entry.READ -> read(control, piece, length);
             case Entry.FETCH_ADD, Entry.COMPARE_SWAP -> atomic(kind, control, piece);
             case Entry.NUDGE -> {
-                ring.consume(control, piece);
+                consume(control, piece);
                 yield true;
             }
             default -> refuse(Status.PROTOCOL, "an entry in shared memory is of an unknown kind");
@@ -113,12 +146,12 @@ final class Responder {
         if (!findReceive(control)) {
             return false;
         }
-        Status failure = receives.fill(ring, piece, progress, length);
+        Status failure = receives.fill(payload(piece), piece, progress, length);
         if (failure != null) {
             pair.failReceive(failure);
             return false;
         }
-        int immediate = (int) (ring.word(Entry.KEY) >>> 32);
+        int immediate = (int) (word(Entry.KEY) >>> 32);
         if (!finishes(control, piece, length)) {
             return true;
         }
@@ -138,16 +171,19 @@ final class Responder {
         if (announced && !findReceive(control)) {
             return false;
         }
-        long keys = ring.word(Entry.KEY);
+        long keys = word(Entry.KEY);
         if (length > 0) {
-            long address = ring.word(Entry.ADDRESS);
+            long address = word(Entry.ADDRESS);
             Region region = findRegion((int) keys, Span.WRITE, address, length, control);
             if (region == null) {
                 return false;
             }
+            if (!region.equals(lastWritten)) {
+                lastWritten = region;
+            }
             try {
                 long to = address - region.address + progress;
-                Words.copyInOrder(ring.memory(), ring.payload(piece), region.memory, to, piece);
+                Transfers.place(Mapped.ALL, payload(piece), region.memory, to, piece, announced);
             } catch (IllegalStateException | WrongThreadException _) {
                 return refuseFreedMemory();
             }
@@ -162,8 +198,8 @@ final class Responder {
     private boolean read(int control, int requestPiece, int length) {
         int piece = Math.min(length - progress, Requester.PIECE);
         if (piece > 0) {
-            long address = ring.word(Entry.ADDRESS);
-            Region region = findRegion((int) ring.word(Entry.KEY), Span.READ, address, length, control);
+            long address = word(Entry.ADDRESS);
+            Region region = findRegion((int) word(Entry.KEY), Span.READ, address, length, control);
             if (region == null || !findRoom(piece)) {
                 return false;
             }
@@ -177,29 +213,30 @@ final class Responder {
         progress += piece;
         if (progress == length) {
             progress = 0;
-            ring.consume(control, requestPiece);
+            consume(control, requestPiece);
         }
         return true;
     }
 
     private boolean atomic(int kind, int control, int piece) {
-        long address = ring.word(Entry.ADDRESS);
+        long address = word(Entry.ADDRESS);
         if (address % Long.BYTES != 0) {
             return refuse(Status.REMOTE_INVALID, "the peer asked for an atomic on a misaligned word");
         }
-        Region region = findRegion((int) ring.word(Entry.KEY), Span.ATOMIC, address, Long.BYTES, control);
+        Region region = findRegion((int) word(Entry.KEY), Span.ATOMIC, address, Long.BYTES, control);
         if (region == null || !findRoom(Long.BYTES)) {
             return false;
         }
         try {
-            long operand = ring.word(Entry.HEADER);
-            long replacement = ring.word(Entry.HEADER + Long.BYTES);
-            responses.putWords(Words.atomic(kind, region.memory, address - region.address, operand, replacement), 0);
+            long operand = word(Entry.HEADER);
+            long replacement = word(Entry.HEADER + Long.BYTES);
+            responses.putWords(
+                    Transfers.atomic(kind, region.memory, address - region.address, operand, replacement), 0);
         } catch (IllegalStateException | WrongThreadException _) {
             return refuseFreedMemory();
         }
         respond(Long.BYTES);
-        ring.consume(control, piece);
+        consume(control, piece);
         return true;
     }
 
@@ -209,7 +246,7 @@ final class Responder {
     }
 
     private boolean finishes(int control, int piece, int length) {
-        ring.consume(control, piece);
+        consume(control, piece);
         boolean last = progress + piece == length;
         progress = last ? 0 : progress + piece;
         return last;

@@ -1,18 +1,13 @@
 package weft.device.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
-import java.lang.foreign.MemorySegment;
-
 /**
  * The one reader of a {@link Lane}. It never writes to a slot. The peer can change an entry at any time, so callers
  * read each field once. Not thread-safe.
  */
-final class RingReader {
+class RingReader {
     /** A writer that is out of slots hears from us at least this often. */
     private static final int SLOTS_PER_NOTICE = Lane.SLOTS / 2;
 
-    private final MemorySegment memory;
     private final long lane;
     private final long counters;
     private final long salt;
@@ -20,42 +15,30 @@ final class RingReader {
     private long bulkPosition;
     private long noticeDue = SLOTS_PER_NOTICE;
 
-    RingReader(MemorySegment memory, long lane, long counters, long salt) {
-        this.memory = memory;
-        this.lane = lane;
-        this.counters = counters;
-        this.salt = salt;
-    }
-
-    static int control(long shape) {
-        return (int) shape & ((1 << Entry.CONTROL_BITS) - 1);
-    }
-
-    static int piece(long shape) {
-        return (int) shape >>> Entry.CONTROL_BITS;
-    }
-
-    static int length(long shape) {
-        return (int) (shape >>> 32);
+    RingReader(Lane layout) {
+        lane = layout.address();
+        counters = layout.counters();
+        salt = layout.salt();
     }
 
     boolean hasEntry() {
-        return (long) Words.LONG.getAcquire(memory, lane + Lane.slotOffset(position) + Entry.STAMP) == salt + position;
+        return Mapped.acquireLong(entry() + Entry.STAMP) == salt + position;
+    }
+
+    /** The address of the current entry. */
+    long entry() {
+        return lane + Lane.slotOffset(position);
     }
 
     /** A word of the current entry. */
     long word(int offset) {
-        return memory.get(JAVA_LONG, lane + Lane.slotOffset(position) + offset);
+        return Mapped.getLong(entry(), offset);
     }
 
-    MemorySegment memory() {
-        return memory;
-    }
-
-    /** Where in {@link #memory} the current payload is. The length must be at most {@link Entry#LONGEST_PIECE}. */
+    /** The address of the current payload. The length must be at most {@link Entry#LONGEST_PIECE}. */
     long payload(int piece) {
         return piece <= Entry.CARRIED
-                ? lane + Lane.slotOffset(position) + Entry.HEADER
+                ? entry() + Entry.HEADER
                 : lane + Lane.bulkOffset(Lane.bulkStart(bulkPosition, piece));
     }
 
@@ -64,16 +47,21 @@ final class RingReader {
         position += Entry.slots(piece);
         if (piece > Entry.CARRIED) {
             bulkPosition = Lane.bulkEnd(bulkPosition, piece);
-            Words.LONG.setRelease(memory, counters + 8, bulkPosition);
+            Mapped.releaseLong(counters + 8, bulkPosition);
             noticeDue = 0;
         } else if ((control & Entry.CONFIRM) != 0) {
             noticeDue = 0;
         }
     }
 
+    /** Moves past an entry that carried its payload and asked for no confirmation. */
+    void consumeCarried(int length) {
+        position += Entry.slotsToCarry(length);
+    }
+
     /** Shows the writer how far we have come, and returns whether it may be waiting for that. */
     boolean report() {
-        Words.LONG.setRelease(memory, counters, position);
+        Mapped.releaseLong(counters, position);
         if (position < noticeDue) {
             return false;
         }

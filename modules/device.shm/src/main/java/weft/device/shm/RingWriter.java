@@ -1,12 +1,9 @@
 package weft.device.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import java.lang.foreign.MemorySegment;
 
 /** The one writer of a {@link Lane}. Not thread-safe. */
-final class RingWriter {
-    private final MemorySegment memory;
+class RingWriter {
     private final long lane;
     private final long counters;
     private final long salt;
@@ -17,11 +14,10 @@ final class RingWriter {
     private long consumed;
     private long bulkConsumed;
 
-    RingWriter(MemorySegment memory, long lane, long counters, long salt) {
-        this.memory = memory;
-        this.lane = lane;
-        this.counters = counters;
-        this.salt = salt;
+    RingWriter(Lane layout) {
+        lane = layout.address();
+        counters = layout.counters();
+        salt = layout.salt();
     }
 
     /** The end of the last entry. */
@@ -40,8 +36,8 @@ final class RingWriter {
 
     /** Reloads the reader's counters, which can only move forwards and only up to ours, whatever it writes. */
     long look() {
-        consumed = Math.clamp((long) Words.LONG.getAcquire(memory, counters), consumed, position);
-        bulkConsumed = Math.clamp((long) Words.LONG.getAcquire(memory, counters + 8), bulkConsumed, bulkPosition);
+        consumed = Math.clamp(Mapped.acquireLong(counters), consumed, position);
+        bulkConsumed = Math.clamp(Mapped.acquireLong(counters + 8), bulkConsumed, bulkPosition);
         return consumed;
     }
 
@@ -63,22 +59,39 @@ final class RingWriter {
         long to = piece <= Entry.CARRIED
                 ? Lane.slotOffset(position) + Entry.HEADER
                 : Lane.bulkOffset(Lane.bulkStart(bulkPosition, piece));
-        MemorySegment.copy(source, offset, memory, lane + to, piece);
+        MemorySegment.copy(source, offset, Mapped.ALL, lane + to, piece);
+    }
+
+    /** Whether the longest entry that carries its payload fits, as far as we know without looking. */
+    boolean hasSlots() {
+        return position - consumed <= Lane.SLOTS - Entry.slots(Entry.CARRIED);
+    }
+
+    /** {@link #put} and {@link #publish} for a whole operation that travels in slots. */
+    void carry(int control, MemorySegment source, long offset, int length, long address, int key, int immediate) {
+        long start = position;
+        long entry = lane + Lane.slotOffset(start);
+        MemorySegment.copy(source, offset, Mapped.ALL, Mapped.at(entry, Entry.HEADER), length);
+        position = start + Entry.slotsToCarry(length);
+        stamp(entry, start, Entry.shape(control, length, length), address, key, immediate);
+    }
+
+    private void stamp(long entry, long start, long shape, long address, int key, int immediate) {
+        Mapped.setLong(entry, Entry.SHAPE, shape);
+        Mapped.setLong(entry, Entry.KEY, (long) immediate << 32 | Integer.toUnsignedLong(key));
+        Mapped.setLong(entry, Entry.ADDRESS, address);
+        Mapped.releaseLong(entry + Entry.STAMP, salt + start);
     }
 
     /** As {@link #put}, for a payload of one or two words. */
     void putWords(long first, long second) {
         long payload = lane + Lane.slotOffset(position) + Entry.HEADER;
-        memory.set(JAVA_LONG, payload, first);
-        memory.set(JAVA_LONG, payload + 8, second);
+        Mapped.setLong(payload, 0, first);
+        Mapped.setLong(payload, 8, second);
     }
 
     void publish(int control, int piece, int length, long address, int key, int immediate) {
-        long entry = lane + Lane.slotOffset(position);
-        memory.set(JAVA_LONG, entry + Entry.SHAPE, (long) length << 32 | (long) piece << Entry.CONTROL_BITS | control);
-        memory.set(JAVA_LONG, entry + Entry.KEY, (long) immediate << 32 | Integer.toUnsignedLong(key));
-        memory.set(JAVA_LONG, entry + Entry.ADDRESS, address);
-        Words.LONG.setRelease(memory, entry + Entry.STAMP, salt + position);
+        stamp(lane + Lane.slotOffset(position), position, Entry.shape(control, piece, length), address, key, immediate);
         position += Entry.slots(piece);
         if (piece > Entry.CARRIED) {
             bulkPosition = Lane.bulkEnd(bulkPosition, piece);

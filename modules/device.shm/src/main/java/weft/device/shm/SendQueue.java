@@ -1,5 +1,6 @@
 package weft.device.shm;
 
+import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.Status;
 import weft.device.WorkHandler;
@@ -8,14 +9,17 @@ import weft.device.WorkHandler;
  * Counts a send queue's entries as an adapter would, and remembers the operations that still have something to do or to
  * report. An unsignalled one that was done at once is only counted. Not thread-safe.
  */
-final class SendQueue {
-    private final Fifo<Work> works = new Fifo<>(Work::new);
+final class SendQueue extends Fifo<Work> {
     private final int depth;
     private long posted;
     private long released;
     private int issued;
 
+    /** How many of the issued operations needed confirming. What follows one may have to be flushed with it. */
+    private int doubtful;
+
     SendQueue(int depth) {
+        super(Work::new);
         this.depth = depth;
     }
 
@@ -24,17 +28,17 @@ final class SendQueue {
     }
 
     boolean isEmpty() {
-        return works.size() == 0;
+        return size() == 0;
     }
 
     /** Whether some operation has not wholly gone to the peer. */
     boolean hasBacklog() {
-        return issued < works.size();
+        return issued < size();
     }
 
     /** The entry for the next post, which counts only once it is added. */
     Work prepare(int kind, long id, long offset, int length, int localKey, int flags) {
-        Work work = works.next();
+        Work work = next();
         work.kind = kind;
         work.id = id;
         work.offset = offset;
@@ -46,30 +50,44 @@ final class SendQueue {
         return work;
     }
 
+    /** Whether an operation that is done at once can be {@linkplain #addDone added} as such. */
+    boolean isClear() {
+        return !isFull() && !hasBacklog() && doubtful == 0;
+    }
+
+    void addDone(long id, int flags) {
+        if ((flags & Post.SIGNALLED) == 0) {
+            posted++;
+        } else {
+            addIssued(prepare(Entry.SEND, id, 0, 0, MemoryRegion.NO_KEY, flags));
+        }
+    }
+
     void addIssued(Work work) {
         posted++;
-        if (work.has(Post.SIGNALLED) || work.confirmAt != 0 || !isEmpty()) {
+        if (work.has(Post.SIGNALLED) || work.confirmAt != 0 || doubtful > 0) {
             work.sequence = posted;
-            works.add();
-            issued++;
+            add();
+            markIssued(work);
         }
     }
 
     void addToBacklog(Work work) {
         work.sequence = ++posted;
-        works.add();
+        add();
     }
 
     Work firstOfBacklog() {
-        return works.get(issued);
+        return get(issued);
     }
 
-    void markIssued() {
+    void markIssued(Work work) {
         issued++;
+        doubtful += work.confirmAt != 0 ? 1 : 0;
     }
 
     Work first() {
-        return works.get(0);
+        return get(0);
     }
 
     boolean isFirstIssued() {
@@ -100,7 +118,8 @@ final class SendQueue {
     private Work remove() {
         Work work = first();
         work.letGo();
-        works.removeFirst();
+        removeFirst();
+        doubtful -= work.confirmAt != 0 ? 1 : 0;
         issued = Math.max(0, issued - 1);
         return work;
     }

@@ -26,7 +26,7 @@ final class Session {
         windows = new Windows(channel);
         requester = new Requester(channel, windows, options.notReadyRetries());
         responder = new Responder(pair, channel, grants);
-        responses = channel.responseReader();
+        responses = new RingReader(channel.responsesIn());
     }
 
     boolean hasResponse(Work work) {
@@ -38,14 +38,14 @@ final class Session {
         if (!hasResponse(work)) {
             return false;
         }
-        int piece = RingReader.piece(responses.word(Entry.SHAPE));
+        int piece = Entry.piece(responses.word(Entry.SHAPE));
         if (piece == 0 || piece > Math.min(work.progress, Entry.LONGEST_PIECE)) {
             pair.lose(Status.PROTOCOL, "a response in shared memory has an impossible length");
             return true;
         }
         try {
             long to = work.offset + work.length - work.progress;
-            MemorySegment.copy(responses.memory(), responses.payload(piece), work.segment, to, piece);
+            MemorySegment.copy(Mapped.ALL, responses.payload(piece), work.segment, to, piece);
         } catch (RuntimeException _) {
             pair.failSend(Status.LOCAL_PROTECTION); // Freed, confined, read-only or out of bounds.
             return true;

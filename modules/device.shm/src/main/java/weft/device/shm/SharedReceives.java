@@ -20,7 +20,7 @@ final class SharedReceives implements SharedReceiveQueue {
         if (closed) {
             throw new IllegalStateException("the shared receive queue has been closed");
         }
-        if (!receives.add(id, buffer, offset, length, localKey, 1)) {
+        if (!receives.add(id, buffer, offset, length, localKey)) {
             return false;
         }
         while (!starved.isEmpty()) {
@@ -41,7 +41,7 @@ final class SharedReceives implements SharedReceiveQueue {
             return false;
         }
         Buffer first = receives.first();
-        own.add(first.id, first.segment, first.offset, first.length, first.localKey, 1);
+        own.add(first.id, first.segment, first.offset, first.length, first.localKey);
         receives.take();
         return true;
     }

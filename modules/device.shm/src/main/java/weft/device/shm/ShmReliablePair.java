@@ -25,6 +25,9 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     /** Whether traffic flows: the handshake is over, and this side has neither failed nor closed. */
     private boolean ready;
 
+    /** The session's while traffic flows, and otherwise null. */
+    private @Nullable Requester requester;
+
     /** Why the socket ended, once the device's thread has told us. */
     private @Nullable DeviceException disconnection;
 
@@ -54,6 +57,15 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     @Override
     public boolean send(
             long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
+        Requester express = expressFor(source, offset, length, localKey, flags);
+        try {
+            if (express != null && express.sendAtOnce(source, offset, length, flags, immediate)) {
+                sends.addDone(id, flags);
+                return true;
+            }
+        } catch (RuntimeException _) {
+            // The source cannot be read. The long way meets that again, and knows what to do.
+        }
         Work work = sends.prepare(Entry.SEND, id, offset, length, localKey, flags);
         work.immediate = immediate;
         return post(work, source, 0, 0);
@@ -70,6 +82,15 @@ final class ShmReliablePair extends Pair implements ReliablePair {
             int remoteKey,
             int flags,
             int immediate) {
+        Requester express = (flags & Post.IMMEDIATE) == 0 ? null : expressFor(source, offset, length, localKey, flags);
+        try {
+            if (express != null && express.writeAtOnce(source, offset, length, remoteAddress, remoteKey, immediate)) {
+                sends.addDone(id, flags);
+                return true;
+            }
+        } catch (RuntimeException _) {
+            // As for a send.
+        }
         Work work = sends.prepare(Entry.WRITE, id, offset, length, localKey, flags);
         work.immediate = immediate;
         return post(work, source, remoteAddress, remoteKey);
@@ -121,6 +142,14 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         return post(work, result, remoteAddress, remoteKey);
     }
 
+    /** Returns the requester if a post is small and sound, and nothing stands in its way. */
+    private @Nullable Requester expressFor(MemorySegment source, long offset, int length, int localKey, int flags) {
+        boolean clear = length >= 0 && length <= Entry.CARRIED && index != PARKED && sends.isClear();
+        return clear && ((flags & Post.INLINE) != 0 || domain.permits(source, offset, length, localKey))
+                ? requester
+                : null;
+    }
+
     private boolean post(Work work, MemorySegment buffer, long address, int key) {
         if (!ready) {
             requireOpen();
@@ -137,7 +166,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         if (!ready || current == null || sends.hasBacklog() || hasPeerEnded(current) || !issue(current, work, buffer)) {
             return defer(work, buffer);
         }
-        if (work.fetches()) {
+        if (work.fetches() && work.progress > 0) {
             work.hold(buffer);
         }
         sends.addIssued(work);
@@ -174,7 +203,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     @Override
     public void flush() {
-        if (ready && Objects.requireNonNull(session).requester.takeUnflushed()) {
+        if (requester != null && requester.takeUnflushed()) {
             wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
         }
     }
@@ -223,7 +252,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
                 done += work.progress != before ? 1 : 0;
                 break;
             }
-            sends.markIssued();
+            sends.markIssued(work);
             done++;
         }
         flush();
@@ -319,6 +348,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     private void start() {
         ready = true;
+        requester = Objects.requireNonNull(session).requester;
         setup.cancelDeadline();
         activate();
         if (poller.isAsleep() && !poller.armSource(this)) {
@@ -348,6 +378,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     @Override
     void stop(Status verdict) {
         ready = false;
+        requester = null;
         setup.stop();
         if (session != null) {
             session.responder.report();

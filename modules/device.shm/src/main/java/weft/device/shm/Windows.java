@@ -12,6 +12,12 @@ final class Windows {
     private Window[] windows = new Window[0];
     private int lastUsed;
 
+    // The window that was last written to, unpacked. Until there is one, the size admits nothing.
+    private int writableKey;
+    private long writableAddress;
+    private long writableSize = -1;
+    private long writableGrant;
+
     Windows(Channel channel) {
         this.channel = channel;
     }
@@ -20,9 +26,29 @@ final class Windows {
     @Nullable
     Window find(int key, int right, long address, int length) {
         Window window = lastUsed < windows.length && windows[lastUsed].key == key ? windows[lastUsed] : search(key);
-        return window != null && window.allows(right, address, length) && channel.peerGrant(window.index) == key
-                ? window
-                : null;
+        if (window == null || !window.allows(right, address, length) || !isGranted(window)) {
+            return null;
+        }
+        if (right == Span.WRITE) {
+            writableKey = key;
+            writableAddress = window.address;
+            writableSize = window.size;
+            writableGrant = channel.peerGrantAddress(window.index);
+        }
+        return window;
+    }
+
+    /** A quick {@link #find} that knows only the window that was last written to. */
+    boolean isWritable(int key, long address, int length) {
+        long offset = address - writableAddress;
+        return key == writableKey
+                && offset >= 0
+                && offset <= writableSize - length
+                && Mapped.acquireInt(writableGrant) == key;
+    }
+
+    private boolean isGranted(Window window) {
+        return Mapped.acquireInt(channel.peerGrantAddress(window.index)) == window.key;
     }
 
     private @Nullable Window search(int key) {
@@ -42,7 +68,7 @@ final class Windows {
         List<Window> kept = new ArrayList<>();
         BitSet taken = new BitSet();
         for (Window window : all.reversed()) {
-            if (channel.peerGrant(window.index) == window.key && !taken.get(window.index)) {
+            if (isGranted(window) && !taken.get(window.index)) {
                 taken.set(window.index);
                 kept.add(window);
             } else {
