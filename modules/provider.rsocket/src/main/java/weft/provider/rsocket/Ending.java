@@ -34,9 +34,9 @@ final class Ending {
         inputShut = true;
     }
 
-    /** Whether either direction has been shut by either side, which stops keepalives. */
-    boolean hasBegun() {
-        return outputShut || inputShut || peerShut;
+    /** Whether both directions are shut. Until then keepalives go on: a half-closed stream may wait for ever too. */
+    boolean isClosing() {
+        return outputShut && (inputShut || peerShut);
     }
 
     boolean mayWrite() {
@@ -95,7 +95,7 @@ final class Ending {
     @Nullable
     String state() {
         if (outputShut) {
-            return inputShut || peerShut ? "CLOSING" : "OUTPUT_SHUT";
+            return isClosing() ? "CLOSING" : "OUTPUT_SHUT";
         }
         return inputShut || peerShut ? "INPUT_SHUT" : null;
     }

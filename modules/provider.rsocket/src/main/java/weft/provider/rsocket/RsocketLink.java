@@ -196,7 +196,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
         Duration period = session.settings().get(RsocketSettings.KEEPALIVE);
         if (period.isPositive()) {
             keepalive = session.after(period.toNanos(), () -> {
-                if (flowing && !channel().ending.hasBegun()) {
+                if (flowing && !channel().ending.isClosing()) {
                     channel().sendKeepalive();
                     scheduleKeepalive();
                 }
