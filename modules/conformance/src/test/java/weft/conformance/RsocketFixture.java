@@ -1,5 +1,6 @@
 package weft.conformance;
 
+import java.util.List;
 import java.util.Map;
 import java.util.random.RandomGenerator;
 
@@ -19,5 +20,12 @@ public final class RsocketFixture implements ProviderFixture {
                 "rsocket.rqsize_default", Integer.toString(random.nextInt(16, 40)),
                 "rsocket.inline_default", Integer.toString(random.nextInt(100)),
                 "rsocket.keepalive", random.nextInt(4) == 0 ? random.nextInt(1, 3000) + "ms" : "0");
+    }
+
+    @Override
+    public List<Scenario> scenarios() {
+        return List.of(
+                new Scenario("keepalive", 1, RsocketScenarios::keepaliveNoticesACrash),
+                new Scenario("mapped writes", 1, RsocketScenarios::mappedWritesLandBeforeLaterBytes));
     }
 }

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
+import weft.device.sim.Hazard;
+import weft.device.sim.Simulation;
 import weft.fabric.ConnectionRequest;
 import weft.fabric.Endpoint;
 import weft.fabric.EndpointKind;
@@ -17,6 +19,9 @@ import weft.fabric.Listener;
 
 /** An actor with one endpoint: it connects, accepts or rejects, and at last closes. */
 abstract class Connected extends Actor {
+    /** Room for a few slow round trips and a rest, and not for any protocol's time-out. */
+    private static final long PROMPT_NANOS = 60_000_000;
+
     final Queue<Long> sends = new ArrayDeque<>();
     final Queue<Long> receives = new ArrayDeque<>();
     final Memory memory;
@@ -29,6 +34,7 @@ abstract class Connected extends Actor {
 
     private final Meeting meeting;
     private @Nullable Endpoint endpoint;
+    private long lastStageAt;
     private boolean closed;
 
     /** Where and how two actors connect. */
@@ -85,10 +91,25 @@ abstract class Connected extends Actor {
         }
         if (closed) {
             note(() -> "is " + state());
+            checkPrompt();
             onClosed();
             other().program.poke();
         }
         return closed;
+    }
+
+    /** Once this end has closed and the other has finished in order, there is nothing to wait for. */
+    private void checkPrompt() {
+        Simulation simulation = job.play.simulation;
+        long waited = simulation.nanoTime() - Math.max(lastStageAt, other().lastStageAt);
+        if (waited > PROMPT_NANOS
+                && other().closed
+                && !other().leftRudely
+                && !job.play.trouble.harmful()
+                && !simulation.hazards().contains(Hazard.STALLED_SOCKETS)) {
+            check(false, "closing went on for " + waited / 1_000_000 + " ms after the peer had finished");
+        }
+        lastStageAt = simulation.nanoTime();
     }
 
     private boolean connect() throws FabricException {
@@ -108,6 +129,7 @@ abstract class Connected extends Actor {
         } else {
             note(() -> request == null ? "stops listening" : "rejects");
             left = leftRudely = closed = true;
+            lastStageAt = job.play.simulation.nanoTime();
             if (request != null) {
                 request.reject(new byte[0]);
             }
@@ -123,6 +145,7 @@ abstract class Connected extends Actor {
         left = true;
         leftRudely =
                 endpoint().state() == EndpointState.CONNECTING && program.equals(job.play.client) && sends.isEmpty();
+        lastStageAt = job.play.simulation.nanoTime();
         endpoint().close();
         program.poke();
         return true;
@@ -131,6 +154,7 @@ abstract class Connected extends Actor {
     final boolean abort() {
         note(() -> "aborts");
         left = leftRudely = true;
+        lastStageAt = job.play.simulation.nanoTime();
         endpoint().abort();
         program.poke();
         return true;

@@ -4,6 +4,7 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -62,6 +63,11 @@ public final class Simulation implements AutoCloseable {
     public void inject(Hazard... hazards) {
         Collections.addAll(world.hazards, hazards);
         world.log(() -> "hazards: " + world.hazards);
+    }
+
+    /** The hazards that may strike now. */
+    public Set<Hazard> hazards() {
+        return Set.copyOf(world.hazards);
     }
 
     /** Withdraws every hazard and heals every partition. */
