@@ -1,0 +1,65 @@
+package weft.linux;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Objects;
+
+/**
+ * Copies to and from memory that another core has just used. The C library moves whole cache lines without fetching
+ * them first, where the JVM's vector loop waits for each: between cores, that is up to four times faster.
+ */
+public final class Copies {
+    private static final int WORTH_A_CALL = 4096;
+    // The collector waits for a critical call.
+    private static final int LONGEST_CALL = 256 * 1024;
+
+    private Copies() {}
+
+    /** As {@link MemorySegment#copy(MemorySegment, long, MemorySegment, long, long)}, with the same checks. */
+    public static void copy(MemorySegment source, long from, MemorySegment target, long to, int length) {
+        if (length < WORTH_A_CALL) {
+            MemorySegment.copy(source, from, target, to, length);
+        } else {
+            copyLarge(source, from, target, to, length);
+        }
+    }
+
+    private static void copyLarge(MemorySegment source, long from, MemorySegment target, long to, int length) {
+        if (!suitsC(source) || !suitsC(target) || target.isReadOnly()) {
+            MemorySegment.copy(source, from, target, to, length);
+            return;
+        }
+        Objects.checkFromIndexSize(from, length, source.byteSize());
+        Objects.checkFromIndexSize(to, length, target.byteSize());
+        try {
+            for (long done = 0; done < length; done += LONGEST_CALL) {
+                long count = Math.min(length - done, LONGEST_CALL);
+                Linked.MEMMOVE.invokeExact(
+                        target.address() + to + done, source.address() + from + done, count, source, target);
+            }
+        } catch (RuntimeException | Error failure) {
+            throw failure;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    /** A mapped file can shrink, and only the JVM's own copy survives that. */
+    private static boolean suitsC(MemorySegment memory) {
+        return memory.isNative() && !memory.isMapped();
+    }
+
+    private static final class Linked {
+        // The function never looks at the last two arguments. Passing them holds their arenas open during the call.
+        static final MethodHandle MEMMOVE = Linker.nativeLinker()
+                .downcallHandle(
+                        Linker.nativeLinker().defaultLookup().findOrThrow("memmove"),
+                        FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, ADDRESS),
+                        Linker.Option.critical(false));
+    }
+}
