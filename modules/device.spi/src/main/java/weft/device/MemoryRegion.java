@@ -19,6 +19,11 @@ public interface MemoryRegion extends AutoCloseable {
     /** The key that a peer presents. */
     int remoteKey();
 
+    /** Copies out bytes that a peer has written, in the way that is fastest for this memory. */
+    default void copyTo(long offset, MemorySegment target, long targetOffset, int length) {
+        MemorySegment.copy(segment(), offset, target, targetOffset, length);
+    }
+
     /**
      * Makes both keys invalid, and frees memory that the device allocated, now or soon. Using the segment once it has
      * been freed throws {@link IllegalStateException}. May be called with a work queue's lock held.

@@ -6,6 +6,7 @@ import weft.device.Host;
 import weft.device.PathOptions;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
+import weft.linux.Copies;
 
 /** Where one queue pair's receives come from: its own queue, or a shared one. Not thread-safe. */
 final class Receives extends ReceiveQueue {
@@ -75,7 +76,7 @@ final class Receives extends ReceiveQueue {
         }
         try {
             if (piece > 0) {
-                MemorySegment.copy(Mapped.ALL, payload, receive.segment, receive.offset + at, piece);
+                Copies.copy(Mapped.ALL, payload, receive.segment, receive.offset + at, piece);
             }
             return null;
         } catch (RuntimeException _) {

@@ -8,6 +8,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.PathOptions;
 import weft.device.Post;
+import weft.linux.Copies;
 
 /**
  * Carries a reliable pair's operations to the peer: directly where the target is mapped, otherwise through the ring. An
@@ -167,7 +168,7 @@ final class Requester extends RingWriter {
         long from = work.address - window.address;
         if (work.kind == Entry.READ) {
             VarHandle.acquireFence();
-            MemorySegment.copy(window.memory, from, target, work.offset, work.length);
+            Copies.copy(window.memory, from, target, work.offset, work.length);
             VarHandle.acquireFence();
         } else {
             target.set(JAVA_LONG_UNALIGNED, work.offset, 0); // A bad buffer must fail before the word changes.

@@ -1,6 +1,7 @@
 package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
+import weft.linux.Copies;
 
 /** The one writer of a {@link Lane}. Not thread-safe. */
 class RingWriter {
@@ -59,7 +60,7 @@ class RingWriter {
         long to = piece <= Entry.CARRIED
                 ? Lane.slotOffset(position) + Entry.HEADER
                 : Lane.bulkOffset(Lane.bulkStart(bulkPosition, piece));
-        MemorySegment.copy(source, offset, Mapped.ALL, lane + to, piece);
+        Copies.copy(source, offset, Mapped.ALL, lane + to, piece);
     }
 
     /** Whether the longest entry that carries its payload fits, as far as we know without looking. */

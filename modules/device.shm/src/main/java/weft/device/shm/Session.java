@@ -1,9 +1,9 @@
 package weft.device.shm;
 
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import weft.device.PathOptions;
 import weft.device.Status;
+import weft.linux.Copies;
 
 /** All that a reliable pair has once it shares a channel with its peer. Not thread-safe. */
 final class Session {
@@ -45,7 +45,7 @@ final class Session {
         }
         try {
             long to = work.offset + work.length - work.progress;
-            MemorySegment.copy(Mapped.ALL, responses.payload(piece), work.segment, to, piece);
+            Copies.copy(Mapped.ALL, responses.payload(piece), work.segment, to, piece);
         } catch (RuntimeException _) {
             pair.failSend(Status.LOCAL_PROTECTION); // Freed, confined, read-only or out of bounds.
             return true;

@@ -2,6 +2,7 @@ package weft.provider.rsocket;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import weft.device.MemoryRegion;
 
 /**
  * The bytes that the peer has written, and what it is owed for those that have been read.
@@ -9,7 +10,7 @@ import java.net.ProtocolException;
  * <p>Invariant: {@code read <= received <= granted <= read + size}, and at most {@code credits} writes are unread.
  */
 final class ReceiveRing {
-    private final MemorySegment memory;
+    private final MemoryRegion memory;
     private final int size;
     private final int half;
     private final int credits;
@@ -25,9 +26,10 @@ final class ReceiveRing {
     private int consumed;
     private int updateAt;
 
-    ReceiveRing(MemorySegment memory, int credits) {
+    /** The ring is the first {@code size} bytes of the region. */
+    ReceiveRing(MemoryRegion memory, int size, int credits) {
         this.memory = memory;
-        this.size = (int) memory.byteSize();
+        this.size = size;
         this.half = size / 2;
         this.credits = credits;
         this.ends = new int[Integer.highestOneBit(2 * credits - 1)];
@@ -74,9 +76,9 @@ final class ReceiveRing {
         int count = Math.min(length, available());
         if (count > 0) {
             int first = Math.min(count, size - readOffset);
-            MemorySegment.copy(memory, readOffset, target, offset, first);
+            memory.copyTo(readOffset, target, offset, first);
             if (first < count) {
-                MemorySegment.copy(memory, 0, target, offset + first, count - first);
+                memory.copyTo(0, target, offset + first, count - first);
             }
         }
         return count;

@@ -41,7 +41,7 @@ final class Resources {
         this.staging = staging;
         this.tablesOffset = tablesOffset(sizes);
         this.immediateData = adapter.limits().immediateData();
-        this.ring = new ReceiveRing(region.segment().asSlice(0, sizes.ring()), sizes.credits());
+        this.ring = new ReceiveRing(region, sizes.ring(), sizes.credits());
         this.tables = new Tables(region.segment().asSlice(tablesOffset));
         this.sendQueue = new SendQueue(pair, staging, adapter.limits(), sizes.sendQueue());
         this.receivesOwed = sizes.receives();
