@@ -25,9 +25,16 @@ public final class DeviceListeners {
     public static Binding listen(
             InetSocketAddress local, RequestQueue requests, BiConsumer<Device, ConnectionId> onRequest)
             throws DeviceException {
+        return listen(local, requests.candidates(), onRequest);
+    }
+
+    /** As above, for a listener that is not the program's. */
+    public static Binding listen(
+            InetSocketAddress local, List<Device> candidates, BiConsumer<Device, ConnectionId> onRequest)
+            throws DeviceException {
         for (int tries = 1; ; tries++) {
             try {
-                return listenOnAll(local, requests.candidates(), onRequest);
+                return listenOnAll(local, candidates, onRequest);
             } catch (DeviceException e) {
                 // The port that the first device picked may be taken on another.
                 if (e.fault() != Fault.ADDRESS_IN_USE || local.getPort() != 0 || tries == FREE_PORT_TRIES) {

@@ -139,6 +139,11 @@ public final class FabricCore implements Fabric {
         }
     }
 
+    /** The devices that an address allows, best first. */
+    public List<Device> devicesFor(Address address) throws FabricException {
+        return devices.at(address).all();
+    }
+
     /** Adds a member that is on no queue, unless the fabric is closed. */
     public synchronized void join(Member member) throws FabricException {
         requireOpen();

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import weft.device.Access;
 import weft.device.Adapter;
 import weft.device.DeviceException;
@@ -95,16 +96,31 @@ public final class Regions {
 
     /** Returns the local key of the region that holds a segment, or {@link MemoryRegion#NO_KEY}. Allocates nothing. */
     public int localKey(Adapter adapter, MemorySegment segment) throws DeviceException {
+        Allocated holder = holder(segment);
+        return holder != null ? on(adapter, holder).localKey() : MemoryRegion.NO_KEY;
+    }
+
+    /**
+     * Returns the region that holds a segment, if the program has granted peers this right to it, and otherwise null.
+     * Allocates nothing.
+     */
+    public @Nullable MemoryRegion exposed(Adapter adapter, MemorySegment segment, Access right) throws DeviceException {
+        Allocated holder = holder(segment);
+        return holder != null && holder.access.contains(right) ? on(adapter, holder) : null;
+    }
+
+    private @Nullable Allocated holder(MemorySegment segment) {
         Allocated[] all = byAddress;
         int index = countAtOrBelow(all, segment.address()) - 1;
         return index >= 0
                         && contains(all[index].segment, segment)
                         && segment.scope().isAlive()
-                ? on(adapter, all[index]).localKey()
-                : MemoryRegion.NO_KEY;
+                ? all[index]
+                : null;
     }
 
-    static boolean contains(MemorySegment memory, MemorySegment part) {
+    /** Whether a segment lies in this native memory. */
+    public static boolean contains(MemorySegment memory, MemorySegment part) {
         long start = part.address() - memory.address();
         return part.isNative() && start >= 0 && start <= memory.byteSize() - part.byteSize();
     }
