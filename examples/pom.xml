@@ -16,6 +16,10 @@
       <groupId>dev.weft</groupId>
       <artifactId>weft-fabric-spi</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-o2ib</artifactId>
+    </dependency>
     <!-- For the providers and devices that it lists. -->
     <dependency>
       <groupId>dev.weft</groupId>

@@ -38,6 +38,11 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-o2ib</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-provider-rsocket</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -28,10 +28,15 @@ class ManualTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"rsocket", "scm"})
+    @ValueSource(strings = {"rsocket", "scm", "o2ib"})
     void messages(String provider) throws Throwable {
         assertThat(outputOf(() -> Messages.main(new String[] {provider + "://127.0.0.1:0"})))
                 .isEqualTo("512 bytes over " + provider);
+    }
+
+    @Test
+    void lnet() throws Throwable {
+        assertThat(outputOf(() -> LNetPutAndGet.main(new String[0]))).startsWith("hello from 127.0.0.1@o2ib");
     }
 
     @Test

@@ -2,6 +2,7 @@ package weft.cli.perf;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import weft.device.Access;
 import weft.fabric.Buffers;
 import weft.fabric.Completions;
 import weft.fabric.Endpoint;
@@ -28,7 +29,8 @@ final class MessageTraffic extends PostedTraffic {
         super(rig, WINDOW, perLane * plan.connections());
         depth = perLane;
         stride = plan.verify() ? size : 0;
-        inbox = rig.allocate(Math.max(size, stride * depth * plan.connections()))
+        // A provider with a rendezvous then has long messages written straight into it.
+        inbox = rig.allocate(Math.max(size, stride * depth * plan.connections()), Access.REMOTE_WRITE)
                 .segment();
         lanes = rig.connectLanes(queue).toArray(Endpoint[]::new);
         sent = new long[lanes.length];

@@ -1,0 +1,48 @@
+package weft.provider.o2ib;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import weft.fabric.EndpointKind;
+import weft.provider.o2ib.lnet.LNet;
+import weft.provider.support.Binding;
+import weft.provider.support.FabricCore;
+import weft.provider.support.Link;
+import weft.provider.support.Protocol;
+import weft.provider.support.RequestQueue;
+import weft.provider.support.Session;
+
+/** The provider's part of one fabric. */
+final class O2ibProtocol implements Protocol {
+    private final FabricCore fabric;
+    private final Tuning tuning;
+    private final long stamp;
+
+    O2ibProtocol(FabricCore fabric, Tuning tuning) {
+        this.fabric = fabric;
+        this.tuning = tuning;
+        this.stamp = fabric.host().epochMicros();
+    }
+
+    @Override
+    public EndpointKind nativeKind() {
+        return EndpointKind.MESSAGE;
+    }
+
+    @Override
+    public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
+        Site site = new Site(fabric, session.queue(), Tuning.of(session.settings(), tuning.order()), session::wake);
+        return new EndpointLink(session, site, new Outgoing(session, site, remote, stamp));
+    }
+
+    @Override
+    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+        return EndpointListener.listen(fabric, local, requests, Tuning.of(requests.settings(), tuning.order()), stamp);
+    }
+
+    @Override
+    public <T> Optional<T> extension(Class<T> type) {
+        LNet lnet = (local, queue) -> Node.start(fabric, fabric.own(queue), tuning, local);
+        return type == LNet.class ? Optional.of(type.cast(lnet)) : Optional.empty();
+    }
+}

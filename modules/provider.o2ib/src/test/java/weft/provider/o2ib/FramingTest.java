@@ -1,0 +1,82 @@
+package weft.provider.o2ib;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import weft.device.Device;
+import weft.fabric.Address;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointState;
+import weft.fabric.FabricException;
+import weft.fabric.Listener;
+import weft.fabric.Reason;
+import weft.provider.o2ib.World.Pair;
+import weft.provider.o2ib.World.Program;
+import weft.provider.support.FabricCore;
+
+/** A peer that speaks o2iblnd well and the endpoints' framing badly costs its own connection, and no other. */
+class FramingTest {
+    private static final int LENGTH = 100;
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            41, 1, 100, 200, 100, no part of an endpoint
+            40, 3, 100, 200, 100, unknown match bits
+            40, 2, 0,   0,   0,   end inside a message
+            40, 1, 99,  200, 100, does not fit
+            40, 1, 100, 201, 100, does not fit
+            40, 1, 100, 200, 101, does not fit
+            40, 1, 100, 200, 0,   does not fit
+            """)
+    void aBadSecondPieceIsRefused(int portal, int meaning, int offset, long total, int length, String complaint)
+            throws IOException {
+        try (World world = new World(2)) {
+            Program client = world.start("10.0.0.1");
+            Program server = world.start("10.0.0.2");
+            Pair bystander = client.connect(server, World.MESSAGES);
+            Listener listener = server.fabric.connections().listen(server.at(987), World.MESSAGES);
+            FabricCore fabric = (FabricCore) client.fabric;
+            Site site = new Site(
+                    fabric, fabric.own(client.queue), Tuning.of(fabric.settings(), ByteOrder.LITTLE_ENDIAN), () -> {});
+            Dialer dialer = dial(site, listener.address());
+            Endpoint victim = listener.await(World.SECOND).accept(server.queue);
+            victim.receive(World.segment(2 * LENGTH, 0), 0, 2 * LENGTH, 0);
+            victim.awaitConnected();
+            world.simulation.runFor(World.SECOND);
+            Connection connection = dialer.poll();
+
+            send(site, connection, new Envelope().put(Framing.PORTAL, Framing.DATA, 0, 2 * LENGTH, LENGTH));
+            send(site, connection, new Envelope().put(portal, meaning, offset, total, length));
+
+            assertThat(server.next().reason()).isEqualTo(Reason.PROTOCOL);
+            assertThat(victim.failure()).hasMessageContaining(complaint);
+            assertThat(bystander.far().state()).isEqualTo(EndpointState.CONNECTED);
+            site.locked(() -> {
+                connection.close();
+                connection.discard();
+            });
+        }
+    }
+
+    private static Dialer dial(Site site, Address address) throws FabricException {
+        InetSocketAddress remote = site.fabric().lookUp(address);
+        long nid = Nid.of(Nid.MESSAGE_NETWORK, remote.getAddress());
+        Device device = site.fabric().devicesFor(address).getFirst();
+        Negotiation negotiation = new Negotiation(site.tuning(), 1, nid, 0);
+        return new Dialer(site, device, remote, negotiation, _ -> Vectors.A, Watchdog.Patience.PER_OPERATION);
+    }
+
+    private static void send(Site site, Connection connection, Envelope envelope) throws IOException {
+        site.queue().enter();
+        try {
+            connection.send(envelope, World.segment(2 * LENGTH, 0), 0, Outcome.IGNORED, 0);
+            connection.push();
+        } finally {
+            site.queue().exit();
+        }
+    }
+}
