@@ -25,7 +25,8 @@ jvm() {
 
 # conformance ARG...: runs a conformance suite on verbs.
 conformance() {
-  java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$(class_path):$PWD/checks/target/lib/*" \
+  java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED \
+    -cp "$(class_path "$PWD/modules/conformance/target/test-classes"):$PWD/checks/target/lib/*" \
     -Dweft.conformance.device=verbs -Dweft.conformance.address="$RDMA_ADDRESS" \
     -Dweft.conformance.patience=30 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
 }
@@ -102,4 +103,13 @@ logged() {
 
 expect() {
   logged "$@" || fail "$1.log has no line that matches: $2"
+}
+
+# add_adapter N ADDRESS: makes rxeN on a link roceN of its own. For checks that run only in the guest.
+add_adapter() {
+  [ -n "${RDMA_VM:-}" ] || fail "adapters are added only in the guest"
+  ip link add "roce$1" type dummy
+  ip address add "$2/24" dev "roce$1"
+  ip link set "roce$1" up
+  rdma link add "rxe$1" type rxe netdev "roce$1"
 }

@@ -24,17 +24,18 @@ completed() {
   expect "$1" '^custom '
 }
 
+# No device is named, so the connector must find verbs by itself, and the listener must include it.
 rcopy_both_roles() {
   head -c 3000001 /dev/urandom >"$WORK/original"
   mkdir "$WORK/received"
   start rcopy-server rcopy -p $((++port))
-  when_listening $port resident weft.examples.rdmacm.Rcopy connect "rsocket+verbs://$RDMA_ADDRESS:$port" \
+  when_listening $port resident weft.examples.rdmacm.Rcopy connect "rsocket://$RDMA_ADDRESS:$port" \
     "$WORK/original" "$WORK/sent"
   cmp "$WORK/original" "$WORK/sent"
 
   port=$((port + 1))
   start rcopy-client when_listening $port rcopy "$WORK/original" "$RDMA_ADDRESS:../copy" -p $port
-  resident weft.examples.rdmacm.Rcopy listen "rsocket+verbs://$RDMA_ADDRESS:$port" "$WORK/received"
+  resident weft.examples.rdmacm.Rcopy listen "rsocket://0.0.0.0:$port" "$WORK/received"
   finish rcopy-client
   cmp "$WORK/original" "$WORK/received/copy"
   echo rcopy

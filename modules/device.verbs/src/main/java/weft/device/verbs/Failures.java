@@ -42,7 +42,7 @@ final class Failures {
                 cannot(
                         Fault.BAD_ADDRESS,
                         attempt,
-                        "no RDMA adapter has that address; 'rdma link' lists their interfaces");
+                        "no RDMA adapter has that address; use the address of an interface that 'rdma link' lists");
             case Errno.EPERM, Errno.EACCES -> cannot(Fault.DENIED, attempt, reason + "; see 'weft doctor'");
             case Errno.ENOMEM, Errno.EAGAIN, Errno.ENOSPC, Errno.ENOBUFS ->
                 cannot(
