@@ -41,6 +41,11 @@ public interface Host extends AutoCloseable {
     /** Runs a task on the host's thread after a delay. */
     Timer schedule(long delayNanos, Runnable task);
 
+    /** As {@link #schedule}, but may reuse this host's timer that has run the same task, and so allocate nothing. */
+    default Timer scheduleAgain(Timer spent, long delayNanos, Runnable task) {
+        return schedule(delayNanos, task);
+    }
+
     /**
      * Suspends the calling thread until it is {@linkplain #unpark unparked} or interrupted, or the time is up; or returns
      * early for no reason. A simulator runs the world meanwhile.

@@ -69,8 +69,18 @@ public final class SystemHost implements Host {
 
     @Override
     public Timer schedule(long delayNanos, Runnable task) {
-        Timers.Entry entry = timers.add(delayNanos, task);
-        if (timers.isFirst(entry)) {
+        return start(timers.new Entry(task), delayNanos);
+    }
+
+    @Override
+    public Timer scheduleAgain(Timer spent, long delayNanos, Runnable task) {
+        return spent instanceof Timers.Entry entry && entry.runs(task)
+                ? start(entry, delayNanos)
+                : schedule(delayNanos, task);
+    }
+
+    private Timer start(Timers.Entry entry, long delayNanos) {
+        if (timers.start(entry, delayNanos)) {
             wake();
         }
         return entry;
@@ -131,7 +141,7 @@ public final class SystemHost implements Host {
 
     /** Starts to watch a channel, or changes what it is watched for. */
     void watch(SelectableChannel channel, int operations, Runnable onReady) throws IOException {
-        Loop running = start();
+        Loop running = startLoop();
         if (running == null) {
             throw new IOException("the fabric has been closed");
         }
@@ -177,13 +187,13 @@ public final class SystemHost implements Host {
     }
 
     private void wake() {
-        Loop running = start();
+        Loop running = startLoop();
         if (running != null && asleep.compareAndSet(true, false)) {
             running.selector().wakeup();
         }
     }
 
-    private @Nullable Loop start() {
+    private @Nullable Loop startLoop() {
         Loop running = loop;
         if (running != null) {
             return running;

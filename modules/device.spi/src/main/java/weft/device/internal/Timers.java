@@ -1,57 +1,102 @@
 package weft.device.internal;
 
-import java.util.TreeSet;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.device.Host;
 
-/** Scheduled tasks in the order of their deadlines. A cancelled one is forgotten at once. Thread-safe. */
+/**
+ * Scheduled tasks in the order of their deadlines. A binary heap whose entries know their place, so that a cancelled one
+ * leaves at once and a repeating one allocates nothing. Thread-safe.
+ */
 final class Timers {
     private static final long LONGEST_NANOS = Long.MAX_VALUE / 4;
+    private static final int NOWHERE = -1;
 
     private final long origin = System.nanoTime();
-    private final TreeSet<Entry> entries = new TreeSet<>();
+    private final List<Entry> heap = new ArrayList<>();
     private long added;
 
-    final class Entry implements Host.Timer, Comparable<Entry> {
-        private final long due;
-        private final long order;
+    final class Entry implements Host.Timer {
         private final Runnable task;
+        private long due;
+        private long order;
+        private int index = NOWHERE;
 
-        private Entry(long due, long order, Runnable task) {
-            this.due = due;
-            this.order = order;
+        Entry(Runnable task) {
             this.task = task;
         }
 
         @Override
         public void cancel() {
-            synchronized (Timers.this) {
-                entries.remove(this);
-            }
+            remove(this);
         }
 
-        @Override
-        public int compareTo(Entry other) {
-            return due != other.due ? Long.compare(due, other.due) : Long.compare(order, other.order);
+        boolean runs(Runnable other) {
+            return task.equals(other);
+        }
+
+        private boolean isBefore(Entry other) {
+            return due != other.due ? due < other.due : order < other.order;
         }
     }
 
-    synchronized Entry add(long delayNanos, Runnable task) {
-        Entry entry = new Entry(System.nanoTime() - origin + Math.clamp(delayNanos, 0, LONGEST_NANOS), added++, task);
-        entries.add(entry);
-        return entry;
-    }
-
-    synchronized boolean isFirst(Entry entry) {
-        return entries.lower(entry) == null;
+    /** Sets an entry's deadline, and returns whether it is now the earliest. */
+    synchronized boolean start(Entry entry, long delayNanos) {
+        remove(entry);
+        entry.due = System.nanoTime() - origin + Math.clamp(delayNanos, 0, LONGEST_NANOS);
+        entry.order = added++;
+        heap.add(entry);
+        settle(entry, heap.size() - 1);
+        return entry.index == 0;
     }
 
     /** Returns {@link Long#MAX_VALUE} if nothing is scheduled. */
     synchronized long nanosToNext() {
-        return entries.isEmpty() ? Long.MAX_VALUE : entries.first().due - (System.nanoTime() - origin);
+        return heap.isEmpty() ? Long.MAX_VALUE : heap.getFirst().due - (System.nanoTime() - origin);
     }
 
     synchronized @Nullable Runnable takeDue(long now) {
-        return entries.isEmpty() || entries.first().due > now - origin ? null : entries.removeFirst().task;
+        if (heap.isEmpty() || heap.getFirst().due > now - origin) {
+            return null;
+        }
+        Entry first = heap.getFirst();
+        remove(first);
+        return first.task;
+    }
+
+    private synchronized void remove(Entry entry) {
+        int hole = entry.index;
+        if (hole != NOWHERE) {
+            entry.index = NOWHERE;
+            Entry last = heap.removeLast();
+            if (hole < heap.size()) {
+                settle(last, hole);
+            }
+        }
+    }
+
+    /** Moves a hole up or down until the entry belongs in it. */
+    private void settle(Entry entry, int start) {
+        int hole = start;
+        while (hole > 0 && entry.isBefore(heap.get((hole - 1) / 2))) {
+            hole = move((hole - 1) / 2, hole);
+        }
+        for (int child = 2 * hole + 1; child < heap.size(); child = 2 * hole + 1) {
+            boolean right = child + 1 < heap.size() && heap.get(child + 1).isBefore(heap.get(child));
+            int earlier = right ? child + 1 : child;
+            if (!heap.get(earlier).isBefore(entry)) {
+                break;
+            }
+            hole = move(earlier, hole);
+        }
+        heap.set(hole, entry);
+        entry.index = hole;
+    }
+
+    private int move(int from, int to) {
+        heap.set(to, heap.get(from));
+        heap.get(to).index = to;
+        return from;
     }
 }

@@ -11,7 +11,7 @@ final class RsocketSettings {
             traditional("polling_time", 10, 1_000_000, "The most microseconds that a wait spins before it sleeps.");
 
     static final Setting<Integer> RING = traditional(
-            "mem_default", 0, 1 << 29, "Bytes in the receive ring; 0 is 128 KiB of locked memory, or else 512 KiB.");
+            "mem_default", 0, 1 << 29, "Bytes in the receive ring; 0 is 128 KiB of locked memory, or else 1 MiB.");
 
     static final Setting<Integer> SEND_BUFFER = traditional(
             "wmem_default", 128 << 10, 1 << 27, "Bytes in the buffer for sends that the device cannot take at once.");

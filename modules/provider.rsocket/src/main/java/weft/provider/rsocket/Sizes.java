@@ -16,7 +16,7 @@ import weft.device.Settings;
  */
 record Sizes(int ring, int sendBuffer, int sendQueue, int credits, int receives, int inline, int iomap) {
     private static final int LOCKED_RING = 128 << 10;
-    private static final int UNLOCKED_RING = 512 << 10;
+    private static final int UNLOCKED_RING = 1 << 20;
     private static final int SMALLEST_SEND_BUFFER = 4096;
     private static final int SHORTEST_QUEUE = 16;
     private static final int LONGEST_QUEUE = 65534;

@@ -17,6 +17,7 @@ final class Sweeper {
     private final Runnable tick = this::tick;
     private List<ProgressQueue> watched = new ArrayList<>();
     private List<ProgressQueue> sweeping = new ArrayList<>();
+    private Host.Timer timer = () -> {};
     private boolean ticking;
     private long periodNanos;
 
@@ -29,7 +30,7 @@ final class Sweeper {
         periodNanos = FIRST_NANOS;
         if (!ticking) {
             ticking = true;
-            host.schedule(periodNanos, tick);
+            timer = host.scheduleAgain(timer, periodNanos, tick);
         }
     }
 
@@ -63,7 +64,7 @@ final class Sweeper {
         round.clear();
         ticking = !watched.isEmpty();
         if (ticking) {
-            host.schedule(periodNanos, tick);
+            timer = host.scheduleAgain(timer, periodNanos, tick);
         }
     }
 }
