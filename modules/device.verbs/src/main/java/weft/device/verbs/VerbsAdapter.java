@@ -105,10 +105,28 @@ final class VerbsAdapter implements Adapter {
             MemorySegment header = ibv_ah_attr.grh(path);
             ibv_ah_attr.is_global(path, (byte) 1);
             new Gid(peer.gidHigh(), peer.gidLow()).write(ibv_global_route.dgid(header));
-            ibv_global_route.sgid_index(header, (byte) gidIndex());
+            ibv_global_route.sgid_index(header, (byte) (wantsFirstGid(peer) ? 0 : gidIndex()));
             ibv_global_route.hop_limit(header, HOP_LIMIT);
             ibv_global_route.traffic_class(header, (byte) device.tuning.trafficClass());
         }
+    }
+
+    /** The GID at index 0, which some C programs always use. */
+    Gid firstGid() {
+        try {
+            return context.gids().stream()
+                    .filter(entry -> entry.port() == port && entry.index() == 0)
+                    .map(Context.GidEntry::gid)
+                    .findFirst()
+                    .orElse(gid);
+        } catch (DeviceException _) {
+            return gid; // The adapter has gone, and the next call that needs it says so.
+        }
+    }
+
+    /** A link-local GID cannot be reached from a routable one. */
+    private boolean wantsFirstGid(QueuePairAddress peer) {
+        return ethernet && new Gid(peer.gidHigh(), peer.gidLow()).isLinkLocal() && !gid.isLinkLocal();
     }
 
     private int gidIndex() throws DeviceException {

@@ -50,6 +50,13 @@ final class VerbsReliablePair extends VerbsPair implements ReliablePair {
     }
 
     @Override
+    public QueuePairAddress firstAddress() {
+        Gid first = adapter.firstGid();
+        return new QueuePairAddress(
+                first.high(), first.low(), address().lid(), address().number());
+    }
+
+    @Override
     public void connect(QueuePairAddress peer, PathOptions options) throws DeviceException {
         requireUnconnected();
         if (health.isWorking()) {
