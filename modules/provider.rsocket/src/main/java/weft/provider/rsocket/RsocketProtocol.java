@@ -3,14 +3,20 @@ package weft.provider.rsocket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
+import java.util.List;
 import weft.device.ConnectionId;
 import weft.device.Device;
 import weft.device.Setting;
+import weft.device.Settings;
+import weft.fabric.DatagramEndpoint;
 import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.provider.support.BaseDatagrams;
 import weft.provider.support.Binding;
 import weft.provider.support.DeviceListeners;
 import weft.provider.support.FabricCore;
 import weft.provider.support.Link;
+import weft.provider.support.ProgressQueue;
 import weft.provider.support.Protocol;
 import weft.provider.support.RequestQueue;
 import weft.provider.support.Session;
@@ -41,6 +47,19 @@ final class RsocketProtocol implements Protocol {
     @Override
     public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
         return DeviceListeners.listen(local, requests, (device, id) -> onRequest(requests, device, id));
+    }
+
+    @Override
+    public DatagramEndpoint bind(
+            InetSocketAddress local, List<Device> devices, ProgressQueue queue, EndpointOptions options)
+            throws IOException {
+        Settings settings = fabric.settings(options);
+        return BaseDatagrams.bind(
+                local,
+                devices,
+                queue,
+                (device, adapter) ->
+                        new RsocketDatagrams(fabric, queue, device, adapter, local.getAddress(), settings));
     }
 
     private void onRequest(RequestQueue requests, Device device, ConnectionId id) {

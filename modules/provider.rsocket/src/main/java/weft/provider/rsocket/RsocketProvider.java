@@ -37,7 +37,7 @@ public final class RsocketProvider implements FabricProvider {
 
     @Override
     public Set<Capability> capabilities() {
-        return Set.of(Capability.MAPPED_WRITES);
+        return Set.of(Capability.MAPPED_WRITES, Capability.DATAGRAMS);
     }
 
     @Override

@@ -3,6 +3,7 @@ package weft.provider.rsocket;
 import java.time.Duration;
 import java.util.List;
 import weft.device.Setting;
+import weft.provider.support.BaseDatagrams;
 import weft.provider.support.CoreSettings;
 
 /** rsocket's settings, under librdmacm's names and read from its files. */
@@ -31,8 +32,16 @@ final class RsocketSettings {
     static final Setting<Duration> KEEPALIVE = Setting.ofDuration(
             "rsocket.keepalive", "0", "How often to probe the peer, to notice a dead host on hardware; 0 is never.");
 
-    static final List<Setting<?>> ALL =
-            CoreSettings.with(POLLING_TIME, RING, SEND_BUFFER, SEND_QUEUE, RECEIVE_QUEUE, INLINE, IOMAP, KEEPALIVE);
+    static final List<Setting<?>> ALL = CoreSettings.with(
+            POLLING_TIME,
+            BaseDatagrams.MAX_PEERS,
+            RING,
+            SEND_BUFFER,
+            SEND_QUEUE,
+            RECEIVE_QUEUE,
+            INLINE,
+            IOMAP,
+            KEEPALIVE);
 
     private RsocketSettings() {}
 

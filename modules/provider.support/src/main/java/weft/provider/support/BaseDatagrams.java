@@ -166,6 +166,11 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
         return peers.find(high, low, rest);
     }
 
+    /** Every peer with that key, the one that {@link #find} gives last. */
+    protected final List<DatagramPeer> findAll(long high, long low, long rest) {
+        return peers.findAll(high, low, rest);
+    }
+
     /** Completes the oldest receive. Only from {@link #onDatagram} and {@link #deliverAside}, and at most once. */
     protected final void deliver(MemorySegment memory, long offset, int length, @Nullable DatagramPeer sender) {
         Operation receive = receives.head();

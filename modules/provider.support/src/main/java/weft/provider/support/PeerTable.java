@@ -70,6 +70,10 @@ final class PeerTable {
         return same == null ? null : same.getLast();
     }
 
+    List<DatagramPeer> findAll(long high, long low, long rest) {
+        return List.copyOf(byKey.getOrDefault(probe.set(high, low, rest), List.of()));
+    }
+
     void index(DatagramPeer peer, long high, long low, long rest) {
         Key key = new Key().set(high, low, rest);
         keys.put(peer, key);

@@ -1,0 +1,224 @@
+package weft.provider.rsocket;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import weft.device.Adapter;
+import weft.device.ControlDatagrams;
+import weft.device.Device;
+import weft.device.DeviceException;
+import weft.device.Settings;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.provider.support.BaseDatagrams;
+import weft.provider.support.Binding;
+import weft.provider.support.CoreSettings;
+import weft.provider.support.DatagramPeer;
+import weft.provider.support.FabricCore;
+import weft.provider.support.Failures;
+import weft.provider.support.Operation;
+import weft.provider.support.ProgressQueue;
+
+/** A datagram socket: a UDP port, where peers meet and their first datagrams pass, and a queue pair for the rest. */
+final class RsocketDatagrams extends BaseDatagrams {
+    private static final int QUEUE_KEY = 0x01234567;
+    private static final int READS_PER_ROUND = 64;
+
+    private final InetAddress local;
+    private final int maxSize;
+    private final int mostWaiting;
+    private final ByteBuffer incoming = ByteBuffer.allocate(DatagramHeaders.LONGEST + 1);
+    private final ByteBuffer outgoing = ByteBuffer.allocate(2 * DatagramHeaders.LONGEST);
+    private final MemorySegment outgoingBytes = MemorySegment.ofArray(outgoing.array());
+    private final Queue<Waiting> waiting = new ArrayDeque<>();
+    private @Nullable ControlDatagrams udp;
+
+    private record Waiting(MemorySegment bytes, @Nullable DatagramPeer sender) {}
+
+    RsocketDatagrams(
+            FabricCore fabric,
+            ProgressQueue queue,
+            Device device,
+            Adapter adapter,
+            InetAddress local,
+            Settings settings)
+            throws DeviceException {
+        super(fabric, queue, device, adapter, settings, QUEUE_KEY);
+        this.local = local;
+        this.mostWaiting = settings.get(CoreSettings.RECEIVE_DEPTH);
+        this.maxSize = Math.min(
+                DatagramHeaders.LONGEST - DatagramHeaders.udpBytes(local), mtu() - DatagramHeaders.pairBytes(local));
+    }
+
+    @Override
+    public int maxSize() {
+        return maxSize;
+    }
+
+    @Override
+    protected Binding listen(InetSocketAddress address) throws IOException {
+        ControlDatagrams bound = fabric.host().bind(address, this::onReadable);
+        udp = bound;
+        return new Binding(bound.address(), List.of(device), bound::close);
+    }
+
+    @Override
+    protected DatagramPeer createPeer(InetSocketAddress remote) {
+        // The wildcard means this host, which answers from its loopback address.
+        InetAddress loopback = InetAddress.ofLiteral(remote.getAddress() instanceof Inet4Address ? "127.0.0.1" : "::1");
+        boolean wildcard = remote.getAddress().isAnyLocalAddress();
+        return new DatagramPartner(this, wildcard ? new InetSocketAddress(loopback, remote.getPort()) : remote, true);
+    }
+
+    @Override
+    protected void seek(DatagramPeer peer) throws IOException {
+        DatagramPartner partner = (DatagramPartner) peer;
+        partner.register();
+        partner.seek(fabric.host());
+    }
+
+    @Override
+    protected MemorySegment header(DatagramPeer peer) {
+        return ((DatagramPartner) peer).header;
+    }
+
+    @Override
+    protected void onDatagram(
+            MemorySegment memory, long offset, int length, long gidHigh, long gidLow, int lid, int number) {
+        int header = DatagramHeaders.pairLength(memory, offset, length);
+        if (header == 0) {
+            fabric.counts().increment("datagrams_malformed");
+            return;
+        }
+        DatagramPeer sender = find(
+                DatagramHeaders.senderHigh(memory, offset, header),
+                DatagramHeaders.senderLow(memory, offset, header),
+                DatagramHeaders.senderPort(memory, offset));
+        deliver(memory, offset + header, length - header, sender);
+    }
+
+    @Override
+    protected boolean sendAside(DatagramPeer peer, Operation send) {
+        DatagramPartner partner = (DatagramPartner) peer;
+        try {
+            partner.beforeDetour();
+            int start = begin(DatagramHeaders.DATA).position();
+            MemorySegment.copy(send.segment, send.offset, outgoingBytes, start, send.length);
+            transmit(outgoing.position(start + send.length), partner.remote);
+            return true;
+        } catch (IOException e) {
+            peer.fail(Failures.reason(e), Failures.clause(e));
+            return false;
+        }
+    }
+
+    @Override
+    protected boolean deliverAside() {
+        Waiting next = waiting.poll();
+        if (next != null) {
+            deliver(next.bytes(), 0, (int) next.bytes().byteSize(), next.sender());
+        }
+        return next != null;
+    }
+
+    void sendCard(InetSocketAddress target, boolean asks) throws IOException {
+        new DatagramHeaders.Card(asks, device.name(), pairAddress(), mtu(), target.getAddress())
+                .writeTo(begin(DatagramHeaders.REPLY));
+        transmit(outgoing, target);
+    }
+
+    /** Whether every datagram that this socket takes can go to that queue pair. */
+    boolean canRouteTo(InetSocketAddress remote, DatagramHeaders.Card card) {
+        return card.device().equals(device.name())
+                && Math.min(card.mtu(), mtu()) - DatagramHeaders.pairBytes(card.seen()) >= maxSize
+                && device.reaches(remote.getAddress());
+    }
+
+    private ByteBuffer begin(int op) {
+        DatagramHeaders.writeUdp(
+                outgoing.clear(), new DatagramHeaders.Udp(op, pairAddress().number()), local);
+        return outgoing;
+    }
+
+    private void transmit(ByteBuffer datagram, InetSocketAddress target) throws IOException {
+        try {
+            if (!Objects.requireNonNull(udp).send(datagram.flip(), target)) {
+                fabric.counts().increment("datagrams_dropped");
+            }
+        } catch (IllegalArgumentException e) {
+            throw new FabricException(Reason.BAD_ADDRESS, "this socket cannot send to that address", e);
+        }
+    }
+
+    private void onReadable() {
+        queue.enter();
+        try {
+            for (int i = 0; i < READS_PER_ROUND && udp != null; i++) {
+                InetSocketAddress sender = udp.receive(incoming.clear());
+                if (sender == null) {
+                    break;
+                }
+                if (!isOver()) {
+                    onUdp(sender, incoming.flip());
+                }
+            }
+        } catch (IOException _) {
+            fabric.counts().increment("datagrams_dropped"); // Or an answer was; its peer asks again.
+        } finally {
+            queue.exit();
+        }
+    }
+
+    private void onUdp(InetSocketAddress sender, ByteBuffer datagram) throws IOException {
+        DatagramHeaders.Udp header = DatagramHeaders.readUdp(datagram);
+        if (header == null || datagram.limit() > DatagramHeaders.LONGEST) {
+            fabric.counts().increment("datagrams_malformed");
+            return;
+        }
+        boolean data = header.op() == DatagramHeaders.DATA;
+        DatagramHeaders.Card card = data ? null : DatagramHeaders.Card.read(datagram, header.number());
+        List<DatagramPeer> partners = partnersAt(sender);
+        for (DatagramPeer partner : partners) {
+            partner.locked(() -> ((DatagramPartner) partner).onHeard(header.number(), card));
+        }
+        if (data) {
+            keep(datagram, partners.isEmpty() ? null : partners.getLast());
+            transmit(begin(DatagramHeaders.REPLY), sender);
+        } else if (card != null && card.asks()) {
+            sendCard(sender, false);
+        }
+    }
+
+    private List<DatagramPeer> partnersAt(InetSocketAddress sender) {
+        ByteBuffer address = DatagramHeaders.mapped(sender.getAddress());
+        List<DatagramPeer> known = findAll(address.getLong(0), address.getLong(8), sender.getPort());
+        if (!known.isEmpty()) {
+            return known;
+        }
+        DatagramPartner stranger = new DatagramPartner(this, sender, false);
+        if (!admit(stranger)) {
+            return List.of();
+        }
+        stranger.register();
+        return List.of(stranger);
+    }
+
+    private void keep(ByteBuffer payload, @Nullable DatagramPeer sender) {
+        if (waiting.size() == mostWaiting) {
+            fabric.counts().increment("datagrams_dropped");
+            return;
+        }
+        byte[] bytes = new byte[payload.remaining()];
+        payload.get(bytes);
+        waiting.add(new Waiting(MemorySegment.ofArray(bytes), sender));
+        queue.schedule(this);
+    }
+}
