@@ -35,6 +35,7 @@
     <module>modules/provider.support</module>
     <!-- Libraries and suites -->
     <module>modules/agent</module>
+    <module>modules/fabric.stat</module>
     <module>modules/conformance</module>
     <module>modules/sockets</module>
     <!-- The command -->

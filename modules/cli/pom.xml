@@ -22,6 +22,10 @@
       <artifactId>weft-sockets</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-fabric-stat</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

@@ -17,5 +17,9 @@
       <groupId>dev.weft</groupId>
       <artifactId>weft-fabric-spi</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-fabric-stat</artifactId>
+    </dependency>
   </dependencies>
 </project>

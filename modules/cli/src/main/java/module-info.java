@@ -9,6 +9,7 @@ module weft.cli {
     requires jdk.management;
     requires weft.fabric.spi;
     requires weft.sockets;
+    requires weft.fabric.stat;
 
     opens weft.cli to
             info.picocli;

@@ -9,6 +9,7 @@ module weft.linux {
             weft.cli,
             weft.device.shm,
             weft.device.verbs,
+            weft.fabric.stat,
             weft.provider.mpxy,
             weft.provider.support,
             weft.sockets;

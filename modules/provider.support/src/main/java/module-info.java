@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module weft.provider.support {
     requires static org.jspecify;
     requires transitive weft.fabric.spi;
+    requires weft.fabric.stat;
 
     exports weft.provider.support to
             weft.provider.mpxy,

@@ -40,6 +40,7 @@ import weft.fabric.Reason;
             RunCommand.class,
             InfoCommand.class,
             DoctorCommand.class,
+            StatCommand.class,
         })
 public final class Main {
     private Main() {}

@@ -188,6 +188,9 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
     @Override
     public final void describe(Map<String, String> details) {
         details.put("type", "RC");
+        if (data != null) {
+            data.describe(details);
+        }
         if (peerIsStock) {
             details.put("peer", "DAPL");
         }

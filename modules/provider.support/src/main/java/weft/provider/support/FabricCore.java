@@ -49,6 +49,7 @@ public final class FabricCore implements Fabric {
     private final Sweeper sweeper;
     private final Connections connections;
     private final Protocol protocol;
+    private final Runnable withdrawTables;
     private boolean closed;
 
     private FabricCore(
@@ -65,6 +66,7 @@ public final class FabricCore implements Fabric {
         this.sweeper = new Sweeper(host);
         this.connections = new Connections(this, devices);
         this.protocol = protocols.apply(this);
+        this.withdrawTables = host.realTime() ? FabricTables.publish(this) : () -> {};
     }
 
     /** Opens the context's devices, and a fabric on those that work. */
@@ -241,6 +243,7 @@ public final class FabricCore implements Fabric {
         linger(toClose);
         members().forEach(Member::abort);
         interrupted |= Thread.interrupted();
+        withdrawTables.run();
         protocol.close();
         regions.close();
         devices.all().forEach(Device::close);

@@ -29,8 +29,8 @@ final class PairSends {
     private long posted;
     private long signalled;
     private long confirmed;
-    // Posts that use up a receive at the peer. It wraps, and so does the peer's count.
-    private int messages;
+    // Posts that use up a receive at the peer.
+    private long messages;
 
     PairSends(ReliablePair pair, Operations sends, PairMemory memory, Limits limits, int depth) {
         this.pair = pair;
@@ -150,7 +150,7 @@ final class PairSends {
 
     /** Completes what the peer says that it took, up to a read or atomic, whose answer is still missing. */
     void onPeerTook(int count) {
-        int taken = Math.min(count - messages, 0);
+        int taken = Math.min(count - (int) messages, 0);
         for (int i = 0; i < sends.inFlight(); i++) {
             taken += isMessage(sends.get(i)) ? 1 : 0;
         }
@@ -175,6 +175,10 @@ final class PairSends {
             postFence();
         }
         return confirmed == posted;
+    }
+
+    long messages() {
+        return messages;
     }
 
     void close() {

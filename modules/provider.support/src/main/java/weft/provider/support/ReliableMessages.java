@@ -2,6 +2,7 @@ package weft.provider.support;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.DeviceException;
@@ -38,7 +39,7 @@ public final class ReliableMessages implements WorkHandler {
     private final ReceivePool.@Nullable Share shared;
     private final ReliablePair pair;
     private final PairSends sends;
-    private int taken;
+    private long taken;
     private boolean up;
     private boolean confirming;
     private boolean lostOne;
@@ -160,7 +161,13 @@ public final class ReliableMessages implements WorkHandler {
 
     /** How many messages and notifications have arrived. It wraps. */
     public int taken() {
-        return taken;
+        return (int) taken;
+    }
+
+    /** See {@link Link#describe}. */
+    public void describe(Map<String, String> details) {
+        details.put("sent", Long.toString(sends.messages()));
+        details.put("received", Long.toString(taken));
     }
 
     /** Takes a closing peer's {@link #taken}, which may overtake its device's last acknowledgements. Call it last. */

@@ -1,0 +1,90 @@
+package weft.fabric.stat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import weft.linux.Errno;
+import weft.linux.Linux;
+import weft.linux.SystemCallException;
+import weft.linux.UnixMessage;
+import weft.linux.UnixSockets;
+
+/** Finds the processes that {@linkplain Stat offer tables}, and reads them. */
+public final class StatClient {
+    private static final Pattern NAME = Pattern.compile(" (" + StatServer.PREFIX + "(\\d{1,10})/\\p{XDigit}{1,16})$");
+
+    private StatClient() {}
+
+    /** The sockets in this network namespace, whoever owns them, by the process id that they claim. */
+    public static SortedMap<Long, Set<String>> find() throws IOException {
+        if (!Linux.isSupported()) {
+            throw new IOException("listing a running process needs Linux on x86-64 or AArch64");
+        }
+        SortedMap<Long, Set<String>> found = new TreeMap<>();
+        for (String line : Files.readAllLines(Path.of("/proc/net/unix"), StandardCharsets.ISO_8859_1)) {
+            Matcher name = NAME.matcher(line);
+            if (name.find()) {
+                found.computeIfAbsent(Long.valueOf(name.group(2)), _ -> new LinkedHashSet<>())
+                        .add(name.group(1));
+            }
+        }
+        return found;
+    }
+
+    /** Reads the tables behind one process's sockets, or returns null if it has gone or is another user's. */
+    public static @Nullable Map<String, List<Map<String, ?>>> read(Set<String> sockets) throws IOException {
+        Map<String, List<Map<String, ?>>> tables = null;
+        for (String name : sockets) {
+            byte[] bytes = fetch(name);
+            if (bytes != null) {
+                tables = tables == null ? new LinkedHashMap<>() : tables;
+                Tables.decode(bytes, tables);
+            }
+        }
+        return tables;
+    }
+
+    private static byte @Nullable [] fetch(String name) throws IOException {
+        int socket = UnixSockets.open(UnixSockets.Type.STREAM);
+        try (Arena arena = Arena.ofConfined()) {
+            if (UnixSockets.connect(socket, name) != 0
+                    || UnixSockets.peer(socket).userId() != Linux.userId()) {
+                return null;
+            }
+            UnixMessage piece = new UnixMessage(arena, StatServer.PIECE_BYTES);
+            ByteArrayOutputStream all = new ByteArrayOutputStream();
+            long start = System.nanoTime();
+            for (int length; (length = piece.receive(socket)) != 0; ) {
+                if (length > 0) {
+                    all.writeBytes(piece.data().asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
+                } else if (length == -Errno.ECONNRESET) {
+                    return null;
+                } else if (length != -Errno.EAGAIN) {
+                    throw new SystemCallException("recvmsg", -length);
+                } else if (System.nanoTime() - start > StatServer.PATIENCE_NANOS) {
+                    throw new IOException("it did not answer within 5 s; it may be stopped");
+                } else {
+                    LockSupport.parkNanos(StatServer.RETRY_NANOS);
+                }
+            }
+            return all.size() == 0 ? null : all.toByteArray();
+        } finally {
+            Linux.close(socket);
+        }
+    }
+}

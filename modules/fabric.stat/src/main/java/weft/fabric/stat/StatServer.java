@@ -1,0 +1,125 @@
+package weft.fabric.stat;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntSupplier;
+import java.util.function.Supplier;
+import weft.linux.Epoll;
+import weft.linux.Errno;
+import weft.linux.Linux;
+import weft.linux.SystemCallException;
+import weft.linux.UnixMessage;
+import weft.linux.UnixSockets;
+
+/** Writes a snapshot to each connection from one user, and reads nothing. Even its set-up is off the caller's thread. */
+final class StatServer {
+    /** A socket's name is this, the process id, a slash, and a part that another user cannot take in advance. */
+    static final String PREFIX = "@weft-stat/";
+
+    static final int PIECE_BYTES = 32 * 1024;
+    static final long PATIENCE_NANOS = 5_000_000_000L;
+    static final long RETRY_NANOS = 1_000_000;
+
+    private static final long PAUSE_NANOS = 100_000_000;
+
+    private final Supplier<Map<String, List<Map<String, ?>>>> snapshots;
+    private final IntSupplier user;
+    private final Thread thread;
+    private int listener = -1;
+    private volatile boolean stopped;
+
+    private StatServer(Supplier<Map<String, List<Map<String, ?>>>> snapshots, IntSupplier user) {
+        this.snapshots = snapshots;
+        this.user = user;
+        this.thread = Thread.ofPlatform().name("weft-stat").daemon().unstarted(this::run);
+    }
+
+    static StatServer start(Supplier<Map<String, List<Map<String, ?>>>> snapshots, IntSupplier user) {
+        StatServer server = new StatServer(snapshots, user);
+        server.thread.start();
+        return server;
+    }
+
+    void stop() {
+        synchronized (this) {
+            stopped = true;
+            if (listener >= 0) {
+                UnixSockets.shutDown(listener); // Ends the wait.
+            }
+        }
+        try {
+            thread.join(Duration.ofNanos(PATIENCE_NANOS));
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void run() {
+        int socket = -1;
+        try (Epoll epoll = new Epoll()) {
+            socket = UnixSockets.open(UnixSockets.Type.STREAM);
+            String name = PREFIX + ProcessHandle.current().pid() + "/" + Long.toHexString(System.nanoTime());
+            if (!UnixSockets.bind(socket, name)) {
+                throw new SystemCallException("bind " + name, Errno.EADDRINUSE);
+            }
+            UnixSockets.listen(socket);
+            epoll.add(socket, Epoll.READABLE, 0);
+            listenOn(socket);
+            while (!stopped) {
+                if (epoll.await(-1) > 0 && !stopped) {
+                    serveNext(socket);
+                }
+            }
+        } catch (SystemCallException e) {
+            System.getLogger("weft").log(System.Logger.Level.DEBUG, "weft stat will not find this process", e);
+        } finally {
+            listenOn(-1);
+            Linux.close(socket);
+        }
+    }
+
+    private synchronized void listenOn(int socket) {
+        listener = socket;
+    }
+
+    private void serveNext(int socket) {
+        int client = -1;
+        try {
+            client = UnixSockets.accept(socket);
+            if (client >= 0 && UnixSockets.peer(client).userId() == user.getAsInt()) {
+                send(client, Tables.encode(snapshots.get()));
+            }
+        } catch (IOException e) {
+            LockSupport.parkNanos(PAUSE_NANOS); // Without descriptors, the socket would stay readable.
+        } catch (RuntimeException e) {
+            System.getLogger("weft").log(System.Logger.Level.ERROR, "cannot list this process for weft stat", e);
+        } finally {
+            Linux.close(client);
+        }
+    }
+
+    private void send(int client, byte[] bytes) throws SystemCallException {
+        try (Arena arena = Arena.ofConfined()) {
+            UnixMessage piece = new UnixMessage(arena, PIECE_BYTES);
+            long start = System.nanoTime();
+            for (int done = 0; done < bytes.length && !stopped && System.nanoTime() - start < PATIENCE_NANOS; ) {
+                int length = Math.min(PIECE_BYTES, bytes.length - done);
+                MemorySegment.copy(bytes, done, piece.data(), ValueLayout.JAVA_BYTE, 0, length);
+                int sent = piece.send(client, null, length);
+                if (sent == -Errno.EAGAIN) {
+                    LockSupport.parkNanos(RETRY_NANOS);
+                } else if (sent < 0) {
+                    return;
+                } else {
+                    done += sent;
+                }
+            }
+        }
+    }
+}

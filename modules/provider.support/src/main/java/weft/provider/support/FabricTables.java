@@ -1,0 +1,69 @@
+package weft.provider.support;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import weft.fabric.Address;
+import weft.fabric.ConnectionInfo;
+import weft.fabric.EndpointKind;
+import weft.fabric.Fabric;
+import weft.fabric.stat.Stat;
+
+/** A fabric's listing and counters, as {@code weft stat} shows them. */
+final class FabricTables {
+    private FabricTables() {}
+
+    /** Returns what withdraws them. */
+    static Runnable publish(Fabric fabric) {
+        Runnable connections = Stat.publish("connections", () -> connections(fabric));
+        Runnable counters = Stat.publish("counters", () -> counters(fabric));
+        return () -> {
+            connections.run();
+            counters.run();
+        };
+    }
+
+    private static List<Map<String, ?>> connections(Fabric fabric) {
+        List<Map<String, ?>> rows = new ArrayList<>();
+        for (ConnectionInfo line : fabric.connections().list()) {
+            Map<String, String> details = new LinkedHashMap<>(line.details());
+            details.remove("type");
+            Address shown = line.remote() != null ? line.remote() : line.local();
+            Map<String, Object> row = new LinkedHashMap<>();
+            row.put("id", line.id());
+            row.put("provider", fabric.provider());
+            if (shown != null && shown.device() != null) {
+                row.put("device", shown.device());
+            }
+            row.put("type", line.kind() == EndpointKind.DATAGRAM ? "UD" : "RC");
+            row.put("kind", line.kind().name().toLowerCase(Locale.ROOT));
+            row.put("state", line.state());
+            row.put("direction", line.direction().name().toLowerCase(Locale.ROOT));
+            if (shown != null) {
+                row.put("address", shown.host());
+                row.put("port", shown.port());
+            }
+            if (line.local() != null) {
+                row.put("local_address", line.local().host());
+                row.put("local_port", line.local().port());
+            }
+            row.put("details", details);
+            rows.add(row);
+        }
+        return rows;
+    }
+
+    private static List<Map<String, ?>> counters(Fabric fabric) {
+        List<Map<String, ?>> rows = new ArrayList<>();
+        fabric.counters().forEach((name, value) -> {
+            Map<String, Object> row = new LinkedHashMap<>();
+            row.put("provider", fabric.provider());
+            row.put("name", name);
+            row.put("value", value);
+            rows.add(row);
+        });
+        return rows;
+    }
+}
