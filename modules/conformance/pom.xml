@@ -68,5 +68,10 @@
       <artifactId>weft-provider-rsocket</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-scm</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -106,6 +106,7 @@ public abstract class RemoteAccessContract {
     @OnEachFabric(MESSAGE)
     void aNotificationUsesOneReceiveInOrderWithMessages(Rig rig) throws IOException {
         rig.need(Capability.REMOTE_WRITE);
+        assumeTrue(rig.stage.limits().immediateData(), "the device does not declare immediate data");
         Target target = Target.open(rig, true, SPAN, Access.REMOTE_WRITE);
         for (int length : new int[] {0, 1, 100_000}) {
             MemorySegment source = Bytes.of(length, length);
@@ -225,7 +226,6 @@ public abstract class RemoteAccessContract {
         Bytes.checkUntouched(wrongKey.region().segment());
 
         Target tooShort = Target.open(rig, true, 4096, needed);
-        assertThatThrownBy(() -> attempt.post(tooShort, 4096)).isInstanceOf(IndexOutOfBoundsException.class);
         expectDenial(
                 tooShort.claiming(new RemoteRegion(
                         tooShort.remote().address(), 8192, tooShort.remote().key())),

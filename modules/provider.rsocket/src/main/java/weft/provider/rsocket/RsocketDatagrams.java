@@ -31,6 +31,7 @@ import weft.provider.support.ProgressQueue;
 final class RsocketDatagrams extends BaseDatagrams {
     private static final int QUEUE_KEY = 0x01234567;
     private static final int READS_PER_ROUND = 64;
+    private static final long RETRY_NANOS = 1_000_000;
 
     private final InetAddress local;
     private final int maxSize;
@@ -40,6 +41,7 @@ final class RsocketDatagrams extends BaseDatagrams {
     private final MemorySegment outgoingBytes = MemorySegment.ofArray(outgoing.array());
     private final Queue<Waiting> waiting = new ArrayDeque<>();
     private @Nullable ControlDatagrams udp;
+    private boolean retrying;
 
     private record Waiting(MemorySegment bytes, @Nullable DatagramPeer sender) {}
 
@@ -112,11 +114,25 @@ final class RsocketDatagrams extends BaseDatagrams {
             partner.beforeDetour();
             int start = begin(DatagramHeaders.DATA).position();
             MemorySegment.copy(send.segment, send.offset, outgoingBytes, start, send.length);
-            transmit(outgoing.position(start + send.length), partner.remote);
-            return true;
+            boolean sent = transmit(outgoing.position(start + send.length), partner.remote);
+            if (!sent && !retrying) {
+                retrying = true;
+                fabric.host().schedule(RETRY_NANOS, this::retry);
+            }
+            return sent;
         } catch (IOException e) {
             peer.fail(Failures.reason(e), Failures.clause(e));
             return false;
+        }
+    }
+
+    private void retry() {
+        queue.enter();
+        try {
+            retrying = false;
+            retrySends();
+        } finally {
+            queue.exit();
         }
     }
 
@@ -148,11 +164,10 @@ final class RsocketDatagrams extends BaseDatagrams {
         return outgoing;
     }
 
-    private void transmit(ByteBuffer datagram, InetSocketAddress target) throws IOException {
+    /** Returns false if the socket has no room. A reply may be lost in that way, since its peer asks again. */
+    private boolean transmit(ByteBuffer datagram, InetSocketAddress target) throws IOException {
         try {
-            if (!Objects.requireNonNull(udp).send(datagram.flip(), target)) {
-                fabric.counts().increment("datagrams_dropped");
-            }
+            return Objects.requireNonNull(udp).send(datagram.flip(), target);
         } catch (IllegalArgumentException e) {
             throw new FabricException(Reason.BAD_ADDRESS, "this socket cannot send to that address", e);
         }

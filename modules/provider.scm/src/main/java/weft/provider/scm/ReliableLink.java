@@ -98,24 +98,32 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         int word = control().word(0);
         if (state != State.CONNECTED) {
             onHandshakeWord(word);
-        } else if (word == Wire.CLOSING) {
-            peerClosing = true;
         } else if (word == Wire.DISCONNECT) {
             data().drain();
             session.ended();
-        } else if (word != Wire.FAREWELL) {
+        } else if (word != Wire.CLOSING && word != Wire.FAREWELL) {
             throw new ProtocolException("the peer sent the unknown word " + Integer.toHexString(word));
         } else if (control().has(2 * Integer.BYTES)) {
-            data().drain();
-            if (!session.isOver()) {
-                data().onPeerTook(control().word(1));
-                session.ended();
-            }
+            onClosingWord(word, control().word(1));
+            control().skip(Integer.BYTES);
         } else {
             return false;
         }
         control().skip(Integer.BYTES);
         return true;
+    }
+
+    private void onClosingWord(int word, int number) {
+        if (word == Wire.CLOSING) {
+            peerClosing = true;
+            data().onPeerClosing(number);
+            return;
+        }
+        data().drain();
+        if (!session.isOver()) {
+            data().onPeerTook(number);
+            session.ended();
+        }
     }
 
     @Override
@@ -140,7 +148,7 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
             session.ended();
         } else if (!saidClosing && !peerIsStock) {
             saidClosing = true;
-            control().tell(Wire.CLOSING);
+            control().tell(Wire.CLOSING, messages.longestUndelivered());
         }
     }
 

@@ -23,7 +23,7 @@ final class Wire {
     /** Weft only: the request has been read, and the program is taking its time. */
     static final int HEARD = 0x0000_0101;
 
-    /** Weft only: this side is closing, and still has messages to deliver. */
+    /** Weft only: this side is closing, and still has messages to deliver, none longer than the next word. */
     static final int CLOSING = 0x0000_0102;
 
     /** Weft only: the next word counts the messages that this side took, and it has closed. */

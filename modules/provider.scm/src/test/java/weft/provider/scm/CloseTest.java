@@ -2,10 +2,11 @@ package weft.provider.scm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static weft.provider.scm.Scene.MESSAGE;
-import static weft.provider.scm.Scene.SECOND;
 import static weft.provider.scm.Scene.bytes;
 
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,20 +36,27 @@ class CloseTest {
 
     @ParameterizedTest
     @EnumSource(Personality.class)
-    void aCloseWaitsForTheReceivesOfSendsThatCompletedAtOnce(Personality personality) throws IOException {
+    void aCloseWaitsOnlyForWhatThePeerCannotHold(Personality personality) throws IOException {
         try (Scene scene = new Scene(1, personality)) {
             Scene.Pair pair = scene.connect(scene.listen(MESSAGE));
-            pair.client().send(bytes(8), 0, 8, 1);
-            assertThat(scene.client.completions()).containsExactly("1 SENT");
+            for (int i = 0; i < 3; i++) {
+                pair.client().send(bytes(400_000 + i), 0, 400_000 + i, i);
+            }
             pair.client().close();
-            scene.simulation.runFor(SECOND);
+            scene.simulation.runFor(Duration.ofSeconds(1));
             assertThat(pair.client().state()).isEqualTo(EndpointState.CLOSING);
 
-            pair.server().receive(bytes(8), 0, 8, 1);
-            pair.server().receive(bytes(8), 0, 8, 2);
-            pair.client().closeAndWait();
-            scene.settle();
-            assertThat(scene.server.completions()).containsExactly("1 RECEIVED", "2 END");
+            for (int i = 0; i < 3; i++) {
+                MemorySegment target = bytes(400_002);
+                pair.server().receive(target, 0, 400_002, i);
+                pair.client().closeAndWait();
+                scene.settle();
+                assertThat(scene.server.completions()).containsExactly(i + " RECEIVED");
+                assertThat(target.asSlice(0, 400_000 + i).mismatch(bytes(400_000 + i)))
+                        .isEqualTo(-1);
+            }
+            pair.server().receive(bytes(8), 0, 8, 3);
+            assertThat(scene.server.completions()).containsExactly("3 END");
         }
     }
 

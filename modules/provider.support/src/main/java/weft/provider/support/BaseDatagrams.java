@@ -127,7 +127,7 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
         return MemorySegment.NULL;
     }
 
-    /** Sends to a peer without a route in another way, or returns false to have the send wait for the resolution. */
+    /** Sends to a peer without a route in another way, or returns false to wait for {@link #retrySends}. */
     protected boolean sendAside(DatagramPeer peer, Operation send) {
         return false;
     }
@@ -193,8 +193,9 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
                 "a buffer's arena was closed under its operation; keep it open until the completion");
     }
 
-    final void onPeerSettled() {
-        sends.onPeerSettled();
+    /** Has the sends that wait looked at again. */
+    protected final void retrySends() {
+        sends.retry();
         queue.schedule(this);
     }
 

@@ -133,7 +133,7 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
             deadline.cancel();
             deadline = null;
         }
-        endpoint.onPeerSettled();
+        endpoint.retrySends();
     }
 
     @Override

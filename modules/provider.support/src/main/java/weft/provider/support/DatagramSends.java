@@ -36,7 +36,7 @@ final class DatagramSends {
         operations.add(Operation.Type.SEND, source, offset, length, context).operand = slot;
     }
 
-    void onPeerSettled() {
+    void retry() {
         lookAgain = true;
     }
 

@@ -141,6 +141,11 @@ public final class Operations {
         return false;
     }
 
+    /** How many the link has to complete. */
+    int size() {
+        return (int) (visible - head);
+    }
+
     boolean hasFreedBuffer() {
         for (long i = head; i < visible; i++) {
             if (!at(i).segment.scope().isAlive()) {

@@ -31,6 +31,8 @@ final class PairSends {
     private long confirmed;
     // Posts that use up a receive at the peer.
     private long messages;
+    // Among the inline sends since everything was last confirmed.
+    private int longestInline;
 
     PairSends(ReliablePair pair, Operations sends, PairMemory memory, Limits limits, int depth) {
         this.pair = pair;
@@ -52,6 +54,7 @@ final class PairSends {
         }
         posted = id;
         messages++;
+        longestInline = Math.max(longestInline, length);
         if (signal) {
             signalled = id;
         }
@@ -133,6 +136,9 @@ final class PairSends {
     /** Completes everything up to a post. Returns false if a read's buffer has been freed. */
     boolean onSent(long id) {
         confirmed = id;
+        if (id == posted) {
+            longestInline = 0;
+        }
         while (sends.inFlight() > 0 && sends.head().note <= id) {
             Operation operation = sends.head();
             if (isAtomic(operation)) {
@@ -175,6 +181,14 @@ final class PairSends {
             postFence();
         }
         return confirmed == posted;
+    }
+
+    int longestUndelivered() {
+        int longest = longestInline;
+        for (int i = 0; i < sends.size(); i++) {
+            longest = Math.max(longest, sends.get(i).type == Operation.Type.SEND ? sends.get(i).length : 0);
+        }
+        return longest;
     }
 
     long messages() {

@@ -14,8 +14,6 @@ import weft.device.ReliablePair;
 import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.fabric.CompletionKind;
-import weft.fabric.FabricException;
-import weft.fabric.Reason;
 import weft.fabric.Region;
 import weft.fabric.RemoteRegion;
 import weft.fabric.SharedReceives;
@@ -34,15 +32,13 @@ public final class ReliableMessages implements WorkHandler {
 
     private final Session session;
     private final Adapter adapter;
-    private final Operations receives;
-    private final PairMemory receiveMemory;
     private final ReceivePool.@Nullable Share shared;
     private final ReliablePair pair;
     private final PairSends sends;
+    private final PairReceives receives;
     private long taken;
     private boolean up;
     private boolean confirming;
-    private boolean lostOne;
     private boolean released;
     private @Nullable Breakage breakage;
 
@@ -52,10 +48,9 @@ public final class ReliableMessages implements WorkHandler {
     public ReliableMessages(Session session, Adapter adapter) throws IOException {
         this.session = session;
         this.adapter = adapter;
-        this.receives = session.receives();
         Regions regions = session.fabric().regions();
         Limits limits = adapter.limits();
-        this.receiveMemory = new PairMemory(regions, adapter);
+        PairMemory receiveMemory = new PairMemory(regions, adapter);
         PairMemory sendMemory = new PairMemory(regions, adapter);
         SharedReceives pool = session.options().sharedReceives();
         this.shared =
@@ -66,10 +61,11 @@ public final class ReliableMessages implements WorkHandler {
                         session.queue().workQueue(adapter),
                         this,
                         sendDepth,
-                        depth(receives, limits),
+                        depth(session.receives(), limits),
                         Math.min(INLINE, limits.inline()),
                         shared == null ? null : shared.device()));
         this.sends = new PairSends(pair, session.sends(), sendMemory, limits, sendDepth);
+        this.receives = new PairReceives(session, pair, receiveMemory);
         if (shared != null) {
             shared.join(session);
         }
@@ -107,11 +103,12 @@ public final class ReliableMessages implements WorkHandler {
 
     /** See {@link Link#pump}. */
     public void pump() {
+        receives.passOnHeld();
         if (released || breakage != null) {
             return;
         }
         try {
-            boolean posted = postReceives();
+            boolean posted = receives.postWaiting();
             posted |= up && sends.postWaiting();
             if (posted && !released) {
                 pair.flush();
@@ -119,19 +116,6 @@ public final class ReliableMessages implements WorkHandler {
         } catch (DeviceException e) {
             session.fail(e);
         }
-    }
-
-    private boolean postReceives() throws DeviceException {
-        PairMemory memory = receiveMemory;
-        boolean posted = false;
-        for (Operation next = receives.next(); next != null && memory.prepare(next, false); next = receives.next()) {
-            if (!pair.receive(0, memory.segment(next), memory.offset(next), next.length, memory.key())) {
-                break;
-            }
-            receives.start();
-            posted = true;
-        }
-        return posted;
     }
 
     /** See {@link MessageLink#prefersRegions}. */
@@ -157,6 +141,18 @@ public final class ReliableMessages implements WorkHandler {
     public boolean confirm() {
         confirming = breakage != null || !sends.confirm();
         return !confirming;
+    }
+
+    /** A bound on the messages that the peer has yet to take, for its {@link #onPeerClosing}. */
+    public int longestUndelivered() {
+        return sends.longestUndelivered();
+    }
+
+    /** Takes a closing peer's last messages, within a bound, without waiting for the program's receives. */
+    public void onPeerClosing(int longest) {
+        if (shared == null) {
+            receives.onPeerClosing(longest);
+        }
     }
 
     /** How many messages and notifications have arrived. It wraps. */
@@ -204,7 +200,7 @@ public final class ReliableMessages implements WorkHandler {
 
     private void freeMemory() {
         sends.close();
-        receiveMemory.close();
+        receives.close();
     }
 
     @Override
@@ -236,26 +232,11 @@ public final class ReliableMessages implements WorkHandler {
             start();
         }
         taken++;
-        if (shared != null) {
-            if (!shared.complete(id, kind, length, value, session.endpointId())) {
-                broke(Status.LOCAL_PROTECTION, "", true);
-            }
-        } else if (lostOne || !receiveMemory.finish(receives.head(), kind == CompletionKind.RECEIVED ? length : 0)) {
-            lostOne = true; // A message met a freed buffer, and no later one may take its place.
+        boolean stored = shared == null
+                ? receives.onArrived(kind, length, value)
+                : shared.complete(id, kind, length, value, session.endpointId());
+        if (!stored) {
             broke(Status.LOCAL_PROTECTION, "", true);
-        } else {
-            deliver(kind, length, value);
-        }
-    }
-
-    private void deliver(CompletionKind kind, int length, int value) {
-        if (receives.isSealed()) {
-            receives.fail(new FabricException(Reason.CLOSED, "the connection has been closed on this side"));
-        } else {
-            receives.complete(kind, length, value);
-        }
-        if (receives.next() != null) {
-            session.wake();
         }
     }
 
