@@ -14,8 +14,8 @@ quick_start=(-XX:+UseSerialGC -XX:-UsePerfData -XX:TieredStopAtLevel=1
 
 # class_path [DIRECTORY...]: those, every library module and the examples.
 class_path() {
-  local entries=("$@" "$PWD"/{modules/{linux,stat,*.*,conformance},examples}/target/weft-*.jar)
-  (IFS=: && echo "${CHECKS_CLASSPATH:-${entries[*]}}:$PWD/checks/target/classes")
+  local entries=("$@" "$PWD"/{modules/{linux,*.*,conformance},examples}/"$CHECKS_TARGET"/weft-*.jar)
+  (IFS=: && echo "${CHECKS_CLASSPATH:-${entries[*]}}:$PWD/checks/$CHECKS_TARGET/classes")
 }
 
 # jvm [OPTION...] CLASS [ARG...]: runs a program on that class path.
@@ -26,7 +26,7 @@ jvm() {
 # conformance ARG...: runs a conformance suite on verbs.
 conformance() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED \
-    -cp "$(class_path "$PWD/modules/conformance/target/test-classes"):$PWD/checks/target/lib/*" \
+    -cp "$(class_path "$PWD/modules/conformance/$CHECKS_TARGET/test-classes"):$PWD/checks/$CHECKS_TARGET/lib/*" \
     -Dweft.conformance.device=verbs -Dweft.conformance.address="$RDMA_ADDRESS" \
     -Dweft.conformance.patience=30 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
 }
@@ -34,7 +34,7 @@ conformance() {
 # junit MODULE CLASS...: runs a module's test classes. A class that ends up running no test fails the check.
 junit() {
   local path
-  path=$(class_path "$PWD/modules/$1/target/test-classes"):$PWD/checks/target/lib/\*
+  path=$(class_path "$PWD/modules/$1/$CHECKS_TARGET/test-classes"):$PWD/checks/$CHECKS_TARGET/lib/\*
   (cd "modules/$1" && java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$path" weft.checks.RunTests "${@:2}")
 }
 

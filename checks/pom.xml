@@ -49,6 +49,9 @@
             </goals>
             <configuration>
               <executable>${project.basedir}/run</executable>
+              <environmentVariables>
+                <CHECKS_TARGET>${project.build.directory}</CHECKS_TARGET>
+              </environmentVariables>
             </configuration>
           </execution>
         </executions>
