@@ -2,10 +2,11 @@ package weft.device.shm;
 
 import java.util.List;
 import weft.device.PathOptions;
+import weft.device.Post;
 import weft.device.Status;
 import weft.linux.Copies;
 
-/** All that a reliable pair has once it shares a channel with its peer. Not thread-safe. */
+/** What a reliable pair has once it shares a channel with its peer. Moves its send queue along. Not thread-safe. */
 final class Session {
     final Link link;
     final Channel channel;
@@ -13,6 +14,7 @@ final class Session {
     final Requester requester;
     final Responder responder;
     private final ShmReliablePair pair;
+    private final SendQueue sends;
     private final Windows windows;
 
     /** Responses have a lane of their own, so that two sides that read from each other cannot block each other. */
@@ -22,6 +24,7 @@ final class Session {
         this.pair = pair;
         this.link = link;
         this.channel = channel;
+        sends = pair.sends;
         grants = new Grants(channel, link);
         windows = new Windows(channel);
         requester = new Requester(channel, windows, options.notReadyRetries());
@@ -29,12 +32,71 @@ final class Session {
         responses = new RingReader(channel.responsesIn());
     }
 
-    boolean hasResponse(Work work) {
+    /** Returns whether an operation has wholly gone to the peer. If it never can, it notes why. */
+    boolean issue(Work work, MemorySegment buffer) {
+        try {
+            return pair.check(work, buffer, Entry.LONGEST_MESSAGE) && requester.issue(work, buffer);
+        } catch (RuntimeException e) {
+            if (work.has(Post.INLINE)) {
+                throw e;
+            }
+            work.failure = Status.LOCAL_PROTECTION; // Freed, confined, read-only or out of bounds.
+            return false;
+        }
+    }
+
+    /** Issues what had to wait, and reports what is done. Returns 0 if nothing moved. */
+    int advanceSends(boolean peerEnded) {
+        int done = sends.hasBacklog() && !peerEnded ? issueBacklog() : 0;
+        pair.flush(); // Nothing is reported as sent while the peer cannot see it.
+        for (int reports = 0; reports < Pair.REPORTS_PER_POLL && pair.isReady() && !sends.isEmpty(); reports++) {
+            Work first = sends.first();
+            if (first.failure != null) {
+                pair.failSend(first.failure);
+            } else if (isFirstDone()) {
+                sends.succeed(pair.handler);
+            } else if (!sends.isFirstIssued() || !takeResponse(first)) {
+                break;
+            }
+            done++;
+        }
+        return done;
+    }
+
+    /** Needs a send queue that is not empty. */
+    boolean canAdvanceSends() {
+        Work first = sends.first();
+        return first.failure != null
+                || isFirstDone()
+                || (sends.isFirstIssued() && hasResponse(first))
+                || (sends.hasBacklog() && sends.firstOfBacklog().failure == null && requester.mayRetry());
+    }
+
+    boolean isFirstDone() {
+        Work first = sends.first();
+        return sends.isFirstIssued() && !(first.fetches() && first.progress > 0) && requester.isConfirmed(first);
+    }
+
+    private int issueBacklog() {
+        int done = 0;
+        while (done < Pair.REPORTS_PER_POLL && sends.hasBacklog()) {
+            Work work = sends.firstOfBacklog();
+            int before = work.progress;
+            if (work.failure != null || !issue(work, work.segment)) {
+                return work.progress != before ? done + 1 : done;
+            }
+            sends.markIssued(work);
+            done++;
+        }
+        return done;
+    }
+
+    private boolean hasResponse(Work work) {
         return work.fetches() && work.progress > 0 && responses.hasEntry();
     }
 
     /** Takes one piece of the answer to an issued read or atomic, if it has come. */
-    boolean takeResponse(Work work) {
+    private boolean takeResponse(Work work) {
         if (!hasResponse(work)) {
             return false;
         }

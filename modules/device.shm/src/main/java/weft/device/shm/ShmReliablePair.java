@@ -163,7 +163,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         work.address = address;
         work.key = key;
         Session current = session;
-        if (!ready || current == null || sends.hasBacklog() || hasPeerEnded(current) || !issue(current, work, buffer)) {
+        if (!ready || current == null || sends.hasBacklog() || hasPeerEnded(current) || !current.issue(work, buffer)) {
             return defer(work, buffer);
         }
         if (work.fetches() && work.progress > 0) {
@@ -171,18 +171,6 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         }
         sends.addIssued(work);
         return true;
-    }
-
-    private boolean issue(Session current, Work work, MemorySegment buffer) {
-        try {
-            return check(work, buffer, Entry.LONGEST_MESSAGE) && current.requester.issue(work, buffer);
-        } catch (RuntimeException e) {
-            if (work.has(Post.INLINE)) {
-                throw e;
-            }
-            work.failure = Status.LOCAL_PROTECTION; // Freed, confined, read-only or out of bounds.
-            return false;
-        }
     }
 
     private boolean defer(Work work, MemorySegment buffer) {
@@ -218,7 +206,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         boolean peerEnded = hasPeerEnded(current);
         int done = current.responder.hasEntry() ? current.responder.poll() : 0;
         if (!sends.isEmpty() && ready) {
-            done += advanceSends(current, peerEnded);
+            done += current.advanceSends(peerEnded);
         }
         if (peerEnded && done == 0) {
             onPeerEnded(current);
@@ -227,44 +215,9 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         return done;
     }
 
-    private int advanceSends(Session current, boolean peerEnded) {
-        int done = sends.hasBacklog() && !peerEnded ? issueBacklog(current) : 0;
-        for (int reports = 0; reports < REPORTS_PER_POLL && ready && !sends.isEmpty(); reports++) {
-            Work first = sends.first();
-            if (first.failure != null) {
-                failSend(first.failure);
-            } else if (isFirstDone()) {
-                sends.succeed(handler);
-            } else if (!sends.isFirstIssued() || !current.takeResponse(first)) {
-                break;
-            }
-            done++;
-        }
-        return done;
-    }
-
-    private int issueBacklog(Session current) {
-        int done = 0;
-        while (done < REPORTS_PER_POLL && sends.hasBacklog()) {
-            Work work = sends.firstOfBacklog();
-            int before = work.progress;
-            if (work.failure != null || !issue(current, work, work.segment)) {
-                done += work.progress != before ? 1 : 0;
-                break;
-            }
-            sends.markIssued(work);
-            done++;
-        }
-        flush();
-        return done;
-    }
-
     @Override
     boolean isFirstDone() {
-        Work first = sends.first();
-        return sends.isFirstIssued()
-                && !(first.fetches() && first.progress > 0)
-                && Objects.requireNonNull(session).requester.isConfirmed(first);
+        return session != null && session.isFirstDone();
     }
 
     private boolean hasPeerEnded(Session current) {
@@ -296,17 +249,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         if (!ready || current == null) {
             return hasFailuresToReport();
         }
-        if (current.responder.hasWork() || hasPeerEnded(current)) {
-            return true;
-        }
-        if (sends.isEmpty()) {
-            return false;
-        }
-        Work first = sends.first();
-        return first.failure != null
-                || isFirstDone()
-                || (sends.isFirstIssued() && current.hasResponse(first))
-                || (sends.hasBacklog() && sends.firstOfBacklog().failure == null && current.requester.mayRetry());
+        return current.responder.hasWork() || hasPeerEnded(current) || (!sends.isEmpty() && current.canAdvanceSends());
     }
 
     @Override
