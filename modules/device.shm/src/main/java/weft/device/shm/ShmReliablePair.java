@@ -204,7 +204,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         }
         // Read first: only then is it certain that the steps below see all that the peer did.
         boolean peerEnded = hasPeerEnded(current);
-        int done = current.responder.hasEntry() ? current.responder.poll() : 0;
+        int done = current.responder.watchForEntry() ? current.responder.poll() : 0;
         if (!sends.isEmpty() && ready) {
             done += current.advanceSends(peerEnded);
         }
