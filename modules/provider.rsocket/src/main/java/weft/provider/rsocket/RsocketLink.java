@@ -124,7 +124,11 @@ final class RsocketLink implements StreamLink, WorkHandler {
         } catch (ProtocolException e) {
             session.fail(e);
         }
-        session.wake();
+        if (Messages.operation(message) == Messages.DATA) {
+            session.onInput();
+        } else {
+            session.wake();
+        }
     }
 
     @Override

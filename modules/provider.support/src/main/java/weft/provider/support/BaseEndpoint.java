@@ -86,6 +86,11 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         return over;
     }
 
+    /** Whether new input needs no pump, because it just waits in the link for the program to read it. */
+    boolean leavesInputUnread() {
+        return false;
+    }
+
     /** Whether the program has closed or aborted it. */
     final boolean isClosed() {
         return closed;

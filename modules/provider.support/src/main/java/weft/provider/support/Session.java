@@ -80,6 +80,13 @@ public final class Session {
         endpoint.queue.schedule(endpoint);
     }
 
+    /** As {@link #wake}, when all that happened is that a stream has more to read. */
+    public void onInput() {
+        if (!endpoint.leavesInputUnread()) {
+            wake();
+        }
+    }
+
     /** A step of a link that may fail. */
     @FunctionalInterface
     public interface Step {

@@ -190,6 +190,11 @@ final class StreamEndpoint extends BaseEndpoint {
         return link != null && receives.isEmpty() && !isClosed();
     }
 
+    @Override
+    boolean leavesInputUnread() {
+        return takesReads();
+    }
+
     /** Whether a reader that finds nothing has reached the end. */
     boolean inputEnded() {
         return inputShut || (link != null && link.inputEnded());
