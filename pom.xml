@@ -115,6 +115,11 @@
       </dependency>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-fabric-stat</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-linux</artifactId>
         <version>${project.version}</version>
       </dependency>
