@@ -1,5 +1,6 @@
 package weft.device.shm;
 
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import weft.device.PathOptions;
 import weft.device.Post;
