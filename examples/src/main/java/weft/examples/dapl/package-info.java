@@ -1,0 +1,2 @@
+/** Peers for DAPL's stock programs, over the scm provider. */
+package weft.examples.dapl;
