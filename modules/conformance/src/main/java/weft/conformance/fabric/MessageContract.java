@@ -104,6 +104,21 @@ public abstract class MessageContract {
     }
 
     @OnEachFabric
+    void aStuckDirectionDoesNotHoldUpTheOther(Rig rig) throws IOException {
+        for (int length : new int[] {60_000, Math.min(rig.provider.limits().message(), 3 << 20)}) {
+            Rig.Link link = rig.connect();
+            for (int sent = 0; sent < 3 << 20; sent += length) {
+                link.far().send(length);
+            }
+            rig.settle();
+            Op send = link.near().send(length);
+            link.far().expect(length);
+            send.expect(CompletionKind.SENT, length);
+            link.near().endpoint.abort();
+        }
+    }
+
+    @OnEachFabric
     void largeSendsCrossWithoutDeadlock(Rig rig) throws IOException {
         int length = Math.min(rig.provider.limits().message(), Selection.scaled(3 << 20) + 1);
         Rig.Link link = rig.connect();

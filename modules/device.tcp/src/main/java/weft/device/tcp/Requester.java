@@ -15,6 +15,7 @@ final class Requester {
     private final SendQueue sends;
     private final Outbox outbox;
     private final int window;
+    private final Allowance allowance;
 
     /** For each unanswered request: a fetching operation's number, or the complement of the first one after a fence. */
     private final long[] unanswered = new long[Wire.READ_WINDOW];
@@ -28,11 +29,19 @@ final class Requester {
     private int messages;
     private int offset;
     private boolean fenceWanted;
+    // The number of the last send that claimed its receive ahead, and the request whose answer says that it has it.
+    private long claimedFor = -1;
+    private int claimRequest;
 
     Requester(SendQueue sends, Outbox outbox, int window) {
         this.sends = sends;
         this.outbox = outbox;
         this.window = window;
+        this.allowance = new Allowance(sends);
+    }
+
+    Allowance allowance() {
+        return allowance;
     }
 
     boolean midMessage() {
@@ -58,7 +67,24 @@ final class Requester {
      */
     boolean mayIssue(Operation operation) {
         return (readsInFlight == 0 || operation.kind == Operation.Kind.READ)
-                && (!operation.fetches() || requests - answers < window);
+                && (!operation.fetches() || requests - answers < window)
+                && (offset > 0 || isAllowed(operation));
+    }
+
+    private boolean isAllowed(Operation operation) {
+        if (claimedFor == sends.issued()) {
+            return answers - claimRequest >= 0;
+        }
+        return allowance.admits(operation) && (!allowance.needsReceiveFirst(operation) || requests - answers < window);
+    }
+
+    /** An empty first segment takes the receive, and the fence behind it is answered once it has. */
+    private void claimReceive() {
+        outbox.untagged(Wire.SEND, false, Wire.SEND_QUEUE, sendSequence + 1, 0).seal();
+        wantFence();
+        fence();
+        claimedFor = sends.issued();
+        claimRequest = requests;
     }
 
     /** Frames as much of the next operation as there is room for. */
@@ -69,6 +95,10 @@ final class Requester {
         }
         if (next.fetches()) {
             request(next);
+            return;
+        }
+        if (allowance.needsReceiveFirst(next) && claimedFor != sends.issued()) {
+            claimReceive();
             return;
         }
         try {
@@ -114,6 +144,7 @@ final class Requester {
             messages++;
         }
         operation.lastMessage = messages;
+        allowance.onIssued(operation);
         sends.onIssued();
         fenceWanted |= operation.has(Post.SIGNALLED);
         if (operation.length >= Wire.BULK) {
@@ -138,6 +169,7 @@ final class Requester {
 
     private void request(Operation operation) {
         expect(sends.issued());
+        allowance.onIssued(operation);
         sends.onIssued();
         if (operation.kind == Operation.Kind.READ) {
             readsInFlight++;
@@ -176,11 +208,15 @@ final class Requester {
         fenceWanted = true;
     }
 
-    /** A faulty operation fails only after those before it have succeeded, so it too calls for a fence. */
+    /** An operation that is faulty or beyond the allowance waits for those before it, so it too calls for a fence. */
     boolean fenceDue() {
-        boolean wanted =
-                fenceWanted || (sends.hasUnissued() && sends.get(sends.issued()).fault != null && !awaitsAnswer());
+        boolean wanted = fenceWanted || (sends.hasUnissued() && !awaitsAnswer() && waitsForEarlierOnes());
         return wanted && offset == 0 && requests - answers < window;
+    }
+
+    private boolean waitsForEarlierOnes() {
+        Operation next = sends.get(sends.issued());
+        return next.fault != null || !allowance.admits(next);
     }
 
     void fence() {

@@ -30,6 +30,11 @@ final class Stream {
         reader = new FrameReader(inbox, dispatcher, placement, arrivals);
     }
 
+    /** For a protocol that sends without knowing whether a receive is posted. */
+    void limitUnconfirmed() {
+        requester.allowance().enforce();
+    }
+
     FrameReader reader() {
         return reader;
     }
