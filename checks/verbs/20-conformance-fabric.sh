@@ -1,0 +1,6 @@
+# The fabric conformance suite, for every provider.
+# Seconds: 900
+
+check() {
+  conformance fabric
+}
