@@ -16,8 +16,7 @@ final class Bulk {
     private final Regions regions;
     private final boolean anyMemory;
     private final Staging sources;
-    // Two areas for sinks, because a GET keeps its sink while it waits for a credit, and that credit may be waiting
-    // for the sink of a PUT.
+    // Two areas for sinks, because a peer may hold a GET until its own PUT has been taken.
     private final Staging putSinks;
     private final Staging getSinks;
 

@@ -31,7 +31,10 @@ final class Connection {
         this.credits = new Credits(terms.version(), terms.depth());
         this.bulk = new Bulk(port, site.fabric().regions());
         Encoder encoder = new Encoder(
-                port.memory, terms, site.tuning().order(), site.tuning().checksums());
+                new byte[Wire.LARGEST_MESSAGE],
+                terms,
+                site.tuning().order(),
+                site.tuning().checksums());
         this.outbox = new Outbox(port, credits, transfers, bulk, encoder);
         this.inbox = new Inbox(port, terms, credits, transfers, bulk, outbox);
         this.watchdog = new Watchdog(site, port, credits, transfers, inbox, patience);
@@ -104,6 +107,15 @@ final class Connection {
         port.flush();
     }
 
+    /** Whether {@link #push} can wait for the next pump, even if that never comes. */
+    boolean isAtRest() {
+        return transfers.count() == 0
+                && outbox.isQuiet()
+                && inbox.canLag()
+                && port.isAtRest()
+                && !watchdog.hasExpired();
+    }
+
     /** Posts and flushes, or throws why the connection cannot go on. */
     void push() throws IOException {
         IOException loss = port.loss();
@@ -117,6 +129,7 @@ final class Connection {
                     "the peer did not answer for " + site.tuning().timeoutNanos() / 1_000_000
                             + " ms; raise o2ib.timeout if it is only slow");
         }
+        inbox.catchUp();
         post();
         port.flush();
     }

@@ -57,6 +57,11 @@ class Credits {
         return (noCreditQueued | ordinaryQueued | reservedQueued) == 0 && !noopQueued && !hasNews();
     }
 
+    /** Whether one more credit could be owed without calling for a NOOP. */
+    final boolean canOweQuietly() {
+        return owed + 1 < highWater;
+    }
+
     /** Whether an ordinary message could leave without passing another. */
     final boolean isClear() {
         return (noCreditQueued | ordinaryQueued | reservedQueued) == 0 && !noopQueued && affords(Lane.ORDINARY);

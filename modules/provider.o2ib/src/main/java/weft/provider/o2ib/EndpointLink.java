@@ -100,10 +100,24 @@ final class EndpointLink implements MessageLink {
     }
 
     private void exchange(Open now) throws IOException {
+        Message piece = now.connection.inbox.next();
+        if (piece == null || !now.receiver.deliverAtOnce(piece)) {
+            exchangeTheRest(now, piece);
+        } else if (closing || !session.sends().isEmpty() || !now.connection.isAtRest()) {
+            exchangeTheRest(now, null);
+        }
+    }
+
+    private void exchangeTheRest(Open now, @Nullable Message first) throws IOException {
         Connection connection = now.connection;
         connection.reap();
+        if (first != null) {
+            now.receiver.onArrival(first);
+        }
         for (Message piece = connection.inbox.next(); piece != null; piece = connection.inbox.next()) {
-            now.receiver.onArrival(piece);
+            if (!now.receiver.deliverAtOnce(piece)) {
+                now.receiver.onArrival(piece);
+            }
         }
         now.receiver.deliver();
         if (!now.receiver.peerClosed()) {

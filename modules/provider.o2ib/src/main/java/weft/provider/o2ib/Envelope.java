@@ -1,7 +1,5 @@
 package weft.provider.o2ib;
 
-import java.lang.foreign.MemorySegment;
-
 /** An LNet header to be sent. It is little-endian whatever the sender's order. Reusable. */
 final class Envelope {
     static final int BYTES = 72;
@@ -80,16 +78,16 @@ final class Envelope {
         set(other.kind, other.payloadLength, other.matchBits, other.firstWord, other.secondWord);
     }
 
-    void writeTo(MemorySegment memory, long message, long sourceNid) {
-        memory.set(Wire.LONG, message + DESTINATION_NID, destinationNid);
-        memory.set(Wire.LONG, message + SOURCE_NID, sourceNid);
-        memory.set(Wire.LONG, message + DESTINATION_PID, pair(destinationPid, LUSTRE_PID));
-        memory.set(Wire.LONG, message + KIND, pair(kind, payloadLength));
-        memory.set(Wire.LONG, message + HANDLE, handleOwner);
-        memory.set(Wire.LONG, message + HANDLE + 8, handleObject);
-        memory.set(Wire.LONG, message + MATCH_BITS, matchBits);
-        memory.set(Wire.LONG, message + FIRST_WORD, firstWord);
-        memory.set(Wire.LONG, message + SECOND_WORD, secondWord);
+    void writeTo(byte[] message, long sourceNid) {
+        Bytes.setLong(message, DESTINATION_NID, destinationNid);
+        Bytes.setLong(message, SOURCE_NID, sourceNid);
+        Bytes.setLong(message, DESTINATION_PID, pair(destinationPid, LUSTRE_PID));
+        Bytes.setLong(message, KIND, pair(kind, payloadLength));
+        Bytes.setLong(message, HANDLE, handleOwner);
+        Bytes.setLong(message, HANDLE + 8, handleObject);
+        Bytes.setLong(message, MATCH_BITS, matchBits);
+        Bytes.setLong(message, FIRST_WORD, firstWord);
+        Bytes.setLong(message, SECOND_WORD, secondWord);
     }
 
     private Envelope set(int newKind, int length, long bits, long first, long second) {

@@ -50,9 +50,7 @@ record Greeting(MessageType type, Terms terms, int largestMessage) {
                 .putShort(DEPTH, (short) terms.depth())
                 .putShort(FRAGMENTS, (short) terms.fragments())
                 .putInt(LARGEST, largestMessage);
-        Encoder encoder = new Encoder(MemorySegment.ofArray(data), terms, order, checksum);
-        encoder.address(0);
-        encoder.seal(0, type, 0, BYTES);
+        new Encoder(data, terms, order, checksum).seal(type, 0, BYTES);
         return data;
     }
 

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * here. Its credit returns only then.
  */
 final class Inbox {
+    private static final int NONE = -1;
+
     private final Port port;
     private final Terms terms;
     private final Credits credits;
@@ -17,6 +19,8 @@ final class Inbox {
     private final Bulk bulk;
     private final Outbox outbox;
     private long arrivals;
+    // The buffer of an IMMEDIATE that has been read and is yet to be posted again.
+    private int spent = NONE;
 
     Inbox(Port port, Terms terms, Credits credits, Transfers transfers, Bulk bulk, Outbox outbox) {
         this.port = port;
@@ -72,6 +76,30 @@ final class Inbox {
     /** Settles an IMMEDIATE that has been read. */
     void consume(Message immediate) {
         release(immediate, MessageType.IMMEDIATE);
+    }
+
+    /**
+     * As {@link #consume}, but if the peer cannot be waiting for the credit, leaves the work to {@link #catchUp}. The
+     * program's reply then does not wait for it.
+     */
+    void consumeLazily(Message immediate) {
+        if (spent == NONE && credits.canOweQuietly()) {
+            spent = immediate.index;
+        } else {
+            consume(immediate);
+        }
+    }
+
+    /** Whether {@link #catchUp} may still be put off. */
+    boolean canLag() {
+        return spent == NONE || credits.canOweQuietly();
+    }
+
+    void catchUp() {
+        if (spent != NONE) {
+            consume(port.message(spent));
+            spent = NONE;
+        }
     }
 
     /** Settles a message that nobody wants. */

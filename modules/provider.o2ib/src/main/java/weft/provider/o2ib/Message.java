@@ -1,16 +1,22 @@
 package weft.provider.o2ib;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.net.ProtocolException;
 import java.nio.ByteOrder;
 
 /** One receive buffer, and the view of the message in it. Nothing is to be read before {@link #parse} has passed. */
 final class Message {
+    private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+    private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+
     /** Which of its connection's receive buffers this is. */
     final int index;
 
     private final MemorySegment memory;
     private final long start;
+    // A copy of the message up to its payload or fragments.
+    private final byte[] head = new byte[MessageType.GET_REQ.leastLength];
     private boolean bigEndian;
     private long firstWord;
     private int length;
@@ -26,6 +32,7 @@ final class Message {
         if (received < Wire.BODY) {
             throw bad("a message of " + received + " bytes, less than a header");
         }
+        MemorySegment.copy(memory, ValueLayout.JAVA_BYTE, start, head, 0, Math.min(received, head.length));
         firstWord = rawLong(0);
         bigEndian = (int) firstWord == Integer.reverseBytes(Wire.MAGIC);
         if (!bigEndian && (int) firstWord != Wire.MAGIC) {
@@ -102,7 +109,7 @@ final class Message {
         }
         long total = 0;
         for (int i = 0; i < count; i++) {
-            total += Integer.toUnsignedLong(getInt(fragment(i)));
+            total += Integer.toUnsignedLong(fragmentLength(i));
         }
         if (total > mostBytes) {
             throw bad("a sink of " + total + " bytes for a transfer of " + mostBytes);
@@ -113,7 +120,7 @@ final class Message {
     void readDescriptor(Descriptor sink) {
         sink.reset(getInt(descriptor()));
         for (int i = 0, count = fragmentCount(); i < count; i++) {
-            sink.add(getLong(fragment(i) + 4), getInt(fragment(i)));
+            sink.add(fragmentAddress(i), fragmentLength(i));
         }
     }
 
@@ -233,8 +240,18 @@ final class Message {
         return getInt(descriptor() + 4);
     }
 
-    private int fragment(int number) {
-        return descriptor() + Wire.DESCRIPTOR_BYTES + number * Wire.FRAGMENT_BYTES;
+    private int fragmentLength(int number) {
+        int bytes = memory.get(INT, fragment(number));
+        return bigEndian ? Integer.reverseBytes(bytes) : bytes;
+    }
+
+    private long fragmentAddress(int number) {
+        long address = memory.get(LONG, fragment(number) + Integer.BYTES);
+        return bigEndian ? Long.reverseBytes(address) : address;
+    }
+
+    private long fragment(long number) {
+        return start + descriptor() + Wire.DESCRIPTOR_BYTES + number * Wire.FRAGMENT_BYTES;
     }
 
     private int getInt(int offset) {
@@ -246,10 +263,10 @@ final class Message {
     }
 
     private int rawInt(int offset) {
-        return memory.get(Wire.INT, start + offset);
+        return Bytes.getInt(head, offset);
     }
 
     private long rawLong(int offset) {
-        return memory.get(Wire.LONG, start + offset);
+        return Bytes.getLong(head, offset);
     }
 }

@@ -5,14 +5,13 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 
-/** A connection's four queues and its send buffers. {@link Credits} decides what leaves; this posts it. */
+/** A connection's four queues and its send slots. {@link Credits} decides what leaves; this posts it. */
 final class Outbox {
     private final Port port;
     private final Credits credits;
     private final Transfers transfers;
     private final Bulk bulk;
     private final Encoder encoder;
-    private final long inlineBuffer;
 
     private final ArrayDeque<Transfer> ordinary = new ArrayDeque<>();
     private final ArrayDeque<Transfer> noops = new ArrayDeque<>(1);
@@ -35,8 +34,6 @@ final class Outbox {
         this.encoder = encoder;
         this.slotPosts = new long[credits.depth];
         this.slotTransfers = new Transfer[credits.depth];
-        this.inlineBuffer = port.sendBuffer(credits.depth);
-        encoder.address(inlineBuffer);
     }
 
     /** Sends an IMMEDIATE that takes no queue, slot or transfer, or returns false. */
@@ -44,9 +41,9 @@ final class Outbox {
         if (!credits.isClear() || !port.mayInline(Wire.PAYLOAD + envelope.payloadLength())) {
             return false;
         }
-        int length = encoder.immediate(inlineBuffer, envelope, payload, offset);
-        encoder.seal(inlineBuffer, MessageType.IMMEDIATE, credits.owed, length);
-        if (!port.sendInline(inlineBuffer, length)) {
+        int length = encoder.immediate(envelope, payload, offset);
+        encoder.seal(MessageType.IMMEDIATE, credits.owed, length);
+        if (!port.sendInline(encoder.segment, length)) {
             return false;
         }
         credits.onSentAtOnce();
@@ -127,11 +124,9 @@ final class Outbox {
             return false;
         }
         int slot = slot(slotsInUse);
-        long at = port.sendBuffer(slot);
-        int length = encodeBody(transfer, at);
-        encoder.address(at);
-        encoder.seal(at, type, credits.owed, length);
-        if (!port.send(at, length)) {
+        int length = encodeBody(transfer);
+        encoder.seal(type, credits.owed, length);
+        if (!port.send(slot, encoder.segment, length)) {
             return false;
         }
         transfer.awaitsAnswer = type.lane() == Lane.RESERVED || type == MessageType.PUT_ACK;
@@ -141,14 +136,14 @@ final class Outbox {
         return true;
     }
 
-    private int encodeBody(Transfer transfer, long at) {
+    private int encodeBody(Transfer transfer) {
         return switch (transfer.type) {
             case NOOP -> Wire.BODY;
-            case IMMEDIATE -> encoder.immediate(at, transfer.envelope, transfer.segment, transfer.offset);
-            case PUT_REQ -> encoder.putRequest(at, transfer.envelope, transfer.cookie);
-            case GET_REQ -> encoder.getRequest(at, transfer.envelope, transfer.cookie, transfer.sink);
-            case PUT_ACK -> encoder.putAck(at, transfer.peerCookie, transfer.cookie, transfer.sink);
-            case PUT_NAK, PUT_DONE, GET_DONE -> encoder.completion(at, transfer.peerCookie, transfer.status);
+            case IMMEDIATE -> encoder.immediate(transfer.envelope, transfer.segment, transfer.offset);
+            case PUT_REQ -> encoder.putRequest(transfer.envelope, transfer.cookie);
+            case GET_REQ -> encoder.getRequest(transfer.envelope, transfer.cookie, transfer.sink);
+            case PUT_ACK -> encoder.putAck(transfer.peerCookie, transfer.cookie, transfer.sink);
+            case PUT_NAK, PUT_DONE, GET_DONE -> encoder.completion(transfer.peerCookie, transfer.status);
             case CONNREQ, CONNACK -> throw new IllegalArgumentException("a greeting is private data");
         };
     }

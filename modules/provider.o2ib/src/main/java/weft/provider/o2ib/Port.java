@@ -33,12 +33,12 @@ final class Port implements WorkHandler {
 
     final Adapter adapter;
     final ProtectionDomain domain;
-    final MemorySegment memory;
 
     private final Site site;
     private final Runnable wake;
     private final ConnectionId id;
     private final MemoryRegion region;
+    private final MemorySegment memory;
     private final ReliablePair pair;
     private final int localKey;
     private final int inlineLimit;
@@ -73,7 +73,7 @@ final class Port implements WorkHandler {
         this.messages = new Message[receives];
         this.receivedLengths = new int[receives];
         this.arrivals = new IntQueue(receives);
-        this.region = domain.allocate((receives + terms.depth() + 1L) * STRIDE, Set.of());
+        this.region = domain.allocate((long) (receives + terms.depth()) * STRIDE, Set.of());
         this.memory = region.segment();
         this.localKey = region.localKey();
         try {
@@ -90,11 +90,6 @@ final class Port implements WorkHandler {
             repost(messages[i]);
         }
         pair.flush();
-    }
-
-    /** Where a send buffer starts. There is one more than the depth. */
-    long sendBuffer(int index) {
-        return (long) (messages.length + index) * STRIDE;
     }
 
     Message message(int index) {
@@ -120,10 +115,14 @@ final class Port implements WorkHandler {
         assert taken : "the receive queue has an entry for each buffer";
     }
 
-    /** Posts a message, whose buffer is the device's until {@link #completed} reaches {@link #posted}. */
-    boolean send(long at, int length) {
-        int flags = Post.SIGNALLED | (length <= inlineLimit ? Post.INLINE : 0);
-        return count(pair.send(posted + 1, memory, at, length, localKey, flags, 0), flags);
+    /** Posts a message from a send slot, which is the device's until {@link #completed} reaches {@link #posted}. */
+    boolean send(int slot, MemorySegment message, int length) {
+        if (length <= inlineLimit) {
+            return postInline(message, length, Post.INLINE | Post.SIGNALLED);
+        }
+        long at = (long) (messages.length + slot) * STRIDE;
+        MemorySegment.copy(message, 0, memory, at, length);
+        return count(pair.send(posted + 1, memory, at, length, localKey, Post.SIGNALLED, 0), Post.SIGNALLED);
     }
 
     boolean mayInline(int length) {
@@ -131,9 +130,12 @@ final class Port implements WorkHandler {
     }
 
     /** Posts a message whose buffer is free again at once, if the device can do that now. */
-    boolean sendInline(long at, int length) {
-        int flags = Post.INLINE | signalIfDue();
-        return count(pair.send(posted + 1, memory, at, length, localKey, flags, 0), flags);
+    boolean sendInline(MemorySegment message, int length) {
+        return postInline(message, length, Post.INLINE | signalIfDue());
+    }
+
+    private boolean postInline(MemorySegment message, int length, int flags) {
+        return count(pair.send(posted + 1, message, 0, length, MemoryRegion.NO_KEY, flags, 0), flags);
     }
 
     boolean write(MemorySegment source, long offset, int length, int sourceKey, long address, int key) {
@@ -170,6 +172,10 @@ final class Port implements WorkHandler {
     /** Has the next flush happen even if nothing is sent, for a buffer that the peer uses without being told. */
     void flushSoon() {
         unflushed = true;
+    }
+
+    boolean isAtRest() {
+        return arrivals.isEmpty() && !unflushed && loss == null;
     }
 
     void flush() {

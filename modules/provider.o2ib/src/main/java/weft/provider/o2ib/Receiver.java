@@ -37,6 +37,29 @@ final class Receiver implements Outcome {
         this.held = new IntQueue(connection.terms.depth());
     }
 
+    /** The short way for a whole message that the oldest receive is waiting for. Otherwise does nothing. */
+    boolean deliverAtOnce(Message piece) {
+        int length = piece.payloadLength();
+        boolean whole = piece.is(MessageType.IMMEDIATE)
+                && piece.kind() == Envelope.PUT
+                && piece.putPortal() == Framing.PORTAL
+                && Framing.meaning(piece) == Framing.DATA
+                && piece.userData() == length
+                && (piece.putOffset() | arrivingOffset | unsettledRequests) == 0;
+        if (!whole || peerClosed || dropping || !held.isEmpty() || receives.inFlight() > 0) {
+            return false;
+        }
+        Operation receive = receives.next();
+        if (receive == null || length > receive.length) {
+            return false;
+        }
+        piece.copyPayload(receive.segment, receive.offset, length);
+        receives.complete(CompletionKind.RECEIVED, length, 0);
+        completed++;
+        connection.inbox.consumeLazily(piece);
+        return true;
+    }
+
     void onArrival(Message piece) throws IOException {
         if (peerClosed || piece.kind() != Envelope.PUT || piece.putPortal() != Framing.PORTAL) {
             throw Message.bad("an LNet message that is no part of an endpoint's");

@@ -43,11 +43,6 @@ final class Wire {
     /** The status of a GET that matched nothing: minus Linux's ENODATA. */
     static final int NO_MATCH = -61;
 
-    // Everything is read and written little-endian, and reversed for a big-endian sender.
-    static final ValueLayout.OfShort SHORT = ValueLayout.JAVA_SHORT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
-    static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
-    static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
-
     private Wire() {}
 
     /** The number by which people know a version. */

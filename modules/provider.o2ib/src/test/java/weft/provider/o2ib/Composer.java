@@ -32,24 +32,23 @@ record Composer(Terms terms, ByteOrder order, boolean checksums) {
     }
 
     byte[] immediate(int credits, Envelope envelope, byte[] payload) {
-        return compose(
-                MessageType.IMMEDIATE, credits, it -> it.immediate(0, envelope, MemorySegment.ofArray(payload), 0));
+        return compose(MessageType.IMMEDIATE, credits, it -> it.immediate(envelope, MemorySegment.ofArray(payload), 0));
     }
 
     byte[] putRequest(Envelope envelope, long cookie) {
-        return compose(MessageType.PUT_REQ, 0, it -> it.putRequest(0, envelope, cookie));
+        return compose(MessageType.PUT_REQ, 0, it -> it.putRequest(envelope, cookie));
     }
 
     byte[] getRequest(int length, long cookie, Descriptor sink) {
-        return compose(MessageType.GET_REQ, 0, it -> it.getRequest(0, get(length), cookie, sink));
+        return compose(MessageType.GET_REQ, 0, it -> it.getRequest(get(length), cookie, sink));
     }
 
     byte[] putAck(long requestCookie, long sinkCookie, Descriptor sink) {
-        return compose(MessageType.PUT_ACK, 0, it -> it.putAck(0, requestCookie, sinkCookie, sink));
+        return compose(MessageType.PUT_ACK, 0, it -> it.putAck(requestCookie, sinkCookie, sink));
     }
 
     byte[] completion(MessageType type, long cookie, int status) {
-        return compose(type, 0, it -> it.completion(0, cookie, status));
+        return compose(type, 0, it -> it.completion(cookie, status));
     }
 
     /** Fragments of these lengths, 128 KiB apart from 0x10000 on, under the key 0xabcd. */
@@ -81,10 +80,9 @@ record Composer(Terms terms, ByteOrder order, boolean checksums) {
 
     private byte[] compose(MessageType type, int credits, ToIntFunction<Encoder> body) {
         byte[] bytes = new byte[Wire.LARGEST_MESSAGE];
-        Encoder encoder = new Encoder(MemorySegment.ofArray(bytes), terms, order, checksums);
+        Encoder encoder = new Encoder(bytes, terms, order, checksums);
         int length = body.applyAsInt(encoder);
-        encoder.address(0);
-        encoder.seal(0, type, credits, length);
+        encoder.seal(type, credits, length);
         return Arrays.copyOf(bytes, length);
     }
 }

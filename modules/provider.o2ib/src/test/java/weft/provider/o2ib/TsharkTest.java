@@ -71,7 +71,7 @@ class TsharkTest {
         assertThat(read).hasSameSizeAs(EXPECTED);
         for (int i = 0; i < read.size(); i++) {
             Map<String, String> fields = read.get(i);
-            int checksum = MemorySegment.ofArray(messages.get(i)).get(Wire.INT, Wire.CHECKSUM);
+            int checksum = Bytes.getInt(messages.get(i), Wire.CHECKSUM);
             assertThat(fields).containsEntry("ib.version", "0x0012");
             assertThat(fields).containsEntry("ksm_csum", Integer.toUnsignedString(checksum));
             assertThat(fields.get("nid.addr")).startsWith("10.0.0.1,10.0.0.2");
