@@ -22,5 +22,15 @@
       <artifactId>weft-device-sim</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-device-shm</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-device-tcp</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -60,7 +60,7 @@ class CreditRulesTest {
     }
 
     @Test
-    void aQueuedNoopLeavesBeforeOrdinaryMessagesInVersion2() throws IOException {
+    void version2SendsANoopWithoutACreditPastAWaitingMessage() throws IOException {
         scene = new Scene(VERSION_2);
         scene.send(9, 4);
         assertThat(scene.sent()).hasSize(8);

@@ -77,6 +77,17 @@ class RendezvousTest {
     }
 
     @Test
+    void aGetThatThePeerHoldsDoesNotKeepItsPutFromASink() throws IOException {
+        int length = Wire.LARGEST_PAYLOAD;
+        scene.connection.get(scene.own.get(length), World.segment(length, 0), 0, length, scene.record);
+        scene.pump();
+
+        startFetch();
+
+        assertThat(scene.sent()).containsExactly("GET_REQ[0]", "PUT_ACK[0]");
+    }
+
+    @Test
     void aPutNakIsASuccessAndFreesTheReservedBuffer() throws IOException {
         long cookie = startPut();
         assertThat(scene.detail("reserved")).isEqualTo("7");
@@ -161,6 +172,20 @@ class RendezvousTest {
     @ValueSource(ints = {8191, 8193})
     void aPutDoneMustCountExactlyWhatWasAskedFor(int status) throws IOException {
         assertRefused(peer.completion(MessageType.PUT_DONE, startFetch(), status), "status " + status);
+    }
+
+    @Test
+    void aPeerThatAsksFasterThanItTakesAnswersIsRefused() throws IOException {
+        scene.pair.holdingCompletions = true;
+        byte[] request = peer.getRequest(8192, 6, sink(8192));
+
+        assertThatThrownBy(() -> {
+                    for (int i = 0; i < 100; i++) {
+                        scene.receive(request);
+                    }
+                })
+                .isInstanceOf(ProtocolException.class);
+        assertThat(scene.connection.transferCount()).isLessThanOrEqualTo(24);
     }
 
     private void assertRefused(byte[] message, String complaint) {

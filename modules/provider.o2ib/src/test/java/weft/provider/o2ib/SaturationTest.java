@@ -44,10 +44,9 @@ class SaturationTest {
                 world.simulation.inject(hazard);
             }
         }
-        // Nodes that speak different versions take each other's fall-back for a restart, as Lustre's do.
         int version = depth <= 8 && random.nextBoolean() ? 1 : 2;
         Program one = start(world, "10.0.0.1", version, depth);
-        Program other = start(world, "10.0.0.2", nodes || version == 2 ? version : random.nextInt(1, 3), depth);
+        Program other = start(world, "10.0.0.2", version == 2 ? version : random.nextInt(1, 3), depth);
         int[] forth = Load.lengths(random, 2 * depth + random.nextInt(4, 12));
         int[] back = Load.lengths(random, 2 * depth + random.nextInt(4, 12));
         if (nodes) {
