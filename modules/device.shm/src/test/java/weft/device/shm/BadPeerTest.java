@@ -120,7 +120,7 @@ class BadPeerTest extends TwoNodes {
                 greet(greeting);
                 try (End victim = server.accept()) {
                     MemorySegment guarded = End.filled(3000, 0);
-                    victim.receive(guarded.asSlice(0, 2000));
+                    victim.pair.receive(0, guarded, 1000, 1000, End.ANY);
                     victim.pair.receive(0, guarded, 1000, 1000, End.ANY);
                     victim.pair.read(0, guarded, 1000, 1000, End.ANY, 0, 1, Post.SIGNALLED);
                     shared.asSlice(Channel.LANES).fill((byte) 1);
@@ -148,9 +148,10 @@ class BadPeerTest extends TwoNodes {
                 long entry = Channel.LANES + (long) lane * Lane.BYTES + Lane.slotOffset(slot);
                 int piece = lengths[random.nextInt(lengths.length)];
                 int length = random.nextInt(3) > 0 ? piece : lengths[random.nextInt(lengths.length)];
+                int control = random.nextInt(3) == 0 ? Entry.SEND : random.nextInt(256);
                 long offset = random.nextBoolean() ? 0 : End.REGION - random.nextInt(16);
                 shared.set(JAVA_LONG, entry + Entry.STAMP, 1L + slot);
-                shared.set(JAVA_LONG, entry + Entry.SHAPE, Entry.shape(random.nextInt(256), piece, length));
+                shared.set(JAVA_LONG, entry + Entry.SHAPE, Entry.shape(control, piece, length));
                 shared.set(JAVA_LONG, entry + Entry.KEY, region.remoteKey());
                 shared.set(JAVA_LONG, entry + Entry.ADDRESS, region.address() + offset);
             }
