@@ -12,6 +12,7 @@ final class Dispatcher {
     private final Requester requester;
     private final Responder responder;
     private final Placement placement;
+    private final Window window;
 
     private int opcode;
     private boolean last;
@@ -22,12 +23,19 @@ final class Dispatcher {
     private long traffic;
     private int peerRetries = PathOptions.FOR_EVER;
 
-    Dispatcher(Domain domain, Arrivals arrivals, Requester requester, Responder responder, Placement placement) {
+    Dispatcher(
+            Domain domain,
+            Arrivals arrivals,
+            Requester requester,
+            Responder responder,
+            Placement placement,
+            Window window) {
         this.domain = domain;
         this.arrivals = arrivals;
         this.requester = requester;
         this.responder = responder;
         this.placement = placement;
+        this.window = window;
     }
 
     /** How many of the peer's sends, writes and immediate messages have taken effect. */
@@ -51,10 +59,16 @@ final class Dispatcher {
         return opcode == Wire.WRITE || opcode == Wire.READ_RESPONSE || isSend(opcode);
     }
 
-    /** Whether the frame belongs to the peer's operations, which take effect in order, rather than answering ours. */
-    static boolean isRequest(int control) {
-        int opcode = control & Wire.OPCODE_MASK;
-        return opcode != Wire.READ_RESPONSE && opcode != Wire.ATOMIC_RESPONSE && opcode != Wire.TERMINATE;
+    /** Whether a whole frame belongs to the peer's operations, which take effect in order, rather than answering ours. */
+    static boolean isRequest(MemorySegment frame, long at, int control, int length) {
+        return switch (control & Wire.OPCODE_MASK) {
+            case Wire.READ_RESPONSE, Wire.ATOMIC_RESPONSE, Wire.TERMINATE -> false;
+            case Wire.WRITE ->
+                length > 0
+                        || frame.get(Wire.I32, at + Wire.STAG) != Wire.NOTE_STAG
+                        || frame.get(Wire.I32, at + Wire.TAGGED_OFFSET) == Wire.NOTE_IMMEDIATE;
+            default -> true;
+        };
     }
 
     boolean lacksReceive(int control) {
@@ -97,6 +111,7 @@ final class Dispatcher {
     void begin(MemorySegment frame, long at, int control, int length) throws Breakage {
         opcode = control & Wire.OPCODE_MASK;
         last = (control & Wire.LAST) != 0;
+        window.onFrameHeard();
         if ((control & Wire.TAGGED) == 0) {
             beginUntagged(frame, at, length);
             return;
@@ -114,6 +129,7 @@ final class Dispatcher {
             return;
         }
         traffic++;
+        window.onTaken(length);
         if (length > 0) {
             Region region = domain.find(stag, offset, length, Access.REMOTE_WRITE);
             placement.into(region.segment(), offset - region.address(), length, region);
@@ -123,7 +139,11 @@ final class Dispatcher {
 
     private void onNote(int kind, int value) {
         switch (kind) {
-            case Wire.NOTE_HELLO -> peerRetries = Math.clamp(value, 0, PathOptions.FOR_EVER);
+            case Wire.NOTE_HELLO -> {
+                peerRetries = Math.clamp(value, 0, PathOptions.FOR_EVER);
+                window.onHello();
+            }
+            case Wire.NOTE_CREDIT -> window.onCredit(value);
             case Wire.NOTE_IMMEDIATE -> arrivals.announceImmediate(value);
             case Wire.NOTE_DELIVERED -> requester.onDelivered(value);
             default -> {} // Left for later versions.
@@ -148,7 +168,10 @@ final class Dispatcher {
         traffic += opcode == Wire.READ_REQUEST ? 0 : 1;
         long body = at + Wire.UNTAGGED_HEADER;
         switch (opcode) {
-            case Wire.SEND, Wire.SEND_SOLICITED -> arrivals.beginSend(sequence, offset, length, placement);
+            case Wire.SEND, Wire.SEND_SOLICITED -> {
+                arrivals.beginSend(sequence, offset, length, placement);
+                window.onTaken(length);
+            }
             case Wire.READ_REQUEST -> responder.onReadRequest(sequence, frame, body);
             case Wire.ATOMIC_REQUEST -> responder.onAtomicRequest(sequence, frame, body);
             case Wire.ATOMIC_RESPONSE ->
@@ -158,6 +181,7 @@ final class Dispatcher {
                 // The second half of the immediate data is 0 when no write belongs to it. The length is our own count.
                 int count = frame.get(Wire.I32, body + 4) == 0 ? 0 : written;
                 arrivals.onImmediate(sequence, frame.get(Wire.I32, body), count);
+                window.onTaken(0);
                 written = 0;
                 delivered++;
             }

@@ -9,10 +9,10 @@ import java.util.ArrayDeque;
  *
  * <p>iWARP cannot refuse a message for which no receive is posted, and to stop reading would also hold up the answers to
  * our own operations, and the peer's close. So from such a message on, the peer's requests are set aside while answers
- * pass. Reading stops only when that backlog is full.
+ * pass. Reading stops only when that backlog is full, which the {@link Window} prevents.
  */
 final class FrameReader {
-    static final int MAX_BACKLOG = 1 << 20;
+    static final int MAX_BACKLOG = Window.SIZE + 2 * Buffers.SIZE;
 
     private static final int BACKLOG_ENTRY_COST = 64;
 
@@ -82,17 +82,17 @@ final class FrameReader {
         int control = memory.get(Wire.U16, at + Wire.CONTROL);
         int header = Dispatcher.headerSize(control, end);
         int size = Wire.frameSize(end);
-        boolean held = stalled() ? Dispatcher.isRequest(control) : dispatcher.lacksReceive(control);
-        if (held && !stalled() && !arrivals.isEmpty()) {
+        boolean stalls = !stalled() && dispatcher.lacksReceive(control);
+        if (stalls && !arrivals.isEmpty()) {
             paused = true;
             return false;
         }
-        boolean placedAsItComes = Dispatcher.carriesData(control) && !held && !stalled() && !inbox.checksCrc();
+        boolean placedAsItComes = Dispatcher.carriesData(control) && !stalls && !stalled() && !inbox.checksCrc();
         if (inbox.available() < (placedAsItComes ? header : size)) {
             return false;
         }
         inbox.checkCrc(size);
-        if (held) {
+        if (stalls || (stalled() && Dispatcher.isRequest(memory, at, control, end - header))) {
             backlog.addLast(MemorySegment.ofArray(memory.asSlice(at, size).toArray(ValueLayout.JAVA_BYTE)));
             backlogBytes += size + BACKLOG_ENTRY_COST;
             inbox.skip(size);

@@ -33,9 +33,6 @@ final class Operation {
     /** How many messages the peer has taken once it has this one. */
     int lastMessage;
 
-    /** The {@link Allowance}'s count when it was issued. */
-    long bytesBefore;
-
     private MemorySegment copy = MemorySegment.NULL;
 
     boolean has(int flag) {

@@ -14,8 +14,8 @@ import weft.device.Status;
 final class Requester {
     private final SendQueue sends;
     private final Outbox outbox;
-    private final int window;
-    private final Allowance allowance;
+    private final Window window;
+    private final int readWindow;
 
     /** For each unanswered request: a fetching operation's number, or the complement of the first one after a fence. */
     private final long[] unanswered = new long[Wire.READ_WINDOW];
@@ -29,19 +29,12 @@ final class Requester {
     private int messages;
     private int offset;
     private boolean fenceWanted;
-    // The number of the last send that claimed its receive ahead, and the request whose answer says that it has it.
-    private long claimedFor = -1;
-    private int claimRequest;
 
-    Requester(SendQueue sends, Outbox outbox, int window) {
+    Requester(SendQueue sends, Outbox outbox, Window window, int readWindow) {
         this.sends = sends;
         this.outbox = outbox;
         this.window = window;
-        this.allowance = new Allowance(sends);
-    }
-
-    Allowance allowance() {
-        return allowance;
+        this.readWindow = readWindow;
     }
 
     boolean midMessage() {
@@ -67,24 +60,11 @@ final class Requester {
      */
     boolean mayIssue(Operation operation) {
         return (readsInFlight == 0 || operation.kind == Operation.Kind.READ)
-                && (!operation.fetches() || requests - answers < window)
-                && (offset > 0 || isAllowed(operation));
+                && (operation.fetches() ? requests - answers < readWindow : !window.isShut() && !awaitsPeer(operation));
     }
 
-    private boolean isAllowed(Operation operation) {
-        if (claimedFor == sends.issued()) {
-            return answers - claimRequest >= 0;
-        }
-        return allowance.admits(operation) && (!allowance.needsReceiveFirst(operation) || requests - answers < window);
-    }
-
-    /** An empty first segment takes the receive, and the fence behind it is answered once it has. */
-    private void claimReceive() {
-        outbox.untagged(Wire.SEND, false, Wire.SEND_QUEUE, sendSequence + 1, 0).seal();
-        wantFence();
-        fence();
-        claimedFor = sends.issued();
-        claimRequest = requests;
+    private boolean awaitsPeer(Operation operation) {
+        return offset == 0 && window.needsToKnowPeer(operation.length);
     }
 
     /** Frames as much of the next operation as there is room for. */
@@ -95,10 +75,6 @@ final class Requester {
         }
         if (next.fetches()) {
             request(next);
-            return;
-        }
-        if (allowance.needsReceiveFirst(next) && claimedFor != sends.issued()) {
-            claimReceive();
             return;
         }
         try {
@@ -112,10 +88,12 @@ final class Requester {
     /** Frames all of a send or write that has not been committed yet. If its source throws, nothing has happened. */
     void issueInline(Operation operation) {
         int mark = outbox.mark();
+        int sent = window.sent();
         try {
             frame(operation);
         } catch (RuntimeException | InternalError e) {
             outbox.rewind(mark);
+            window.rewind(sent);
             offset = 0;
             throw e;
         }
@@ -141,10 +119,10 @@ final class Requester {
                     .putInt(operation.immediate)
                     .putInt(operation.length)
                     .seal();
+            window.onSent(0);
             messages++;
         }
         operation.lastMessage = messages;
-        allowance.onIssued(operation);
         sends.onIssued();
         fenceWanted |= operation.has(Post.SIGNALLED);
         if (operation.length >= Wire.BULK) {
@@ -162,6 +140,7 @@ final class Requester {
                 outbox.tagged(Wire.WRITE, last, length > 0 ? operation.remoteKey : 0, operation.remoteAddress + offset);
             }
             outbox.payload(operation.buffer, operation.offset + offset, length).seal();
+            window.onSent(length);
             offset = last ? 0 : offset + length;
         } while (offset > 0 && outbox.room() > Outbox.OVERHEAD + Long.BYTES);
         return offset == 0;
@@ -169,7 +148,6 @@ final class Requester {
 
     private void request(Operation operation) {
         expect(sends.issued());
-        allowance.onIssued(operation);
         sends.onIssued();
         if (operation.kind == Operation.Kind.READ) {
             readsInFlight++;
@@ -208,15 +186,19 @@ final class Requester {
         fenceWanted = true;
     }
 
-    /** An operation that is faulty or beyond the allowance waits for those before it, so it too calls for a fence. */
     boolean fenceDue() {
-        boolean wanted = fenceWanted || (sends.hasUnissued() && !awaitsAnswer() && waitsForEarlierOnes());
-        return wanted && offset == 0 && requests - answers < window;
+        return (fenceWanted || (!awaitsAnswer() && nextNeedsAnswer()))
+                && offset == 0
+                && requests - answers < readWindow;
     }
 
-    private boolean waitsForEarlierOnes() {
+    /** A faulty operation fails only after those before it have succeeded, and any answer shows who the peer is. */
+    private boolean nextNeedsAnswer() {
+        if (!sends.hasUnissued()) {
+            return false;
+        }
         Operation next = sends.get(sends.issued());
-        return next.fault != null || !allowance.admits(next);
+        return next.fault != null || awaitsPeer(next);
     }
 
     void fence() {

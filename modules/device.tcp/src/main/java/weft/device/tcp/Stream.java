@@ -17,6 +17,8 @@ final class Stream {
     private final Responder responder;
     private final Dispatcher dispatcher;
     private final FrameReader reader;
+    private final Window window = new Window();
+    private int deliveriesTold;
     private long framed;
 
     Stream(Inbox inbox, Outbox outbox, Domain domain, SendQueue sends, Arrivals arrivals, int readWindow) {
@@ -24,15 +26,10 @@ final class Stream {
         this.outbox = outbox;
         this.sends = sends;
         Placement placement = new Placement();
-        requester = new Requester(sends, outbox, readWindow);
+        requester = new Requester(sends, outbox, window, readWindow);
         responder = new Responder(domain, outbox);
-        dispatcher = new Dispatcher(domain, arrivals, requester, responder, placement);
+        dispatcher = new Dispatcher(domain, arrivals, requester, responder, placement, window);
         reader = new FrameReader(inbox, dispatcher, placement, arrivals);
-    }
-
-    /** For a protocol that sends without knowing whether a receive is posted. */
-    void limitUnconfirmed() {
-        requester.allowance().enforce();
     }
 
     FrameReader reader() {
@@ -45,10 +42,15 @@ final class Stream {
     }
 
     boolean hasOutput() {
-        return hasUrgentOutput() || responder.pending();
+        return hasUrgentOutput() || responder.pending() || window.isCreditDue() || owesCount();
     }
 
-    /** Whether there is more to send than the answers to fences, which can wait for a reply to travel with. */
+    /** A fence behind a message that has no receive goes unanswered, yet the messages before that one have succeeded. */
+    private boolean owesCount() {
+        return reader.stalled() && deliveriesTold != dispatcher.delivered() && !responder.pending();
+    }
+
+    /** Whether there is more to send than fences' answers and notes, which can wait for a reply to travel with. */
     boolean hasUrgentOutput() {
         return !outbox.isEmpty() || requester.ready() || requester.fenceDue() || responder.owesData();
     }
@@ -61,8 +63,8 @@ final class Stream {
                 break;
             }
             frameMessages();
-            if (outbox.room() > 0 && !responder.midMessage()) {
-                requester.fence();
+            if (outbox.room() > 0) {
+                frameSignals();
             }
             if (!outbox.drain()) {
                 break;
@@ -71,12 +73,31 @@ final class Stream {
         return outbox.written() != before;
     }
 
-    /** Answers and our own operations take turns, a whole message each. */
+    private void frameSignals() {
+        if (!responder.midMessage()) {
+            requester.fence();
+        }
+        if (window.isCreditDue()) {
+            outbox.note(Wire.NOTE_CREDIT, window.announce());
+        }
+        if (owesCount()) {
+            tellDeliveries();
+        }
+    }
+
+    private void tellDeliveries() {
+        deliveriesTold = dispatcher.delivered();
+        outbox.note(Wire.NOTE_DELIVERED, deliveriesTold);
+    }
+
+    /** Answers and our own operations take turns, a whole message each, unless ours is held up by the window. */
     private void frameMessages() throws Breakage {
         boolean moved = true;
         while (moved) {
             moved = false;
-            if (mayFrame() && responder.pending() && !requester.midMessage()) {
+            if (mayFrame()
+                    && responder.pending()
+                    && (responder.midMessage() || !requester.midMessage() || window.isShut())) {
                 framed += responder.owesData() ? 1 : 0;
                 responder.answer();
                 moved = true;
@@ -128,17 +149,21 @@ final class Stream {
 
     /** Whether nothing is on its way or waiting, in either direction. */
     boolean settled() {
-        return !hasOutput() && !requester.awaitsAnswer() && !reader.stalled() && !reader.paused();
+        return !hasOutput()
+                && !sends.hasUnissued()
+                && !requester.awaitsAnswer()
+                && !reader.stalled()
+                && !reader.paused();
     }
 
-    /** Asks the peer for a sign of life and returns true, or only gives one if an answer is due anyway. */
+    /** Asks the peer for a sign of life and returns true, or only gives one if it cannot be asked now. */
     boolean probe() {
-        if (!requester.awaitsAnswer()) {
+        if (!requester.awaitsAnswer() && !requester.midMessage()) {
             requester.wantFence();
             return true;
         }
         if (!hasOutput()) {
-            outbox.note(Wire.NOTE_DELIVERED, dispatcher.delivered());
+            tellDeliveries();
         }
         return false;
     }
@@ -148,7 +173,7 @@ final class Stream {
         inbox.release();
         try {
             responder.answerBriefly();
-            outbox.note(Wire.NOTE_DELIVERED, dispatcher.delivered());
+            tellDeliveries();
             if (termination != null) {
                 outbox.untagged(Wire.TERMINATE, true, Wire.TERMINATE_QUEUE, 1, 0)
                         .putInt(termination.code << 16)

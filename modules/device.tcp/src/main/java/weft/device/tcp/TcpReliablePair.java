@@ -64,9 +64,6 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             try {
                 link = new Link(
                         this, result, arrivals, Objects.requireNonNull(options).notReadyRetries());
-                if (meeting != null) { // The protocols that use identifiers have credits, and need not pay for this.
-                    link.stream().limitUnconfirmed();
-                }
                 onDisconnected = onEnd;
                 membership.join(result.channel(), result.reactor());
                 flush();

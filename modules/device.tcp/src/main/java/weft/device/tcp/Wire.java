@@ -83,6 +83,9 @@ final class Wire {
     /** The value counts the peer's sends, writes and immediate messages that have taken effect. */
     static final int NOTE_DELIVERED = 3;
 
+    /** The value is how much of its {@link Window} the peer has had back, in all. */
+    static final int NOTE_CREDIT = 4;
+
     private Wire() {}
 
     /** The bytes of a whole frame whose header and payload end at {@code end}. */

@@ -7,6 +7,8 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -19,19 +21,46 @@ import weft.device.Post;
 class OrderTest {
     private static final int LARGE = 16 << 20;
 
-    @Test
-    void answersPassAMessageThatHasNoReceive() throws Exception {
+    @ParameterizedTest
+    @ValueSource(ints = {100_000, LARGE})
+    void answersPassAMessageThatHasNoReceive(int size) throws Exception {
         try (Node client = new Node();
                 Node server = new Node()) {
             End.Both link = End.connect(client, server);
             link.near().receive(1, client.allocate(8));
-            link.near().send(2, client.random(100_000), 100_000);
+            link.near().send(2, client.random(size), size);
             link.far().send(3, server.random(8), 8);
             assertThat(Node.take(link.far().sends)).isEqualTo("3 sent");
             assertThat(link.near().sends).isEmpty();
-            link.far().receive(4, server.allocate(100_000));
-            assertThat(Node.take(link.far().receives)).isEqualTo("4 received 100000");
+            link.far().receive(4, server.allocate(size));
+            assertThat(Node.take(link.far().receives)).isEqualTo("4 received " + size);
             assertThat(Node.take(link.near().sends)).isEqualTo("2 sent");
+        }
+    }
+
+    @Test
+    void aSendSucceedsThoughTheNextOfItsBatchHasNoReceive() throws Exception {
+        try (Node client = new Node();
+                Node server = new Node("127.0.0.1", Map.of("tcp.timeout", "1h"))) {
+            End.Both link = End.connect(client, server);
+            link.far().receive(1, server.allocate(8));
+            link.near()
+                    .post(pair -> pair.send(2, MemorySegment.NULL, 0, 0, -1, Post.SIGNALLED, 0)
+                            && pair.send(3, MemorySegment.NULL, 0, 0, -1, Post.SIGNALLED, 0));
+            assertThat(Node.take(link.near().sends)).isEqualTo("2 sent");
+            assertThat(link.near().sends).isEmpty();
+        }
+    }
+
+    @Test
+    void aPeerThatKnowsNoWindowIsNotHeldToOne() throws Exception {
+        BlockingQueue<End> accepted = new LinkedBlockingQueue<>();
+        try (Node node = new Node();
+                RawPeer peer = new RawPeer(node.listen(accepted))) {
+            peer.say(Frames.greeting("Req", "1002 0004 8010 8010"), Frames.write(0, 0, 0));
+            Node.take(accepted).established().send(1, node.allocate(2 * Window.SIZE), 2 * Window.SIZE);
+            peer.expect(Frames.greeting("Rep", "1002 0006 8080 8010 0405"));
+            peer.socket.getInputStream().skipNBytes(2L * Window.SIZE);
         }
     }
 
@@ -40,14 +69,14 @@ class OrderTest {
         try (Node client = new Node();
                 Node server = new Node()) {
             End.Both link = End.connect(client, server);
-            link.near().send(1, client.random(8), 8);
+            link.near().send(1, client.random(LARGE), LARGE);
             client.run(link.near().pair::close);
             assertThat(Node.take(link.far().events)).isEqualTo("disconnected");
         }
     }
 
     @Test
-    void aMessageBeyondTheBacklogWaitsLongerThanTheTimeoutAndArrivesWhole() throws Exception {
+    void aMessageBeyondTheWindowWaitsLongerThanTheTimeoutAndArrivesWhole() throws Exception {
         Map<String, String> hasty = Map.of("tcp.timeout", "500ms");
         try (Node client = new Node("127.0.0.1", hasty);
                 Node server = new Node("127.0.0.1", hasty)) {
@@ -97,6 +126,8 @@ class OrderTest {
         try (Node node = new Node();
                 RawPeer peer = RawPeer.establish(node)) {
             MemorySegment source = node.allocate(size).segment();
+            peer.say(Frames.note(4, 1 << 30), Frames.fence(1)); // So that the window is not what stops the posts.
+            peer.expect(Frames.readResponse(0));
             AtomicInteger posted = new AtomicInteger();
             node.run(() -> {
                 while (peer.end.pair.write(0, source.fill((byte) 0x5a), 0, size, -1, 0, 7, Post.INLINE, 0)) {
