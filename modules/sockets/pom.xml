@@ -19,6 +19,14 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-fabric-stat</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-linux</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-provider-rsocket</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -6,6 +6,8 @@ module weft.sockets {
     requires static org.jspecify;
     requires static java.instrument;
     requires weft.fabric.spi;
+    requires weft.fabric.stat;
+    requires weft.linux;
 
     exports weft.sockets;
     exports weft.sockets.route to

@@ -22,6 +22,10 @@ final class Guest implements AutoCloseable {
 
     /** The real jar is made after the tests, so this one only names the class. Options start with a dash. */
     Guest(Path folder, Class<?> main, String... arguments) throws IOException {
+        this(List.of(), folder, main, arguments);
+    }
+
+    Guest(List<String> launcher, Path folder, Class<?> main, String... arguments) throws IOException {
         Path jar = Files.createTempFile(folder, "agent", ".jar");
         Manifest manifest = new Manifest();
         manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
@@ -36,6 +40,7 @@ final class Guest implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path")));
         Stream.of(arguments).filter(text -> text.startsWith("-")).forEach(command::add);
+        command.addAll(0, launcher);
         command.add(main.getName());
         Stream.of(arguments).filter(text -> !text.startsWith("-")).forEach(command::add);
         errors = Files.createTempFile(folder, "errors", ".log");

@@ -35,6 +35,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 import weft.fabric.FabricException;
 import weft.fabric.Server;
 import weft.fabric.Weft;
+import weft.linux.Linux;
+import weft.linux.UnixSockets;
 import weft.sockets.route.Router;
 
 /** Which way a connection goes, and that the other end cannot tell. */
@@ -125,6 +127,9 @@ class FallbackTest {
     void anRsocketListenerThatDoesNotHoldTheTcpPortGetsNoByte() throws Exception {
         ServerSocket plain = jdk.serverSocket();
         Server other = weft.own(Weft.listen("rsocket+shm://127.0.0.1:" + plain.getLocalPort()));
+        int signpost = UnixSockets.open(UnixSockets.Type.DATAGRAM);
+        weft.own(() -> Linux.close(signpost));
+        UnixSockets.bind(signpost, "@weft/sockets/" + plain.getLocalPort() + "-any");
         FutureTask<Integer> firstByte =
                 new FutureTask<>(() -> other.accept().input().read());
         Thread.ofPlatform().start(firstByte);

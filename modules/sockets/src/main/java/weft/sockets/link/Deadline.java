@@ -7,9 +7,11 @@ public record Deadline(long start, long nanos) {
     /** The time-out of a wait that has none. */
     public static final long NEVER = Long.MAX_VALUE;
 
+    private static final Deadline NONE = new Deadline(0, NEVER);
+
     /** Starts the clock. */
     public static Deadline after(long nanos) {
-        return new Deadline(nanos == NEVER ? 0 : System.nanoTime(), nanos);
+        return nanos == NEVER ? NONE : new Deadline(System.nanoTime(), nanos);
     }
 
     /** Converts one of the JDK's time-outs, for which 0 means none. */

@@ -1,9 +1,13 @@
 package weft.sockets.link;
 
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Knows which way each open connection went, and tells as they come and go if asked to. Thread-safe. */
 public final class Journal {
@@ -11,6 +15,7 @@ public final class Journal {
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
     private final Consumer<String> out;
     private final boolean verbose;
+    private final AtomicReference<@Nullable Runnable> first = new AtomicReference<>();
 
     /** Writes lines to {@code out}: warnings always, and the rest if {@code verbose}. */
     public Journal(Consumer<String> out, boolean verbose) {
@@ -18,14 +23,26 @@ public final class Journal {
         this.verbose = verbose;
     }
 
-    /** The open connections. */
-    public List<Route> routes() {
-        return List.copyOf(open);
+    /** The open connections, as rows for {@code weft stat}. */
+    public List<Map<String, ?>> rows() {
+        return open.stream()
+                .sorted(Comparator.comparingInt(route -> route.local().getPort()))
+                .<Map<String, ?>>map(Route::row)
+                .toList();
+    }
+
+    /** Has an action run once, at the first connection. */
+    public void onFirstConnection(Runnable action) {
+        first.set(action);
     }
 
     /** Records a new connection. */
     public void opened(Route route) {
         open.add(route);
+        Runnable action = first.getAndSet(null);
+        if (action != null) {
+            action.run();
+        }
         if (verbose) {
             note((route.isOutgoing() ? "connected " : "accepted ") + route + ": " + route.reason());
         }

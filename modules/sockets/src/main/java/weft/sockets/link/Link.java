@@ -9,7 +9,6 @@ import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.SelectionKey;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 import weft.fabric.Buffers;
 import weft.fabric.ByteStream;
 import weft.fabric.CompletionQueue;
@@ -35,16 +34,17 @@ public final class Link {
     private final CompletionQueue queue;
     private final ByteStream stream;
     private final Outbox outbox;
+    private final Inbox inbox;
     private final Route route;
     private final Greeting mine;
     private final Greeting peer;
     private final AtomicBoolean released = new AtomicBoolean();
 
     private volatile boolean closed;
-    private volatile boolean inputShut;
+
     private volatile boolean outputShut;
     private volatile boolean reset;
-    private volatile @Nullable Backlog handedOver;
+
     private boolean writeFailed;
 
     Link(Links owner, Endpoint endpoint, CompletionQueue queue, Route route, Greeting mine, Greeting peer) {
@@ -52,7 +52,8 @@ public final class Link {
         this.endpoint = endpoint;
         this.queue = queue;
         this.stream = endpoint.stream();
-        this.outbox = new Outbox(stream, owner.worker(), this::onOutputEnded);
+        this.outbox = new Outbox(stream, owner.worker(), new Spinner(owner.spinNanos()), this::onOutputEnded);
+        this.inbox = new Inbox(stream, new Spinner(owner.spinNanos()));
         this.route = route;
         this.mine = mine;
         this.peer = peer;
@@ -72,23 +73,11 @@ public final class Link {
 
     /** Reads what has arrived, and returns its count, which may be 0, or -1 at the end. */
     public int read(MemorySegment target, long offset, int length) throws IOException {
-        if (inputShut) {
-            return ByteStream.END;
-        }
-        int count;
         try {
-            count = stream.read(target, offset, length);
+            return counted(inbox.read(target, offset, length));
         } catch (FabricException e) {
-            checkOpen();
-            reset = true;
-            throw new SocketException("Connection reset", e);
+            throw onReadFailed(e);
         }
-        if (count == ByteStream.END) {
-            checkOpen();
-            count = readHandedOver(target, offset, length);
-        }
-        route.onReceived(Math.max(count, 0));
-        return count;
     }
 
     /**
@@ -98,55 +87,38 @@ public final class Link {
      */
     public int readBlocking(MemorySegment target, long offset, int length, long timeoutNanos, boolean interruptible)
             throws IOException {
-        int count;
-        while ((count = read(target, offset, length)) == 0) {
-            if (!awaitReadable(timeoutNanos, interruptible)) {
+        try {
+            int count = inbox.readWithin(target, offset, length, timeoutNanos, interruptible);
+            if (count == 0) {
                 throw new SocketTimeoutException("Read timed out");
             }
+            return counted(count);
+        } catch (FabricException e) {
+            throw onReadFailed(e);
+        }
+    }
+
+    private int counted(int count) throws AsynchronousCloseException {
+        if (count == ByteStream.END) {
+            checkOpen();
+        } else {
+            route.onReceived(count);
         }
         return count;
     }
 
-    private boolean awaitReadable(long timeoutNanos, boolean interruptible) throws InterruptedIOException {
-        long start = timeoutNanos == Deadline.NEVER ? 0 : System.nanoTime();
-        long remaining = timeoutNanos;
-        boolean interrupted = false;
-        try {
-            while (true) {
-                try {
-                    return (stream.await(ByteStream.READABLE, remaining) & ByteStream.READABLE) != 0;
-                } catch (FabricException e) {
-                    if (e.reason() != Reason.INTERRUPTED) {
-                        return true;
-                    }
-                    if (interruptible) {
-                        throw new InterruptedIOException();
-                    }
-                    interrupted |= Thread.interrupted();
-                    remaining = new Deadline(start, timeoutNanos).remaining();
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+    private IOException onReadFailed(FabricException cause) throws AsynchronousCloseException {
+        checkOpen();
+        if (cause.reason() == Reason.INTERRUPTED) {
+            return new InterruptedIOException();
         }
-    }
-
-    private int readHandedOver(MemorySegment target, long offset, int length) {
-        Backlog rest = handedOver;
-        if (rest == null || inputShut) {
-            return ByteStream.END;
-        }
-        synchronized (rest) {
-            return rest.size() == 0 ? ByteStream.END : rest.read(target, offset, length);
-        }
+        reset = true;
+        return new SocketException("Connection reset", cause);
     }
 
     /** How many bytes could be read now. */
     public int available() {
-        Backlog rest = handedOver;
-        return inputShut ? 0 : stream.available() + (rest == null ? 0 : rest.size());
+        return inbox.available();
     }
 
     /** Writes what there is room for, and returns that count. */
@@ -239,13 +211,12 @@ public final class Link {
 
     /** Makes reads return the end. */
     public void shutdownInput() {
-        inputShut = true;
-        stream.shutdownInput();
+        inbox.shut();
     }
 
     /** Whether {@link #shutdownInput} has been called. */
     public boolean isInputShut() {
-        return inputShut;
+        return inbox.isShut();
     }
 
     /** Whether {@link #shutdownOutput} has been called. */
@@ -318,12 +289,7 @@ public final class Link {
         } else if (released.compareAndSet(false, true)) {
             endpoint.close();
             queue.close();
-            Backlog rest = handedOver;
-            if (rest != null) {
-                synchronized (rest) {
-                    rest.clear();
-                }
-            }
+            inbox.discard();
             owner.forget(this);
         }
     }
@@ -339,7 +305,7 @@ public final class Link {
 
     /** Takes the bytes that follow the end of the stream. Returns false if nobody will read them. */
     boolean receiveRest(Backlog rest) {
-        handedOver = rest;
+        inbox.follow(rest);
         return !closed;
     }
 

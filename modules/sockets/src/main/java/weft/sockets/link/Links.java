@@ -1,5 +1,8 @@
 package weft.sockets.link;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,17 +19,26 @@ import weft.fabric.FabricException;
 
 /** A process's links, and what becomes of them when it exits. Thread-safe. */
 public final class Links {
+    private static final Path MAPPING_LIMIT = Path.of("/proc/sys/vm/max_map_count");
+    private static final int DEFAULT_MAPPING_LIMIT = 65530;
+
+    /** A link takes three, and the fourth is left to the program. */
+    private static final int MAPPINGS_EACH = 4;
+
+    private final int most = mostLinks();
     private final Map<Integer, Link> open = new ConcurrentHashMap<>();
     private final AtomicInteger lastToken =
             new AtomicInteger(ThreadLocalRandom.current().nextInt());
     private final ScheduledExecutorService worker;
     private final Journal journal;
+    private final long spinNanos;
     private final CallerPorts callerPorts = new CallerPorts();
     private volatile @Nullable Handover handover;
     private volatile boolean exiting;
 
     /** Starts no thread until there is work. */
-    public Links(Journal journal) {
+    public Links(Journal journal, long spinNanos) {
+        this.spinNanos = spinNanos;
         this.journal = journal;
         this.worker = new ScheduledThreadPoolExecutor(
                 1,
@@ -47,6 +59,19 @@ public final class Links {
         handover = new Handover(fabric, this);
     }
 
+    /** Whether another link could leave the JVM itself without the memory mappings that it needs. */
+    public boolean isFull() {
+        return open.size() >= most;
+    }
+
+    private static int mostLinks() {
+        try {
+            return Integer.parseInt(Files.readAllLines(MAPPING_LIMIT).getFirst().strip()) / MAPPINGS_EACH;
+        } catch (IOException | RuntimeException unknown) {
+            return DEFAULT_MAPPING_LIMIT / MAPPINGS_EACH;
+        }
+    }
+
     /** This side's greeting for a new connection on a device. */
     public Greeting greet(String device, int port, int receiveBuffer) {
         Handover taker = handover;
@@ -65,6 +90,10 @@ public final class Links {
         open.put(mine.token(), link);
         journal.opened(route);
         return link;
+    }
+
+    long spinNanos() {
+        return spinNanos;
     }
 
     @Nullable

@@ -2,6 +2,7 @@ package weft.sockets.link;
 
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.Buffers;
@@ -22,6 +23,8 @@ final class Outbox {
 
     private final ByteStream stream;
     private final Backlog.Sink toStream;
+    private final Spinner spinner;
+    private final BooleanSupplier hasRoom;
     private final Runnable onWritable;
     private final Runnable onEnded;
     private final Backlog backlog = new Backlog();
@@ -34,10 +37,12 @@ final class Outbox {
     private boolean peerIsReading = true;
 
     /** {@code onEnded} runs, perhaps repeatedly, once {@link #end} has been called and nothing waits any more. */
-    Outbox(ByteStream stream, Executor worker, Runnable onEnded) {
+    Outbox(ByteStream stream, Executor worker, Spinner spinner, Runnable onEnded) {
         Runnable drain = this::drain;
         this.stream = stream;
         this.toStream = stream::write;
+        this.spinner = spinner;
+        this.hasRoom = () -> (stream.readiness() & ByteStream.WRITABLE) != 0;
         this.onWritable = () -> worker.execute(drain);
         this.onEnded = onEnded;
     }
@@ -98,7 +103,8 @@ final class Outbox {
 
     private boolean parkForRoom() {
         try {
-            peerIsReading = (stream.await(ByteStream.WRITABLE, PATIENCE_NANOS) & ByteStream.WRITABLE) != 0;
+            peerIsReading = spinner.spin(hasRoom)
+                    || (stream.await(ByteStream.WRITABLE, PATIENCE_NANOS) & ByteStream.WRITABLE) != 0;
             return peerIsReading;
         } catch (FabricException interrupted) {
             return false;
@@ -107,7 +113,7 @@ final class Outbox {
 
     private boolean spinForRoom(long until) {
         while (System.nanoTime() - until < 0) {
-            if ((stream.readiness() & ByteStream.WRITABLE) != 0) {
+            if (hasRoom.getAsBoolean()) {
                 return true;
             }
             Thread.onSpinWait();

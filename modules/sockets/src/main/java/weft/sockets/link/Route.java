@@ -1,6 +1,8 @@
 package weft.sockets.link;
 
 import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** Which way a connection went, and why. Each counter has one writer at a time, and is read loosely. */
 public final class Route {
@@ -65,6 +67,26 @@ public final class Route {
 
     void onReceived(long count) {
         received += count;
+    }
+
+    Map<String, ?> row() {
+        Map<String, Object> row = new LinkedHashMap<>();
+        row.put("device", device);
+        row.put("direction", outgoing ? "outgoing" : "incoming");
+        row.put(
+                "address",
+                remote.isUnresolved()
+                        ? remote.getHostString()
+                        : remote.getAddress().getHostAddress());
+        row.put("port", remote.getPort());
+        row.put("local_address", local.getAddress().getHostAddress());
+        row.put("local_port", local.getPort());
+        if (!device.equals(KERNEL)) {
+            row.put("sent", sent);
+            row.put("received", received);
+        }
+        row.put("why", reason);
+        return row;
     }
 
     /** An address as {@code HOST:PORT}, with no look-up. */

@@ -14,33 +14,35 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
+import weft.sockets.link.Spinner;
 
 /** Selects among Weft's channels and the platform's. It locks as the JDK's does: itself, then its selected keys. */
 final class WeftSelector extends AbstractSelector {
     /** With no more keys than this, all are polled, so that a selection never lags behind a signal on its way. */
     private static final int FEW_KEYS = 8;
 
-    private static final int POLLS_PER_CLOCK = 16;
-
     private final Set<SelectionKey> keys = ConcurrentHashMap.newKeySet();
     private final Set<SelectionKey> publicKeys = Collections.unmodifiableSet(keys);
     private final SelectedKeys selected = new SelectedKeys();
     private final KeyQueue changes = new KeyQueue();
     private final ReadyKeys ready = new ReadyKeys();
-    private final SpinBudget budget;
+    private final BooleanSupplier hasNews = this::lookAgain;
+    private final Spinner spinner;
     private final AtomicBoolean sleeping = new AtomicBoolean();
     private final Consumer<WeftKey> signals = this::onSignal;
     private final KernelKeys kernel;
     private final FabricKeys fabric;
     private volatile boolean wakeupPending;
     private boolean selecting;
+    private boolean few;
 
     WeftSelector(SelectorProvider provider, Selector inner, long spinNanos) {
         super(provider);
-        budget = new SpinBudget(spinNanos);
+        spinner = new Spinner(spinNanos);
         kernel = new KernelKeys(inner, ready);
         fabric = new FabricKeys(kernel, ready);
     }
@@ -173,7 +175,7 @@ final class WeftSelector extends AbstractSelector {
 
     /** Finds the ready keys, and returns whether it had to wait. */
     private boolean collect(long timeoutNanos) throws IOException {
-        boolean few = keys.size() <= FEW_KEYS;
+        few = keys.size() <= FEW_KEYS;
         fabric.nextRound();
         fabric.poll(few);
         if (timeoutNanos == 0 || (ready.isEmpty() && mustReturn())) {
@@ -184,34 +186,28 @@ final class WeftSelector extends AbstractSelector {
             kernel.pollIfDue();
             return false;
         }
-        Deadline deadline = Deadline.after(timeoutNanos);
-        if (fabric.hasHotKeys() && budget.shouldSpin()) {
-            spin(few);
+        if (fabric.hasHotKeys() && spinner.spin(hasNews) && !ready.isEmpty()) {
+            return true;
         }
+        Deadline deadline = Deadline.after(timeoutNanos);
         while (ready.isEmpty() && !mustReturn() && !deadline.hasPassed()) {
-            sleep(deadline, few);
+            sleep(deadline);
             fabric.poll(few);
         }
         return true;
     }
 
-    private void spin(boolean few) throws IOException {
-        long start = System.nanoTime();
-        do {
+    private boolean lookAgain() {
+        fabric.poll(few);
+        try {
             kernel.pollIfDue();
-            for (int i = 0; i < POLLS_PER_CLOCK; i++) {
-                if (!ready.isEmpty() || wakeupPending) {
-                    budget.onSuccess();
-                    return;
-                }
-                Thread.onSpinWait();
-                fabric.poll(few);
-            }
-        } while (System.nanoTime() - start < budget.nanos());
-        budget.onFailure();
+        } catch (IOException reportedByTheSleep) {
+            return true;
+        }
+        return !ready.isEmpty() || wakeupPending;
     }
 
-    private void sleep(Deadline deadline, boolean few) throws IOException {
+    private void sleep(Deadline deadline) throws IOException {
         if (fabric.armAll(few)) {
             sleeping.set(true); // Before looking, so that whoever comes afterwards wakes the selector.
             try {

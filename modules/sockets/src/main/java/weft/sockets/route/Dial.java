@@ -23,6 +23,8 @@ import weft.sockets.link.Waiters;
 
 /** One attempt to connect over Weft. It ends with a link, or with the reason for using TCP. Thread-safe. */
 public final class Dial {
+    static final String NO_LISTENER = "the peer does not listen on Weft";
+
     private final Router router;
     private final InetSocketAddress remote;
     private final boolean required;
@@ -139,7 +141,7 @@ public final class Dial {
 
     private static String explain(FabricException failure) {
         return switch (failure.reason()) {
-            case NO_LISTENER -> "the peer does not listen on Weft";
+            case NO_LISTENER -> NO_LISTENER;
             case REJECTED -> "the peer declined";
             default -> String.valueOf(failure.getMessage());
         };

@@ -1,5 +1,6 @@
 package weft.sockets.route;
 
+import java.io.IOException;
 import java.net.BindException;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
@@ -43,6 +44,7 @@ public final class Doorway {
     private final Waiters waiters = new Waiters();
     private volatile int queued;
     private volatile String whyKernel = "the peer came over TCP";
+    private volatile @Nullable Signpost signpost;
     private volatile boolean closed;
 
     private record Door(String device, Fabric fabric, Listener listener) {}
@@ -105,8 +107,10 @@ public final class Doorway {
             Listener listener = fabric.connections().listen(Address.of(Router.PROVIDER, device, address), options);
             doors.add(new Door(device, fabric, listener));
             listener.onRequest(this::admit);
-            admit();
-        } catch (FabricException | IllegalArgumentException e) {
+            if (device.equals(Rules.SHM)) {
+                signpost = Signpost.putUp(address);
+            }
+        } catch (IOException | IllegalArgumentException e) {
             obstacles.add(e.getMessage());
         }
     }
@@ -165,6 +169,10 @@ public final class Doorway {
             accepted.clear();
             queued = 0;
         }
+        Signpost sign = signpost;
+        if (sign != null) {
+            sign.takeDown();
+        }
         doors.forEach(door -> door.listener().close());
         waiters.wake();
     }
@@ -199,7 +207,9 @@ public final class Doorway {
         Rules.Choice choice = router.rules().choose(peerHost, address.getPort());
         // A device's wildcard spans both families, where the TCP port for IPv6 may be somebody else's.
         boolean ours = peerHost instanceof Inet4Address || address.getAddress() instanceof Inet6Address;
-        CompletionQueue queue = ours && door.device().equals(choice.device()) ? createQueue(door) : null;
+        boolean welcome =
+                ours && door.device().equals(choice.device()) && !router.links().isFull();
+        CompletionQueue queue = welcome ? createQueue(door) : null;
         if (queue == null) {
             request.reject(new byte[0]);
             return;

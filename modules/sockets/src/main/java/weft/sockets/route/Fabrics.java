@@ -62,9 +62,7 @@ final class Fabrics {
         try {
             FabricBuilder builder = Fabric.builder().provider(Router.PROVIDER).device(device);
             settings.forEach(builder::set);
-            builder.set(
-                    "rsocket.polling_time",
-                    Settings.of(settings).get(SocketSettings.POLLING_TIME).toString());
+            builder.set("rsocket.polling_time", "0"); // Links and selectors do their own spinning.
             // With either of these, whoever answers to an address need not be the holder of its TCP port.
             builder.set("shm.directory", "");
             if (Settings.of(settings).get(USERS).equals("any")) {

@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weft.device.Settings;
 import weft.fabric.FabricException;
+import weft.fabric.stat.Stat;
 import weft.sockets.link.Deadline;
 import weft.sockets.link.Journal;
 import weft.sockets.link.Links;
@@ -54,7 +55,7 @@ public final class Router {
         SocketSettings.ALL.forEach(settings::get);
         this.rules = new Rules(settings);
         this.journal = new Journal(log, settings.get(SocketSettings.VERBOSE));
-        this.links = new Links(journal);
+        this.links = new Links(journal, spinNanos());
         this.fabrics = new Fabrics(given, links);
     }
 
@@ -64,6 +65,8 @@ public final class Router {
             // The stream of this moment: a program may later point System.err at a log that writes to a socket.
             Router router = new Router(platform.get(), Map.of(), System.err::println);
             router.platform.atExit(router::depart);
+            router.journal.onFirstConnection(
+                    () -> router.worker().execute(() -> Stat.publish("sockets", router.journal::rows)));
             shared = router;
         }
         return shared;
@@ -140,6 +143,12 @@ public final class Router {
                 && !bound.getAddress().isAnyLocalAddress()
                 && !bound.getAddress().equals(sourceFor(remote.getAddress()))) {
             return "the socket is bound to an address of its own";
+        }
+        if (device.equals(Rules.SHM) && !Signpost.standsAt(remote)) {
+            return Dial.NO_LISTENER;
+        }
+        if (links.isFull()) {
+            return "this process has as many connections on Weft as vm.max_map_count allows";
         }
         Failure failure = failures.get(remote);
         if (failure != null && !failure.forgotten().hasPassed()) {
