@@ -20,6 +20,10 @@
       <groupId>dev.weft</groupId>
       <artifactId>weft-provider-o2ib</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-sockets</artifactId>
+    </dependency>
     <!-- For the providers and devices that it lists. -->
     <dependency>
       <groupId>dev.weft</groupId>

@@ -35,6 +35,11 @@ class ManualTest {
     }
 
     @Test
+    void sockets() throws Throwable {
+        assertThat(outputOf(() -> SomeSockets.main(new String[0]))).isEqualTo("42 over shm");
+    }
+
+    @Test
     void lnet() throws Throwable {
         assertThat(outputOf(() -> LNetPutAndGet.main(new String[0]))).startsWith("hello from 127.0.0.1@o2ib");
     }

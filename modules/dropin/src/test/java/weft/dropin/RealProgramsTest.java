@@ -3,6 +3,7 @@ package weft.dropin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -62,6 +63,27 @@ class RealProgramsTest {
                     .isEqualTo("hello");
             assertThat(server.errors()).contains("on shm and kernel", "on kernel: the peer came over TCP");
         }
+    }
+
+    @Test
+    void statTellsWhichWayConnectionsWentAndWhy() throws Exception {
+        try (Jvm server = new Jvm(folder, ON_WEFT, QUICK_START, NettyEcho.class);
+                Socket plain = new Socket("127.0.0.1", Integer.parseInt(server.port()))) {
+            String[] stat = Jvm.weft("stat", "--json", "" + server.pid()).toArray(String[]::new);
+            String listing;
+            do {
+                listing = run(stat);
+            } while (!listing.contains("\"sockets\""));
+            assertThat(listing).contains("kernel", "the peer came over TCP", "" + plain.getLocalPort());
+        }
+    }
+
+    @Test
+    void theProgramKeepsItsArgumentsAndExitStatus() throws Exception {
+        List<String> command = Jvm.weft("run", "sh", "-c", "printf '[%s]' \"$@\"; exit 7", "sh", "--help", "", "a b");
+        Process process = new ProcessBuilder(command).start();
+        assertThat(process.getInputStream()).hasContent("[--help][][a b]");
+        assertThat(process.waitFor()).isEqualTo(7);
     }
 
     private void runPair(Class<?> program, List<String> options) throws Exception {

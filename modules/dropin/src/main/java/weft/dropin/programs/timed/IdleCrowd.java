@@ -20,7 +20,7 @@ import weft.dropin.programs.Programs;
  * others, each used once; and watches what the crowd costs either process.
  */
 public final class IdleCrowd {
-    private static final int CROWD = Integer.getInteger("crowd", 10_000);
+    private static final int CROWD = 10_000;
     private static final Duration SETTLING = Duration.ofSeconds(2);
     private static final Duration WATCHING = Duration.ofSeconds(4);
 

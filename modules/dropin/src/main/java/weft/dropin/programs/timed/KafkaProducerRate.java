@@ -14,7 +14,7 @@ import weft.dropin.programs.Programs;
 /** Kafka's own producer benchmark, with records of 1,000 bytes. The first run warms both processes up. */
 public final class KafkaProducerRate {
     private static final Pattern SUMMARY = Pattern.compile("sent, ([\\d.]+) records/sec.*99\\.9th");
-    private static final int RECORDS = Integer.getInteger("records", 500_000);
+    private static final int RECORDS = 150_000;
 
     private KafkaProducerRate() {}
 

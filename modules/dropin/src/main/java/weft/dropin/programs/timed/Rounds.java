@@ -2,9 +2,10 @@ package weft.dropin.programs.timed;
 
 import java.io.IOException;
 
-/** Times a repeated step: first unrecorded, for the compiler's sake, and then for as long again. Not thread-safe. */
+/** Times a repeated step, after a warm-up that is long because the compiler has no core to itself. Not thread-safe. */
 final class Rounds {
-    static final long PHASE_NANOS = Long.getLong("millis", 2000) * 1_000_000;
+    private static final long WARM_NANOS = 10_000_000_000L;
+    private static final long TIMED_NANOS = 3_000_000_000L;
 
     private final long start = System.nanoTime();
     private long last = start;
@@ -29,10 +30,10 @@ final class Rounds {
         last = System.nanoTime();
         if (measuredFrom != 0) {
             steps++;
-        } else if (last - start > PHASE_NANOS) {
+        } else if (last - start > WARM_NANOS) {
             measuredFrom = last;
         }
-        return steps == 0 || last - measuredFrom < PHASE_NANOS;
+        return steps == 0 || last - measuredFrom < TIMED_NANOS;
     }
 
     double meanMicros() {
