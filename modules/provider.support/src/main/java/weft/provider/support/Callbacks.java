@@ -7,7 +7,7 @@ final class Callbacks {
     static void run(Runnable callback) {
         try {
             callback.run();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             System.getLogger("weft").log(System.Logger.Level.ERROR, "a callback of the program failed", e);
         }
     }

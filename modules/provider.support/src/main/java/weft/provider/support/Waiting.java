@@ -44,7 +44,7 @@ final class Waiting {
         if (timeoutNanos <= 0) {
             return false;
         }
-        boolean moved = spin(timeoutNanos);
+        boolean moved = spin(what, wanted, timeoutNanos);
         return what.holds(wanted) || keepWaiting(what, wanted, timeoutNanos, moved);
     }
 
@@ -73,7 +73,7 @@ final class Waiting {
             }
             if (moved) {
                 mayNap = true;
-                moved = spin(left);
+                moved = attendToOthers(what, wanted) || spin(what, wanted, left);
                 continue;
             }
             if (!mayNap || !nap(what, wanted, left)) {
@@ -88,8 +88,21 @@ final class Waiting {
         return true;
     }
 
-    /** Polls until anything happens, here or on another thread, or the budget is spent. */
-    private boolean spin(long limitNanos) {
+    /**
+     * Traffic that does not end this wait may go on for ever, so the other threads get their turn in between. Returns
+     * whether the wait is over.
+     */
+    private boolean attendToOthers(Awaitable what, int wanted) {
+        if (guard.isContended()) {
+            letOthersIn();
+            return what.holds(wanted);
+        }
+        waiters.wakeReady();
+        return false;
+    }
+
+    /** Polls until there is traffic, another thread ends the wait, or the budget is spent. */
+    private boolean spin(Awaitable what, int wanted, long limitNanos) {
         long nanos = Math.min(budget.next(), limitNanos);
         if (nanos == 0) {
             return false;
@@ -97,8 +110,10 @@ final class Waiting {
         long start = 0;
         for (int spins = 1; queue.progress() == 0; spins++) {
             if (guard.isContended()) {
-                letOthersIn();
-                return true;
+                letOthersIn(); // This earns no new budget, or two waiters would keep each other awake.
+                if (what.holds(wanted)) {
+                    return true;
+                }
             }
             if (spins == SPINS_PER_CLOCK) {
                 start = host.nanoTime(); // A prompt answer never pays for the clock.
