@@ -2,11 +2,18 @@ package weft.device.shm;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicLong;
+import weft.linux.Errno;
 import weft.linux.SharedMemory;
+import weft.linux.SystemCallException;
 
 /** A peer's region, mapped into this process. Like a {@link Channel}, it has no arena. */
 final class Window extends Span {
     static final long LARGEST = 1L << 38;
+
+    // Untouched pages cost a peer nothing, so without a limit it could leave the JVM no addresses to grow into.
+    private static final long MOST_IN_PROCESS = 1L << 44;
+    private static final AtomicLong MAPPED = new AtomicLong();
 
     /** Where in the channel the peer shows that the key still works. */
     final int index;
@@ -24,10 +31,19 @@ final class Window extends Span {
             throw new IOException("a region is not aligned");
         }
         SharedMemory.verify(file, grant.size());
-        return new Window(SharedMemory.mapUnscoped(file, grant.size(), isWritable(grant.rights())), grant);
+        try {
+            if (MAPPED.addAndGet(grant.size()) > MOST_IN_PROCESS) {
+                throw new SystemCallException("mmap", Errno.ENOMEM);
+            }
+            return new Window(SharedMemory.mapUnscoped(file, grant.size(), isWritable(grant.rights())), grant);
+        } catch (SystemCallException e) {
+            MAPPED.addAndGet(-grant.size());
+            throw e;
+        }
     }
 
     void unmap() {
         SharedMemory.unmap(memory);
+        MAPPED.addAndGet(-size);
     }
 }

@@ -21,6 +21,7 @@ import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weft.device.ConnectionId;
 import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.Status;
@@ -84,6 +85,26 @@ class BadPeerTest extends TwoNodes {
             greeting.addGrant(new Message.Grant(index, 1, Span.WRITE, 4096, 4096), SharedMemory.create("test", 4096));
             awaitHangUp(greet(greeting));
         }
+    }
+
+    @Test
+    void emptyRegionsCannotFillTheAddressSpace() throws Exception {
+        List<ConnectionId> requests = new ArrayList<>();
+        for (int caller = 0; caller < 8; caller++) {
+            Message greeting = request();
+            greeting.addFile(Channel.createFile());
+            for (int index = 0; index < 10; index++) {
+                greeting.addGrant(
+                        new Message.Grant(index, 1, Span.WRITE, 4096, Window.LARGEST),
+                        SharedMemory.create("vast", Window.LARGEST));
+            }
+            greet(greeting);
+            requests.add(Node.next(server.requests));
+        }
+        long mapped = mappings("memfd:vast").size() * Window.LARGEST;
+        requests.forEach(ConnectionId::close);
+        assertTrue(mapped > 0 && mapped <= 1L << 44, mapped + " bytes were mapped");
+        assertEquals(List.of(), mappings("memfd:vast"));
     }
 
     @Test
