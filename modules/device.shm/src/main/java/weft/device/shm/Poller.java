@@ -142,6 +142,13 @@ final class Poller implements WorkQueue, Nap {
         return armed || napping;
     }
 
+    /** Ends a nap that would not hear of a source's entries being consumed, since another thread posted them later. */
+    void onWaiting(Channel channel) {
+        if (napping && !(channel.equals(napChannel) && (napValue & Channel.WAITING) != 0)) {
+            cutShort();
+        }
+    }
+
     void ring(Source source) {
         boolean wake;
         synchronized (this) {

@@ -57,6 +57,7 @@ final class Session {
             } else if (isFirstDone()) {
                 sends.succeed(pair.handler);
             } else if (!sends.isFirstIssued() || !takeResponse(first)) {
+                pair.poller.onWaiting(channel);
                 break;
             }
             done++;

@@ -7,7 +7,9 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import weft.device.Nap;
 
 /** Both sides sleep whenever they can, so that any lost wake-up ends in a time-out. */
 class WakeUpTest extends TwoNodes {
@@ -48,6 +50,24 @@ class WakeUpTest extends TwoNodes {
         Node.pollUntil(() -> client.wakeUps.availablePermits() > 0, server);
         client.sleepUntil(() -> near.sent == 2, false);
         assertEquals(2, far.at(0));
+    }
+
+    @Test
+    void aNapDoesNotSleepThroughTheAnswerToAnotherThreadsPost() {
+        far.receive(End.filled(8, 0));
+        Nap nap;
+        while ((nap = client.queue.prepareNap()) == null) {
+            client.queue.poll();
+        }
+        assertTrue(near.pair.send(0, End.filled(8, 1), 0, 8, End.ANY, 0, 0));
+        near.send(End.filled(8, 2)); // Has no receive yet, so it needs the peer's word.
+        client.queue.poll();
+        far.receive(End.filled(8, 0));
+        Node.pollUntil(() -> far.received == 2, server);
+        long start = System.nanoTime();
+        long patience = TimeUnit.SECONDS.toNanos(Node.PATIENCE_SECONDS);
+        nap.take(patience);
+        assertTrue(System.nanoTime() - start < patience, "the nap was not ended");
     }
 
     @Test
