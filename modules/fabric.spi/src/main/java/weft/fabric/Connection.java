@@ -37,12 +37,17 @@ public final class Connection implements AutoCloseable {
     static Connection open(FabricLease parent, Opener opener) throws FabricException {
         FabricLease lease = parent.share();
         CompletionQueue queue = null;
+        Endpoint endpoint = null;
         try {
             queue = lease.fabric().createQueue(1);
-            Endpoint endpoint = opener.open(queue);
+            endpoint = opener.open(queue);
             endpoint.awaitConnected();
             return new Connection(lease, queue, endpoint);
         } catch (FabricException | RuntimeException e) {
+            if (endpoint != null) {
+                endpoint.abort(); // After an interrupt it may still come up, and the peer would take a close for the
+                // end.
+            }
             if (queue != null) {
                 queue.close();
             }
