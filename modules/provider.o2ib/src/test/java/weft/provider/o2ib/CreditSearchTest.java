@@ -59,7 +59,7 @@ class CreditSearchTest {
     @EnabledIfSystemProperty(named = "weft.o2ib.deep", matches = "true", disabledReason = "CI's o2ib step runs it")
     @CsvSource(textBlock = """
             0x11, 4, IMMEDIATE NOOP
-            0x11, 8, IMMEDIATE
+            0x11, 5, IMMEDIATE
             0x11, 3, PUT_REQ
             0x12, 1, IMMEDIATE NOOP PUT_REQ
             0x12, 2, IMMEDIATE NOOP

@@ -13,7 +13,7 @@ import weft.provider.o2ib.World.Program;
 
 /**
  * Two sides saturate each other in the simulator. The seeds go through every queue depth, the small ones most often.
- * {@code -Dweft.o2ib.seeds=N} and {@code -Dweft.o2ib.first=N} choose other seeds.
+ * {@code -Dweft.o2ib.seeds=N} and {@code -Dweft.o2ib.first=N} choose other seeds; a single one is traced.
  */
 class SaturationTest {
     private static final long FIRST = Long.getLong("weft.o2ib.first", 0);
@@ -35,12 +35,16 @@ class SaturationTest {
 
     private static void play(World world, long seed) throws IOException {
         RandomGenerator random = world.simulation.random();
+        if (SEEDS == 1) {
+            world.simulation.trace(IO::println);
+        }
         int depth = (int) (seed % 50 == 49 ? 1 + seed / 50 % 255 : 1 + seed % 9);
         boolean nodes = random.nextInt(3) == 0;
         boolean harm = nodes && random.nextInt(3) == 0;
         for (Hazard hazard : Hazard.values()) {
-            boolean keepsDepth = hazard != Hazard.SMALL_QUEUES || depth < 8;
-            if ((harm || hazard.harmless()) && keepsDepth && random.nextInt(3) == 0) {
+            // The one would lower the depth. The other's pauses grow with a queue's length, until time runs out.
+            boolean suitsDepth = depth < 8 || (hazard != Hazard.SMALL_QUEUES && hazard != Hazard.RECEIVER_NOT_READY);
+            if ((harm || hazard.harmless()) && suitsDepth && random.nextInt(3) == 0) {
                 world.simulation.inject(hazard);
             }
         }
@@ -81,11 +85,11 @@ class SaturationTest {
         while (!one.isOver() || !other.isOver()) {
             one.advance();
             other.advance();
-            for (int steps = world.simulation.random().nextInt(1, 8); steps > 0; steps--) {
-                world.simulation.step();
-                if (world.simulation.nanoTime() > deadline) {
-                    throw new AssertionError("stuck: " + one.program.connections() + other.program.connections());
-                }
+            // A few events, but no leap to a far timer while a program has yet to act.
+            int[] events = {world.simulation.random().nextInt(1, 8)};
+            world.simulation.runUntil(() -> events[0]-- <= 0, limit.dividedBy(10_000));
+            if (world.simulation.nanoTime() > deadline) {
+                throw new AssertionError("stuck: " + one.program.connections() + other.program.connections());
             }
         }
     }
