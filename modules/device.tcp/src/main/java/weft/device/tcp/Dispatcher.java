@@ -20,6 +20,7 @@ final class Dispatcher {
     private int writing;
     private int written;
     private int delivered;
+    private int probes;
     private long traffic;
     private int peerRetries = PathOptions.FOR_EVER;
 
@@ -41,6 +42,11 @@ final class Dispatcher {
     /** How many of the peer's sends, writes and immediate messages have taken effect. */
     int delivered() {
         return delivered;
+    }
+
+    /** How often the peer has asked for that count. */
+    int probes() {
+        return probes;
     }
 
     /** Grows with every frame but notes and fences. */
@@ -146,6 +152,10 @@ final class Dispatcher {
             case Wire.NOTE_CREDIT -> window.onCredit(value);
             case Wire.NOTE_IMMEDIATE -> arrivals.announceImmediate(value);
             case Wire.NOTE_DELIVERED -> requester.onDelivered(value);
+            case Wire.NOTE_PROBE -> {
+                requester.onDelivered(value);
+                probes++;
+            }
             default -> {} // Left for later versions.
         }
     }

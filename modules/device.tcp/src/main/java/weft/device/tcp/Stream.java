@@ -19,6 +19,7 @@ final class Stream {
     private final FrameReader reader;
     private final Window window = new Window();
     private int deliveriesTold;
+    private int probesAnswered;
     private long framed;
 
     Stream(Inbox inbox, Outbox outbox, Domain domain, SendQueue sends, Arrivals arrivals, int readWindow) {
@@ -47,7 +48,8 @@ final class Stream {
 
     /** A fence behind a message that has no receive goes unanswered, yet the messages before that one have succeeded. */
     private boolean owesCount() {
-        return reader.stalled() && deliveriesTold != dispatcher.delivered() && !responder.pending();
+        boolean news = reader.stalled() && deliveriesTold != dispatcher.delivered();
+        return (news || probesAnswered != dispatcher.probes()) && !responder.pending();
     }
 
     /** Whether there is more to send than fences' answers and notes, which can wait for a reply to travel with. */
@@ -81,13 +83,14 @@ final class Stream {
             outbox.note(Wire.NOTE_CREDIT, window.announce());
         }
         if (owesCount()) {
-            tellDeliveries();
+            tellDeliveries(Wire.NOTE_DELIVERED);
         }
     }
 
-    private void tellDeliveries() {
+    private void tellDeliveries(int kind) {
         deliveriesTold = dispatcher.delivered();
-        outbox.note(Wire.NOTE_DELIVERED, deliveriesTold);
+        probesAnswered = dispatcher.probes();
+        outbox.note(kind, deliveriesTold);
     }
 
     /** Answers and our own operations take turns, a whole message each, unless ours is held up by the window. */
@@ -156,14 +159,14 @@ final class Stream {
                 && !reader.paused();
     }
 
-    /** Asks the peer for a sign of life and returns true, or only gives one if it cannot be asked now. */
+    /** Asks the peer for a sign of life. Returns true if it could do so with a fence, behind all that was sent. */
     boolean probe() {
         if (!requester.awaitsAnswer() && !requester.midMessage()) {
             requester.wantFence();
             return true;
         }
         if (!hasOutput()) {
-            tellDeliveries();
+            tellDeliveries(Wire.NOTE_PROBE);
         }
         return false;
     }
@@ -173,7 +176,7 @@ final class Stream {
         inbox.release();
         try {
             responder.answerBriefly();
-            tellDeliveries();
+            tellDeliveries(Wire.NOTE_DELIVERED);
             if (termination != null) {
                 outbox.untagged(Wire.TERMINATE, true, Wire.TERMINATE_QUEUE, 1, 0)
                         .putInt(termination.code << 16)

@@ -86,6 +86,9 @@ final class Wire {
     /** The value is how much of its {@link Window} the peer has had back, in all. */
     static final int NOTE_CREDIT = 4;
 
+    /** As {@link #NOTE_DELIVERED}, and asks for one in return. Unlike a fence it passes a message that has no receive. */
+    static final int NOTE_PROBE = 5;
+
     private Wire() {}
 
     /** The bytes of a whole frame whose header and payload end at {@code end}. */

@@ -91,6 +91,20 @@ class OrderTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {8, 2 * Window.SIZE})
+    void aHastySenderOutwaitsAReaderWithALongerTimeout(int size) throws Exception {
+        try (Node client = new Node("127.0.0.1", Map.of("tcp.timeout", "500ms"));
+                Node server = new Node("127.0.0.1", Map.of("tcp.timeout", "1h"))) {
+            End.Both link = End.connect(client, server);
+            link.near().send(1, client.allocate(size), size);
+            assertThat(link.near().sends.poll(700, TimeUnit.MILLISECONDS)).isNull();
+
+            link.far().receive(2, server.allocate(size));
+            assertThat(Node.take(link.near().sends)).isEqualTo("1 sent");
+        }
+    }
+
     /** Each read is larger than the sockets' buffers, so a target that waited with the write would never finish. */
     @ParameterizedTest
     @ValueSource(strings = {"false", "true"})
