@@ -275,8 +275,9 @@ public final class ProgressQueue implements CompletionQueue {
 
     /** Restores the invariant as a caller leaves. */
     private void handOver() {
-        if (waiters.isNapping()) {
-            progress(); // What this caller's posts finished at once does not end the nap.
+        // Nothing wakes a nap for work that this caller made ready. If a poll or two do not finish it, the napper must.
+        if (waiters.isNapping() && progress() > 0 && progress() > 0) {
+            waiters.endNap();
         }
         waiters.wakeReady();
         if (waiters.isEmpty()) {

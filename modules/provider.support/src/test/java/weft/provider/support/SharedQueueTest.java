@@ -16,6 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import weft.device.Adapter;
 import weft.device.Host;
+import weft.device.Nap;
 import weft.device.WorkQueue;
 import weft.fabric.Completions;
 import weft.fabric.FabricException;
@@ -29,6 +30,7 @@ class SharedQueueTest {
     private final CountDownLatch done = new CountDownLatch(1);
     private volatile IntSupplier device = () -> 0;
     private volatile boolean over;
+    private Nap nap;
     private Guard guard;
     private ProgressQueue queue;
     private int polls;
@@ -71,6 +73,26 @@ class SharedQueueTest {
     }
 
     @Test
+    void workThatACallerLeavesUndoneEndsANap() throws InterruptedException {
+        CountDownLatch napping = new CountDownLatch(1);
+        nap = fake(Nap.class, (_, method, _) -> {
+            if (method.getName().equals("take")) {
+                napping.countDown();
+                sleepUntilInterrupted();
+            } else {
+                done.countDown();
+            }
+            return null;
+        });
+        start(this::awaitForEver);
+        assertReached(napping);
+        queue.enter();
+        device = () -> ++polls <= 100 ? 1 : 0;
+        queue.exit();
+        assertThat(done.getCount()).isZero();
+    }
+
+    @Test
     void aCallbackThatThrowsAnErrorCostsNoOtherItsWakeUp() {
         notifyAfterPolls(1, done::countDown);
         notifyAfterPolls(1, () -> {
@@ -95,6 +117,12 @@ class SharedQueueTest {
         }
     }
 
+    private static void sleepUntilInterrupted() {
+        while (!Thread.currentThread().isInterrupted()) {
+            LockSupport.park();
+        }
+    }
+
     private void start(Runnable work) {
         threads.add(Thread.ofPlatform().daemon().start(work));
     }
@@ -110,9 +138,7 @@ class SharedQueueTest {
             case "realTime" -> true;
             case "park" -> {
                 twoAsleep.countDown();
-                while (!Thread.currentThread().isInterrupted()) {
-                    LockSupport.park();
-                }
+                sleepUntilInterrupted();
                 yield null;
             }
             default -> null;
@@ -120,6 +146,7 @@ class SharedQueueTest {
         WorkQueue played = fake(WorkQueue.class, (_, method, _) -> switch (method.getName()) {
             case "poll" -> device.getAsInt();
             case "arm" -> true;
+            case "prepareNap" -> nap;
             default -> null;
         });
         queue = new ProgressQueue(null, host, new Sweeper(host), 1, 10_000);
