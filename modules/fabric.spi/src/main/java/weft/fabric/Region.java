@@ -8,8 +8,9 @@ public interface Region extends AutoCloseable {
     MemorySegment segment();
 
     /**
-     * Frees the memory as soon as no local operation is using it. From then on a peer's access fails, and using the
-     * segment throws {@link IllegalStateException}.
+     * Frees the memory as soon as no local operation is using it. From then on a peer's access fails. Using the
+     * segment afterwards never crashes: it throws {@link IllegalStateException} once the device has let go of the
+     * addresses, which may be later, and until then its contents mean nothing.
      */
     @Override
     void close();
