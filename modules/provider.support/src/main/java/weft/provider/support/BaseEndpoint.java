@@ -7,11 +7,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.device.Device;
-import weft.device.Host;
 import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.ConnectionInfo;
@@ -22,7 +20,7 @@ import weft.fabric.EndpointState;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
-/** An endpoint's life: connecting, its states and deadlines, and closing. Its two subclasses move the data. */
+/** An endpoint's life: its links, its states, and closing. Its two subclasses move the data. */
 abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permits StreamEndpoint, MessageEndpoint {
     final FabricCore fabric;
     final ProgressQueue queue;
@@ -32,16 +30,15 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
     final Operations receives;
 
     private final long id;
+    private final Deadlines deadlines = new Deadlines(this);
     private volatile EndpointState state = EndpointState.CONNECTING;
     private volatile @Nullable FabricException failure;
     private volatile @Nullable Address local;
     private volatile Address remote;
     private byte[] peerData = new byte[0];
-    private @Nullable DeviceChoice choice;
+    private @Nullable Dialler dialler;
     private @Nullable Session session;
     private @Nullable Link link;
-    private Host.@Nullable Timer deadline;
-    private Host.@Nullable Timer attemptDeadline;
     private boolean established;
     private boolean over;
     private boolean closed;
@@ -131,13 +128,9 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         queue.enter();
         try {
             queue.attach(this);
-            choice = devices;
-            startConnectDeadline();
-            if (devices.hasNext()) {
-                tryNextDevice(devices);
-            } else {
-                end(new FabricException(Reason.UNREACHABLE, "cannot connect to " + remote + ": " + devices.summary()));
-            }
+            dialler = new Dialler(this, devices, deadlines);
+            deadlines.limitConnecting();
+            dialler.start();
         } finally {
             queue.exit();
         }
@@ -149,7 +142,7 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         try {
             peerData = incoming.privateData();
             queue.attach(this);
-            startConnectDeadline();
+            deadlines.limitConnecting();
             start(incoming.device(), newSession -> incoming.accept(newSession, privateData));
             return true;
         } catch (FabricException e) {
@@ -160,22 +153,8 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    private void tryNextDevice(DeviceChoice devices) {
-        Device device = devices.next();
-        sends.rewind();
-        receives.rewind();
-        Session attempt =
-                start(device, next -> fabric.protocol().connect(next, devices.remote(), options.privateData()));
-        if (!attempt.isOver() && devices.needsOwnDeadline()) {
-            attemptDeadline = attempt.after(timeoutNanos() / 2, () -> {
-                if (!established) {
-                    attempt.fail(Reason.UNREACHABLE, "there was no answer");
-                }
-            });
-        }
-    }
-
-    private Session start(Device device, Function<Session, Link> factory) {
+    /** Begins an attempt to connect or accept, which may have failed by the time this returns. */
+    final Session start(Device device, Function<Session, Link> factory) {
         Session started = new Session(this, device);
         session = started;
         link = null;
@@ -187,65 +166,16 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         return started;
     }
 
-    private void startConnectDeadline() {
-        setDeadline(timeoutNanos(), () -> {
-            if (!established) {
-                onFailed(
-                        Reason.TIMED_OUT,
-                        "no answer within " + timeoutNanos() / 1_000_000
-                                + " ms; check that the peer is running and accepts connections",
-                        null);
-            }
-        });
-    }
-
-    private void startCloseDeadline() {
-        long nanos = settings.get(CoreSettings.CLOSE_TIMEOUT).toNanos();
-        long before = progress();
-        setDeadline(nanos, () -> {
-            if (progress() != before) {
-                startCloseDeadline();
-            } else {
-                onFailed(
-                        Reason.TIMED_OUT,
-                        "the peer took nothing for " + nanos / 1_000_000
-                                + " ms while closing, so data may be lost; raise close_timeout if it is only slow",
-                        null);
-            }
-        });
+    /** Forgets a failed attempt, and leaves the pending operations as new for the next. */
+    final void dropLink() {
+        releaseLink();
+        discardLink();
+        sends.rewind();
+        receives.rewind();
     }
 
     private long progress() {
         return sends.progress() + (session == null ? 0 : session.sends().progress());
-    }
-
-    private long timeoutNanos() {
-        return Math.min(TimeUnit.NANOSECONDS.convert(options.timeout()), Long.MAX_VALUE / 4);
-    }
-
-    private void setDeadline(long nanos, Runnable onExpiry) {
-        cancelDeadlines();
-        deadline = fabric.host().schedule(nanos, () -> {
-            queue.enter();
-            try {
-                if (!over) {
-                    onExpiry.run();
-                }
-            } finally {
-                queue.exit();
-            }
-        });
-    }
-
-    private void cancelDeadlines() {
-        if (deadline != null) {
-            deadline.cancel();
-            deadline = null;
-        }
-        if (attemptDeadline != null) {
-            attemptDeadline.cancel();
-            attemptDeadline = null;
-        }
     }
 
     final void onRouted(InetSocketAddress address) {
@@ -261,12 +191,12 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
             return;
         }
         established = true;
-        cancelDeadlines();
+        deadlines.cancel();
         remote = remote.withDevice(Objects.requireNonNull(session).device().name());
-        fabric.counts().increment(choice == null ? "connections_accepted" : "connections_made");
+        fabric.counts().increment(dialler == null ? "connections_accepted" : "connections_made");
         queue.schedule(this);
         if (closed) {
-            startCloseDeadline();
+            deadlines.limitClosing(this::progress);
             beginClose();
         } else {
             enterState(EndpointState.CONNECTED);
@@ -284,19 +214,13 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         if (over) {
             return;
         }
-        String message = "connection with " + remote + " failed: " + why;
-        if (!established && choice != null && session != null) {
-            if (choice.onFailed(session.device(), reason, why)) {
-                releaseLink();
-                discardLink();
-                tryNextDevice(choice);
-                return;
-            }
-            message = "cannot connect to " + remote + ": " + choice.summary();
-        } else if (!established) {
-            message = "cannot accept " + remote + ": " + why;
+        if (established) {
+            end(new FabricException(reason, "connection with " + remote + " failed: " + why, cause));
+        } else if (dialler != null && session != null) {
+            dialler.onFailed(session.device(), reason, why, cause);
+        } else {
+            end(new FabricException(reason, "cannot accept " + remote + ": " + why, cause));
         }
-        end(new FabricException(reason, message, cause));
     }
 
     /** A buffer whose arena was closed, or a bug; either way it costs this connection and no more. */
@@ -314,9 +238,10 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    private void end(@Nullable FabricException cause) {
+    /** Releases the last link, for a cause or in order. */
+    final void end(@Nullable FabricException cause) {
         over = true;
-        cancelDeadlines();
+        deadlines.cancel();
         releaseLink();
         failure = cause;
         if (cause != null) {
@@ -410,9 +335,9 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
             }
             enterState(EndpointState.CLOSING);
             if (established) {
-                startCloseDeadline();
+                deadlines.limitClosing(this::progress);
                 beginClose();
-            } else if (choice != null && sends.isEmpty()) {
+            } else if (dialler != null && sends.isEmpty()) {
                 end(null);
             }
         } finally {
@@ -477,7 +402,7 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
             lines.add(new ConnectionInfo(
                     id,
                     kind(),
-                    choice == null ? ConnectionInfo.Direction.INCOMING : ConnectionInfo.Direction.OUTGOING,
+                    dialler == null ? ConnectionInfo.Direction.INCOMING : ConnectionInfo.Direction.OUTGOING,
                     own != null ? own : state.name(),
                     local,
                     remote,
