@@ -9,19 +9,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
-import weft.device.Access;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.Host;
-import weft.device.MemoryRegion;
 import weft.device.Status;
 import weft.device.WorkHandler;
-import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.fabric.Region;
-import weft.provider.support.Failures;
 import weft.provider.support.MappedLink;
-import weft.provider.support.Regions;
 import weft.provider.support.Session;
 import weft.provider.support.StreamLink;
 
@@ -38,6 +32,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
     private final Queue<Integer> early = new ArrayDeque<>(1);
     private @Nullable Resources resources;
     private @Nullable Channel channel;
+    private @Nullable MappedLink mapped;
     private @Nullable Break broken;
     private Host.@Nullable Timer keepalive;
     private boolean established;
@@ -283,38 +278,11 @@ final class RsocketLink implements StreamLink, WorkHandler {
 
     @Override
     public MappedLink mapped() {
+        if (mapped == null) {
+            mapped = new MappedWriter(session.fabric().regions(), resources().adapter, channel(), () -> flowing);
+        }
         return mapped;
     }
-
-    private final MappedLink mapped = new MappedLink() {
-        @Override
-        public void map(Region region, long offset) throws FabricException {
-            Regions regions = session.fabric().regions();
-            MemoryRegion memory;
-            try {
-                memory = regions.on(resources().adapter, region);
-            } catch (DeviceException e) {
-                throw Failures.cannot("map a region", e);
-            }
-            long size = region.segment().byteSize();
-            if (!regions.access(region).contains(Access.REMOTE_WRITE) || size > Integer.MAX_VALUE) {
-                throw new IllegalArgumentException("a mapped region needs Access.REMOTE_WRITE, and less than 2 GiB");
-            }
-            channel().mappings.offer(new Mappings.Mapping(offset, new Span(memory.address(), memory.remoteKey(), (int)
-                    size)));
-            channel().markChores();
-        }
-
-        @Override
-        public void unmap(long offset) {
-            channel().mappings.withdraw(offset);
-        }
-
-        @Override
-        public int write(MemorySegment source, long offset, int length, long mappedOffset) throws FabricException {
-            return flowing ? channel().writeMapped(source, offset, length, mappedOffset) : 0;
-        }
-    };
 
     @Override
     public void release() {
