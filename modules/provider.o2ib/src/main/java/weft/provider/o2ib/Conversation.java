@@ -72,7 +72,7 @@ final class Conversation extends QueueMember {
 
     private void adopt(Connection made) {
         connection = made;
-        target = new Target(this, made, node.portals);
+        target = new Target(this, made, node);
     }
 
     private void wake() {
@@ -90,6 +90,11 @@ final class Conversation extends QueueMember {
 
     boolean isPausing() {
         return dialer != null && dialer.isPausing();
+    }
+
+    /** The node's own calls to this peer, on any connection. */
+    int pendingCalls() {
+        return peer.pendingCalls();
     }
 
     void send(Call call) {

@@ -33,11 +33,17 @@ import weft.provider.support.Regions;
 
 /** An LNet node: its NID and stamp, its portals, and the peers that it knows. Guarded by its queue's lock. */
 final class Node extends QueueMember implements LNetNode {
+    /** The connections that an endpoint listener keeps for pings. Its program never sees them, so they are few. */
+    static final int MOST_PINGERS = 64;
+
     final Site site;
     final long stamp;
     final List<Device> devices;
     final Calls calls;
     final Portals portals;
+
+    /** How many of the {@link Target#SHARED_TRANSFERS} its connections have taken. */
+    int transfersLent;
 
     private final ProgressQueue queue;
     private final long id;
@@ -133,12 +139,19 @@ final class Node extends QueueMember implements LNetNode {
             if (terms == null) {
                 return;
             }
+            if (answersOnlyPings() && connectionCount() >= MOST_PINGERS) {
+                peers.values().iterator().next().close(); // The oldest. It connects again when it has another ping.
+            }
             if (closed || connectionCount() >= site.fabric().settings().get(CoreSettings.BACKLOG)) {
                 admission.reject(Rejection.Why.NO_RESOURCES);
             } else {
                 known(terms.peerNid()).onRequest(device, admission, terms);
             }
         });
+    }
+
+    private boolean answersOnlyPings() {
+        return devices.isEmpty();
     }
 
     private int connectionCount() {

@@ -9,20 +9,27 @@ import weft.fabric.Reason;
 
 /** Serves the PUTs and GETs that arrive on one connection from a node's portals. */
 final class Target {
-    // More than a node ever has pending, so that only a peer which takes no answers gets here.
-    private static final int MOST_TRANSFERS = 1 << 18;
+    /** The unfinished answers that any connection may have. They cost about as much as its buffers. */
+    static final int OWN_TRANSFERS = 512;
+
+    /** How many more all of a node's connections may have together: as many as a peer ever has pending. */
+    static final int SHARED_TRANSFERS = 1 << 16;
 
     private final Conversation conversation;
     private final Connection connection;
+    private final Node node;
     private final Portals portals;
     private final ArrayDeque<Use> unused = new ArrayDeque<>();
     // The use of the request in hand, which has no transfer yet to end it.
     private @Nullable Use starting;
+    // Kept until the close, because a connection keeps its transfers for reuse.
+    private int borrowed;
 
-    Target(Conversation conversation, Connection connection, Portals portals) {
+    Target(Conversation conversation, Connection connection, Node node) {
         this.conversation = conversation;
         this.connection = connection;
-        this.portals = portals;
+        this.node = node;
+        this.portals = node.portals;
     }
 
     void onPut(Message put) throws IOException {
@@ -67,9 +74,7 @@ final class Target {
 
     /** Finds the memory for a request, or drops the request and returns null. */
     private @Nullable Use claim(Message request, int portal, boolean put) throws IOException {
-        if (connection.transferCount() > MOST_TRANSFERS) {
-            throw new FabricException(Reason.NO_RESOURCES, "the peer asks on and on, and takes no answers");
-        }
+        makeRoomForAnswer();
         Entry entry = portals.claim(portal, request.matchBits(), put);
         if (entry == null) {
             conversation.drop(request);
@@ -81,13 +86,25 @@ final class Target {
         return use;
     }
 
+    private void makeRoomForAnswer() throws FabricException {
+        if (connection.transferCount() - conversation.pendingCalls() < OWN_TRANSFERS + borrowed) {
+            return;
+        }
+        if (node.transfersLent == SHARED_TRANSFERS) {
+            throw new FabricException(Reason.NO_RESOURCES, "the peer asks on and on, and takes no answers");
+        }
+        node.transfersLent++;
+        borrowed++;
+    }
+
     /** The latest request has been dealt with. */
     void onServed() {
         starting = null;
     }
 
-    /** Lets go of the entry of a request that ended in an exception. Call it after closing the connection. */
+    /** Lets go of what it borrowed, and of the entry of a request that threw. Call it after closing the connection. */
     void close() {
+        node.transfersLent -= borrowed;
         if (starting != null) {
             starting.onDone(0, Outcome.ABORTED);
         }

@@ -20,6 +20,7 @@ final class ScriptedPair {
 
     boolean refusing;
     boolean holdingCompletions;
+    boolean closed;
 
     private record Receive(long id, MemorySegment buffer) {}
 
@@ -44,6 +45,10 @@ final class ScriptedPair {
     private Object call(String method, Object[] arguments) {
         return switch (method) {
             case "inlineLimit" -> 0;
+            case "close" -> {
+                closed = true;
+                yield null;
+            }
             case "receive" -> receives.add(new Receive((long) arguments[0], buffer(arguments)));
             case "send" -> post(arguments, 5) && sent.add(buffer(arguments).toArray(ValueLayout.JAVA_BYTE));
             case "write" ->
