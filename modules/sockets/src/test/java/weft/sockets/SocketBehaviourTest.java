@@ -250,6 +250,35 @@ class SocketBehaviourTest {
     }
 
     @Test
+    void whatEndsAConnectThatGetsNoAnswer() throws Exception {
+        Scene.compare(scene -> {
+            // The kernel answers nobody while a listener's backlog is full.
+            SocketAddress full =
+                    scene.own(new ServerSocket(0, 1, Network.LOOPBACK)).getLocalSocketAddress();
+            scene.socket().connect(full);
+            scene.socket().connect(full);
+            for (Socket socket : List.of(scene.socket(), scene.channel().socket())) {
+                scene.attempt("time-out", () -> socket.connect(full, 10));
+                scene.see("closed", socket::isClosed);
+            }
+            for (boolean interrupt : new boolean[] {false, true}) {
+                Socket socket = scene.channel().socket();
+                Scene.Blocked connect = scene.block(false, () -> {
+                    socket.connect(full, Scene.PATIENCE_MILLIS / 2);
+                    return "connected";
+                });
+                if (interrupt) {
+                    connect.thread().interrupt();
+                } else {
+                    socket.close();
+                }
+                scene.see("ended", connect);
+                scene.see("closed", socket::isClosed);
+            }
+        });
+    }
+
+    @Test
     void closingAListenerResetsWhatItHasNotAccepted() throws Exception {
         Scene.compare(scene -> {
             ServerSocket listener = scene.serverSocket();

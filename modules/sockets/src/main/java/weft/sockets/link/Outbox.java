@@ -74,13 +74,17 @@ final class Outbox {
 
     /** Passes on what the stream takes at once, if nothing is waiting ahead of it. */
     long writeDirectly(Buffers sources) throws FabricException {
-        return waiting == 0 && failure == null ? stream.write(sources) : 0;
+        return isClear() ? stream.write(sources) : 0;
     }
 
     /** Accepts what there is room for, and returns that count. It may wait for a moment, but not for room. */
     int write(MemorySegment source, long offset, int length, boolean mayPark) throws FabricException {
-        int done = waiting == 0 && failure == null ? stream.write(source, offset, length) : 0;
+        int done = isClear() ? stream.write(source, offset, length) : 0;
         return done == length ? done : writeBehind(source, offset, length, done, mayPark);
+    }
+
+    private boolean isClear() {
+        return waiting == 0 && !ending && failure == null;
     }
 
     private int writeBehind(MemorySegment source, long offset, int length, int written, boolean mayPark)

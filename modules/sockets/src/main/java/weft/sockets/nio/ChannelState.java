@@ -13,6 +13,7 @@ import java.net.SocketTimeoutException;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.AlreadyBoundException;
 import java.nio.channels.AlreadyConnectedException;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NoConnectionPendingException;
@@ -215,6 +216,9 @@ final class ChannelState implements Selectable {
             socket.configureBlocking(false).register(waiting, SelectionKey.OP_CONNECT);
             Runnable wake = waiting::wakeup;
             for (transitions.add(wake); !socket.finishConnect(); waiting.select(_ -> {}, deadline.remainingMillis())) {
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new ClosedByInterruptException();
+                }
                 if (deadline.hasPassed()) {
                     throw new SocketTimeoutException("Connect timed out");
                 }
