@@ -29,6 +29,7 @@ enum Call {
     SHUTDOWN(48, 210),
     BIND(49, 200),
     LISTEN(50, 201),
+    SOCKETPAIR(53, 199),
     SETSOCKOPT(54, 208),
     GETSOCKOPT(55, 209),
     FCNTL(72, 25),

@@ -86,13 +86,18 @@ public final class UnixMessage {
      *     nothing is waiting and {@link Errno#EMSGSIZE} if the message was too long
      */
     public int receive(int socket) {
+        return receive(socket, (int) data.byteSize());
+    }
+
+    /** As {@link #receive(int)}, for at most so many bytes of a stream. */
+    public int receive(int socket, int most) {
         closeDescriptors();
         senderUserId = -1;
-        prepare(data.byteSize(), CONTROL_BYTES);
+        prepare(Math.clamp(most, 0, data.byteSize()), CONTROL_BYTES);
         int length = (int) Call.RECVMSG.invokeOften(
                 socket, block.address(), UnixSockets.MSG_DONTWAIT_NOSIGNAL | MSG_CMSG_CLOEXEC, 0);
         if (length == -Errno.ECONNRESET) {
-            return receive(socket); // Reported only once.
+            return receive(socket, most); // Reported only once.
         }
         if (length < 0) {
             return length;

@@ -56,6 +56,14 @@ public final class UnixSockets {
         return (int) Call.SOCKET.checked(AF_UNIX, type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0);
     }
 
+    /** Returns the descriptors of two new sockets that are connected to each other. */
+    public static int[] openPair(Type type) throws SystemCallException {
+        MemorySegment out = Call.scratch();
+        int flags = type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC;
+        Call.SOCKETPAIR.check(Call.SOCKETPAIR.invoke(AF_UNIX, flags, 0, out.address(), 0, 0));
+        return new int[] {out.get(JAVA_INT, 0), out.get(JAVA_INT, 4)};
+    }
+
     /** Names a socket, or returns false if the name is taken. */
     public static boolean bind(int socket, String name) throws SystemCallException {
         MemorySegment address = Call.scratch();
@@ -65,7 +73,12 @@ public final class UnixSockets {
 
     /** Listens, with the largest backlog that the system allows. */
     public static void listen(int socket) throws SystemCallException {
-        Call.LISTEN.checked(socket, Integer.MAX_VALUE, 0);
+        listen(socket, Integer.MAX_VALUE);
+    }
+
+    /** Listens, and lets at most so many connections wait. */
+    public static void listen(int socket, int backlog) throws SystemCallException {
+        Call.LISTEN.checked(socket, backlog, 0);
     }
 
     /** Returns the next connection, or -1 if none is waiting. */
