@@ -65,6 +65,15 @@ public final class Simulation implements AutoCloseable {
         world.log(() -> "hazards: " + world.hazards);
     }
 
+    /** Lets a hazard strike at this percentage of its chances, in place of its usual rate. */
+    public void inject(Hazard hazard, int percent) {
+        if (percent < 0 || percent > 100) {
+            throw new IllegalArgumentException("a percentage is 0 to 100, not " + percent);
+        }
+        world.percents.put(hazard, percent);
+        inject(hazard);
+    }
+
     /** The hazards that may strike now. */
     public Set<Hazard> hazards() {
         return Set.copyOf(world.hazards);
@@ -73,6 +82,7 @@ public final class Simulation implements AutoCloseable {
     /** Withdraws every hazard and heals every partition. */
     public void calm() {
         world.hazards.clear();
+        world.percents.clear();
         network.healAll();
         world.log(() -> "calm");
     }

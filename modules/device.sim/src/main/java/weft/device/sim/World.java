@@ -1,7 +1,9 @@
 package weft.device.sim;
 
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -21,6 +23,7 @@ final class World {
     private static final long NEVER = Long.MAX_VALUE / 4;
 
     final SplittableRandom random;
+    final Map<Hazard, Integer> percents = new EnumMap<>(Hazard.class);
     final Set<Hazard> hazards = EnumSet.noneOf(Hazard.class);
 
     private final Thread owner = Thread.currentThread();
@@ -138,7 +141,11 @@ final class World {
     }
 
     boolean strikes(Hazard hazard, int oneIn) {
-        return hazards.contains(hazard) && random.nextInt(oneIn) == 0;
+        if (!hazards.contains(hazard)) {
+            return false;
+        }
+        Integer percent = percents.get(hazard);
+        return percent == null ? random.nextInt(oneIn) == 0 : random.nextInt(100) < percent;
     }
 
     /** A positive time whose order of magnitude is what is random, since races happen at every scale. */
