@@ -29,6 +29,7 @@
     <module>modules/device.shm</module>
     <module>modules/device.tcp</module>
     <!-- Providers -->
+    <module>modules/provider.mpxy</module>
     <module>modules/provider.o2ib</module>
     <module>modules/provider.scm</module>
     <module>modules/provider.rsocket</module>

@@ -42,6 +42,10 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-mpxy</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-provider-o2ib</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -60,6 +60,11 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-mpxy</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-provider-o2ib</artifactId>
       <scope>test</scope>
     </dependency>

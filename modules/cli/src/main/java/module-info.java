@@ -10,10 +10,13 @@ module weft.cli {
     requires weft.fabric.spi;
     requires weft.sockets;
     requires weft.fabric.stat;
+    requires static weft.provider.mpxy;
 
     opens weft.cli to
             info.picocli;
     opens weft.cli.copy to
+            info.picocli;
+    opens weft.cli.mpxyd to
             info.picocli;
     opens weft.cli.perf to
             info.picocli;

@@ -12,6 +12,7 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 import weft.cli.common.Text;
 import weft.cli.copy.CopyCommand;
+import weft.cli.mpxyd.MpxydCommand;
 import weft.cli.perf.PerfCommand;
 import weft.cli.run.RunCommand;
 import weft.fabric.FabricException;
@@ -40,6 +41,7 @@ import weft.fabric.Reason;
             RunCommand.class,
             InfoCommand.class,
             DoctorCommand.class,
+            MpxydCommand.class,
             StatCommand.class,
         })
 public final class Main {

@@ -16,6 +16,7 @@ import weft.cli.common.Link;
 import weft.cli.common.OwnHost;
 import weft.cli.common.Text;
 import weft.cli.common.UsageException;
+import weft.cli.mpxyd.OwnDaemon;
 import weft.fabric.Address;
 import weft.fabric.Capability;
 import weft.fabric.Fabric;
@@ -26,7 +27,7 @@ import weft.fabric.spi.FabricProvider;
         name = "perf",
         description = {
             "Measures latency, bandwidth, message rate and connection rate between two processes.",
-            "With no address it starts the second process itself.",
+            "With no address it starts the second process itself, and for mpxy a daemon.",
             "Waits spin for up to 200 us, unless polling_time is set or there is one core."
         })
 public final class PerfCommand implements Callable<Integer> {
@@ -92,7 +93,8 @@ public final class PerfCommand implements Callable<Integer> {
         var local = new Address(
                 provider != null ? provider : firstProviderWith(tests.needs()), device, OwnHost.on(device), 0);
         List<Plan> plans = plansFor(local);
-        try (var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
+        try (var _ = OwnDaemon.startFor(local);
+                var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
                 Fabric fabric = Polling.open(local)) {
             measure(fabric, Address.parse(peer.awaitListening()), plans, time);
         }

@@ -1,0 +1,86 @@
+package weft.provider.mpxy;
+
+import java.net.InetSocketAddress;
+import weft.device.Device;
+import weft.provider.mpxy.wire.Mcm;
+import weft.provider.mpxy.wire.MixEvent;
+import weft.provider.mpxy.wire.MixOp;
+import weft.provider.mpxy.wire.Parting;
+import weft.provider.support.Incoming;
+import weft.provider.support.Link;
+import weft.provider.support.RequestQueue;
+import weft.provider.support.Session;
+
+/** A connection request that waits for the program. */
+final class IncomingRequest implements Incoming, Proxy.Handler {
+    private final Proxy proxy;
+    private final Device device;
+    private final MixEvent request;
+    private Runnable withdraw = () -> {};
+
+    /** Keeps a request's place until its listener has looked at it. */
+    record Unclaimed() implements Proxy.Handler {
+        @Override
+        public void onEvent(MixEvent event) {}
+
+        @Override
+        public void onDaemonLost(String why) {}
+    }
+
+    IncomingRequest(Proxy proxy, Device device, MixEvent request) {
+        this.proxy = proxy;
+        this.device = device;
+        this.request = request;
+    }
+
+    void offerTo(RequestQueue queue) {
+        if (proxy.handOver(request.connection(), this)) {
+            withdraw = queue.offer(this);
+        }
+    }
+
+    @Override
+    public void onEvent(MixEvent event) {
+        withdraw.run();
+    }
+
+    @Override
+    public void onDaemonLost(String why) {
+        withdraw.run();
+    }
+
+    @Override
+    public Device device() {
+        return device;
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return request.remote();
+    }
+
+    @Override
+    public byte[] privateData() {
+        return request.content().data();
+    }
+
+    @Override
+    public Link accept(Session session, byte[] privateData) {
+        return ProxyLink.incoming(session, proxy, request, privateData);
+    }
+
+    @Override
+    public void reject(byte[] privateData) {
+        proxy.end(MixOp.CM_REJECT, request.connection(), Mcm.of(Mcm.Op.REJ_USER, privateData));
+    }
+
+    @Override
+    public void refuse() {
+        proxy.end(MixOp.CM_REJECT, request.connection(), Parting.BUSY.in(Mcm.Op.REJ_CM));
+    }
+
+    @Override
+    public String state() {
+        return "ACCEPTING";
+    }
+}

@@ -1,0 +1,105 @@
+package weft.provider.mpxy;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import weft.device.Device;
+import weft.device.DeviceException;
+import weft.device.Setting;
+import weft.fabric.EndpointKind;
+import weft.provider.mpxy.wire.Mcm;
+import weft.provider.mpxy.wire.Mix;
+import weft.provider.mpxy.wire.MixEvent;
+import weft.provider.mpxy.wire.MixOp;
+import weft.provider.mpxy.wire.Parting;
+import weft.provider.support.Binding;
+import weft.provider.support.FabricCore;
+import weft.provider.support.Link;
+import weft.provider.support.Protocol;
+import weft.provider.support.RequestQueue;
+import weft.provider.support.Session;
+
+/** Makes mpxy's links and listeners. */
+record MpxyProtocol(FabricCore fabric, Proxy proxy) implements Protocol {
+    // A wait that only spins can keep the daemon off the core. The queue's nap gives way instead.
+    private static final Setting<Integer> NO_SPINNING = Setting.ofInt("mpxy.spin", 0, 0, 0, "Always 0.");
+
+    @Override
+    public EndpointKind nativeKind() {
+        return EndpointKind.MESSAGE;
+    }
+
+    @Override
+    public Setting<Integer> pollingTime() {
+        return NO_SPINNING;
+    }
+
+    @Override
+    public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
+        return ProxyLink.outgoing(session, proxy, remote, privateData);
+    }
+
+    @Override
+    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+        List<Device> serving = serving(requests.candidates(), local.getAddress());
+        String names = serving.stream().map(Device::name).collect(Collectors.joining(","));
+        // The fabric's own queue enforces the backlog, which does not count requests that the program holds.
+        ByteBuffer request = Mix.request(MixOp.LISTEN, 0).putInt(28, Integer.MAX_VALUE);
+        Mix.putText(Mix.putAddress(request, 8, local), 32, Mix.NAMES_BYTES, names);
+        int port = proxy.listen(request, new Requests(requests, serving));
+        return new Binding(new InetSocketAddress(local.getAddress(), port), serving, () -> proxy.stopListening(port));
+    }
+
+    private static List<Device> serving(List<Device> candidates, InetAddress local) throws DeviceException {
+        List<Device> serving = new ArrayList<>();
+        DeviceException first = null;
+        for (Device device : candidates) {
+            try {
+                device.adapter(local);
+                serving.add(device);
+            } catch (DeviceException e) {
+                first = first == null ? e : first;
+            }
+        }
+        if (serving.isEmpty()) {
+            throw Objects.requireNonNull(first);
+        }
+        return List.copyOf(serving);
+    }
+
+    private final class Requests implements Proxy.Handler {
+        private final RequestQueue queue;
+        private final List<Device> devices;
+
+        Requests(RequestQueue queue, List<Device> devices) {
+            this.queue = queue;
+            this.devices = devices;
+        }
+
+        @Override
+        public void onEvent(MixEvent request) {
+            Optional<Device> device = devices.stream()
+                    .filter(it -> it.name().equals(request.text()))
+                    .findFirst();
+            if (device.isEmpty()) {
+                proxy.end(MixOp.CM_REJECT, request.connection(), Parting.BUSY.in(Mcm.Op.REJ_CM));
+            } else if (request.content().stream() != (queue.options().kind() == EndpointKind.STREAM)) {
+                fabric.counts().increment("requests_of_another_kind");
+                proxy.end(MixOp.CM_REJECT, request.connection(), Parting.WRONG_KIND.in(Mcm.Op.REJ_CM));
+            } else {
+                new IncomingRequest(proxy, device.get(), request).offerTo(queue);
+            }
+        }
+
+        @Override
+        public void onDaemonLost(String why) {
+            queue.close();
+        }
+    }
+}

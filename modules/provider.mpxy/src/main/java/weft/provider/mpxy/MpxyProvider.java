@@ -1,0 +1,119 @@
+package weft.provider.mpxy;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.Set;
+import weft.device.DeviceException;
+import weft.device.DeviceProvider;
+import weft.device.Fault;
+import weft.device.Host;
+import weft.device.Setting;
+import weft.device.Settings;
+import weft.fabric.Capability;
+import weft.fabric.Fabric;
+import weft.fabric.FabricException;
+import weft.fabric.FabricLimits;
+import weft.fabric.spi.FabricContext;
+import weft.fabric.spi.FabricProvider;
+import weft.linux.Errno;
+import weft.linux.Linux;
+import weft.linux.SystemCallException;
+import weft.provider.mpxy.channel.DaemonChannels;
+import weft.provider.mpxy.channel.UnixDaemonChannels;
+import weft.provider.mpxy.config.Config;
+import weft.provider.mpxy.config.MpxySettings;
+import weft.provider.mpxy.daemon.SimulatedDaemon;
+import weft.provider.mpxy.wire.Mcm;
+import weft.provider.support.FabricCore;
+import weft.provider.support.Failures;
+
+/** RDMA for a process that has no device: a daemon does the work, as DAPL's {@code mpxyd} did for Xeon Phi cards. */
+public final class MpxyProvider implements FabricProvider {
+    private static final int LONGEST_MESSAGE = 16 << 20;
+
+    /** For {@link ServiceLoader}. */
+    public MpxyProvider() {}
+
+    @Override
+    public String name() {
+        return "mpxy";
+    }
+
+    @Override
+    public int rank() {
+        return 30;
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return Set.of(Capability.REMOTE_WRITE, Capability.REMOTE_READ);
+    }
+
+    @Override
+    public FabricLimits limits() {
+        return new FabricLimits(Mcm.MOST_DATA, LONGEST_MESSAGE);
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return MpxySettings.ALL;
+    }
+
+    /** Uses the daemon's devices of these names, and opens none. In a simulation the fabric gets a daemon of its own. */
+    @Override
+    public Fabric open(FabricContext context) throws FabricException {
+        Settings settings = context.settings();
+        try {
+            if (context.devices().isEmpty() || isReal(context.devices().getFirst(), settings)) {
+                return open(context, dial(settings), () -> {});
+            }
+            SimulatedDaemon own = new SimulatedDaemon(context.devices().getFirst(), settings, Config.DEFAULTS, _ -> {});
+            return open(context, own.connect(), own::close);
+        } catch (DeviceException e) {
+            throw Failures.cannot("open mpxy", e);
+        }
+    }
+
+    /** Opens a fabric on channels that the caller has connected. {@code onClosed} runs after they have been closed. */
+    public Fabric open(FabricContext context, DaemonChannels channels, Runnable onClosed) throws FabricException {
+        Proxy proxy = new Proxy(channels, onClosed);
+        try {
+            proxy.open();
+            List<DeviceProvider> proxied = context.devices().stream()
+                    .<DeviceProvider>map(device -> new ProxyDevice.Provider(proxy, device))
+                    .toList();
+            FabricContext own = new FabricContext(proxied, context.named(), context.settings());
+            return FabricCore.open(this, own, fabric -> new MpxyProtocol(fabric, proxy));
+        } catch (DeviceException e) {
+            throw Failures.cannot("open mpxy", e);
+        } finally {
+            proxy.release(); // Each open device holds it now.
+        }
+    }
+
+    private static boolean isReal(DeviceProvider device, Settings settings) throws DeviceException {
+        try (Host host = device.openHost(settings)) {
+            return host.realTime();
+        }
+    }
+
+    private static DaemonChannels dial(Settings settings) throws DeviceException {
+        if (!Linux.isSupported()) {
+            throw new DeviceException(Fault.UNAVAILABLE, "it needs Linux on x86-64 or AArch64");
+        }
+        Path socket = settings.get(MpxySettings.SOCKET);
+        try {
+            return UnixDaemonChannels.connect(socket, settings.get(MpxySettings.DAEMON_TIMEOUT));
+        } catch (SystemCallException e) {
+            boolean denied = e.errno() == Errno.EACCES || e.errno() == Errno.EPERM;
+            String remedy = denied
+                    ? "ask for write permission on that socket"
+                    : "start one with 'weft mpxyd --socket " + socket + "', or set mpxy.socket";
+            throw new DeviceException(
+                    denied ? Fault.DENIED : Fault.UNAVAILABLE,
+                    "no daemon answers at " + socket + " (" + Errno.describe(e.errno()) + "); " + remedy,
+                    e);
+        }
+    }
+}

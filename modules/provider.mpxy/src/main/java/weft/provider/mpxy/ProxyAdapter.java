@@ -1,0 +1,146 @@
+package weft.provider.mpxy;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.Lock;
+import weft.device.Access;
+import weft.device.Adapter;
+import weft.device.DatagramPair;
+import weft.device.DeviceException;
+import weft.device.Limits;
+import weft.device.MemoryRegion;
+import weft.device.ProtectionDomain;
+import weft.device.QueuePairConfig;
+import weft.device.ReliablePair;
+import weft.device.SharedReceiveQueue;
+import weft.device.WorkQueue;
+import weft.provider.mpxy.wire.Mcm;
+import weft.provider.mpxy.wire.Mix;
+import weft.provider.mpxy.wire.MixOp;
+import weft.provider.mpxy.wire.Rings;
+
+/** One of the daemon's ports. The daemon gives a client one protection domain on it, so this is that too. */
+final class ProxyAdapter implements Adapter, ProtectionDomain {
+    private final Proxy proxy;
+    private final int port;
+    private final int sendDepth;
+    private final int receiveDepth;
+    private final long spinNanos;
+    private final Limits limits;
+
+    private record SharedRegion(MemorySegment segment, long address, int localKey, int remoteKey, Runnable release)
+            implements MemoryRegion {
+        @Override
+        public void close() {
+            release.run();
+        }
+    }
+
+    ProxyAdapter(Proxy proxy, ByteBuffer description, long spinNanos) {
+        this.proxy = proxy;
+        this.port = description.getInt(Mix.ID_AT);
+        this.sendDepth = description.getInt(8);
+        this.receiveDepth = description.getInt(12);
+        this.spinNanos = spinNanos;
+        this.limits = new Limits(
+                sendDepth,
+                Mix.LARGEST_INLINE,
+                description.getInt(16),
+                Mcm.BYTES,
+                1,
+                Mcm.MOST_DATA,
+                Mcm.MOST_DATA,
+                false,
+                description.getInt(20) != 0,
+                false);
+    }
+
+    @Override
+    public Limits limits() {
+        return limits;
+    }
+
+    @Override
+    public ProtectionDomain createDomain() {
+        return this;
+    }
+
+    @Override
+    public WorkQueue createWorkQueue(Lock guard, Runnable wakeUp) throws DeviceException {
+        int id = proxy.call(Mix.request(MixOp.CQ_CREATE, 0)).getInt(Mix.ID_AT);
+        return new ProxyQueue(proxy, id, wakeUp, spinNanos);
+    }
+
+    @Override
+    public MemoryRegion allocate(long size, Set<Access> access) throws DeviceException {
+        Proxy.Shared shared = proxy.share(size, regionRequest(size, access, 0));
+        MemorySegment memory = shared.window().memory();
+
+        return region(memory, shared.answer(), shared.window().release());
+    }
+
+    /** Takes only memory that another of the daemon's ports allocated, since the daemon can reach no other. */
+    @Override
+    public MemoryRegion register(MemorySegment memory, Set<Access> access) throws DeviceException {
+        int known = proxy.regions().at(memory.address());
+        if (known == 0) {
+            throw new IllegalArgumentException("the daemon reaches only memory from Fabric.allocate");
+        }
+        return region(memory, proxy.call(regionRequest(memory.byteSize(), access, known)), () -> {});
+    }
+
+    private ByteBuffer regionRequest(long size, Set<Access> access, int sameAs) {
+        int rights = (access.contains(Access.REMOTE_WRITE) ? Mix.REMOTE_WRITE : 0)
+                | (access.contains(Access.REMOTE_READ) ? Mix.REMOTE_READ : 0);
+        return Mix.request(MixOp.MR_CREATE, port)
+                .putLong(8, size)
+                .putInt(16, rights)
+                .putInt(20, sameAs);
+    }
+
+    private MemoryRegion region(MemorySegment memory, ByteBuffer answer, Runnable afterwards) {
+        int id = answer.getInt(Mix.ID_AT);
+        proxy.regions().put(id, memory.address());
+        AtomicBoolean closed = new AtomicBoolean();
+        return new SharedRegion(memory, answer.getLong(8), id, answer.getInt(16), () -> {
+            if (closed.compareAndSet(false, true)) {
+                proxy.regions().put(id, 0);
+                proxy.tell(Mix.request(MixOp.MR_FREE, id));
+                afterwards.run();
+            }
+        });
+    }
+
+    @Override
+    public ReliablePair createReliablePair(QueuePairConfig config) throws DeviceException {
+        ProxyQueue queue = (ProxyQueue) config.queue();
+        int sends = Math.clamp(config.sendDepth(), 1, sendDepth);
+        int receives = Math.clamp(config.receiveDepth(), 1, receiveDepth);
+        Proxy.Shared shared = proxy.share(
+                Rings.bytes(sends, receives),
+                Mix.request(MixOp.QP_CREATE, port)
+                        .putInt(8, queue.id)
+                        .putInt(12, sends)
+                        .putInt(16, receives));
+        Rings rings = new Rings(shared.window().memory(), sends, receives);
+        ProxyPair pair = new ProxyPair(proxy, queue, config.handler(), shared, rings);
+        proxy.add(pair);
+        queue.activate(pair);
+        return pair;
+    }
+
+    @Override
+    public DatagramPair createDatagramPair(QueuePairConfig config, int queueKey) {
+        throw new UnsupportedOperationException("mpxy has no datagrams");
+    }
+
+    @Override
+    public SharedReceiveQueue createSharedReceiveQueue(WorkQueue queue, int depth) {
+        throw new UnsupportedOperationException("mpxy has no shared receives");
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,174 @@
+package weft.provider.mpxy.channel;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import weft.device.Host;
+import weft.linux.Epoll;
+import weft.linux.EpollThread;
+import weft.linux.Errno;
+import weft.linux.Linux;
+import weft.linux.SharedMemory;
+import weft.linux.SystemCallException;
+import weft.linux.UnixSockets;
+import weft.provider.mpxy.wire.Mix;
+import weft.provider.mpxy.wire.MixEvent;
+
+/** The way to a daemon on a Unix socket. It needs no network and no device file. */
+public final class UnixDaemonChannels implements DaemonChannels {
+    private static final long BACKLOG_PAUSE_NANOS = 1_000_000;
+
+    private final Transfer transfer = new Transfer();
+    private final Duration patience;
+    private final Epoll epoll;
+    private final int operations;
+    private final Object ringing = new Object();
+    private int events = -1;
+    private int transmit = -1;
+    private @Nullable EpollThread thread;
+
+    private UnixDaemonChannels(int socket, Duration patience) throws SystemCallException {
+        this.operations = socket;
+        this.patience = patience;
+        this.epoll = new Epoll();
+    }
+
+    /** Connects. Each wait for the daemon, now and later, lasts at most {@code patience}. */
+    public static DaemonChannels connect(Path path, Duration patience) throws SystemCallException {
+        int socket = UnixSockets.open(UnixSockets.Type.STREAM);
+        try {
+            long start = System.nanoTime();
+            int error;
+            while ((error = UnixSockets.connect(socket, path.toAbsolutePath().toString())) == Errno.EAGAIN
+                    && System.nanoTime() - start < patience.toNanos()) {
+                LockSupport.parkNanos(BACKLOG_PAUSE_NANOS);
+            }
+            if (error != 0) {
+                throw new SystemCallException("connect", error);
+            }
+            return new UnixDaemonChannels(socket, patience);
+        } catch (SystemCallException e) {
+            Linux.close(socket);
+            throw e;
+        }
+    }
+
+    @Override
+    public void start(Host host, Watcher watcher) throws IOException {
+        EpollThread started = EpollThread.start("weft-mpxy");
+        thread = started;
+        Transfer own = new Transfer();
+        ByteBuffer event = Mix.allocate(MixEvent.BYTES);
+        started.watch(events, Epoll.READABLE, _ -> {
+            if (!readEvents(own, event, watcher)) {
+                started.forget(events);
+                watcher.onEnd();
+            }
+        });
+        started.watch(transmit, Epoll.READABLE, _ -> {
+            int bell = own.readBell(transmit);
+            if (bell == Transfer.END) {
+                started.forget(transmit);
+            } else if (bell != Transfer.SILENCE) {
+                watcher.onBell(bell);
+            }
+        });
+    }
+
+    private boolean readEvents(Transfer own, ByteBuffer event, Watcher watcher) {
+        try {
+            int count = own.read(events, event);
+            if (!event.hasRemaining()) {
+                watcher.onEvent(event.clear());
+            }
+            return count >= 0;
+        } catch (SystemCallException _) {
+            return false;
+        }
+    }
+
+    @Override
+    public void write(Channel channel, ByteBuffer source) throws IOException {
+        writeAll(channel == Channel.OPERATION ? operations : events, source);
+    }
+
+    private void writeAll(int socket, ByteBuffer source, int... descriptors) throws IOException {
+        long start = System.nanoTime();
+        while (source.hasRemaining()) {
+            if (transfer.write(socket, source, descriptors) == 0) {
+                await(socket, Epoll.WRITABLE, start);
+            }
+        }
+    }
+
+    @Override
+    public void readAnswer(ByteBuffer target) throws IOException {
+        long start = System.nanoTime();
+        while (target.hasRemaining()) {
+            int count = transfer.read(operations, target);
+            if (count < 0) {
+                throw new EOFException("it hung up");
+            } else if (count == 0) {
+                await(operations, Epoll.READABLE, start);
+            } else if (events < 0) {
+                events = transfer.takeDescriptor();
+                transmit = transfer.takeDescriptor();
+            }
+        }
+    }
+
+    private void await(int socket, int readiness, long start) throws IOException {
+        long left = patience.toNanos() - (System.nanoTime() - start);
+        if (left <= 0) {
+            throw new IOException("it did not respond within " + patience.toMillis() + " ms");
+        }
+        epoll.add(socket, readiness, 0);
+        try {
+            epoll.await(Math.clamp(left / 1_000_000, 1, Integer.MAX_VALUE));
+        } finally {
+            epoll.remove(socket);
+        }
+    }
+
+    @Override
+    public Window share(long size) throws IOException {
+        int descriptor = SharedMemory.create("weft-mpxy", size);
+        try {
+            Window window = Window.map(descriptor, size);
+            try {
+                writeAll(transmit, ByteBuffer.allocate(1), descriptor);
+            } catch (IOException e) {
+                window.release().run();
+                throw e;
+            }
+            return window;
+        } finally {
+            Linux.close(descriptor);
+        }
+    }
+
+    @Override
+    public void ring(int pair) {
+        synchronized (ringing) {
+            UnixSockets.sendByte(transmit, (byte) pair);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (thread != null) {
+            thread.close();
+        }
+        synchronized (ringing) {
+            Linux.close(transmit);
+            transmit = -1;
+        }
+        Linux.close(operations);
+        Linux.close(events);
+        epoll.close();
+    }
+}

@@ -1,0 +1,185 @@
+package weft.provider.mpxy.daemon;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weft.device.ControlListener;
+import weft.device.ControlSocket;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.provider.mpxy.wire.Mcm;
+import weft.provider.mpxy.wire.Mix;
+import weft.provider.mpxy.wire.MixStatus;
+import weft.provider.mpxy.wire.Parting;
+
+/**
+ * A client's listener: a port in the daemon's own space, and the TCP socket on that port which answers look-ups. Each
+ * answer has a ticket, by which the request that follows claims the socket.
+ */
+final class Listening {
+    private static final long QUESTION_NANOS = 10_000_000_000L;
+    private static final long PAUSE_NANOS = 100_000_000;
+    private static final int MOST_CALLERS = 4096;
+    private static final int FREE_PORT_TRIES = 32;
+
+    private final Daemon daemon;
+    private final Client client;
+    private final List<String> devices;
+    private final int backlog;
+    private final ControlListener socket;
+    private final Map<Integer, Caller> callers = new LinkedHashMap<>();
+    private final Repeater pause;
+    private int unanswered;
+    private boolean closed;
+
+    private record Caller(Line line, Repeater deadline) {}
+
+    Listening(Daemon daemon, Client client, InetSocketAddress local, List<String> devices, int backlog)
+            throws IOException {
+        this.daemon = daemon;
+        this.client = client;
+        this.devices = devices;
+        this.backlog = backlog;
+        this.pause = new Repeater(daemon);
+        this.socket = bind(local);
+        daemon.listeners.put(port(), this);
+    }
+
+    /** A datagram names only the port, so two addresses cannot share one as they can in TCP. */
+    private ControlListener bind(InetSocketAddress local) throws IOException {
+        for (int tries = 0; tries < FREE_PORT_TRIES && !daemon.listeners.containsKey(local.getPort()); tries++) {
+            ControlListener bound = daemon.host.listen(local, () -> daemon.locked(this::accept));
+            if (!daemon.listeners.containsKey(bound.address().getPort())) {
+                return bound;
+            }
+            daemon.host.execute(bound::close);
+        }
+        throw new DeviceException(Fault.ADDRESS_IN_USE, "the port is in use");
+    }
+
+    int port() {
+        return socket.address().getPort();
+    }
+
+    boolean serves(Port port) {
+        return devices.contains(port.device);
+    }
+
+    private void accept() {
+        try {
+            while (!closed && callers.size() < MOST_CALLERS) {
+                ControlSocket accepted = socket.accept();
+                if (accepted == null) {
+                    return;
+                }
+                greet(new Line(daemon, accepted));
+            }
+        } catch (IOException e) {
+            daemon.log.debug(Log.CONNECTIONS, () -> "cannot accept on port " + port() + ": " + e.getMessage());
+        }
+        if (!closed) {
+            socket.pause(true); // The socket stays readable, and trying again at once would spin.
+            pause.after(PAUSE_NANOS, () -> socket.pause(false));
+        }
+    }
+
+    private void greet(Line line) {
+        int drawn;
+        do {
+            drawn = (int) daemon.host.randomLong();
+        } while (callers.containsKey(drawn));
+        int ticket = drawn;
+        Caller caller = new Caller(line, new Repeater(daemon));
+        callers.put(ticket, caller);
+        caller.deadline().after(QUESTION_NANOS, () -> dismiss(ticket));
+        line.read(question -> answer(caller, ticket, question), _ -> dismiss(ticket));
+    }
+
+    private void answer(Caller caller, int ticket, ByteBuffer question) {
+        Line line = caller.line();
+        String device = Mix.text(question, Line.NAME_AT, Mix.NAME_BYTES);
+        ByteBuffer answer = Line.message().putInt(Line.TICKET_AT, ticket);
+        try {
+            if (!devices.contains(device)) {
+                throw new DeviceException(Fault.UNAVAILABLE, "the listener does not serve it");
+            }
+            Port port = daemon.ports.at(device, line.socket.localAddress().getAddress());
+            Mcm.putAddress(answer, Line.ADDRESS_AT, port.exchange().address(), Mcm.DATAGRAM);
+            caller.deadline()
+                    .after(
+                            QUESTION_NANOS
+                                    + Retries.of(Mcm.Op.REQ, daemon.config).spanNanos(),
+                            () -> dismiss(ticket));
+        } catch (DeviceException e) {
+            boolean absent = e.fault() == Fault.UNAVAILABLE || e.fault() == Fault.BAD_ADDRESS;
+            answer.putInt(Line.STATUS_AT, (absent ? MixStatus.ENODEV : MixStatus.EFAULT).code);
+            if (!absent) {
+                daemon.log.warning("cannot serve port " + port() + " on " + device + ": " + e.getMessage());
+            }
+        }
+        line.write(answer, () -> line.watchForEnd(() -> dismiss(ticket)), _ -> dismiss(ticket));
+    }
+
+    private @Nullable Line claim(int ticket) {
+        Caller caller = callers.remove(ticket);
+        if (caller == null) {
+            return null;
+        }
+        caller.deadline().cancel();
+        return caller.line();
+    }
+
+    private void dismiss(int ticket) {
+        Line line = claim(ticket);
+        if (line != null) {
+            line.close();
+        }
+    }
+
+    void onRequest(Exchange exchange, Exchange.Key key, Mcm request) {
+        if (unanswered >= backlog || !client.takesRequests()) {
+            Mcm rejection = Parting.BUSY.in(Mcm.Op.REJ_CM);
+            exchange.send(key, rejection);
+            exchange.retire(key, rejection);
+            return;
+        }
+        Line line = claim(request.target().id());
+        InetSocketAddress local = line == null ? socket.address() : line.socket.localAddress();
+        Connection connection = new Connection(
+                daemon,
+                client,
+                line == null ? new InetSocketAddress(request.source().port()) : line.socket.remoteAddress());
+        if (line != null) {
+            connection.own(line);
+        }
+        unanswered++;
+        connection.onRequest(exchange, key, local, request, () -> unanswered--);
+    }
+
+    void describe(Map<String, Object> row) {
+        row.put("state", "LISTEN");
+        row.put("local", Line.text(socket.address()));
+        row.put("device", String.join(",", devices));
+    }
+
+    /** Closing the socket waits for the host's thread, which may be waiting for the lock; so that thread does it. */
+    void close(Runnable whenFree) {
+        closed = true;
+        pause.cancel();
+        daemon.listeners.remove(port());
+        List.copyOf(callers.keySet()).forEach(this::dismiss);
+        if (daemon.host.realTime()) {
+            daemon.host.execute(() -> {
+                socket.close();
+                daemon.locked(whenFree);
+            });
+        } else {
+            socket.close();
+            whenFree.run();
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package weft.provider.mpxy.daemon;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import weft.provider.mpxy.channel.Channel;
+import weft.provider.mpxy.channel.ClientChannels;
+
+/** What one channel has had no room for yet. */
+final class Outbox {
+    private final Channel channel;
+    private final ArrayDeque<ByteBuffer> messages = new ArrayDeque<>();
+
+    Outbox(Channel channel) {
+        this.channel = channel;
+    }
+
+    void add(ByteBuffer message) {
+        messages.add(message);
+    }
+
+    int size() {
+        return messages.size();
+    }
+
+    void flush(ClientChannels channels) throws IOException {
+        while (!messages.isEmpty()) {
+            channels.write(channel, messages.getFirst());
+            if (messages.getFirst().hasRemaining()) {
+                return;
+            }
+            messages.removeFirst();
+        }
+    }
+}

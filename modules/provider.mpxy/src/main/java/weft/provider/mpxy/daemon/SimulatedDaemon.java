@@ -1,0 +1,95 @@
+package weft.provider.mpxy.daemon;
+
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import weft.device.Device;
+import weft.device.DeviceException;
+import weft.device.DeviceProvider;
+import weft.device.Host;
+import weft.device.MemoryRegion;
+import weft.device.ProtectionDomain;
+import weft.device.Settings;
+import weft.provider.mpxy.channel.DaemonChannels;
+import weft.provider.mpxy.channel.MemoryChannels;
+import weft.provider.mpxy.channel.Window;
+import weft.provider.mpxy.config.Config;
+
+/** A daemon on a simulated machine. Its host takes the place of a thread, and its clients' channels lie in memory. */
+public final class SimulatedDaemon implements AutoCloseable {
+    private final Host host;
+    private final Device memorySource;
+    private final ProtectionDomain memory;
+    private final Daemon daemon;
+    private int memoryUsers = 1;
+    private boolean turnDue;
+    private boolean stopped;
+
+    /** Starts one on a simulator's device. */
+    public SimulatedDaemon(DeviceProvider device, Settings settings, Config config, Consumer<String> log)
+            throws DeviceException {
+        this.host = device.openHost(settings);
+        this.memorySource = device.open(host, settings);
+        this.memory =
+                memorySource.adapter(new InetSocketAddress(0).getAddress()).createDomain();
+        this.daemon = new Daemon(host, List.of(device), settings, config, log, this::wakeUp);
+    }
+
+    /** The daemon itself. */
+    public Daemon daemon() {
+        return daemon;
+    }
+
+    /** Opens a new client's channels. */
+    public DaemonChannels connect() {
+        MemoryChannels channels = new MemoryChannels(host, this::allocate, daemon::locked);
+        daemon.locked(() -> daemon.admit(channels.daemonEnd()));
+        return channels.clientEnd();
+    }
+
+    private Window allocate(long size) throws DeviceException {
+        MemoryRegion region = memory.allocate(size, Set.of());
+        memoryUsers++;
+        return new Window(region.segment(), () -> {
+            region.close();
+            releaseMemory();
+        });
+    }
+
+    private void releaseMemory() {
+        if (--memoryUsers == 0) {
+            memory.close();
+            memorySource.close();
+        }
+    }
+
+    private void wakeUp() {
+        if (!turnDue && !stopped) {
+            turnDue = true;
+            host.execute(this::turn);
+        }
+    }
+
+    private void turn() {
+        turnDue = false;
+        daemon.lock().lock();
+        try {
+            if (!stopped && (daemon.turn() > 0 || !daemon.arm())) {
+                wakeUp();
+            }
+        } finally {
+            daemon.lock().unlock();
+        }
+    }
+
+    /** Begins to stop, which takes up to half a second of the simulation's time. */
+    @Override
+    public void close() {
+        daemon.stop(() -> {
+            stopped = true;
+            releaseMemory();
+            host.close();
+        });
+    }
+}

@@ -1,0 +1,70 @@
+package weft.provider.mpxy.wire;
+
+import java.nio.ByteBuffer;
+import weft.fabric.Reason;
+
+/** Why a side ends or refuses a connection: the first byte of the private data of a DREQ or a REJ_CM. */
+public enum Parting {
+    ABORTED(0, Reason.CONNECTION_LOST, "the peer aborted the connection, or died"),
+    /** Its DREQ also counts the messages that the sender took. */
+    IN_ORDER(1, Reason.PEER_CLOSED, "the peer has closed"),
+    TIMED_OUT(2, Reason.TIMED_OUT, "the peer's daemon ran out of retries; check the network, or raise mcm_retry_count"),
+    NO_LISTENER(3, Reason.NO_LISTENER, "nobody listens there; start the server, or check the address"),
+    BUSY(4, Reason.REJECTED, "the listener turned the request away: its backlog is full, or it is closing"),
+    WRONG_KIND(5, Reason.REJECTED, "the listener takes another kind of endpoint; use the same on both sides");
+
+    /** What the other side's program is told. */
+    public final Reason reason;
+
+    /** The same in words. */
+    public final String why;
+
+    private final byte code;
+
+    Parting(int code, Reason reason, String why) {
+        this.code = (byte) code;
+        this.reason = reason;
+        this.why = why;
+    }
+
+    /** The cause that a DREQ or a REJ_CM gives. */
+    public static Parting of(Mcm message) {
+        for (Parting parting : values()) {
+            if (message.data().length == Long.BYTES && message.data()[0] == parting.code) {
+                return parting;
+            }
+        }
+        return message.op() == Mcm.Op.REJ_CM ? NO_LISTENER : ABORTED;
+    }
+
+    /** The DREQ of a side that closes in order. */
+    public static Mcm farewell(int taken) {
+        return IN_ORDER.in(Mcm.Op.DREQ, taken);
+    }
+
+    /** The notice of a side that is closing, with a bound on the length of the messages that it has yet to deliver. */
+    public static Mcm closing(int longest) {
+        return IN_ORDER.in(Mcm.Op.CLOSING, longest);
+    }
+
+    /** The number in a {@link #farewell} or a {@link #closing} notice. */
+    public static int number(Mcm message) {
+        return message.data().length == Long.BYTES
+                ? ByteBuffer.wrap(message.data()).getInt(Integer.BYTES)
+                : 0;
+    }
+
+    /** A DREQ or a REJ_CM with this cause. */
+    public Mcm in(Mcm.Op op) {
+        return in(op, 0);
+    }
+
+    private Mcm in(Mcm.Op op, int number) {
+        return Mcm.of(
+                op,
+                ByteBuffer.allocate(Long.BYTES)
+                        .put(0, code)
+                        .putInt(Integer.BYTES, number)
+                        .array());
+    }
+}

@@ -1,0 +1,125 @@
+package weft.provider.mpxy.daemon;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import weft.device.DeviceProvider;
+import weft.device.Host;
+import weft.device.QueuePairAddress;
+import weft.device.Settings;
+import weft.device.sim.Machine;
+import weft.device.sim.Personality;
+import weft.device.sim.Simulation;
+import weft.provider.mpxy.config.Config;
+import weft.provider.mpxy.wire.Mcm;
+
+/** A simulated daemon with raw clients, and a peer whose datagrams the test writes by hand. */
+final class SimulatedScene implements AutoCloseable {
+    static final Settings SETTINGS = Settings.of(Map.of());
+
+    final Simulation simulation = Simulation.withSeed(1);
+    final Machine machine = simulation.addMachine("10.0.0.1", Personality.INFINIBAND);
+    final List<String> log = new ArrayList<>();
+    final SimulatedDaemon simulated;
+    final Daemon daemon;
+    final QueuePairAddress address;
+
+    private final Host host;
+
+    /** A daemon's datagram queue pair, without its state machines. */
+    final class Peer {
+        final List<Mcm> heard = new ArrayList<>();
+        final Datagrams datagrams;
+
+        private final Daemon owner;
+        private final Port port;
+
+        Peer(String ip) throws IOException {
+            DeviceProvider device =
+                    simulation.addMachine(ip, Personality.INFINIBAND).device();
+            owner = new SimulatedDaemon(device, SETTINGS, Config.DEFAULTS, _ -> {}).daemon();
+            owner.lock().lock(); // For good: the simulation has one thread.
+            port = owner.ports.at("sim", InetAddress.ofLiteral(ip));
+            datagrams = new Datagrams(owner, port);
+        }
+
+        Mcm message(Mcm.Op op, int targetPort, int id) {
+            return Mcm.of(op)
+                    .offering(datagrams.address(), 1024, 1)
+                    .between(
+                            new Mcm.End(40_000, datagrams.address().number(), id),
+                            new Mcm.End(targetPort, address.number(), 77));
+        }
+
+        void send(Mcm message) {
+            datagrams.send(address, message);
+            listenFor(Duration.ofNanos(90_000));
+        }
+
+        /** Sends, and returns all that came back. */
+        List<Mcm> ask(Mcm message) {
+            heard.clear();
+            send(message);
+            listenFor(Duration.ofMillis(5));
+            return List.copyOf(heard);
+        }
+
+        void listenFor(Duration time) {
+            simulation.runFor(time);
+            port.drain();
+            while (datagrams.hasInput()) {
+                heard.add(datagrams.take().message());
+            }
+        }
+    }
+
+    SimulatedScene(String config) throws IOException {
+        simulated = new SimulatedDaemon(machine.device(), SETTINGS, Config.parse("test", config), log::add);
+        daemon = simulated.daemon();
+        host = machine.device().openHost(SETTINGS);
+        daemon.lock().lock();
+        try {
+            address = daemon.ports.at("sim", machine.address()).exchange().address();
+        } finally {
+            daemon.lock().unlock();
+        }
+        daemon.wakeUp();
+    }
+
+    RawClient client() throws IOException {
+        return new RawClient(simulated.connect(), "sim", this::await).watching(host);
+    }
+
+    List<RawClient> clients(int count) throws IOException {
+        List<RawClient> clients = new ArrayList<>();
+        while (clients.size() < count) {
+            clients.add(client());
+        }
+        return clients;
+    }
+
+    Peer peer(String ip) throws IOException {
+        return new Peer(ip);
+    }
+
+    void await(BooleanSupplier condition) {
+        assertThat(simulation.runUntil(condition, Duration.ofMinutes(1)))
+                .as("it happened")
+                .isTrue();
+    }
+
+    long count(Counter counter) {
+        return daemon.counters().getOrDefault(counter.name(), 0L);
+    }
+
+    @Override
+    public void close() {
+        simulation.close();
+    }
+}
