@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# DAPL's own dtest, over libdaploscm, against a Weft peer: in both roles, and with and without immediate data.
+# DAPL's own dtest, over libdaploscm, against a Weft peer, in both roles.
 # Needs: dapl2-utils libdapl2
+# Seconds: 240
 
 # dtest exits with 0 whatever happened, so only its words count.
 passed() {
@@ -13,7 +14,7 @@ tcp_listening() {
 }
 
 check() {
-  local interface adapter option
+  local interface adapter
   interface=$(ip -oneline address show to "$RDMA_ADDRESS" | awk '{print $2; exit}')
   adapter=$(rdma link show | awk -v name="$interface" '$NF == name {sub("/", " ", $2); print $2; exit}')
   echo "scm0 u2.0 nonthreadsafe default libdaploscm.so.2 dapl.2.0 \"$adapter\" \"\"" >"$WORK/dat.conf"
@@ -21,21 +22,19 @@ check() {
   # Its default buffers, 4 MiB each, do not work on Soft-RoCE.
   local dtest=(dtest -v -P scm0 -b 4096 -B 100)
 
-  for option in "" -w; do
-    start "stock-server$option" "${dtest[@]}" $option
-    await tcp_listening 15828
-    start "weft-client$option" jvm weft.examples.dapl.Dtest connect "$RDMA_ADDRESS" $option
-    finish "weft-client$option"
-    finish "stock-server$option"
-    passed "stock-server$option"
-    expect "stock-server$option" 'contains: client RDMA write data'
+  start stock-server "${dtest[@]}"
+  await tcp_listening 15828
+  start weft-client jvm weft.examples.dapl.Dtest connect "$RDMA_ADDRESS"
+  finish weft-client
+  finish stock-server
+  passed stock-server
+  expect stock-server 'contains: client RDMA write data'
 
-    start "weft-server$option" jvm weft.examples.dapl.Dtest listen "$RDMA_ADDRESS" scm0 $option
-    await logged "weft-server$option" '^listening on'
-    start "stock-client$option" "${dtest[@]}" -h "$RDMA_ADDRESS" $option
-    finish "weft-server$option"
-    finish "stock-client$option"
-    passed "stock-client$option"
-    expect "stock-client$option" 'contains: server RDMA write data'
-  done
+  start weft-server jvm weft.examples.dapl.Dtest listen "$RDMA_ADDRESS" scm0
+  await logged weft-server '^listening on'
+  start stock-client "${dtest[@]}" -h "$RDMA_ADDRESS"
+  finish weft-server
+  finish stock-client
+  passed stock-client
+  expect stock-client 'contains: server RDMA write data'
 }

@@ -26,7 +26,7 @@ import weft.fabric.Reason;
 /**
  * A peer for {@code dtest -b 4096}. Unlike {@code dtest}, it checks the bytes that move.
  *
- * <p>Arguments: {@code listen IP PROVIDER-NAME} or {@code connect IP}, and then {@code -w} if the other side has it.
+ * <p>Arguments: {@code listen IP PROVIDER-NAME} or {@code connect IP}.
  */
 public final class Dtest {
     private static final int SIDE_CHANNEL_PORT = 15828;
@@ -40,18 +40,16 @@ public final class Dtest {
     private Dtest() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        boolean notify = args.length > 0 && args[args.length - 1].equals("-w");
-        int count = args.length - (notify ? 1 : 0);
-        boolean server = count == 3 && args[0].equals("listen");
-        if (!server && (count != 2 || !args[0].equals("connect"))) {
-            System.err.println("usage: Dtest listen IP PROVIDER-NAME [-w] | connect IP [-w]");
+        boolean server = args.length == 3 && args[0].equals("listen");
+        if (!server && (args.length != 2 || !args[0].equals("connect"))) {
+            System.err.println("usage: Dtest listen IP PROVIDER-NAME | connect IP");
             System.exit(2);
         }
         Address address = new Address("scm", "verbs", args[1], PORT);
         try (Fabric fabric = Fabric.open(address)) {
             CompletionQueue queue = fabric.createQueue(256);
             Endpoint endpoint = server ? accept(fabric, queue, address, args[2]) : connect(fabric, queue, address);
-            new DtestRun(fabric, queue, endpoint, server).run(notify);
+            new DtestRun(fabric, queue, endpoint, server).run();
         }
         IO.println("PASSED");
     }

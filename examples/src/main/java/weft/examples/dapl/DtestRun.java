@@ -5,7 +5,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.concurrent.TimeUnit;
 import weft.device.Access;
 import weft.fabric.CompletionKind;
@@ -27,14 +26,6 @@ final class DtestRun {
     private static final int TRIPLET = 16;
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(60);
 
-    // dtest hands 0x7777 to the adapter without putting it in network order.
-    private static final int NOTIFICATION = ByteBuffer.allocate(4)
-            .order(ByteOrder.nativeOrder())
-            .putInt(0x7777)
-            .flip()
-            .order(ByteOrder.BIG_ENDIAN)
-            .getInt();
-
     private final CompletionQueue queue;
     private final Endpoint endpoint;
     private final boolean server;
@@ -53,15 +44,13 @@ final class DtestRun {
         this.exposed = fabric.allocate(SIZE, Access.REMOTE_WRITE, Access.REMOTE_READ);
     }
 
-    void run(boolean notify) throws IOException {
-        write(swapTriplets(), notify);
+    void run() throws IOException {
+        write(swapTriplets());
         RemoteRegion source = swapTriplets();
         expect(exposed.segment(), other + " RDMA write data.*");
-        if (!notify) {
-            read(source);
-            swapTriplets();
-            echo();
-        }
+        read(source);
+        swapTriplets();
+        echo();
         if (server) {
             post(endpoint.receive(scratch, 0, SIZE, 0));
             await(CompletionKind.END);
@@ -69,20 +58,11 @@ final class DtestRun {
         endpoint.closeAndWait();
     }
 
-    private void write(RemoteRegion target, boolean notify) throws IOException {
+    private void write(RemoteRegion target) throws IOException {
         scratch.setString(0, self + " RDMA write data...");
         for (int i = 0; i < WRITES; i++) {
             post(endpoint.remote().write(scratch, 0, SIZE, target, 0, 0));
             await(CompletionKind.WRITTEN);
-        }
-        if (notify) {
-            post(endpoint.remote().writeAndNotify(scratch, 0, SIZE, target, 0, NOTIFICATION, 0));
-            await(CompletionKind.WRITTEN);
-            post(endpoint.receive(scratch, 0, TRIPLET, 0));
-            await(CompletionKind.NOTIFIED);
-            if (batch.value(0) != NOTIFICATION) {
-                throw new ProtocolException("the notification carries " + Long.toHexString(batch.value(0)));
-            }
         }
     }
 

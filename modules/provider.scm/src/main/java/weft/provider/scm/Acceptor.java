@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.ControlListener;
 import weft.device.ControlSocket;
@@ -27,7 +26,8 @@ final class Acceptor {
 
     private final List<Device> devices;
     private final Handler handler;
-    private final Set<Applicant> reading = new LinkedHashSet<>();
+    private final int mostReading;
+    private final LinkedHashSet<Applicant> reading = new LinkedHashSet<>();
     private @Nullable ControlListener listener;
 
     /** Takes the requests that are of the right kind and for one of the devices. */
@@ -43,6 +43,7 @@ final class Acceptor {
         this.patienceNanos = settings.get(ScmSettings.HANDSHAKE_TIMEOUT).toNanos();
         this.devices = devices;
         this.handler = handler;
+        this.mostReading = settings.get(ScmSettings.MAX_ACCEPTING);
     }
 
     synchronized Binding listen(InetSocketAddress local) throws IOException {
@@ -72,6 +73,7 @@ final class Acceptor {
 
     private boolean acceptOne() throws IOException {
         Applicant applicant;
+        Applicant oldest;
         synchronized (this) {
             ControlSocket socket = listener == null ? null : listener.accept();
             if (socket == null) {
@@ -79,6 +81,11 @@ final class Acceptor {
             }
             applicant = new Applicant(this, new Control(socket));
             reading.add(applicant);
+            oldest = reading.size() > mostReading ? reading.getFirst() : null;
+        }
+        if (oldest != null) {
+            fabric.counts().increment("requests_displaced");
+            oldest.close();
         }
         applicant.start();
         return true;

@@ -18,8 +18,15 @@ final class ScmSettings {
             1 << 16,
             "Requests to one listener that it has not read yet; more wait their turn.");
 
-    static final List<Setting<?>> ALL =
-            CoreSettings.with(CoreSettings.POLLING_TIME, BaseDatagrams.MAX_PEERS, HANDSHAKE_TIMEOUT, HANDSHAKES);
+    static final Setting<Integer> MAX_ACCEPTING = Setting.ofInt(
+            "scm.max_accepting",
+            16384,
+            1,
+            1 << 20,
+            "Sockets without a whole request that a listener keeps; the oldest makes way.");
+
+    static final List<Setting<?>> ALL = CoreSettings.with(
+            CoreSettings.POLLING_TIME, BaseDatagrams.MAX_PEERS, HANDSHAKE_TIMEOUT, HANDSHAKES, MAX_ACCEPTING);
 
     private ScmSettings() {}
 }

@@ -128,6 +128,18 @@ class ListenerTest {
     }
 
     @Test
+    void theOldestSilentSocketMakesWay() throws IOException {
+        try (Scene scene = new Scene()) {
+            Listener listener = scene.listen(MESSAGE.withSetting("scm.max_accepting", "2"));
+            List<Control> silent = List.of(scene.dial(), scene.dial());
+            scene.connect(listener);
+            scene.settle();
+
+            assertThat(silent).map(Scene::isHungUp).containsExactly(true, false);
+        }
+    }
+
+    @Test
     void theConnectorPacesItsHandshakes() throws IOException {
         try (Scene scene = new Scene()) {
             ControlListener stalled = scene.silentListener(SCRIPTED.port());
