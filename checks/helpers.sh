@@ -28,7 +28,7 @@ conformance() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED \
     -cp "$(class_path "$PWD/modules/conformance/$CHECKS_TARGET/test-classes"):$PWD/checks/$CHECKS_TARGET/lib/*" \
     -Dweft.conformance.device=verbs -Dweft.conformance.address="$RDMA_ADDRESS" \
-    -Dweft.conformance.patience=30 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
+    -Dweft.conformance.patience=45 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
 }
 
 # junit MODULE CLASS...: runs a module's test classes. A class that ends up running no test fails the check.

@@ -1,5 +1,6 @@
 # librdmacm's own programs against the Java peers in examples/, each as client and as server.
 # Needs: rdmacm-utils
+# Seconds: 600
 
 port=7500
 

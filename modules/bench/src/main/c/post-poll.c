@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { SIZE = 64, DEPTH = 16, POLL_BATCH = 32, CALLS_PER_CLOCK = 1000, SECONDS = 2 };
+enum { SIZE = 64, DEPTH = 16, POLL_BATCH = 32, CALLS_PER_CLOCK = 1000, SECONDS = 1 };
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
 
