@@ -52,7 +52,7 @@ final class VerbsDevice implements Device {
     @Override
     public boolean reaches(InetAddress peer) {
         // Connecting a datagram socket sends nothing, but makes the kernel choose the route.
-        try (DatagramChannel probe = DatagramChannel.open()) {
+        try (DatagramChannel probe = Host.platformChannels().openDatagramChannel()) {
             probe.connect(new InetSocketAddress(peer, DISCARD_PORT));
             return !adapter(((InetSocketAddress) probe.getLocalAddress()).getAddress())
                     .isDown();
