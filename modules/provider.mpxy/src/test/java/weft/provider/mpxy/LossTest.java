@@ -34,6 +34,8 @@ import weft.provider.mpxy.daemon.SimulatedDaemon;
 
 /** Whole connections between two simulated daemons, with 30% of their datagrams lost, 30% doubled and 30% reordered. */
 class LossTest {
+    private static final long FIRST = Long.getLong("weft.mpxy.first_seed", 0);
+    private static final long SEEDS = Long.getLong("weft.mpxy.seeds", 100);
     private static final Settings SETTINGS = Settings.of(Map.of());
     private static final String TIMERS = "mcm_depth 16\nproxy_tx_depth 4\nproxy_rx_depth 4\n"
             + "mcm_req_timeout_ms 2\nmcm_rep_timeout_ms 1\nmcm_retry_count ";
@@ -46,21 +48,14 @@ class LossTest {
         TIMED_OUT
     }
 
-    /** Runs {@code COUNT} seeds from {@code FIRST}, each with raised and with exhaustible retries. */
-    public static void main(String[] arguments) {
-        long count = Long.parseLong(arguments[0]);
-        long first = arguments.length > 1 ? Long.parseLong(arguments[1]) : 0;
-        System.out.println("60 tries: " + outcomes(first, count, 60) + "; 2 tries: " + outcomes(first, count, 2));
-    }
-
     @Test
     void withRaisedRetriesEveryConnectSucceeds() {
-        assertThat(outcomes(0, 100, 60)).containsOnlyKeys(Outcome.DELIVERED, Outcome.REJECTED);
+        assertThat(outcomes(FIRST, SEEDS, 60)).containsOnlyKeys(Outcome.DELIVERED, Outcome.REJECTED);
     }
 
     @Test
     void exhaustedRetriesEndCleanlyOnBothSides() {
-        assertThat(outcomes(0, 100, 2)).containsOnlyKeys(Outcome.values());
+        assertThat(outcomes(FIRST, SEEDS, 2)).containsOnlyKeys(Outcome.values());
     }
 
     private static Map<Outcome, Integer> outcomes(long first, long count, int tries) {

@@ -94,7 +94,8 @@ public final class Mix {
         while (length < room && bytes[length] != 0) {
             length++;
         }
-        return CONTROL.matcher(new String(bytes, 0, length, StandardCharsets.UTF_8)).replaceAll("?");
+        return CONTROL.matcher(new String(bytes, 0, length, StandardCharsets.UTF_8))
+                .replaceAll("?");
     }
 
     /** Stores an address in 20 bytes: its length, its port and its bytes. */
