@@ -36,7 +36,10 @@ public interface ReliablePair extends QueuePair {
     /** Posts a send, which fills the peer's next receive. */
     boolean send(long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate);
 
-    /** Posts a remote write. Without immediate data, its last byte is placed no earlier than the others. */
+    /**
+     * Posts a remote write. Without immediate data, its last byte is placed no earlier than the others; and an empty one
+     * is a fence: once it has succeeded, the peer's polls find all that came before it without waiting for a wake-up.
+     */
     boolean write(
             long id,
             MemorySegment source,

@@ -71,7 +71,9 @@ final class Requester extends RingWriter {
     /** Does as much of an operation as can be done now, and returns whether that was all. Throws if the buffer does. */
     boolean issue(Work work, MemorySegment buffer) {
         if (work.kind == Entry.SEND || work.length == 0 || work.progress != 0) {
-            return work.fetches() ? request(work) : transmit(work, buffer, work.kind == Entry.SEND || work.length == 0);
+            // An empty write without immediate data is a fence, so it waits for the peer to have come that far.
+            boolean sure = work.kind == Entry.SEND || (work.length == 0 && work.has(Post.IMMEDIATE));
+            return work.fetches() ? request(work) : transmit(work, buffer, sure);
         }
         Window window = windows.find(work.key, Span.rightFor(work.kind), work.address, work.length);
         if (work.fetches()) {

@@ -29,6 +29,7 @@ final class PairSends {
     private long posted;
     private long signalled;
     private long confirmed;
+    private long fenced;
     // Posts that use up a receive at the peer.
     private long messages;
     // Among the inline sends since everything was last confirmed.
@@ -171,16 +172,17 @@ final class PairSends {
         int flags = Post.SIGNALLED;
         if (pair.write(posted + 1, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY, 0, 0, flags, 0)) {
             signalled = ++posted;
+            fenced = posted;
             pair.flush();
         }
     }
 
-    /** Whether the peer's device has every post. If not, sees to it that a completion will say so. */
+    /** Whether the peer's next poll finds every post, which only a fence shows. If not, a completion will say so. */
     boolean confirm() {
-        if (signalled != posted) {
+        if (fenced != posted) {
             postFence();
         }
-        return confirmed == posted;
+        return fenced == posted && confirmed == posted;
     }
 
     int longestUndelivered() {
