@@ -38,6 +38,7 @@ public final class ReliableMessages implements WorkHandler {
     private final PairReceives receives;
     private long taken;
     private boolean up;
+    private boolean unflushed;
     private boolean confirming;
     private boolean released;
     private @Nullable Breakage breakage;
@@ -93,11 +94,14 @@ public final class ReliableMessages implements WorkHandler {
 
     /** See {@link MessageLink#sendNow}. */
     public boolean sendNow(MemorySegment source, long offset, int length) {
-        return breakage == null && sends.sendInline(source, offset, length);
+        boolean sent = breakage == null && sends.sendInline(source, offset, length);
+        unflushed |= sent;
+        return sent;
     }
 
     /** See {@link Link#flush}. */
     public void flush() {
+        unflushed = false;
         pair.flush();
     }
 
@@ -110,8 +114,9 @@ public final class ReliableMessages implements WorkHandler {
         try {
             boolean posted = receives.postWaiting();
             posted |= up && sends.postWaiting();
-            if (posted && !released) {
-                pair.flush();
+            // A stream writes its queued sends just before it pumps, and no flush follows those.
+            if ((posted || unflushed) && !released) {
+                flush();
             }
         } catch (DeviceException e) {
             session.fail(e);
