@@ -249,6 +249,8 @@
             </goals>
             <configuration>
               <version>[25,)</version>
+              <!-- Also when Maven itself runs on 25: without a toolchain, programs come from the PATH. -->
+              <useJdk>Never</useJdk>
             </configuration>
           </execution>
         </executions>
