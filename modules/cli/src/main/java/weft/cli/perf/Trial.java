@@ -17,8 +17,9 @@ import weft.fabric.Fabric;
 final class Trial {
     private static final long WARM_ROUND_NANOS = 100_000_000;
     private static final long LONGEST_ROUND_NANOS = 1_000_000_000;
-    private static final long LONGEST_WARM_UP_NANOS = 3_000_000_000L;
-    private static final int QUIET_ROUNDS = 3;
+    private static final int WARM_UP_TIMES = 6;
+    // The JIT reports a compilation only when it ends, and with both cores spinning one can take half a second.
+    private static final int QUIET_ROUNDS = 8;
     private static final int GROWTH = 8;
     private static final int WARM_UP_CONNECTIONS = 200;
 
@@ -57,7 +58,7 @@ final class Trial {
     }
 
     private Tally warmUpAndMeasure(long nanos) throws IOException {
-        warmUp(Math.min(3 * nanos, LONGEST_WARM_UP_NANOS));
+        warmUp(Math.min(nanos, Long.MAX_VALUE / WARM_UP_TIMES) * WARM_UP_TIMES);
         roundTrips.reset();
         Tally total = Tally.NOTHING;
         while (total.nanos() < nanos - nanos / 20) {

@@ -11,6 +11,8 @@ import weft.fabric.Reason;
  */
 final class Waiting {
     private static final int SPINS_PER_CLOCK = 16;
+    // The pause instruction outlasts several polls, so it would delay a prompt answer.
+    private static final int SPINS_WITHOUT_PAUSE = 64;
     private static final int CORES = Runtime.getRuntime().availableProcessors();
     // A nap does not notice an interrupt, so it is short; yet longer than the kernel's tick, to need no timer of its
     // own.
@@ -125,7 +127,9 @@ final class Waiting {
                     return false;
                 }
             }
-            Thread.onSpinWait();
+            if (spins > SPINS_WITHOUT_PAUSE) {
+                Thread.onSpinWait();
+            }
         }
         budget.paid();
         return true;
