@@ -117,16 +117,19 @@ final class Catalogue {
     private void remoteAccess() {
         add("scm-write", "64 KiB remote writes", shm("scm", "--op=write"), BANDWIDTH, LARGE)
                 .target(0.95, WRITE_FLOOR)
-                .target(0.9, PUT_BW);
+                .target(0.9, PUT_BW)
+                .atAnyDistance();
         add("scm-read", "64 KiB remote reads", shm("scm", "--op=read"), BANDWIDTH, LARGE)
                 .target(0.95, READ_FLOOR)
-                .beside(GET);
+                .beside(GET)
+                .atAnyDistance();
     }
 
     private void setUp() throws IOException {
         var info = new StartUp("weft info", Kind.WEFT, Child.with(weft, "info"));
         add("start-up", "weft info from the image, until it has exited", info, START, Point.of(0))
-                .target(3, StartUp.emptyProgram());
+                .target(3, StartUp.emptyProgram())
+                .atAnyDistance();
         var few = new Reading(scm.named("Weft scm, 500"), CONNECT, Point.of(0).over(500));
         add(
                         "scm-connect",
@@ -134,16 +137,30 @@ final class Catalogue {
                         scm,
                         CONNECT,
                         Point.of(0).over(5000))
-                .target(0.8, "500 at once", few);
+                .target(0.8, "500 at once", few)
+                .atAnyDistance();
     }
 
     private void besideTcp() throws IOException {
         var oneCore = WeftPerf.of(Child.onOneCore(weft), "rsocket", "shm");
         var overTcp = WeftPerf.of(weft, "rsocket", "tcp");
+        var briefSpin =
+                WeftPerf.of(Child.with(List.of("env", "WEFT_POLLING_TIME=10"), weft.toArray()), "rsocket", "shm");
+        add(
+                        "default-spin-latency",
+                        "64 B on a stream, with the library's default spin of 10 µs",
+                        briefSpin,
+                        MEDIAN,
+                        SMALL)
+                .beside(TCP)
+                .tailBeside(TCP)
+                .atAnyDistance();
         add("one-core-latency", "64 B on a stream, both processes on one core", oneCore, MEDIAN, SMALL)
-                .target(1, TCP_ON_ONE_CORE);
+                .target(1, TCP_ON_ONE_CORE)
+                .atAnyDistance();
         add("one-core-bandwidth", "64 KiB on a stream, both processes on one core", oneCore, BANDWIDTH, LARGE)
-                .target(1, TCP_ON_ONE_CORE);
+                .target(1, TCP_ON_ONE_CORE)
+                .atAnyDistance();
         add("tcp-latency", "64 B on a stream over the tcp device", overTcp, MEDIAN, SMALL)
                 .target(1, TCP);
         add("tcp-bandwidth", "64 KiB on a stream over the tcp device", overTcp, BANDWIDTH, LARGE)

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** A process that a measurement started. It is killed on close, or when it overstays. */
 public final class Child implements AutoCloseable {
-    private static final int LIMIT_SECONDS = 300;
+    private static final int LIMIT_SECONDS = 900;
 
     private final Process process;
     private final String name;
@@ -87,6 +87,15 @@ public final class Child implements AutoCloseable {
 
     public String readLine() throws IOException {
         return next(process.inputReader(UTF_8));
+    }
+
+    public void tell(Object line) throws IOException {
+        try {
+            process.outputWriter(UTF_8).append(line.toString()).append('\n').flush();
+        } catch (IOException e) {
+            awaitSuccess(); // Its own complaint says more than a broken pipe.
+            throw e;
+        }
     }
 
     String readErrorLine() throws IOException {

@@ -33,8 +33,7 @@ import weft.cli.common.UsageException;
 final class Compare implements Callable<Integer> {
     private static final int NOT_MEASURED = 3;
 
-    /** A sweep has many points, and its processes stay warm from one to the next. */
-    private static final int SWEEP_BREVITY = 4;
+    private static final int ROUNDS = 12;
 
     @Parameters(paramLabel = "NAME", description = "Rows to run, or how their names begin. Default: all.")
     private List<String> names = new ArrayList<>();
@@ -54,17 +53,17 @@ final class Compare implements Callable<Integer> {
     @Option(
             names = "--rounds",
             paramLabel = "N",
-            description = "How often each contender runs. Default: 3; 1 in sweeps.")
+            description = "How often each contender runs. Default: 12; 1 in sweeps.")
     private @Nullable Integer rounds;
 
-    @Option(
-            names = "--time",
-            paramLabel = "TIME",
-            description = "How long each figure is measured for; a quarter of it in sweeps. Default: 600ms.")
-    private String time = "600ms";
+    @Option(names = "--time", paramLabel = "TIME", description = "How long a turn measures for. Default: 120ms.")
+    private String time = "120ms";
 
-    @Option(names = "--warm-up", paramLabel = "TIME", description = "The most to wait for a JIT. Default: 5s.")
-    private String warmUp = "5s";
+    @Option(
+            names = "--warm-up",
+            paramLabel = "TIME",
+            description = "The most to wait for a JIT. Default: 12s; half of it in sweeps.")
+    private String warmUp = "12s";
 
     @Option(names = "--list", description = "Name the rows and exit.")
     private boolean list;
@@ -140,20 +139,17 @@ final class Compare implements Callable<Integer> {
     /** Publishes after each heat, so that a run that is cut short loses little. */
     private List<Outcome> measure(List<Row> rows, @Nullable Page page) throws IOException, InterruptedException {
         Duration measured = Units.parseTime(time);
-        var full = new Effort(rounds == null ? 3 : rounds, Units.parseTime(warmUp), measured);
-        var brief = new Effort(
-                rounds == null ? 1 : rounds,
-                full.warmUp(),
-                Duration.ofMillis(Math.ceilDiv(measured.toMillis(), SWEEP_BREVITY)));
+        var full = new Effort(rounds == null ? ROUNDS : rounds, Units.parseTime(warmUp), measured);
+        var brief = new Effort(rounds == null ? 1 : rounds, full.warmUp().dividedBy(2), measured);
         var run = new Run(
                 Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
                 Machine.commit(checkout),
                 Machine.hardware(),
                 Machine.software(),
-                full.rounds() + " × " + full.time().toMillis() + " ms a figure, and " + brief.rounds() + " × "
-                        + brief.time().toMillis() + " ms in sweeps, after warming up for at most " + warmUp);
+                full.rounds() + " rounds of " + measured.toMillis() + " ms, and " + brief.rounds()
+                        + " in sweeps, after warming up for at most " + warmUp);
         var outcomes = new ArrayList<Outcome>();
-        for (Heat heat : Heat.of(rows)) {
+        for (Heat heat : Heat.of(rows, Rangefinder::measure)) {
             heat.run(heat.sweeps() ? brief : full, System.err::println);
             for (Row row : heat.rows()) {
                 outcomes.add(row.outcome(heat, run));

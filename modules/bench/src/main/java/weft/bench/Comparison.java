@@ -1,9 +1,13 @@
 package weft.bench;
 
+import static java.util.Comparator.comparingInt;
+
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.OptionalDouble;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import weft.bench.report.Distance;
 import weft.bench.report.Finding;
 import weft.bench.report.Kind;
 import weft.bench.report.Outcome;
@@ -22,6 +26,7 @@ final class Comparison implements Row {
     private final String title;
     private final Reading weft;
     private final List<Pair> pairs = new ArrayList<>();
+    private boolean mindsDistance = true;
 
     Comparison(String name, String title, Reading weft) {
         this.name = name;
@@ -52,6 +57,16 @@ final class Comparison implements Row {
         return add(weft, Role.YARDSTICK, 1, yardsticks);
     }
 
+    Comparison tailBeside(Contender... yardsticks) {
+        return add(weft.as(Metric.P99), Role.YARDSTICK, 1, yardsticks);
+    }
+
+    /** For a row that the time between cores hardly enters. */
+    Comparison atAnyDistance() {
+        mindsDistance = false;
+        return this;
+    }
+
     private Comparison add(Reading ours, Role role, double ratio, Contender... rivals) {
         for (Contender rival : rivals) {
             pairs.add(new Pair(ours, ours.of(rival), rival.name(), role, ratio));
@@ -75,25 +90,54 @@ final class Comparison implements Row {
     }
 
     @Override
+    public boolean mindsDistance() {
+        return mindsDistance;
+    }
+
+    @Override
     public Outcome outcome(Heat heat, Run run) {
-        List<Ratio> ratios = pairs.stream()
-                .map(pair -> new Ratio(
-                        pair.ours.metric(),
-                        pair.rival,
-                        pair.theirs.contender().kind() == Kind.PEER,
-                        pair.role,
-                        pair.target,
-                        heat.values(pair.ours),
-                        heat.values(pair.theirs)))
-                .toList();
+        var ratios = new ArrayList<Ratio>();
+        for (Distance distance : mindsDistance ? heat.distancesOf(readings()) : List.<Distance>of()) {
+            pairs.forEach(pair -> ratios.add(ratio(pair, heat, distance)));
+        }
+        if (ratios.isEmpty()) {
+            pairs.forEach(pair -> ratios.add(ratio(pair, heat, null)));
+        }
         return new Outcome(name, title, run, ratios, List.of(), allocation(heat), heat.problems(this));
+    }
+
+    /** Sets each of Weft's turns beside the rival's nearest, so that a machine whose speed drifts favours neither. */
+    private static Ratio ratio(Pair pair, Heat heat, @Nullable Distance distance) {
+        String field = pair.ours.metric().field();
+        List<Turn> ours = heat.turns(pair.ours, distance);
+        List<Turn> theirs = heat.turns(pair.theirs, distance);
+        List<Turn> beside = ours.size() == theirs.size() || ours.isEmpty()
+                ? theirs
+                : ours.stream()
+                        .flatMap(own ->
+                                theirs.stream()
+                                        .min(comparingInt(turn -> Math.abs(turn.number() - own.number())))
+                                        .stream())
+                        .toList();
+        return new Ratio(
+                pair.ours.metric(),
+                pair.rival,
+                pair.theirs.contender().kind() == Kind.PEER,
+                pair.role,
+                pair.target,
+                distance,
+                ours.stream().map(turn -> turn.figure(field)).toList(),
+                beside.stream().map(turn -> turn.figure(field)).toList());
     }
 
     /** Connecting is not the data path. */
     private List<Finding> allocation(Heat heat) {
-        List<Double> bytes = heat.values(weft, "allocated_bytes_per_op");
+        OptionalDouble bytes = heat.turns(weft, null).stream()
+                .mapToDouble(turn -> turn.figure("allocated_bytes_per_op"))
+                .filter(Double::isFinite)
+                .average();
         return bytes.isEmpty() || weft.metric() == Metric.CONNECT
                 ? List.of()
-                : List.of(new Finding("allocation", Collections.max(bytes), NO_ALLOCATION, "B an operation"));
+                : List.of(new Finding("allocation", bytes.getAsDouble(), NO_ALLOCATION, "B an operation"));
     }
 }

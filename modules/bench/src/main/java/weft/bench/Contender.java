@@ -10,33 +10,25 @@ import weft.bench.report.Kind;
 
 /** One side of a comparison. Equal contenders share their measurements. */
 interface Contender {
+
     String name();
 
-    /** Runs a test at every point, in one fresh pair of processes. Returns the figures of each by their names. */
-    Map<Point, Map<String, Double>> measure(String test, List<Point> points, Effort effort)
-            throws IOException, InterruptedException;
+    /** Sets up a test of these points. */
+    Bout open(String test, List<Point> points, Effort effort) throws IOException;
 
     default Kind kind() {
         return Kind.PEER;
     }
 
-    /** Runs a command that prints lines as {@code weft perf --json} does. */
-    static Map<Point, Map<String, Double>> figuresOf(List<String> command) throws IOException {
-        var figures = new HashMap<Point, Map<String, Double>>();
+    /** Runs a command that prints one line as {@code weft perf --json} does. */
+    static Map<String, Double> figuresOf(Point point, List<String> command) throws IOException {
         try (Child child = Child.start(command)) {
-            for (String line : child.output()) {
-                Map<String, Double> numbers = numbers(line);
-                var point = new Point(
-                        numbers.getOrDefault("size", 0.0).intValue(),
-                        numbers.getOrDefault("connections", 1.0).intValue(),
-                        numbers.getOrDefault("idle", 0.0).intValue());
-                figures.put(point, numbers);
-            }
+            return figuresAt(point, String.join("\n", child.output()));
         }
-        return figures;
     }
 
-    private static Map<String, Double> numbers(String line) throws IOException {
+    /** Reads such a line, which must be about this point. */
+    static Map<String, Double> figuresAt(Point point, String line) throws IOException {
         var numbers = new HashMap<String, Double>();
         try {
             JsonParser.parseString(line).getAsJsonObject().asMap().forEach((name, value) -> {
@@ -46,6 +38,13 @@ interface Contender {
             });
         } catch (JsonParseException | IllegalStateException e) {
             throw new IOException("it printed this in place of a result: " + line, e);
+        }
+        var measured = new Point(
+                numbers.getOrDefault("size", 0.0).intValue(),
+                numbers.getOrDefault("connections", 1.0).intValue(),
+                numbers.getOrDefault("idle", 0.0).intValue());
+        if (!measured.equals(point)) {
+            throw new IOException("it measured " + measured + " in place of " + point);
         }
         return numbers;
     }

@@ -3,30 +3,44 @@ package weft.bench;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import weft.bench.Reading.Job;
+import weft.bench.Turns.Entrant;
+import weft.bench.report.Distance;
 
-/** Rows that have contenders in common, and so are measured together: each contender once a round, in turn. */
+/** Rows that have contenders in common, and so are measured together. */
 final class Heat {
+    private static final int ROUNDS_PER_TURN_AT_A_DISTANCE = 3;
+    private static final int SPARE_LOOKS_PER_ROUND = 25;
+    private static final int SPARE_LOOKS_IN_SWEEPS = 300;
+
     private final List<Row> rows = new ArrayList<>();
     private final Map<Job, Set<Point>> jobs = new LinkedHashMap<>();
-    private final Map<Job, List<Map<Point, Map<String, Double>>>> results = new HashMap<>();
-    private final Map<Job, String> failures = new HashMap<>();
+    private final Turns turns;
+    private List<Distance> distances = List.of();
+    private int least;
+
+    /** A bout, and the points that it goes through. */
+    private record Course(Job job, List<Point> points, Bout bout) {}
+
+    private Heat(Turns.Cores cores) {
+        turns = new Turns(cores);
+    }
 
     /** Sweeps are measured more briefly than other rows, so the two share nothing. */
-    static List<Heat> of(List<Row> rows) {
+    static List<Heat> of(List<Row> rows, Turns.Cores cores) {
         var heats = new ArrayList<Heat>();
         for (Row row : rows) {
             List<Heat> related =
                     heats.stream().filter(heat -> heat.sharesWith(row)).toList();
             if (related.isEmpty()) {
-                heats.add(new Heat());
+                heats.add(new Heat(cores));
             }
             Heat heat = related.isEmpty() ? heats.getLast() : related.getFirst();
             related.stream().skip(1).forEach(other -> {
@@ -46,53 +60,107 @@ final class Heat {
         return rows.getFirst() instanceof Sweep;
     }
 
-    /** Reverses the order each round, so that nobody always runs first. One that fails does not stop the others. */
+    /** A sweep's contenders go through its points in step. Otherwise every point has processes of its own. */
     void run(Effort effort, Consumer<String> progress) throws InterruptedException {
-        List<Job> order = List.copyOf(jobs.keySet());
-        for (int round = 0; round < effort.rounds(); round++) {
-            for (Job job : round % 2 == 0 ? order : order.reversed()) {
-                if (!failures.containsKey(job)) {
-                    long start = System.nanoTime();
-                    run(job, effort);
-                    progress.accept(
-                            "round " + (round + 1) + ": " + job.contender().name() + ", " + job.test() + ", "
-                                    + (System.nanoTime() - start) / 1_000_000 + " ms");
+        least = Math.ceilDiv(effort.rounds(), ROUNDS_PER_TURN_AT_A_DISTANCE);
+        var courses = new ArrayList<Course>();
+        try {
+            jobs.forEach((job, points) -> open(job, List.copyOf(points), effort, courses));
+            for (int step = 0; ; step++) {
+                Map<Entrant, Bout> ready = prepare(courses, step, progress);
+                if (ready.isEmpty()) {
+                    return;
                 }
+                measure(ready, effort);
             }
+        } finally {
+            courses.forEach(this::close);
         }
     }
 
-    /** A value for each round, or none if the contender failed. */
-    List<Double> values(Reading reading) {
-        return values(reading, reading.metric().field());
+    /** The distances at which each of these readings that was had at all has enough turns. */
+    List<Distance> distancesOf(List<Reading> readings) {
+        return distances.stream()
+                .filter(distance -> readings.stream()
+                        .allMatch(reading -> turns(reading, null).isEmpty()
+                                || turns(reading, distance).size() >= least))
+                .sorted()
+                .toList();
     }
 
-    List<Double> values(Reading reading, String field) {
-        return results.getOrDefault(reading.job(), List.of()).stream()
-                .map(round -> round.getOrDefault(reading.point(), Map.of()))
-                .filter(figures -> figures.containsKey(field))
-                .map(figures -> figures.getOrDefault(field, Double.NaN))
-                .toList();
+    /** The one distance that a sweep is measured at. */
+    @Nullable
+    Distance sweepDistance() {
+        return distances.isEmpty() ? null : distances.getFirst();
+    }
+
+    /** See {@link Turns#of}. */
+    List<Turn> turns(Reading reading, @Nullable Distance distance) {
+        return turns.of(new Entrant(reading.job(), reading.point()), distance);
     }
 
     /** Why readings of the row are lacking. */
     List<String> problems(Row row) {
         return row.readings().stream()
-                .filter(reading -> values(reading).isEmpty())
-                .map(reading ->
-                        reading.contender().name() + ": " + failures.getOrDefault(reading.job(), "it gave no figure"))
+                .filter(reading -> turns(reading, null).isEmpty())
+                .map(reading -> reading.contender().name() + ": " + turns.whyLacking(reading.job()))
                 .distinct()
                 .toList();
     }
 
-    private void run(Job job, Effort effort) throws InterruptedException {
-        List<Point> points = List.copyOf(jobs.getOrDefault(job, Set.of()));
+    private void open(Job job, List<Point> points, Effort effort, List<Course> courses) {
         try {
-            var figures = job.contender().measure(job.test(), points, effort);
-            results.computeIfAbsent(job, _ -> new ArrayList<>()).add(figures);
+            for (List<Point> own :
+                    sweeps() ? List.of(points) : points.stream().map(List::of).toList()) {
+                courses.add(new Course(job, own, job.contender().open(job.test(), own, effort)));
+            }
         } catch (IOException e) {
-            results.remove(job);
-            failures.put(job, String.valueOf(e.getMessage()));
+            turns.fail(job, e);
+        }
+    }
+
+    private Map<Entrant, Bout> prepare(List<Course> courses, int step, Consumer<String> progress)
+            throws InterruptedException {
+        var ready = new LinkedHashMap<Entrant, Bout>();
+        for (Course course : courses) {
+            if (step < course.points().size() && !turns.hasFailed(course.job())) {
+                var entrant = new Entrant(course.job(), course.points().get(step));
+                long start = System.nanoTime();
+                try {
+                    course.bout().prepare(entrant.point());
+                    ready.put(entrant, course.bout());
+                } catch (IOException e) {
+                    turns.fail(course.job(), e);
+                }
+                progress.accept(course.job().contender().name() + ", "
+                        + course.job().test() + ", " + entrant.point().size() + " B: prepared in "
+                        + (System.nanoTime() - start) / 1_000_000 + " ms");
+            }
+        }
+        return ready;
+    }
+
+    private void measure(Map<Entrant, Bout> ready, Effort effort) throws InterruptedException {
+        boolean connects = rows.getFirst().readings().getFirst().metric() == Metric.CONNECT;
+        turns.takeRounds(ready, connects ? least : effort.rounds()); // A turn at connecting takes seconds.
+        if (sweeps() && distances.isEmpty()) {
+            List<Distance> usual = turns.usualDistances();
+            distances = List.of(usual.contains(Distance.NEAR) ? Distance.NEAR : usual.getFirst());
+        } else if (!sweeps() && rows.stream().anyMatch(Row::mindsDistance)) {
+            distances = turns.usualDistances();
+        }
+        turns.fillUp(
+                ready,
+                distances,
+                least,
+                sweeps() ? SPARE_LOOKS_IN_SWEEPS : SPARE_LOOKS_PER_ROUND * (effort.rounds() - 1));
+    }
+
+    private void close(Course course) {
+        try {
+            course.bout().close();
+        } catch (IOException e) {
+            turns.fail(course.job(), e);
         }
     }
 

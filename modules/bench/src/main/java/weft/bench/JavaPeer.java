@@ -3,7 +3,6 @@ package weft.bench;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import weft.bench.peer.Peer;
 import weft.bench.peer.PeerPerf;
 import weft.bench.report.Kind;
@@ -28,17 +27,12 @@ record JavaPeer(String name, Peer peer, Kind kind, boolean onOneCore) implements
     }
 
     @Override
-    public Map<Point, Map<String, Double>> measure(String test, List<Point> points, Effort effort) throws IOException {
-        try (var scratch = Scratch.in(Path.of("/dev/shm"))) {
-            List<String> command = Child.with(
-                    Child.java(
-                            PeerPerf.class,
-                            peer,
-                            scratch.path(),
-                            effort.warmUp().toMillis()),
-                    arguments(test, points, effort));
-            return Contender.figuresOf(onOneCore ? Child.onOneCore(command) : command);
-        }
+    public Bout open(String test, List<Point> points, Effort effort) throws IOException {
+        var scratch = Scratch.in(Path.of("/dev/shm"));
+        List<String> command = Child.with(
+                Child.java(PeerPerf.class, peer, scratch.path(), effort.warmUp().toMillis()),
+                arguments(test, points, effort));
+        return new PacedBout(onOneCore ? Child.onOneCore(command) : command, scratch::close);
     }
 
     /** How the tests are named to a peer's driver. */

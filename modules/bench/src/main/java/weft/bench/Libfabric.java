@@ -20,11 +20,21 @@ record Libfabric() implements Contender {
     }
 
     @Override
-    public Map<Point, Map<String, Double>> measure(String test, List<Point> points, Effort effort) throws IOException {
-        try (var scratch = Scratch.temporary()) {
-            return Contender.figuresOf(
-                    Child.with(List.of(compile(scratch.path())), JavaPeer.arguments(test, points, effort)));
-        }
+    public Bout open(String test, List<Point> points, Effort effort) throws IOException {
+        var scratch = Scratch.temporary();
+        List<String> program = List.of(compile(scratch.path()));
+        return new Bout() {
+            @Override
+            public Map<String, Double> measure(Point point) throws IOException {
+                return Contender.figuresOf(
+                        point, Child.with(program, JavaPeer.arguments(test, List.of(point), effort)));
+            }
+
+            @Override
+            public void close() throws IOException {
+                scratch.close();
+            }
+        };
     }
 
     private static String compile(Path directory) throws IOException {

@@ -13,5 +13,10 @@ interface Row {
     /** What must be measured for it. */
     List<Reading> readings();
 
+    /** Whether its figures depend on how far apart the cores are. */
+    default boolean mindsDistance() {
+        return true;
+    }
+
     Outcome outcome(Heat heat, Run run) throws InterruptedException;
 }

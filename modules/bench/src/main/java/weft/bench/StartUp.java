@@ -35,14 +35,17 @@ record StartUp(String name, Kind kind, List<String> command) implements Contende
     }
 
     @Override
-    public Map<Point, Map<String, Double>> measure(String test, List<Point> points, Effort effort) throws IOException {
+    public Bout open(String test, List<Point> points, Effort effort) {
+        return _ -> measure(effort);
+    }
+
+    private Map<String, Double> measure(Effort effort) throws IOException {
         milliseconds(); // Brings its files into memory.
         var times = new ArrayList<Double>();
         for (double total = 0; total < effort.time().toMillis(); total += times.getLast()) {
             times.add(milliseconds());
         }
-        return Map.of(
-                points.getFirst(), Map.of(Metric.START.field(), Spread.of(times).median()));
+        return Map.of(Metric.START.field(), Spread.of(times).median());
     }
 
     private double milliseconds() throws IOException {

@@ -62,11 +62,13 @@ final class Sweep implements Row {
         entrants.forEach((contender, own) -> {
             var values = new TreeMap<Integer, List<Double>>();
             for (Point point : own) {
+                List<Turn> turns = heat.turns(new Reading(contender, metric, point), heat.sweepDistance());
                 values.put(
-                        sizes ? point.size() : point.connections(), heat.values(new Reading(contender, metric, point)));
+                        sizes ? point.size() : point.connections(),
+                        turns.stream().map(turn -> turn.figure(metric.field())).toList());
             }
             values.values().removeIf(List::isEmpty);
-            series.add(new Series(contender.name(), contender.kind(), metric, sizes, values));
+            series.add(new Series(contender.name(), contender.kind(), metric, sizes, heat.sweepDistance(), values));
         });
         return new Outcome(name, title, run, List.of(), series, List.of(), heat.problems(this));
     }

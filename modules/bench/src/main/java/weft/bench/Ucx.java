@@ -7,9 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import weft.bench.report.Spread;
 
 /**
@@ -43,29 +43,29 @@ record Ucx(String perftest) implements Contender {
     }
 
     @Override
-    public Map<Point, Map<String, Double>> measure(String test, List<Point> points, Effort effort)
-            throws IOException, InterruptedException {
+    public Bout open(String test, List<Point> points, Effort effort) {
         boolean latency = test.equals(Metric.MEDIAN.test());
         int runs = latency ? 2 * (int) Math.max(effort.time().dividedBy(LATENCY_RUN) / 2, 1) : 1;
-        List<Line> probes = run(points.stream()
-                .map(point -> batchLine(point, Math.min(PROBE_BYTES / point.size(), MOST_PROBES), 50))
-                .toList());
-        var batch = new ArrayList<String>();
-        for (int i = 0; i < points.size(); i++) {
-            // The rate of a latency test counts both directions.
-            double perSecond = probes.get(i).perSecond() / (latency ? 2 : 1);
-            long iterations = (long) (perSecond * effort.time().toMillis() / 1e3 / runs);
-            for (int run = 0; run < runs; run++) {
-                batch.add(batchLine(points.get(i), iterations, run % 2 == 0 ? 50 : 99));
+        return new Bout() {
+            private long iterations;
+
+            @Override
+            public void prepare(Point point) throws IOException, InterruptedException {
+                Line probe = run(List.of(batchLine(point, Math.min(PROBE_BYTES / point.size(), MOST_PROBES), 50)))
+                        .getFirst();
+                // The rate of a latency test counts both directions.
+                double perSecond = probe.perSecond() / (latency ? 2 : 1);
+                iterations = (long) (perSecond * effort.time().toMillis() / 1e3 / runs);
             }
-        }
-        List<Line> lines = run(batch);
-        var figures = new HashMap<Point, Map<String, Double>>();
-        for (int i = 0; i < points.size(); i++) {
-            List<Line> own = lines.subList(i * runs, (i + 1) * runs);
-            figures.put(points.get(i), latency ? latencies(own) : rates(own.getFirst(), points.get(i)));
-        }
-        return figures;
+
+            @Override
+            public Map<String, Double> measure(Point point) throws IOException, InterruptedException {
+                List<Line> lines = run(IntStream.range(0, runs)
+                        .mapToObj(run -> batchLine(point, iterations, run % 2 == 0 ? 50 : 99))
+                        .toList());
+                return latency ? latencies(lines) : rates(lines.getFirst(), point);
+            }
+        };
     }
 
     /** The runs gave the median and the 99th percentile in turn. */

@@ -2,9 +2,7 @@ package weft.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import weft.bench.report.Kind;
 
@@ -16,15 +14,22 @@ record WeftPerf(String name, List<String> command) implements Contender {
     }
 
     @Override
-    public Map<Point, Map<String, Double>> measure(String test, List<Point> points, Effort effort) throws IOException {
-        return Contender.figuresOf(Child.with(
+    public Bout open(String test, List<Point> points, Effort effort) {
+        if (test.equals(Metric.CONNECT.test())) {
+            return point -> Contender.figuresOf(point, command(test, List.of(point), effort));
+        }
+        return new PacedBout(Child.with(command(test, points, effort), "--paced"), () -> {});
+    }
+
+    private List<String> command(String test, List<Point> points, Effort effort) {
+        return Child.with(
                 command,
                 test,
                 "--warm-up=" + effort.warmUp().toMillis() + "ms",
                 "--time=" + effort.time().toMillis() + "ms",
                 "--size=" + list(points, point -> Math.max(point.size(), 1)),
                 "--connections=" + list(points, Point::connections),
-                "--idle=" + list(points, Point::idle)));
+                "--idle=" + list(points, Point::idle));
     }
 
     @Override
@@ -32,7 +37,7 @@ record WeftPerf(String name, List<String> command) implements Contender {
         return Kind.WEFT;
     }
 
-    /** One that shares no processes with this, which would run every size at every number of connections. */
+    /** Under another name it shares no processes with this, which would run every size at every number of connections. */
     WeftPerf named(String other) {
         return new WeftPerf(other, command);
     }

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import weft.bench.report.Distance;
 import weft.bench.report.Outcome;
 import weft.bench.report.Run;
 import weft.bench.report.Terminal;
@@ -18,6 +19,7 @@ import weft.bench.report.Verdict;
 
 class ComparisonTest {
     private final List<String> turns = new ArrayList<>();
+    private Distance distance = Distance.NEAR;
 
     @Test
     void takesTurnsAndDividesWithinEachRound() throws Exception {
@@ -28,14 +30,33 @@ class ComparisonTest {
     }
 
     @Test
+    void comparesOnlyTurnsTakenAtOneDistanceAndJudgesByTheWorst() throws Exception {
+        // The cores move during the second and the ninth turn.
+        Contender weft = new Placed("weft", 12, 1);
+        Contender rival = new Placed("rival", 10, 2);
+        Heat heat = Heat.of(List.of(row(BANDWIDTH, weft).target(1, rival)), () -> distance)
+                .getFirst();
+        heat.run(new Effort(6, Duration.ZERO, Duration.ZERO), _ -> {});
+        Outcome outcome = heat.rows().getFirst().outcome(heat, new Run("", "", "", "", ""));
+
+        assertThat(Terminal.describe(outcome).lines().skip(1))
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("near", "1.20 (1.20-1.20)", ": met"),
+                        line -> assertThat(line).contains("far", "0.50 (0.50-0.50)", ": MISSED"));
+        assertThat(outcome.verdict()).isEqualTo(Verdict.MISSED);
+    }
+
+    @Test
     void rowsShareAContenderThatTheyHaveInCommon() throws Exception {
         var first = new Scripted("first", 1);
         var second = new Scripted("second", 1);
-        List<Heat> heats = Heat.of(List.of(
-                row(MEDIAN, new Scripted("a", 1)).target(1, first),
-                row(MEDIAN, new Scripted("b", 1)).target(1, second),
-                row(BANDWIDTH, new Scripted("apart", 1)).target(1, first),
-                row(MEDIAN, new Scripted("c", 1)).target(1, first, second)));
+        List<Heat> heats = Heat.of(
+                List.of(
+                        row(MEDIAN, new Scripted("a", 1)).target(1, first),
+                        row(MEDIAN, new Scripted("b", 1)).target(1, second),
+                        row(BANDWIDTH, new Scripted("apart", 1)).target(1, first),
+                        row(MEDIAN, new Scripted("c", 1)).target(1, first, second)),
+                () -> distance);
         assertThat(heats).hasSize(2);
         heats.getFirst().run(new Effort(1, Duration.ZERO, Duration.ZERO), _ -> {});
         assertThat(turns).containsExactly("a", "first", "b", "second", "c");
@@ -91,14 +112,44 @@ class ComparisonTest {
         return new Comparison("row", "", new Reading(weft, metric, Point.of(64)));
     }
 
-    private static Outcome run(Row row) throws InterruptedException {
-        Heat heat = Heat.of(List.of(row)).getFirst();
+    private Outcome run(Row row) throws InterruptedException {
+        Heat heat = Heat.of(List.of(row), () -> distance).getFirst();
         heat.run(new Effort(3, Duration.ZERO, Duration.ZERO), _ -> {});
         return row.outcome(heat, new Run("", "", "", "", ""));
     }
 
     private Scripted steady(double figure) {
         return new Scripted("steady", figure, figure, figure);
+    }
+
+    /** Has a figure for near cores and one for far ones, and nonsense for a turn in which they move. */
+    private final class Placed implements Contender {
+        private final String name;
+        private final double near;
+        private final double far;
+
+        Placed(String name, double near, double far) {
+            this.name = name;
+            this.near = near;
+            this.far = far;
+        }
+
+        @Override
+        public String name() {
+            return name;
+        }
+
+        @Override
+        public Bout open(String test, List<Point> points, Effort effort) {
+            return _ -> {
+                turns.add(name);
+                if (turns.size() == 2 || turns.size() == 9) {
+                    distance = distance == Distance.NEAR ? Distance.FAR : Distance.NEAR;
+                    return Map.of("gb_per_s", 1000.0);
+                }
+                return Map.of("gb_per_s", distance == Distance.NEAR ? near : far);
+            };
+        }
     }
 
     /** Gives one figure a round, and fails when it has no more. */
@@ -124,8 +175,11 @@ class ComparisonTest {
         }
 
         @Override
-        public Map<Point, Map<String, Double>> measure(String test, List<Point> points, Effort effort)
-                throws IOException {
+        public Bout open(String test, List<Point> points, Effort effort) {
+            return _ -> measure();
+        }
+
+        private Map<String, Double> measure() throws IOException {
             turns.add(name);
             if (round == script.length) {
                 throw new IOException("it broke");
@@ -133,7 +187,7 @@ class ComparisonTest {
             double figure = script[round++];
             var figures = new HashMap<>(Map.of("p50_us", figure, "p99_us", figure, "gb_per_s", figure));
             figures.putAll(fixed);
-            return Map.of(points.getFirst(), figures);
+            return figures;
         }
     }
 }

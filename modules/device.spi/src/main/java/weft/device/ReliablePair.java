@@ -62,6 +62,21 @@ public interface ReliablePair extends QueuePair {
             int remoteKey,
             int flags);
 
+    /**
+     * Does a whole {@link #write} without immediate data before it returns, if the device reaches that memory itself and
+     * the write overtakes nothing. The source may be any memory. Nothing is reported, and no entry is used.
+     *
+     * @return false if the write has to be posted instead, which also tells why one cannot succeed
+     */
+    default boolean writeNow(MemorySegment source, long offset, int length, long remoteAddress, int remoteKey) {
+        return false;
+    }
+
+    /** As {@link #writeNow}, for a {@link #read}. */
+    default boolean readNow(MemorySegment target, long offset, int length, long remoteAddress, int remoteKey) {
+        return false;
+    }
+
     /** Adds to an aligned remote 64-bit word, and stores its old value, in native order, at {@code offset}. */
     boolean fetchAdd(
             long id,

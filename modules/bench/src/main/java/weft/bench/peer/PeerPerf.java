@@ -16,7 +16,7 @@ import weft.cli.perf.Tally;
 
 /**
  * Does for a {@link Peer} what {@code weft perf --json} does for Weft: starts a second process, and prints a line for
- * each test. The two agree on each round over that process's standard input and output.
+ * each measurement, {@linkplain Timing#paced paced}. The two agree on each round over that process's standard input and output.
  *
  * <pre>PEER DIRECTORY WARM-UP-MS latency|flood MEASURED-MS SIZE:CONNECTIONS...</pre>
  */
@@ -35,7 +35,8 @@ public final class PeerPerf {
         latency = arguments.get(3).equals("latency");
         timing = new Timing(
                 Duration.ofMillis(Long.parseLong(arguments.get(2))),
-                Duration.ofMillis(Long.parseLong(arguments.get(4))));
+                Duration.ofMillis(Long.parseLong(arguments.get(4))),
+                true);
         tests = arguments.subList(5, arguments.size());
     }
 
@@ -70,12 +71,12 @@ public final class PeerPerf {
         for (String test : tests) {
             Side side = side(test, true);
             try (PeerTraffic traffic = peer.open(side)) {
-                tell(responder, "open");
+                responder.tell("open");
                 traffic.connect();
                 responder.readLine();
                 var meter = new Meter((count, roundTrips) -> round(traffic, responder, count, roundTrips));
-                IO.println(json(side, meter.measure(timing), meter.roundTrips()));
-                tell(responder, NO_MORE_ROUNDS);
+                meter.measure(timing, (tally, roundTrips) -> IO.println(json(side, tally, roundTrips)));
+                responder.tell(NO_MORE_ROUNDS);
                 responder.readLine();
             }
         }
@@ -83,7 +84,7 @@ public final class PeerPerf {
     }
 
     private Tally round(PeerTraffic traffic, Child responder, long count, Histogram roundTrips) throws IOException {
-        tell(responder, count);
+        responder.tell(count);
         long start = System.nanoTime();
         if (latency) {
             traffic.ping(count, roundTrips);
@@ -128,9 +129,5 @@ public final class PeerPerf {
             fields.put("gb_per_s", tally.perSecond() * side.size() / 1e9);
         }
         return Json.of(fields);
-    }
-
-    private static void tell(Child responder, Object line) throws IOException {
-        responder.process().outputWriter().append(line.toString()).append('\n').flush();
     }
 }

@@ -1,5 +1,9 @@
 package weft.bench.report;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import java.util.LinkedHashMap;
 import java.util.List;
 
 /**
@@ -16,7 +20,26 @@ public record Outcome(
         List<Finding> findings,
         List<String> problems) {
 
+    /** The worst at any distance. */
     public Verdict verdict() {
+        List<Verdict> verdicts =
+                byDistance().stream().map(Outcome::verdictAtOneDistance).toList();
+        return verdicts.contains(Verdict.MISSED)
+                ? Verdict.MISSED
+                : verdicts.contains(Verdict.UNKNOWN) ? Verdict.UNKNOWN : verdicts.getFirst();
+    }
+
+    /** A part for each distance between the cores that it was measured at. */
+    List<Outcome> byDistance() {
+        if (ratios.isEmpty()) {
+            return List.of(this);
+        }
+        return ratios.stream().collect(groupingBy(Ratio::showDistance, LinkedHashMap::new, toList())).values().stream()
+                .map(part -> new Outcome(row, title, run, part, series, findings, problems))
+                .toList();
+    }
+
+    private Verdict verdictAtOneDistance() {
         if (!findings.stream().allMatch(Finding::met)) {
             return Verdict.MISSED;
         }

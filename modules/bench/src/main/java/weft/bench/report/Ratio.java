@@ -3,15 +3,24 @@ package weft.bench.report;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import weft.bench.Metric;
 
 /**
  * Weft's figure beside another, with a value of each for every round, or none if it could not be measured.
  *
  * @param peer whether the other is a rival product, rather than a floor or Weft itself
+ * @param distance that of the cores in all these rounds, or null if it was any
  */
 public record Ratio(
-        Metric metric, String rival, boolean peer, Role role, double target, List<Double> ours, List<Double> theirs) {
+        Metric metric,
+        String rival,
+        boolean peer,
+        Role role,
+        double target,
+        @Nullable Distance distance,
+        List<Double> ours,
+        List<Double> theirs) {
     public enum Role {
         TARGET,
         /** Meeting it stands in for every target of the row. */
@@ -48,6 +57,10 @@ public record Ratio(
     double shortfall() {
         double median = Spread.ofRatios(ours, theirs).median();
         return metric.lowerIsBetter() ? median / target : target / median;
+    }
+
+    String showDistance() {
+        return distance == null ? "any" : distance.show();
     }
 
     String showRival() {

@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The drawn part of the page, as Markdown. */
 final class Sections {
@@ -65,13 +66,14 @@ final class Sections {
     }
 
     private void targets() {
-        var rows = table("row", "what", "Weft", "beside", "ratio", "target", "met");
-        for (Outcome outcome : outcomes) {
+        var rows = table("row", "what", "cores", "Weft", "beside", "ratio", "target", "met");
+        for (Outcome outcome : parts()) {
             if (!outcome.ratios().isEmpty()) {
                 Ratio ratio = deciding(outcome);
                 rows.add(List.of(
                         name(outcome),
                         outcome.title(),
+                        ratio.showDistance(),
                         ratio.show(ratio.ours()),
                         ratio.showRival() + ": " + ratio.show(ratio.theirs()),
                         ratio.showRatio(),
@@ -101,14 +103,14 @@ final class Sections {
 
     private void losses() {
         var losses = new ArrayList<String>();
-        for (Outcome outcome : outcomes) {
+        for (Outcome outcome : parts()) {
             String lost = outcome.ratios().stream()
                     .filter(Ratio::loses)
                     .map(ratio -> ratio.showRival() + ": " + ratio.show(ratio.theirs()) + " against Weft's "
                             + ratio.show(ratio.ours()))
                     .collect(joining("; "));
             if (!lost.isEmpty()) {
-                losses.add(name(outcome) + ": " + lost + ".");
+                losses.add(name(outcome) + cores(outcome.ratios().getFirst().distance()) + ": " + lost + ".");
             }
             if (!outcome.series().isEmpty()) {
                 new SweepView(outcome).losses().forEach(loss -> losses.add(name(outcome) + ": " + loss + "."));
@@ -123,12 +125,13 @@ final class Sections {
     }
 
     private void comparisons() {
-        var rows = table("row", "Weft", "beside", "its figure", "ratio", "target", "met");
+        var rows = table("row", "cores", "Weft", "beside", "its figure", "ratio", "target", "met");
         for (Outcome outcome : outcomes) {
             String name = name(outcome);
             for (Ratio ratio : outcome.ratios()) {
                 rows.add(List.of(
                         name,
+                        ratio.showDistance(),
                         ratio.show(ratio.ours()),
                         ratio.showRival(),
                         ratio.show(ratio.theirs()),
@@ -140,6 +143,7 @@ final class Sections {
             for (Finding finding : outcome.findings()) {
                 if (!outcome.ratios().isEmpty() && !finding.met()) {
                     rows.add(List.of(
+                            "",
                             "",
                             finding.showValue(),
                             finding.what(),
@@ -160,7 +164,7 @@ final class Sections {
             paragraph("## Sweeps");
         }
         for (Outcome sweep : sweeps) {
-            paragraph("### " + name(sweep));
+            paragraph("### " + name(sweep) + cores(sweep.series().getFirst().distance()));
             paragraph("![" + sweep.title() + "](" + Page.FOLDER + "/" + sweep.row() + ".svg)");
             print(new SweepView(sweep).table());
         }
@@ -177,6 +181,14 @@ final class Sections {
             }
         }
         section("Costs that should be nothing", "On rsocket over `shm`. Each runs once.", rows);
+    }
+
+    private List<Outcome> parts() {
+        return outcomes.stream().flatMap(row -> row.byDistance().stream()).toList();
+    }
+
+    private static String cores(@Nullable Distance distance) {
+        return distance == null ? "" : ", " + distance.show() + " cores";
     }
 
     private String name(Outcome outcome) {

@@ -11,8 +11,9 @@ public final class Terminal {
     public static String describe(Outcome outcome) {
         var text = new StringBuilder(outcome.row() + ": " + outcome.title() + suffix(outcome.verdict()) + "\n");
         for (Ratio ratio : outcome.ratios()) {
-            text.append("  %12s  %-28s %12s  %-20s %s%s\n"
+            text.append("  %-5s %12s  %-28s %12s  %-20s %s%s\n"
                     .formatted(
+                            ratio.showDistance(),
                             ratio.show(ratio.ours()),
                             ratio.showRival(),
                             ratio.show(ratio.theirs()),

@@ -43,7 +43,14 @@ class PageTest {
     @Test
     void saysWhenTheRoundsDisagreeAboutATarget() throws IOException {
         var ratio = new Ratio(
-                Metric.MEDIAN, "rival", true, Ratio.Role.TARGET, 0.8, List.of(1.0, 1.0, 5.0), List.of(2.0, 2.0, 2.0));
+                Metric.MEDIAN,
+                "rival",
+                true,
+                Ratio.Role.TARGET,
+                0.8,
+                null,
+                List.of(1.0, 1.0, 5.0),
+                List.of(2.0, 2.0, 2.0));
         assertThat(publish(new Outcome("fast", "title", MONDAY, List.of(ratio), List.of(), List.of(), List.of())))
                 .contains("| 0.50 (0.50–2.50) | ≤ 0.8 | yes; rounds disagree |");
     }
@@ -88,7 +95,7 @@ class PageTest {
     }
 
     private static Outcome latency(String row, Run run, double ours) {
-        var ratio = new Ratio(Metric.MEDIAN, "rival", true, Ratio.Role.TARGET, 0.8, List.of(ours), List.of(2.0));
+        var ratio = new Ratio(Metric.MEDIAN, "rival", true, Ratio.Role.TARGET, 0.8, null, List.of(ours), List.of(2.0));
         return new Outcome(row, "title", run, List.of(ratio), List.of(), List.of(), List.of());
     }
 
@@ -100,6 +107,11 @@ class PageTest {
 
     private static Series series(String name, Kind kind, double small, double large) {
         return new Series(
-                name, kind, Metric.BANDWIDTH, true, new TreeMap<>(Map.of(8, List.of(small), 1024, List.of(large))));
+                name,
+                kind,
+                Metric.BANDWIDTH,
+                true,
+                null,
+                new TreeMap<>(Map.of(8, List.of(small), 1024, List.of(large))));
     }
 }

@@ -20,6 +20,9 @@ public final class Meter {
 
     private static final int GROWTH = 8;
 
+    /** After a rest, the scheduler has to find each process a core again. */
+    private static final long LEAD_IN_NANOS = 30_000_000;
+
     /** A latency needs two sends. */
     private static final long LEAST_COUNT = 2;
 
@@ -27,12 +30,18 @@ public final class Meter {
      * How long a test takes.
      *
      * @param warmUp the most that it may warm up for
+     * @param paced whether to rest after each result, and measure again if the next line of standard input is "again"
      */
-    public record Timing(Duration warmUp, Duration measured) {}
+    public record Timing(Duration warmUp, Duration measured, boolean paced) {}
 
     /** Moves a number of messages between the two processes. */
     public interface Round {
         Tally run(long count, Histogram roundTrips) throws IOException;
+    }
+
+    /** Takes a result. The round trips are in nanoseconds, and valid during the call. */
+    public interface Report {
+        void accept(Tally tally, Histogram roundTrips) throws IOException;
     }
 
     private final Round round;
@@ -43,20 +52,24 @@ public final class Meter {
         this.round = round;
     }
 
-    public Tally measure(Timing timing) throws IOException {
+    public void measure(Timing timing, Report report) throws IOException {
         long nanos = timing.measured().toNanos();
-        warmUp(timing.warmUp().toNanos(), Math.clamp(nanos, WARM_ROUND_NANOS, LONGEST_QUIET_NANOS));
+        long limit = timing.warmUp().toNanos();
+        warmUp(limit, Math.clamp(timing.paced() ? limit / 16 : nanos, WARM_ROUND_NANOS, LONGEST_QUIET_NANOS));
+        report.accept(measureFor(nanos), roundTrips);
+        while (timing.paced() && "again".equals(IO.readln())) {
+            roundOfAbout(Math.min(nanos, LEAD_IN_NANOS));
+            report.accept(measureFor(nanos), roundTrips);
+        }
+    }
+
+    private Tally measureFor(long nanos) throws IOException {
         roundTrips.reset();
         Tally total = Tally.NOTHING;
         while (total.nanos() < nanos - nanos / 20) {
             total = total.plus(roundOfAbout(Math.min(nanos - total.nanos(), LONGEST_ROUND_NANOS)));
         }
         return total;
-    }
-
-    /** In nanoseconds, of the measured rounds alone. */
-    public Histogram roundTrips() {
-        return roundTrips;
     }
 
     /** Runs until neither process's JIT has had anything to do for a while, or the time is up. */

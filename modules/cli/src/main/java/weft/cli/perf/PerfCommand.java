@@ -30,7 +30,7 @@ import weft.fabric.spi.FabricProvider;
         description = {
             "Measures latency, bandwidth, message rate and connection rate between two processes.",
             "With no address it starts the second process itself, and for mpxy a daemon.",
-            "Waits spin for up to 200 us, unless polling_time is set or there is one core."
+            "Waits spin for up to 20 ms, unless polling_time is set or there is one core."
         })
 public final class PerfCommand implements Callable<Integer> {
 
@@ -64,6 +64,8 @@ public final class PerfCommand implements Callable<Integer> {
     @Option(names = "--child", hidden = true)
     private boolean child;
 
+    private boolean headed;
+
     @Override
     public Integer call() throws IOException {
         if (listen != null && connect != null) {
@@ -96,7 +98,7 @@ public final class PerfCommand implements Callable<Integer> {
         }
         try (Fabric fabric = Polling.open(local);
                 Link link = Link.accept(fabric, local)) {
-            new Responder(fabric, link).serve();
+            new Responder(fabric, child ? PerfProtocol.openAsChild(link) : PerfProtocol.open(link)).serve();
         }
     }
 
@@ -116,23 +118,29 @@ public final class PerfCommand implements Callable<Integer> {
         try (Link link = Link.connect(fabric, remote)) {
             Dialogue dialogue = PerfProtocol.open(link);
             dialogue.say(plans.size());
-            for (int i = 0; i < plans.size(); i++) {
-                Result result = Trial.run(plans.get(i), timing, fabric, dialogue);
-                if (chart != null) {
-                    results.add(result);
-                }
-                if (i == 0 && !json) {
-                    System.out.println(Result.heading());
-                }
-                System.out.println(json ? result.json() : result.row());
-                if (System.out.checkError()) {
-                    throw new IOException("cannot write to standard output");
-                }
+            for (Plan plan : plans) {
+                Trial.run(plan, timing, fabric, dialogue, result -> {
+                    print(result);
+                    if (chart != null) {
+                        results.add(result);
+                    }
+                });
             }
             link.finish();
         }
         if (chart != null) {
             SweepChart.write(chart, results);
+        }
+    }
+
+    private void print(Result result) throws IOException {
+        if (!json && !headed) {
+            headed = true;
+            System.out.println(Result.heading());
+        }
+        System.out.println(json ? result.json() : result.row());
+        if (System.out.checkError()) {
+            throw new IOException("cannot write to standard output");
         }
     }
 

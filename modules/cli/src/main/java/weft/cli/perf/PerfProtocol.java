@@ -31,7 +31,16 @@ final class PerfProtocol {
     private PerfProtocol() {}
 
     static Dialogue open(Link link) throws IOException {
-        return Dialogue.open(link, "weft perf", VERSION, Traffic.PATIENCE_NANOS);
+        return open(link, Traffic.PATIENCE_NANOS);
+    }
+
+    /** A child ends with its parent, so it can wait for as long as that rests. */
+    static Dialogue openAsChild(Link link) throws IOException {
+        return open(link, Long.MAX_VALUE);
+    }
+
+    private static Dialogue open(Link link, long patienceNanos) throws IOException {
+        return Dialogue.open(link, "weft perf", VERSION, patienceNanos);
     }
 
     /** Counts every thread of the process, the fabric's included. */

@@ -9,11 +9,11 @@ import weft.fabric.FabricException;
 import weft.fabric.spi.FabricProvider;
 
 /**
- * Opens the fabric for a measurement. Waking an idle core of a virtual machine takes longer than the library's default
- * spin, so two peers that have both slept once go on sleeping, and the test would measure the hypervisor.
+ * Opens the fabric for a measurement. Two peers that wake each other can be left on one core, where no short spin pays,
+ * and the test would measure the scheduler. A spin that outlasts a few of its ticks makes it part them.
  */
 final class Polling {
-    private static final String MICROSECONDS = "200";
+    private static final String MICROSECONDS = "20000";
 
     private Polling() {}
 

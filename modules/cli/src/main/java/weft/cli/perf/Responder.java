@@ -2,7 +2,6 @@ package weft.cli.perf;
 
 import java.io.IOException;
 import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
 import weft.cli.common.Text;
 import weft.fabric.Fabric;
 
@@ -11,9 +10,9 @@ final class Responder {
     private final Fabric fabric;
     private final Dialogue dialogue;
 
-    Responder(Fabric fabric, Link link) throws IOException {
+    Responder(Fabric fabric, Dialogue dialogue) {
         this.fabric = fabric;
-        this.dialogue = PerfProtocol.open(link);
+        this.dialogue = dialogue;
     }
 
     void serve() throws IOException {

@@ -78,9 +78,14 @@ final class TestOptions {
     @Option(names = "--verify", description = "Compare every byte that arrives, which lowers the figures.")
     private boolean verify;
 
+    // For the benchmarks, whose contenders take turns.
+    @Option(names = "--paced", hidden = true)
+    private boolean paced;
+
     Timing timing() {
         Duration measured = Units.parseTime(time);
-        return new Timing(warmUp == null ? measured.multipliedBy(WARM_UP_TIMES) : Units.parseTime(warmUp), measured);
+        return new Timing(
+                warmUp == null ? measured.multipliedBy(WARM_UP_TIMES) : Units.parseTime(warmUp), measured, paced);
     }
 
     /** What a provider needs to run these tests. */

@@ -20,27 +20,36 @@ final class Trial {
         this.traffic = traffic;
     }
 
-    static Result run(Plan plan, Timing timing, Fabric fabric, Dialogue dialogue) throws IOException {
+    /** Takes a test's result. */
+    interface Results {
+        void add(Result result) throws IOException;
+    }
+
+    static void run(Plan plan, Timing timing, Fabric fabric, Dialogue dialogue, Results results) throws IOException {
         plan.tell(dialogue);
         try (var rig = new Rig(fabric, dialogue, plan, true)) {
             var trial = new Trial(plan, dialogue, rig.openTraffic());
             dialogue.expectAgreement();
-            var meter = new Meter(trial::round);
-            Histogram roundTrips = meter.roundTrips();
-            Tally tally = plan.test() == Plan.Test.CONNECT ? trial.connectOnce(roundTrips) : meter.measure(timing);
-            if (tally.delivered() == 0 || (plan.test() == Plan.Test.LATENCY && roundTrips.getTotalCount() == 0)) {
-                throw new IOException("too many datagrams were lost to measure anything");
-            }
+            trial.measure(timing, (tally, roundTrips) -> {
+                if (tally.delivered() == 0 || (plan.test() == Plan.Test.LATENCY && roundTrips.getTotalCount() == 0)) {
+                    throw new IOException("too many datagrams were lost to measure anything");
+                }
+                results.add(new Result(plan, fabric.provider(), dialogue.link().device(), tally, roundTrips));
+            });
             dialogue.say(PerfProtocol.NO_MORE_ROUNDS);
-            return new Result(plan, fabric.provider(), dialogue.link().device(), tally, roundTrips);
         } catch (IOException e) {
             throw dialogue.explain(e);
         }
     }
 
-    private Tally connectOnce(Histogram unused) throws IOException {
-        round(Math.min(plan.connections(), WARM_UP_CONNECTIONS), unused);
-        return round(plan.connections(), unused);
+    private void measure(Timing timing, Meter.Report report) throws IOException {
+        if (plan.test() == Plan.Test.CONNECT) {
+            var unused = new Histogram(1);
+            round(Math.min(plan.connections(), WARM_UP_CONNECTIONS), unused);
+            report.accept(round(plan.connections(), unused), unused);
+        } else {
+            new Meter(this::round).measure(timing, report);
+        }
     }
 
     private Tally round(long count, Histogram roundTrips) throws IOException {

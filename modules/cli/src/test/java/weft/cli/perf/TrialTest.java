@@ -26,7 +26,7 @@ import weft.fabric.spi.FabricProvider;
 
 class TrialTest {
     private static final int SIZE = 1000;
-    private static final Meter.Timing BRIEFLY = new Meter.Timing(Duration.ofMillis(12), Duration.ofMillis(2));
+    private static final Meter.Timing BRIEFLY = new Meter.Timing(Duration.ofMillis(12), Duration.ofMillis(2), false);
 
     static Stream<String> routes() {
         return FabricProvider.installed().stream()
@@ -40,7 +40,7 @@ class TrialTest {
     void runsEveryTestThatTheProviderCan(String route) throws Exception {
         try (LinkedPair pair = openIfUsable(route)) {
             var responder = new FutureTask<>(() -> {
-                new Responder(pair.listening(), pair.accepted()).serve();
+                new Responder(pair.listening(), PerfProtocol.open(pair.accepted())).serve();
                 return null;
             });
             Thread.ofPlatform().start(responder);
@@ -51,8 +51,14 @@ class TrialTest {
             Dialogue dialogue = PerfProtocol.open(pair.connected());
             dialogue.say(plans.size());
             for (Plan plan : plans) {
-                Result result = Trial.run(plan, BRIEFLY, pair.connecting(), dialogue);
-                assertThat(result.tally().delivered()).as("%s", plan).isPositive();
+                var delivered = new ArrayList<Long>();
+                Trial.run(
+                        plan,
+                        BRIEFLY,
+                        pair.connecting(),
+                        dialogue,
+                        result -> delivered.add(result.tally().delivered()));
+                assertThat(delivered).as("%s", plan).hasSize(1).allMatch(count -> count > 0);
             }
             responder.get();
         }

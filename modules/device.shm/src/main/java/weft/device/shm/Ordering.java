@@ -26,6 +26,11 @@ final class Ordering {
     /** What the peer must have consumed first. A write with immediate data may pass writes to other bytes, since its completion still queues behind them. */
     long mustFollow(Work work) {
         boolean passes = work.has(Post.IMMEDIATE) && (work.address >= high || work.address + work.length <= low);
-        return passes ? barrier : Math.max(barrier, carried);
+        return passes ? barrier : last();
+    }
+
+    /** The end of the last entry that any direct access may have to follow. */
+    long last() {
+        return Math.max(barrier, carried);
     }
 }

@@ -3,12 +3,10 @@ package weft.device.shm;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.PathOptions;
 import weft.device.Post;
-import weft.linux.Copies;
 
 /**
  * Carries a reliable pair's operations to the peer: directly where the target is mapped, otherwise through the ring. An
@@ -62,6 +60,24 @@ final class Requester extends RingWriter {
         ordering.onCarriedWrite(address, length, position(), consumed());
         receivesUsed++;
         return true;
+    }
+
+    /** The short way for a plain write or a read of mapped memory. Returns false if it has to go the long way. */
+    boolean accessNow(int right, MemorySegment buffer, long offset, int length, long address, int key) {
+        Window window = length > 0 ? windows.find(key, right, address, length) : null;
+        if (window == null || channel.peerHasEnded() || !hasConsumed(ordering.last())) {
+            return false;
+        }
+        try {
+            if (right == Span.WRITE) {
+                window.write(buffer, offset, length, address, false);
+            } else {
+                window.read(buffer, offset, length, address);
+            }
+            return true;
+        } catch (RuntimeException _) {
+            return false; // The buffer cannot be used. The long way meets that again, and knows what to do.
+        }
     }
 
     private boolean isClear() {
@@ -147,15 +163,13 @@ final class Requester extends RingWriter {
         if (announced && !hasRoom(0)) {
             return block();
         }
-        Transfers.place(source, work.offset, window.memory, work.address - window.address, work.length, announced);
+        window.write(source, work.offset, work.length, work.address, announced);
         if (announced) {
             boolean sure = hasReceiveFor(work);
             announce(work, Entry.WRITTEN, 0, sure);
             if (!sure) {
                 ordering.onBarrier(position());
             }
-        } else {
-            VarHandle.storeStoreFence(); // The next write must not be seen first.
         }
         return true;
     }
@@ -167,14 +181,12 @@ final class Requester extends RingWriter {
         if (!hasConsumed(ordering.mustFollow(work))) {
             return holdBack();
         }
-        long from = work.address - window.address;
         if (work.kind == Entry.READ) {
-            VarHandle.fullFence(); // A read must not pass an earlier write, as a load may pass a store.
-            Copies.copy(window.memory, from, target, work.offset, work.length);
-            VarHandle.acquireFence();
+            window.read(target, work.offset, work.length, work.address);
         } else {
             target.set(JAVA_LONG_UNALIGNED, work.offset, 0); // A bad buffer must fail before the word changes.
-            long old = Transfers.atomic(work.kind, window.memory, from, work.operand, work.replacement);
+            long old = Transfers.atomic(
+                    work.kind, window.memory, work.address - window.address, work.operand, work.replacement);
             target.set(JAVA_LONG_UNALIGNED, work.offset, old);
         }
         return true;

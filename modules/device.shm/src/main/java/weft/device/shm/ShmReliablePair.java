@@ -113,6 +113,20 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     }
 
     @Override
+    public boolean writeNow(MemorySegment source, long offset, int length, long remoteAddress, int remoteKey) {
+        return requester != null
+                && sends.isClear()
+                && requester.accessNow(Span.WRITE, source, offset, length, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public boolean readNow(MemorySegment target, long offset, int length, long remoteAddress, int remoteKey) {
+        return requester != null
+                && sends.isClear()
+                && requester.accessNow(Span.READ, target, offset, length, remoteAddress, remoteKey);
+    }
+
+    @Override
     public boolean fetchAdd(
             long id,
             MemorySegment result,

@@ -13,6 +13,7 @@ import weft.device.ReliablePair;
 import weft.fabric.Region;
 import weft.fabric.RemoteRegion;
 import weft.provider.support.MessageLink;
+import weft.provider.support.Operation;
 import weft.provider.support.ReliableMessages;
 import weft.provider.support.Session;
 
@@ -155,6 +156,12 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
     @Override
     public final boolean sendNow(MemorySegment source, long offset, int length) {
         return data().sendNow(source, offset, length);
+    }
+
+    @Override
+    public final boolean accessNow(
+            Operation.Type type, MemorySegment buffer, long offset, int length, long remoteAddress, int remoteKey) {
+        return data().accessNow(type, buffer, offset, length, remoteAddress, remoteKey);
     }
 
     @Override

@@ -315,17 +315,7 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
     @Override
     public final boolean receive(MemorySegment target, long offset, int length, long context) {
         BufferChecks.target(fabric, target, offset, length);
-        queue.enter();
-        try {
-            if (receives.isFull() || !queue.reserve()) {
-                return false;
-            }
-            receives.add(Operation.Type.RECEIVE, target, offset, length, context);
-            queue.schedule(this);
-            return true;
-        } finally {
-            queue.exit();
-        }
+        return queue.postReceive(this, receives, target, offset, length, context);
     }
 
     @Override

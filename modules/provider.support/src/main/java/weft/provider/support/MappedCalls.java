@@ -38,7 +38,7 @@ record MappedCalls(StreamEndpoint endpoint, SocketCalls calls) implements Mapped
         try {
             endpoint.queue.progress(); // The peer may have replaced the mapping.
             calls.requireOutput();
-            return endpoint.takesWrites() ? link().write(source, offset, length, mappedOffset) : 0;
+            return endpoint.takesSendsNow() ? link().write(source, offset, length, mappedOffset) : 0;
         } finally {
             calls.flushAndExit();
         }

@@ -66,22 +66,11 @@ final class MessageEndpoint extends PostingEndpoint {
         return takesSendsNow() ? link().sendNow(buffers, from, to) : from;
     }
 
-    private boolean takesSendsNow() {
-        return sends.isEmpty() && isUp() && !sends.isSealed();
-    }
-
     private boolean sendNow(MemorySegment source, long offset, int length) {
         try {
             return link().sendNow(source, offset, length);
         } catch (IllegalStateException _) {
             return false; // A closed arena: the queued operation meets it again, and fails.
-        }
-    }
-
-    @Override
-    void flush() {
-        if (isUp()) {
-            link().flush();
         }
     }
 
@@ -99,6 +88,7 @@ final class MessageEndpoint extends PostingEndpoint {
         BufferChecks.atMost(length, messageLimit, "a message");
     }
 
+    @Override
     MessageLink link() {
         return Objects.requireNonNull(link);
     }

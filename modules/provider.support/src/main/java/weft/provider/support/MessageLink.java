@@ -31,6 +31,16 @@ public interface MessageLink extends Link {
         return from;
     }
 
+    /**
+     * A short cut for an operation on the peer's memory, tried as {@link #sendNow(MemorySegment, long, int)} is.
+     *
+     * @return true if it has succeeded; false if it has to be queued
+     */
+    default boolean accessNow(
+            Operation.Type type, MemorySegment buffer, long offset, int length, long remoteAddress, int remoteKey) {
+        return false;
+    }
+
     /** Whether buffers inside a {@link Region} save this link a copy. Asked once it is established. */
     default boolean prefersRegions() {
         return false;

@@ -26,8 +26,20 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
     /** Completes or queues a send that has room for its completion. */
     abstract void startSend(MemorySegment source, long offset, int length, long context);
 
+    /** Needs one. */
+    abstract Link link();
+
+    /** Whether a send may go straight to the link. */
+    final boolean takesSendsNow() {
+        return isUp() && sends.isEmpty() && !sends.isSealed();
+    }
+
     /** Hands what the link has taken to the device. */
-    abstract void flush();
+    final void flush() {
+        if (isUp()) {
+            link().flush();
+        }
+    }
 
     @Override
     public final boolean send(MemorySegment source, long offset, int length, long context) {
@@ -71,17 +83,7 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
     @Override
     public final boolean receive(MemorySegment target, long offset, int length, long context) {
         checkTarget(target, offset, length);
-        queue.enter();
-        try {
-            if (receives.isFull() || !queue.reserve()) {
-                return false;
-            }
-            receives.add(Operation.Type.RECEIVE, target, offset, length, context);
-            queue.schedule(this);
-            return true;
-        } finally {
-            queue.exit();
-        }
+        return queue.postReceive(this, receives, target, offset, length, context);
     }
 
     @Override

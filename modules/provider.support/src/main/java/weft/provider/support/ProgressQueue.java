@@ -1,5 +1,6 @@
 package weft.provider.support;
 
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -170,6 +171,22 @@ public final class ProgressQueue implements CompletionQueue {
         }
         outstanding++;
         return true;
+    }
+
+    /** Adds a checked buffer to a member's receives, unless they or this queue are full. Takes the lock. */
+    boolean postReceive(
+            QueueMember member, Operations receives, MemorySegment target, long offset, int length, long context) {
+        enter();
+        try {
+            if (receives.isFull() || !reserve()) {
+                return false;
+            }
+            receives.add(Operation.Type.RECEIVE, target, offset, length, context);
+            schedule(member);
+            return true;
+        } finally {
+            exit();
+        }
     }
 
     /** How many more operations could be {@linkplain #reserve reserved}. */

@@ -99,6 +99,17 @@ public final class ReliableMessages implements WorkHandler {
         return sent;
     }
 
+    /** See {@link MessageLink#accessNow}. */
+    public boolean accessNow(
+            Operation.Type type, MemorySegment buffer, long offset, int length, long remoteAddress, int remoteKey) {
+        if (breakage != null) {
+            return false;
+        }
+        return type == Operation.Type.WRITE
+                ? pair.writeNow(buffer, offset, length, remoteAddress, remoteKey)
+                : type == Operation.Type.READ && pair.readNow(buffer, offset, length, remoteAddress, remoteKey);
+    }
+
     /** See {@link Link#flush}. */
     public void flush() {
         unflushed = false;

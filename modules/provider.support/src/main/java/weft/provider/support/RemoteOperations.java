@@ -107,6 +107,11 @@ final class RemoteOperations implements RemoteAccess {
             if (endpoint.sends.isFull() || !queue.reserve()) {
                 return false;
             }
+            if (endpoint.takesSendsNow()
+                    && endpoint.link().accessNow(type, buffer, offset, length, address, region.key())) {
+                queue.sink().add(type.completion, context, length, 0, endpoint.id());
+                return true;
+            }
             Operation operation = endpoint.sends.add(type, buffer, offset, length, context);
             operation.remoteAddress = address;
             operation.remoteKey = region.key();

@@ -56,11 +56,11 @@ final class SocketCalls implements ByteStream, Awaitable {
     }
 
     private int writeSome(MemorySegment source, long offset, int length) {
-        int count = endpoint.takesWrites() ? endpoint.link().write(source, offset, length) : 0;
+        int count = endpoint.takesSendsNow() ? endpoint.link().write(source, offset, length) : 0;
         if (count < length) {
             endpoint.flush();
             queue.progress();
-            if (endpoint.takesWrites()) {
+            if (endpoint.takesSendsNow()) {
                 count += endpoint.link().write(source, offset + count, length - count);
             }
         }
@@ -221,7 +221,7 @@ final class SocketCalls implements ByteStream, Awaitable {
 
     private boolean isWritable() {
         return endpoint.isOutputShut()
-                || (endpoint.takesWrites() && endpoint.link().writable());
+                || (endpoint.takesSendsNow() && endpoint.link().writable());
     }
 
     @Override

@@ -124,7 +124,7 @@ final class StreamEndpoint extends PostingEndpoint {
     @Override
     void startSend(MemorySegment source, long offset, int length, long context) {
         int done = 0;
-        if (takesWrites()) {
+        if (takesSendsNow()) {
             try {
                 done = link().write(source, offset, length);
                 if (done == length) {
@@ -154,12 +154,7 @@ final class StreamEndpoint extends PostingEndpoint {
 
     @Override
     boolean isHeldUp() {
-        return super.isHeldUp() || (takesWrites() && !link().writable());
-    }
-
-    /** Whether bytes may go straight to the link. */
-    boolean takesWrites() {
-        return isUp() && sends.isEmpty() && !sends.isSealed();
+        return super.isHeldUp() || (takesSendsNow() && !link().writable());
     }
 
     /** Whether the link may be read from. */
@@ -181,13 +176,6 @@ final class StreamEndpoint extends PostingEndpoint {
         return outputShut;
     }
 
-    @Override
-    void flush() {
-        if (isUp()) {
-            link().flush();
-        }
-    }
-
     void shutOutput() {
         if (!outputShut && !isClosed()) {
             outputShut = true;
@@ -207,6 +195,7 @@ final class StreamEndpoint extends PostingEndpoint {
         return new FabricException(Reason.CLOSED, "cannot send to " + remoteAddress() + ": the output has been shut");
     }
 
+    @Override
     StreamLink link() {
         return Objects.requireNonNull(link);
     }
