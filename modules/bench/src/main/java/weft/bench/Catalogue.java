@@ -162,11 +162,14 @@ final class Catalogue {
                 .target(1, TCP_ON_ONE_CORE)
                 .atAnyDistance();
         add("tcp-latency", "64 B on a stream over the tcp device", overTcp, MEDIAN, SMALL)
-                .target(1, TCP);
+                .target(1, TCP)
+                .atAnyDistance();
         add("tcp-bandwidth", "64 KiB on a stream over the tcp device", overTcp, BANDWIDTH, LARGE)
-                .target(0.9, TCP);
+                .target(0.9, TCP)
+                .atAnyDistance();
         add("mpxy-latency", "64 B messages through the daemon", shm("mpxy"), MEDIAN, SMALL)
-                .target(1.5, TCP);
+                .target(1.5, TCP)
+                .atAnyDistance();
         add("mpxy-bandwidth", "1 MiB messages through the daemon", shm("mpxy"), BANDWIDTH, BULK)
                 .target(0.5, scm);
     }

@@ -149,7 +149,7 @@ final class Compare implements Callable<Integer> {
                 full.rounds() + " rounds of " + measured.toMillis() + " ms, and " + brief.rounds()
                         + " in sweeps, after warming up for at most " + warmUp);
         var outcomes = new ArrayList<Outcome>();
-        for (Heat heat : Heat.of(rows, Rangefinder::measure)) {
+        for (Heat heat : Heat.of(rows, new MachineCores())) {
             heat.run(heat.sweeps() ? brief : full, System.err::println);
             for (Row row : heat.rows()) {
                 outcomes.add(row.outcome(heat, run));

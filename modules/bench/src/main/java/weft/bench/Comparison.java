@@ -61,7 +61,7 @@ final class Comparison implements Row {
         return add(weft.as(Metric.P99), Role.YARDSTICK, 1, yardsticks);
     }
 
-    /** For a row that the time between cores hardly enters. */
+    /** For a row that the time between cores hardly enters, or that is to show what waking a core costs. */
     Comparison atAnyDistance() {
         mindsDistance = false;
         return this;

@@ -29,12 +29,12 @@ final class Heat {
     /** A bout, and the points that it goes through. */
     private record Course(Job job, List<Point> points, Bout bout) {}
 
-    private Heat(Turns.Cores cores) {
+    private Heat(Cores cores) {
         turns = new Turns(cores);
     }
 
     /** Sweeps are measured more briefly than other rows, so the two share nothing. */
-    static List<Heat> of(List<Row> rows, Turns.Cores cores) {
+    static List<Heat> of(List<Row> rows, Cores cores) {
         var heats = new ArrayList<Heat>();
         for (Row row : rows) {
             List<Heat> related =
@@ -142,11 +142,13 @@ final class Heat {
 
     private void measure(Map<Entrant, Bout> ready, Effort effort) throws InterruptedException {
         boolean connects = rows.getFirst().readings().getFirst().metric() == Metric.CONNECT;
-        turns.takeRounds(ready, connects ? least : effort.rounds()); // A turn at connecting takes seconds.
+        boolean mindsDistance = rows.stream().anyMatch(Row::mindsDistance);
+        turns.takeRounds(
+                ready, connects ? least : effort.rounds(), mindsDistance); // A turn at connecting takes seconds.
         if (sweeps() && distances.isEmpty()) {
             List<Distance> usual = turns.usualDistances();
             distances = List.of(usual.contains(Distance.NEAR) ? Distance.NEAR : usual.getFirst());
-        } else if (!sweeps() && rows.stream().anyMatch(Row::mindsDistance)) {
+        } else if (!sweeps() && mindsDistance) {
             distances = turns.usualDistances();
         }
         turns.fillUp(

@@ -2,10 +2,9 @@ package weft.bench;
 
 import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicLongArray;
-import weft.bench.report.Distance;
 import weft.bench.report.Spread;
 
-/** Finds how far apart two cores are just now, by passing a cache line between two threads. */
+/** Times the way of a cache line from one core to another, once. */
 final class Rangefinder {
     // Indexes of words that share no pair of lines.
     private static final int FORTH = 32;
@@ -19,16 +18,8 @@ final class Rangefinder {
     private final AtomicLongArray words = new AtomicLongArray(3 * FORTH);
     private long sent;
 
-    private Rangefinder() {}
-
-    static Distance measure() throws InterruptedException {
-        return Runtime.getRuntime().availableProcessors() == 1
-                ? Distance.CLOSE
-                : Distance.of(new Rangefinder().nanos());
-    }
-
     /** The median of many bursts, since the two threads may start on one core. */
-    private double nanos() throws InterruptedException {
+    double nanos() throws InterruptedException {
         Thread echo = Thread.ofPlatform().daemon().start(this::echo);
         var bursts = new ArrayList<Double>();
         long start = System.nanoTime();

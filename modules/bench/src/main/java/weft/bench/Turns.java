@@ -24,16 +24,6 @@ final class Turns {
     private final List<Distance> seen = new ArrayList<>();
     private int count;
 
-    /** The machine's cores, or a test's. */
-    interface Cores {
-        Distance distance() throws InterruptedException;
-
-        /** Leaves them idle, which is when a hypervisor moves them. */
-        default void rest() throws InterruptedException {
-            Thread.sleep(50);
-        }
-    }
-
     record Entrant(Job job, Point point) {}
 
     Turns(Cores cores) {
@@ -41,13 +31,17 @@ final class Turns {
     }
 
     /** Reverses the order each round, so that nobody always runs first. */
-    void takeRounds(Map<Entrant, Bout> bouts, int rounds) throws InterruptedException {
+    void takeRounds(Map<Entrant, Bout> bouts, int rounds, boolean held) throws InterruptedException {
         List<Entrant> order = List.copyOf(bouts.keySet());
-        Distance now = look();
         for (int round = 0; round < rounds; round++) {
+            if (held) {
+                cores.hold();
+            }
+            Distance now = look();
             for (Entrant entrant : round % 2 == 0 ? order : order.reversed()) {
                 now = take(entrant, bouts, now);
             }
+            cores.release();
         }
     }
 
@@ -58,14 +52,16 @@ final class Turns {
                         && wanted.stream()
                                 .anyMatch(at -> !lacking(bouts, at, least).isEmpty());
                 left--) {
+            cores.hold();
             Distance now = look();
             List<Entrant> lacking = wanted.contains(now) ? lacking(bouts, now, least) : List.of();
             if (lacking.isEmpty()) {
-                cores.rest();
+                cores.release();
             } else {
                 take(lacking.get(left % lacking.size()), bouts, now);
             }
         }
+        cores.release();
     }
 
     /** The distances that were not rare, the commonest first. */

@@ -38,7 +38,7 @@ final class Inlet extends Source {
             deliver();
         }
         if (done > 0) {
-            ring.report();
+            ring.show();
         } else if (senderEnded) {
             close();
         }

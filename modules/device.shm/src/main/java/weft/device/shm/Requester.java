@@ -46,8 +46,8 @@ final class Requester extends RingWriter {
         }
         int control = Entry.SEND | retryBits | ((flags & Post.IMMEDIATE) != 0 ? Entry.IMMEDIATE : 0);
         carry(control, source, offset, length, 0, 0, immediate);
-        receivesUsed++;
         ordering.onBarrier(position());
+        afterCarrying();
         return true;
     }
 
@@ -58,8 +58,18 @@ final class Requester extends RingWriter {
         }
         carry(Entry.WRITE | Entry.IMMEDIATE | retryBits, source, offset, length, address, key, immediate);
         ordering.onCarriedWrite(address, length, position(), consumed());
-        receivesUsed++;
+        afterCarrying();
         return true;
+    }
+
+    /** Takes the misses that the next post would meet, while this one travels. */
+    private void afterCarrying() {
+        if (++receivesUsed == receivesPosted) {
+            lookAtReceives();
+        }
+        if (!hasSlots()) {
+            look();
+        }
     }
 
     /** The short way for a plain write or a read of mapped memory. Returns false if it has to go the long way. */
@@ -241,9 +251,13 @@ final class Requester extends RingWriter {
     private boolean hasReceiveFor(Work work) {
         int needed = work.kind == Entry.SEND ? work.length : -1;
         if (receivesUsed >= receivesPosted || needed > shortestReceive) {
-            receivesPosted = channel.peerReceives();
-            shortestReceive = channel.peerShortestReceive();
+            lookAtReceives();
         }
         return receivesUsed < receivesPosted && needed <= shortestReceive;
+    }
+
+    private void lookAtReceives() {
+        receivesPosted = channel.peerReceives();
+        shortestReceive = channel.peerShortestReceive();
     }
 }

@@ -13,6 +13,7 @@ class RingReader {
     private final long salt;
     private long position;
     private long bulkPosition;
+    private long reported;
     private long noticeDue = SLOTS_PER_NOTICE;
 
     @SuppressWarnings("unused") // The compiler drops a load whose value goes nowhere, even an acquiring one.
@@ -28,10 +29,16 @@ class RingReader {
         return Mapped.acquireLong(entry() + Entry.STAMP) == salt + position;
     }
 
-    /** As {@link #hasEntry}, for a reader that spins. Watching the slot's second line too lets the two misses overlap. */
+    /**
+     * As {@link #hasEntry}, for a reader that spins. Watching the slot's second line too lets the two misses overlap.
+     * With nothing else to do, it shows the writer how far we have come.
+     */
     boolean watchForEntry() {
         if (hasEntry()) {
             return true;
+        }
+        if (reported != position) {
+            show();
         }
         watched = Mapped.acquireLong(entry() + Entry.SLOT / 2);
         return false;
@@ -71,13 +78,22 @@ class RingReader {
         position += Entry.slotsToCarry(length);
     }
 
-    /** Shows the writer how far we have come, and returns whether it may be waiting for that. */
+    /**
+     * Shows the writer how far we have come if it may be waiting for that, and returns whether it did. Otherwise that is
+     * left for later: once the writer has looked, the store is a miss, and a reply would wait for it.
+     */
     boolean report() {
-        Mapped.releaseLong(counters, position);
         if (position < noticeDue) {
             return false;
         }
+        show();
         noticeDue = position + SLOTS_PER_NOTICE;
         return true;
+    }
+
+    /** Shows the writer how far we have come. */
+    void show() {
+        reported = position;
+        Mapped.releaseLong(counters, position);
     }
 }

@@ -116,7 +116,7 @@ final class Session {
         }
         work.progress -= piece;
         responses.consume(Entry.CONFIRM, piece);
-        responses.report();
+        responses.show();
         pair.wakePeer(Channel.WAITING);
         return true;
     }

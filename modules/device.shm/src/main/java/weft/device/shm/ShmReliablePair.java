@@ -349,7 +349,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         requester = null;
         setup.stop();
         if (session != null) {
-            session.responder.report();
+            session.responder.show();
             session.channel.end(verdict);
             wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
         }

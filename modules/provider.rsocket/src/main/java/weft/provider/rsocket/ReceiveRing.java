@@ -2,6 +2,7 @@ package weft.provider.rsocket;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.util.Arrays;
 import weft.device.MemoryRegion;
 
 /**
@@ -15,7 +16,7 @@ final class ReceiveRing {
     private final int half;
     private final int credits;
     // Where each unread write ends, as the low bits of a position in the stream.
-    private final int[] ends;
+    private int[] ends = new int[2];
     private int oldestEnd;
     private int newestEnd;
     private long granted;
@@ -32,7 +33,6 @@ final class ReceiveRing {
         this.size = size;
         this.half = size / 2;
         this.credits = credits;
-        this.ends = new int[Integer.highestOneBit(2 * credits - 1)];
         this.granted = half;
         this.leftInHalf = half;
         this.updateAt = credits / 2;
@@ -56,7 +56,17 @@ final class ReceiveRing {
         }
         received += count;
         leftInHalf = count == leftInHalf ? half : leftInHalf - count;
+        if (newestEnd - oldestEnd == ends.length) {
+            growEnds();
+        }
         ends[newestEnd++ & (ends.length - 1)] = (int) received;
+    }
+
+    /** In two copies of a ring, every index finds what it found in one. */
+    private void growEnds() {
+        int length = ends.length;
+        ends = Arrays.copyOf(ends, 2 * length);
+        System.arraycopy(ends, 0, ends, length, length);
     }
 
     private ProtocolException refusal(int count) {

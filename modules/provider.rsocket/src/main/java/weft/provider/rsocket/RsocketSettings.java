@@ -21,8 +21,11 @@ final class RsocketSettings {
     static final Setting<Integer> SEND_QUEUE =
             traditional("sqsize_default", 384, 65535, "Entries in the send queue; at least 16 are used.");
 
-    static final Setting<Integer> RECEIVE_QUEUE =
-            traditional("rqsize_default", 384, 65535, "Writes that the peer may have unread; at least 16 are allowed.");
+    static final Setting<Integer> RECEIVE_QUEUE = traditional(
+            "rqsize_default",
+            0,
+            65535,
+            "Writes that the peer may have unread, at least 16; 0 is 384 on verbs, or else 4,096.");
 
     static final Setting<Integer> INLINE =
             traditional("inline_default", 64, 65535, "Bytes to ask the device to take inline.");

@@ -17,6 +17,11 @@ import weft.device.Settings;
 record Sizes(int ring, int sendBuffer, int sendQueue, int credits, int receives, int inline, int iomap) {
     private static final int LOCKED_RING = 128 << 10;
     private static final int UNLOCKED_RING = 1 << 20;
+    private static final int ADAPTER_CREDITS = 384;
+
+    /** Software only counts receives, and renewing credits delays a reply. So it should be rarer than the 99th percentile. */
+    private static final int SOFTWARE_CREDITS = 4096;
+
     private static final int SMALLEST_SEND_BUFFER = 4096;
     private static final int SHORTEST_QUEUE = 16;
     private static final int LONGEST_QUEUE = 65534;
@@ -27,7 +32,8 @@ record Sizes(int ring, int sendBuffer, int sendQueue, int credits, int receives,
         if (ring == 0) {
             ring = limits.anyMemory() ? UNLOCKED_RING : LOCKED_RING;
         }
-        int credits = queue(settings.get(RsocketSettings.RECEIVE_QUEUE), limits);
+        int wanted = settings.get(RsocketSettings.RECEIVE_QUEUE);
+        int credits = queue(wanted != 0 ? wanted : limits.anyMemory() ? SOFTWARE_CREDITS : ADAPTER_CREDITS, limits);
         return new Sizes(
                 Math.max(2, ring & ~1),
                 Math.max(SMALLEST_SEND_BUFFER, settings.get(RsocketSettings.SEND_BUFFER)),
