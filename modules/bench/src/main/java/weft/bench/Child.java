@@ -1,7 +1,8 @@
 package weft.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -15,17 +16,27 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A process that a measurement started. It is killed on close, or when it overstays. */
+/** A process that a measurement started. It is killed on close, or when it has long been told nothing. */
 public final class Child implements AutoCloseable {
-    private static final int LIMIT_SECONDS = 900;
+    private static final long LIMIT_NANOS = MINUTES.toNanos(15);
 
     private final Process process;
     private final String name;
+    private volatile long lastOrder = System.nanoTime();
 
     private Child(Process process, String name) {
         this.process = process;
         this.name = name;
-        CompletableFuture.delayedExecutor(LIMIT_SECONDS, SECONDS).execute(this::close);
+        watch();
+    }
+
+    private void watch() {
+        long left = lastOrder + LIMIT_NANOS - System.nanoTime();
+        if (left > 0) {
+            CompletableFuture.delayedExecutor(left, NANOSECONDS).execute(this::watch);
+        } else {
+            close();
+        }
     }
 
     public static Child start(List<String> command) throws IOException {
@@ -90,6 +101,7 @@ public final class Child implements AutoCloseable {
     }
 
     public void tell(Object line) throws IOException {
+        lastOrder = System.nanoTime();
         try {
             process.outputWriter(UTF_8).append(line.toString()).append('\n').flush();
         } catch (IOException e) {

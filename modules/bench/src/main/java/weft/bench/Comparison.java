@@ -97,7 +97,7 @@ final class Comparison implements Row {
     @Override
     public Outcome outcome(Heat heat, Run run) {
         var ratios = new ArrayList<Ratio>();
-        for (Distance distance : mindsDistance ? heat.distancesOf(readings()) : List.<Distance>of()) {
+        for (Distance distance : mindsDistance ? heat.distances() : List.<Distance>of()) {
             pairs.forEach(pair -> ratios.add(ratio(pair, heat, distance)));
         }
         if (ratios.isEmpty()) {
@@ -109,8 +109,8 @@ final class Comparison implements Row {
     /** Sets each of Weft's turns beside the rival's nearest, so that a machine whose speed drifts favours neither. */
     private static Ratio ratio(Pair pair, Heat heat, @Nullable Distance distance) {
         String field = pair.ours.metric().field();
-        List<Turn> ours = heat.turns(pair.ours, distance);
-        List<Turn> theirs = heat.turns(pair.theirs, distance);
+        List<Turn> ours = turnsToJudge(pair.ours, heat, distance);
+        List<Turn> theirs = turnsToJudge(pair.theirs, heat, distance);
         List<Turn> beside = ours.size() == theirs.size() || ours.isEmpty()
                 ? theirs
                 : ours.stream()
@@ -128,6 +128,10 @@ final class Comparison implements Row {
                 distance,
                 ours.stream().map(turn -> turn.figure(field)).toList(),
                 beside.stream().map(turn -> turn.figure(field)).toList());
+    }
+
+    private static List<Turn> turnsToJudge(Reading reading, Heat heat, @Nullable Distance distance) {
+        return distance == null || heat.suffices(reading, distance) ? heat.turns(reading, distance) : List.of();
     }
 
     /** Connecting is not the data path. */

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -66,26 +67,25 @@ final class Heat {
         var courses = new ArrayList<Course>();
         try {
             jobs.forEach((job, points) -> open(job, List.copyOf(points), effort, courses));
-            for (int step = 0; ; step++) {
+            for (Set<Point> step : steps()) {
                 Map<Entrant, Bout> ready = prepare(courses, step, progress);
-                if (ready.isEmpty()) {
-                    return;
+                if (!ready.isEmpty()) {
+                    measure(ready, effort);
                 }
-                measure(ready, effort);
             }
         } finally {
             courses.forEach(this::close);
         }
     }
 
-    /** The distances at which each of these readings that was had at all has enough turns. */
-    List<Distance> distancesOf(List<Reading> readings) {
-        return distances.stream()
-                .filter(distance -> readings.stream()
-                        .allMatch(reading -> turns(reading, null).isEmpty()
-                                || turns(reading, distance).size() >= least))
-                .sorted()
-                .toList();
+    /** The distances that the cores were at for more than a moment. */
+    List<Distance> distances() {
+        return distances.stream().sorted().toList();
+    }
+
+    /** Whether a reading has enough turns at a distance to be judged by. */
+    boolean suffices(Reading reading, Distance distance) {
+        return turns(reading, distance).size() >= least;
     }
 
     /** The one distance that a sweep is measured at. */
@@ -108,6 +108,15 @@ final class Heat {
                 .toList();
     }
 
+    private List<Set<Point>> steps() {
+        List<Point> points = rows.stream()
+                .flatMap(row -> row.readings().stream())
+                .map(Reading::point)
+                .distinct()
+                .toList();
+        return sweeps() ? points.stream().map(Set::of).toList() : List.of(Set.copyOf(points));
+    }
+
     private void open(Job job, List<Point> points, Effort effort, List<Course> courses) {
         try {
             for (List<Point> own :
@@ -119,12 +128,14 @@ final class Heat {
         }
     }
 
-    private Map<Entrant, Bout> prepare(List<Course> courses, int step, Consumer<String> progress)
+    private Map<Entrant, Bout> prepare(List<Course> courses, Set<Point> step, Consumer<String> progress)
             throws InterruptedException {
         var ready = new LinkedHashMap<Entrant, Bout>();
         for (Course course : courses) {
-            if (step < course.points().size() && !turns.hasFailed(course.job())) {
-                var entrant = new Entrant(course.job(), course.points().get(step));
+            Optional<Point> point =
+                    course.points().stream().filter(step::contains).findFirst();
+            if (point.isPresent() && !turns.hasFailed(course.job())) {
+                var entrant = new Entrant(course.job(), point.get());
                 long start = System.nanoTime();
                 try {
                     course.bout().prepare(entrant.point());

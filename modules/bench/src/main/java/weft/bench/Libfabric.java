@@ -22,7 +22,13 @@ record Libfabric() implements Contender {
     @Override
     public Bout open(String test, List<Point> points, Effort effort) throws IOException {
         var scratch = Scratch.temporary();
-        List<String> program = List.of(compile(scratch.path()));
+        List<String> program;
+        try {
+            program = List.of(compile(scratch.path()));
+        } catch (IOException e) {
+            scratch.close();
+            throw e;
+        }
         return new Bout() {
             @Override
             public Map<String, Double> measure(Point point) throws IOException {

@@ -9,18 +9,19 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import weft.bench.report.Spread;
 
 /**
  * Runs one test of {@code ucx_perftest} between two processes, over UCX's shared-memory transports.
  *
- * <p>It runs for a count, so a short batch first finds the speed. It gives one percentile, and that of only the last
- * 2,048 round trips, so a latency is the median of several runs for each.
+ * <p>It runs for a count, which is worked out from the speed of its last turn. Its processes are new for each turn, so
+ * a run that is not counted leads in. It gives one percentile, and that of only the last 2,048 round trips, so the runs
+ * of a latency give the median and the 99th in turn.
  */
 record Ucx(String perftest) implements Contender {
     private static final Map<String, String> SHARED_MEMORY = Map.of("UCX_TLS", "posix,cma,self");
     private static final Duration LATENCY_RUN = Duration.ofMillis(60);
+    private static final Duration LEAD_IN = Duration.ofMillis(30);
     private static final int PROBE_BYTES = 64 << 20;
     private static final int MOST_PROBES = 50_000;
     private static final int LEAST_ITERATIONS = 20;
@@ -47,22 +48,30 @@ record Ucx(String perftest) implements Contender {
         boolean latency = test.equals(Metric.MEDIAN.test());
         int runs = latency ? 2 * (int) Math.max(effort.time().dividedBy(LATENCY_RUN) / 2, 1) : 1;
         return new Bout() {
-            private long iterations;
+            private double perSecond;
 
             @Override
             public void prepare(Point point) throws IOException, InterruptedException {
-                Line probe = run(List.of(batchLine(point, Math.min(PROBE_BYTES / point.size(), MOST_PROBES), 50)))
-                        .getFirst();
+                noteSpeed(run(List.of(batchLine(point, Math.min(PROBE_BYTES / point.size(), MOST_PROBES), 50))));
+            }
+
+            private void noteSpeed(List<Line> lines) {
                 // The rate of a latency test counts both directions.
-                double perSecond = probe.perSecond() / (latency ? 2 : 1);
-                iterations = (long) (perSecond * effort.time().toMillis() / 1e3 / runs);
+                perSecond = lines.getLast().perSecond() / (latency ? 2 : 1);
+            }
+
+            private long countFor(Duration time) {
+                return (long) (perSecond * time.toMillis() / 1e3);
             }
 
             @Override
             public Map<String, Double> measure(Point point) throws IOException, InterruptedException {
-                List<Line> lines = run(IntStream.range(0, runs)
-                        .mapToObj(run -> batchLine(point, iterations, run % 2 == 0 ? 50 : 99))
-                        .toList());
+                var batch = new ArrayList<>(List.of(batchLine(point, countFor(LEAD_IN), 50)));
+                for (int run = 0; run < runs; run++) {
+                    batch.add(batchLine(point, countFor(effort.time()) / runs, run % 2 == 0 ? 50 : 99));
+                }
+                List<Line> lines = run(batch).subList(1, batch.size());
+                noteSpeed(lines);
                 return latency ? latencies(lines) : rates(lines.getFirst(), point);
             }
         };

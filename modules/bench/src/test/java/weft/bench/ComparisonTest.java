@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import weft.bench.report.Distance;
 import weft.bench.report.Outcome;
@@ -44,6 +45,31 @@ class ComparisonTest {
                         line -> assertThat(line).contains("near", "1.20 (1.20-1.20)", ": met"),
                         line -> assertThat(line).contains("far", "0.50 (0.50-0.50)", ": MISSED"));
         assertThat(outcome.verdict()).isEqualTo(Verdict.MISSED);
+    }
+
+    @Test
+    void aDistanceWithTooFewTurnsIsShownAsNotMeasured() throws Exception {
+        // The cores are far for the first three of the twelve turns, which is too few for the rival.
+        var looks = new AtomicInteger();
+        Cores cores = () -> looks.incrementAndGet() <= 5 ? Distance.FAR : Distance.NEAR;
+        Row row = row(BANDWIDTH, new Scripted("weft", 2, 2, 2, 2, 2, 2))
+                .target(1, new Scripted("rival", 1, 1, 1, 1, 1, 1));
+        Heat heat = Heat.of(List.of(row), cores).getFirst();
+        heat.run(new Effort(6, Duration.ZERO, Duration.ZERO), _ -> {});
+        Outcome outcome = row.outcome(heat, new Run("", "", "", "", ""));
+        assertThat(Terminal.describe(outcome)).contains("near", ": met", "far", "not measured");
+        assertThat(outcome.verdict()).isEqualTo(Verdict.UNKNOWN);
+    }
+
+    @Test
+    void sweepsThatShareAContenderMeasureEachPointTogether() throws Exception {
+        Contender shared = new Scripted("shared", 1, 1, 1);
+        List<Row> sweeps = List.of(
+                new Sweep("small", "", BANDWIDTH, List.of(Point.of(8), Point.of(64))).of(shared),
+                new Sweep("large", "", BANDWIDTH, List.of(Point.of(64), Point.of(512)))
+                        .of(shared, new Scripted("late", 1, 1)));
+        Heat.of(sweeps, () -> distance).getFirst().run(new Effort(1, Duration.ZERO, Duration.ZERO), _ -> {});
+        assertThat(turns).containsExactly("shared", "shared", "late", "shared", "late");
     }
 
     @Test

@@ -34,6 +34,18 @@ class PerfTest {
     }
 
     @Test
+    void whenPacedItMeasuresEachSizeAsOftenAsItIsTold() throws Exception {
+        try (Run perf = Run.weft("perf", "rate", "--json", "--paced", "--time=5ms", "--warm-up=5ms", "--size=8,16")) {
+            try (var orders = perf.process.outputWriter(UTF_8)) {
+                orders.write("again\nagain\nnext\nagain\n");
+            }
+            assertThat(perf.output().lines().map(line -> line.replaceAll(".*\"size\":(\\d+),.*", "$1")))
+                    .containsExactly("8", "8", "8", "16", "16");
+            perf.assertSucceeds();
+        }
+    }
+
+    @Test
     void refusesAChartThatItCouldNotWriteBeforeItMeasures(@TempDir Path directory) throws Exception {
         try (Run perf = Run.weft("perf", "--time", "1m", "--chart", directory.resolve("absent/chart.svg"))) {
             assertThat(perf.process.errorReader(UTF_8).readLine()).contains("cannot write a chart", "absent");

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Objects;
@@ -30,13 +31,19 @@ public final class Copies {
     }
 
     private static void copyLarge(MemorySegment source, long from, MemorySegment target, long to, int length) {
-        if (!suitsC(source) || !suitsC(target) || target.isReadOnly()) {
+        // An array has no address to add an offset to, and a slice would be an allocation.
+        boolean fromArray = !source.isNative() && from == 0 && length <= LONGEST_CALL;
+        if (!(fromArray || suitsC(source)) || !suitsC(target) || target.isReadOnly()) {
             MemorySegment.copy(source, from, target, to, length);
             return;
         }
         Objects.checkFromIndexSize(from, length, source.byteSize());
         Objects.checkFromIndexSize(to, length, target.byteSize());
         try {
+            if (fromArray) {
+                Linked.FROM_ARRAY.invokeExact(target.address() + to, source, (long) length, target);
+                return;
+            }
             for (long done = 0; done < length; done += LONGEST_CALL) {
                 long count = Math.min(length - done, LONGEST_CALL);
                 Linked.MEMMOVE.invokeExact(
@@ -55,11 +62,16 @@ public final class Copies {
     }
 
     private static final class Linked {
-        // The function never looks at the last two arguments. Passing them holds their arenas open during the call.
-        static final MethodHandle MEMMOVE = Linker.nativeLinker()
-                .downcallHandle(
-                        Linker.nativeLinker().defaultLookup().findOrThrow("memmove"),
-                        FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, ADDRESS),
-                        Linker.Option.critical(false));
+        // The function never looks past its third argument. Passing segments holds their arenas open during the call.
+        static final MethodHandle MEMMOVE = link(false, JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, ADDRESS);
+        static final MethodHandle FROM_ARRAY = link(true, JAVA_LONG, ADDRESS, JAVA_LONG, ADDRESS);
+
+        private static MethodHandle link(boolean heap, MemoryLayout... arguments) {
+            Linker linker = Linker.nativeLinker();
+            return linker.downcallHandle(
+                    linker.defaultLookup().findOrThrow("memmove"),
+                    FunctionDescriptor.ofVoid(arguments),
+                    Linker.Option.critical(heap));
+        }
     }
 }

@@ -39,6 +39,9 @@ class CopiesTest {
         byte[] onHeap = new byte[SIZE];
         Copies.copy(source, 3, MemorySegment.ofArray(onHeap), 7, length);
         assertThat(onHeap).isEqualTo(expected);
+        target.fill((byte) 0);
+        Copies.copy(MemorySegment.ofArray(bytes).asSlice(3), 0, target, 7, length);
+        assertThat(target.toArray(ValueLayout.JAVA_BYTE)).isEqualTo(expected);
     }
 
     @Test

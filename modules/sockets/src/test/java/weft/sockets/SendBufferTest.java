@@ -93,18 +93,18 @@ class SendBufferTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"false, 1200", "true, 0"})
-    void smallWritesSurviveACloseWithInputUnread(boolean channel, int pauseMillis) throws Exception {
+    @CsvSource({"false, 6000, 1200", "true, 6000, 0", "true, 2000, 0", "true, 300, 0"})
+    void smallWritesSurviveACloseWithInputUnread(boolean channel, int writes, int pauseMillis) throws Exception {
         try (Scene scene = new Scene(Network.WEFT)) {
             var pair = scene.sockets(channel);
             pair.server().getOutputStream().write(1);
             Scene.awaitTrue(() -> pair.client().getInputStream().available() > 0);
-            for (int i = 0; i < 2000; i++) {
+            for (int i = 0; i < writes; i++) {
                 pair.client().getOutputStream().write(Scene.bytes(2));
             }
             pair.client().close();
             Thread.sleep(pauseMillis); // Longer than Weft takes to look at a closed socket.
-            assertThat(pair.server().getInputStream().readNBytes(4000)).hasSize(4000);
+            assertThat(pair.server().getInputStream().readNBytes(2 * writes)).hasSize(2 * writes);
         }
     }
 

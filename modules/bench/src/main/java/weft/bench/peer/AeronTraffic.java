@@ -76,7 +76,7 @@ final class AeronTraffic extends PeerTraffic implements FragmentHandler {
 
     private static MediaDriver launch(String directory, ThreadingMode mode) {
         // The clients send no heartbeats while they are measured.
-        long never = Duration.ofMinutes(10).toNanos();
+        long never = Duration.ofDays(1).toNanos();
         return MediaDriver.launch(new MediaDriver.Context()
                 .aeronDirectoryName(directory)
                 .threadingMode(mode)

@@ -67,6 +67,17 @@ class PageTest {
     }
 
     @Test
+    void resultsThatNameNoDistanceOpen() throws IOException {
+        Files.writeString(Files.createDirectory(docs.resolve("performance")).resolve("results.jsonl"), """
+                {"version":1,"row":"fast","title":"title","run":{"started":"2026-01-05T00:00:00Z","commit":"abc",\
+                "hardware":"a machine","software":"software","effort":"briefly"},"ratios":[{"metric":"MEDIAN",\
+                "rival":"rival","peer":true,"role":"TARGET","target":0.8,"ours":[1.0],"theirs":[2.0]}],\
+                "series":[],"findings":[],"problems":[]}
+                """);
+        assertThat(publish()).contains("| any |", "| 0.50 | ≤ 0.8 | yes |");
+    }
+
+    @Test
     void aRowThatIsMeasuredAgainIsMarkedAsFromAnotherRun() throws IOException {
         publish(latency("fast", MONDAY, 1), latency("slow", MONDAY, 3));
         assertThat(publish(latency("slow", TUESDAY, 1.5)))

@@ -61,6 +61,45 @@ public abstract class BatchContract {
         }
     }
 
+    /** A provider may serve a batch at once from what has arrived. */
+    @OnEachFabric(MESSAGE)
+    void aBatchOfReceivesWaitsBehindAnEarlierOne(Rig rig) throws IOException {
+        Rig.Link link = withMessagesWaiting(rig, 10, 11, 12);
+        MemorySegment first = Bytes.zeros(10);
+        Op earlier = link.far().receive(first);
+        Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(11), 0, 11).add(Bytes.zeros(12), 0, 12);
+        List<Op> later = receiveEach(link.far(), buffers);
+        earlier.expect(CompletionKind.RECEIVED, 10);
+        link.far().check(first);
+        for (int i = 0; i < 2; i++) {
+            later.get(i).expect(CompletionKind.RECEIVED, 11 + i);
+            link.far().check(buffers.segment(i));
+        }
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aShortBufferInsideABatchOfReceivesIsNotOverrun(Rig rig) throws IOException {
+        Rig.Link link = withMessagesWaiting(rig, 10, 11);
+        MemorySegment second = Bytes.zeros(20);
+        Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(10), 0, 10).add(second, 0, 10);
+        List<Op> receives = receiveEach(link.far(), buffers);
+        receives.get(0).expect(CompletionKind.RECEIVED, 10);
+        receives.get(1).expectFailure(Reason.MESSAGE_TOO_LONG);
+        Bytes.checkUntouched(second.asSlice(10));
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aClosedArenaInsideABatchOfReceivesFailsThere(Rig rig) throws IOException {
+        Rig.Link link = withMessagesWaiting(rig, 10, 10);
+        Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(10), 0, 10);
+        try (Arena arena = Arena.ofShared()) {
+            buffers.add(arena.allocate(10), 0, 10);
+        }
+        List<Op> receives = receiveEach(link.far(), buffers);
+        receives.get(0).expect(CompletionKind.RECEIVED, 10);
+        receives.get(1).expectFailure(Reason.BAD_BUFFER);
+    }
+
     @OnEachFabric
     void aBatchWithAnUnusableBufferPostsNothing(Rig rig) throws IOException {
         Rig.Link link = rig.connect();
@@ -98,6 +137,26 @@ public abstract class BatchContract {
         near.endpoint.close();
         link.far().drain(1 << 16).expect(CompletionKind.END);
         assertThat(link.far().received).isEqualTo(near.sent);
+    }
+
+    /** One more message goes ahead and is received, so that a provider that reads ahead holds these. */
+    private static Rig.Link withMessagesWaiting(Rig rig, int... lengths) throws IOException {
+        Rig.Link link = rig.connect();
+        link.near().send(1);
+        for (int length : lengths) {
+            link.near().send(length);
+        }
+        rig.run(rig.stage.moment().toNanos(), link.near().sends::isEmpty);
+        link.far().expect(1);
+        return link;
+    }
+
+    private static List<Op> receiveEach(Peer peer, Buffers buffers) {
+        int posted = peer.endpoint.receiveEach(buffers, 0, peer.node.nextContext());
+        assertThat(posted).isEqualTo(buffers.size());
+        return Stream.generate(() -> peer.node.posted(peer.receives))
+                .limit(posted)
+                .toList();
     }
 
     private static List<Op> sendEach(Peer peer, Buffers buffers, int from) {

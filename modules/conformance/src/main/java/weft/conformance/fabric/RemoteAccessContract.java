@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static weft.fabric.EndpointKind.MESSAGE;
 
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
@@ -163,6 +164,23 @@ public abstract class RemoteAccessContract {
         }
         read.expect(CompletionKind.READ, SPAN);
         Bytes.check(copy, 5);
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aClosedArenaFailsARemoteAccess(Rig rig) throws IOException {
+        rig.need(Capability.REMOTE_WRITE);
+        rig.need(Capability.REMOTE_READ);
+        MemorySegment freed;
+        try (Arena arena = Arena.ofShared()) {
+            freed = arena.allocate(64);
+        }
+        for (Attempt attempt : List.<Attempt>of((it, at) -> it.write(freed, at), (it, at) -> it.read(freed, at))) {
+            Target target = Target.open(rig, true, 64, Access.REMOTE_WRITE, Access.REMOTE_READ);
+            target.read(Bytes.zeros(64), 0).expect(CompletionKind.READ, 64);
+            target.far().tell(target.near(), 1);
+            attempt.post(target, 0).expectFailure(Reason.BAD_BUFFER);
+            Bytes.checkUntouched(target.region().segment());
+        }
     }
 
     @OnEachFabric(MESSAGE)

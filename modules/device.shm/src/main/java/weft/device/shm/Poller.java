@@ -243,6 +243,7 @@ final class Poller implements WorkQueue, Nap {
     }
 
     private static void setArmed(Source source, int how) {
+        source.beforeRest();
         Channel channel = source.channel();
         if (channel != null) {
             channel.arm(armedValue(source, how));

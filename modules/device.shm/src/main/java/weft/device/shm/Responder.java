@@ -188,7 +188,8 @@ final class Responder extends RingReader {
                 return refuseFreedMemory();
             }
         }
-        if (finishes(control, piece, length) && announced) {
+        // No answer follows a plain write, and the writer's direct access waits to hear of it.
+        if (finishes(announced ? control : control | Entry.CONFIRM, piece, length) && announced) {
             handler.onImmediate(receives.take(), length, (int) (keys >>> 32), true);
         }
         return true;

@@ -37,9 +37,7 @@ class RingReader {
         if (hasEntry()) {
             return true;
         }
-        if (reported != position) {
-            show();
-        }
+        show();
         watched = Mapped.acquireLong(entry() + Entry.SLOT / 2);
         return false;
     }
@@ -93,7 +91,9 @@ class RingReader {
 
     /** Shows the writer how far we have come. */
     void show() {
-        reported = position;
-        Mapped.releaseLong(counters, position);
+        if (reported != position) {
+            reported = position;
+            Mapped.releaseLong(counters, position);
+        }
     }
 }

@@ -114,16 +114,19 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     @Override
     public boolean writeNow(MemorySegment source, long offset, int length, long remoteAddress, int remoteKey) {
-        return requester != null
-                && sends.isClear()
-                && requester.accessNow(Span.WRITE, source, offset, length, remoteAddress, remoteKey);
+        return accessNow(Span.WRITE, source, offset, length, remoteAddress, remoteKey);
     }
 
     @Override
     public boolean readNow(MemorySegment target, long offset, int length, long remoteAddress, int remoteKey) {
+        return accessNow(Span.READ, target, offset, length, remoteAddress, remoteKey);
+    }
+
+    private boolean accessNow(int right, MemorySegment buffer, long offset, int length, long address, int key) {
         return requester != null
+                && disconnection == null
                 && sends.isClear()
-                && requester.accessNow(Span.READ, target, offset, length, remoteAddress, remoteKey);
+                && requester.accessNow(right, buffer, offset, length, address, key);
     }
 
     @Override
@@ -211,6 +214,8 @@ final class ShmReliablePair extends Pair implements ReliablePair {
             showReceives();
         }
         if (requester != null && requester.takeUnflushed()) {
+            showProgress(); // Behind the reply, which the miss would delay, but ahead of waking a peer that may wait
+            // for it.
             wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
         }
     }
@@ -232,6 +237,17 @@ final class ShmReliablePair extends Pair implements ReliablePair {
             return 1 + reportFailures();
         }
         return done;
+    }
+
+    @Override
+    void beforeRest() {
+        showProgress();
+    }
+
+    private void showProgress() {
+        if (session != null) {
+            session.responder.show();
+        }
     }
 
     @Override

@@ -42,6 +42,9 @@ abstract class Source {
         return false;
     }
 
+    /** Called before it is armed, since the next poll may be far off. */
+    void beforeRest() {}
+
     /** Takes in what other threads have left for it. */
     void onRung() {}
 

@@ -77,6 +77,26 @@ class DirectAccessTest extends TwoNodes {
     }
 
     @Test
+    void aPeerThatHasAnsweredOrGoneToSleepHoldsNoAccessBack() {
+        far.pair.receiveEmpty(2);
+        far.pair.flush();
+        near.pair.receiveEmpty(1);
+        near.pair.flush();
+        MemorySegment back = End.filled(8, 0);
+        for (Runnable lastDeed : List.<Runnable>of(() -> far.write(0, back, Post.IMMEDIATE), server.queue::arm)) {
+            int expected = far.received + 1;
+            near.write(0, End.filled(8, expected), Post.IMMEDIATE);
+            client.queue.poll();
+            assertFalse(near.pair.readNow(back, 0, 8, near.peerAddress, near.peerKey));
+            Node.pollUntil(() -> far.received == expected, server);
+            lastDeed.run();
+            client.queue.poll();
+            assertTrue(near.pair.readNow(back, 0, 8, near.peerAddress, near.peerKey));
+            assertEquals(expected, back.get(JAVA_BYTE, 0));
+        }
+    }
+
+    @Test
     void nothingIsWrittenBehindAnOperationThatFails() {
         far.pair.receiveEmpty(1);
         near.write(near.peerAddress, near.peerKey + 1, End.filled(8, 1), 0);

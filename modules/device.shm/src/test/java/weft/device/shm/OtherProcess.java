@@ -11,7 +11,7 @@ final class OtherProcess {
     private OtherProcess() {}
 
     public static void main(String[] arguments) throws Exception {
-        Thread.ofPlatform().start(() -> {
+        Thread.ofPlatform().daemon().start(() -> {
             IO.readln();
             System.exit(0);
         });

@@ -67,9 +67,26 @@ final class FramedMessages implements MessageLink {
         return length <= SMALL && outbox.add(source, offset, length, length);
     }
 
-    @Override
-    public int sendNow(Buffers buffers, int from, int to) {
+    /** Takes small messages that may pass {@link Session#sends}, and returns the index of the first that it left. */
+    int sendNow(Buffers buffers, int from, int to) {
         return outbox.addEach(buffers, from, to);
+    }
+
+    /** Completes receives that may pass {@link Session#receives}, and returns the index of the first that it left. */
+    int receiveNow(Buffers buffers, int from, int to, long firstContext) {
+        int i = from;
+        try {
+            for (; i < to; i++) {
+                int length = inbox.takeWhole(buffers.segment(i), buffers.offset(i), buffers.length(i));
+                if (length < 0) {
+                    break;
+                }
+                receives.completeAtOnce(CompletionKind.RECEIVED, firstContext + i, length);
+            }
+        } catch (IllegalStateException _) {
+            // A closed arena: once queued, that buffer meets it again, and fails.
+        }
+        return i;
     }
 
     /** Writes more of a message, counting its header in {@code done}, and returns whether that was all. */
@@ -91,7 +108,8 @@ final class FramedMessages implements MessageLink {
     private void receiveAll() {
         while (!receives.isEmpty()) {
             Operation buffer = receives.head();
-            int length = arriving == BETWEEN_MESSAGES ? inbox.takeWhole(buffer) : -1;
+            int length =
+                    arriving == BETWEEN_MESSAGES ? inbox.takeWhole(buffer.segment, buffer.offset, buffer.length) : -1;
             if (length >= 0) {
                 receives.complete(CompletionKind.RECEIVED, length, 0);
             } else if (!receive(buffer)) {

@@ -27,15 +27,27 @@ final class Inbox {
     }
 
     /** Copies out the next message and returns its length, if all of it is here and fits. Otherwise returns -1. */
-    int takeWhole(Operation receive) {
-        int body = start + FramedMessages.HEADER;
-        int length = body > end ? -1 : (int) FramedMessages.LENGTH.get(bytes, start);
-        if (length < 0 || length > end - body || length > receive.length) {
+    int takeWhole(MemorySegment target, long offset, int room) {
+        int length = wholeLength();
+        if (length < 0 && readsAhead && stream.available() > 0) {
+            refill();
+            length = wholeLength();
+        }
+        if (length < 0 || length > room) {
             return -1;
         }
-        MemorySegment.copy(bytes, body, receive.segment, JAVA_BYTE, receive.offset, length);
+        int body = start + FramedMessages.HEADER;
+        MemorySegment.copy(bytes, body, target, JAVA_BYTE, offset, length);
         start = body + length;
+        readsAhead = length <= FramedMessages.SMALL;
         return length;
+    }
+
+    /** Negative unless all of the next message has been read ahead. */
+    private int wholeLength() {
+        int held = end - start - FramedMessages.HEADER;
+        int length = held < 0 ? -1 : (int) FramedMessages.LENGTH.get(bytes, start);
+        return length > held ? -1 : length;
     }
 
     /** Whether a whole header has arrived. */

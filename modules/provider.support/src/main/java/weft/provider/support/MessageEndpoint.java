@@ -54,7 +54,7 @@ final class MessageEndpoint extends PostingEndpoint {
     @Override
     void startSend(MemorySegment source, long offset, int length, long context) {
         if (takesSendsNow() && sendNow(source, offset, length)) {
-            queue.sink().add(CompletionKind.SENT, context, length, 0, id());
+            sends.completeAtOnce(CompletionKind.SENT, context, length);
         } else {
             sends.add(Operation.Type.SEND, source, offset, length, context);
             queue.schedule(this);
@@ -63,7 +63,14 @@ final class MessageEndpoint extends PostingEndpoint {
 
     @Override
     int sendNow(Buffers buffers, int from, int to) {
-        return takesSendsNow() ? link().sendNow(buffers, from, to) : from;
+        return takesSendsNow() && link instanceof FramedMessages framed ? framed.sendNow(buffers, from, to) : from;
+    }
+
+    @Override
+    int receiveNow(Buffers buffers, int from, int to, long firstContext) {
+        return isUp() && receives.isClear() && link instanceof FramedMessages framed
+                ? framed.receiveNow(buffers, from, to, firstContext)
+                : from;
     }
 
     private boolean sendNow(MemorySegment source, long offset, int length) {

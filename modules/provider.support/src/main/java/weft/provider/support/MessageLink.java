@@ -2,7 +2,6 @@ package weft.provider.support;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import weft.fabric.Buffers;
 import weft.fabric.Region;
 import weft.fabric.RemoteAccess;
 import weft.fabric.RemoteRegion;
@@ -22,17 +21,7 @@ public interface MessageLink extends Link {
     }
 
     /**
-     * As {@link #sendNow(MemorySegment, long, int)}, for a link that takes several more quickly together. It may stop
-     * anywhere before {@code to}, and does not throw.
-     *
-     * @return the index of the first buffer that it has not taken
-     */
-    default int sendNow(Buffers buffers, int from, int to) {
-        return from;
-    }
-
-    /**
-     * A short cut for an operation on the peer's memory, tried as {@link #sendNow(MemorySegment, long, int)} is.
+     * A short cut for an operation on the peer's memory, tried as {@link #sendNow} is.
      *
      * @return true if it has succeeded; false if it has to be queued
      */

@@ -48,6 +48,11 @@ public final class Operations {
         return head == visible;
     }
 
+    /** Whether a new operation would be the link's next. */
+    boolean isClear() {
+        return isEmpty() && !sealed;
+    }
+
     /** Whether later operations are refused. */
     public boolean isSealed() {
         return sealed;
@@ -110,6 +115,11 @@ public final class Operations {
     public void complete(CompletionKind kind, int length, long value, long from) {
         sink.add(kind, head().context, length, value, from);
         advance();
+    }
+
+    /** Reports the success of an operation that needed no place here, since none was ahead of it. */
+    void completeAtOnce(CompletionKind kind, long context, int length) {
+        sink.add(kind, context, length, 0, source);
     }
 
     /** Fails the head alone. */

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import weft.fabric.Address;
 import weft.fabric.Buffers;
+import weft.fabric.CompletionKind;
 import weft.fabric.EndpointOptions;
 
 /** Takes an endpoint's sends and receives, singly or in batches. A batch pays for the lock and the flush once. */
@@ -23,6 +24,11 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
         return from;
     }
 
+    /** Completes receives from {@code from} up to at most {@code to} with what waits for them, and returns where it stopped. */
+    int receiveNow(Buffers buffers, int from, int to, long firstContext) {
+        return from;
+    }
+
     /** Completes or queues a send that has room for its completion. */
     abstract void startSend(MemorySegment source, long offset, int length, long context);
 
@@ -31,7 +37,7 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
 
     /** Whether a send may go straight to the link. */
     final boolean takesSendsNow() {
-        return isUp() && sends.isEmpty() && !sends.isSealed();
+        return isUp() && sends.isClear();
     }
 
     /** Hands what the link has taken to the device. */
@@ -61,7 +67,10 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
         try {
             int to = from + Math.min(buffers.size() - from, queue.room());
             int i = sendNow(buffers, from, to);
-            queue.completeAtOnce(buffers, from, i, firstContext, id());
+            queue.reserve(i - from);
+            for (int sent = from; sent < i; sent++) {
+                sends.completeAtOnce(CompletionKind.SENT, firstContext + sent, buffers.length(sent));
+            }
             while (i < to && postSend(buffers.segment(i), buffers.offset(i), buffers.length(i), firstContext + i)) {
                 i++;
             }
@@ -91,8 +100,10 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
         checkEach(buffers, from, false);
         queue.enter();
         try {
-            int i = from;
-            for (int to = buffers.size(); i < to && !receives.isFull() && queue.reserve(); i++) {
+            int to = from + Math.min(buffers.size() - from, queue.room());
+            int i = receiveNow(buffers, from, to, firstContext);
+            queue.reserve(i - from);
+            for (; i < to && !receives.isFull() && queue.reserve(); i++) {
                 receives.add(
                         Operation.Type.RECEIVE,
                         buffers.segment(i),

@@ -10,8 +10,6 @@ import weft.device.Adapter;
 import weft.device.DeviceException;
 import weft.device.Host;
 import weft.device.WorkQueue;
-import weft.fabric.Buffers;
-import weft.fabric.CompletionKind;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Completions;
 import weft.fabric.FabricException;
@@ -194,12 +192,9 @@ public final class ProgressQueue implements CompletionQueue {
         return capacity - outstanding;
     }
 
-    /** Reserves and completes the sends of some buffers, for which there is {@link #room}. */
-    void completeAtOnce(Buffers sent, int from, int to, long firstContext, long source) {
-        outstanding += to - from;
-        for (int i = from; i < to; i++) {
-            completed.add(CompletionKind.SENT, firstContext + i, sent.length(i), 0, source);
-        }
+    /** Claims the room for some completions, of which there is {@linkplain #room enough}. */
+    void reserve(int count) {
+        outstanding += count;
     }
 
     /** Where {@linkplain #reserve reserved} operations complete. Needs the lock. */

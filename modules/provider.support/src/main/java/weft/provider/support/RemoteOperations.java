@@ -109,7 +109,7 @@ final class RemoteOperations implements RemoteAccess {
             }
             if (endpoint.takesSendsNow()
                     && endpoint.link().accessNow(type, buffer, offset, length, address, region.key())) {
-                queue.sink().add(type.completion, context, length, 0, endpoint.id());
+                endpoint.sends.completeAtOnce(type.completion, context, length);
                 return true;
             }
             Operation operation = endpoint.sends.add(type, buffer, offset, length, context);

@@ -128,7 +128,7 @@ final class StreamEndpoint extends PostingEndpoint {
             try {
                 done = link().write(source, offset, length);
                 if (done == length) {
-                    queue.sink().add(CompletionKind.SENT, context, length, 0, id());
+                    sends.completeAtOnce(CompletionKind.SENT, context, length);
                     return;
                 }
             } catch (IllegalStateException _) {

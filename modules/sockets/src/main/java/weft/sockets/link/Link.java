@@ -241,9 +241,12 @@ public final class Link {
         owner.departure().onClosed(this);
     }
 
-    /** Whether bytes are unread, for which TCP resets a connection at its close, and a reset would lose none written. */
+    /**
+     * Whether bytes are unread, for which TCP resets a connection at its close, and a reset would lose none written. The
+     * stream does not tell whether what it took has arrived, so that means none at all.
+     */
     public boolean deservesReset() {
-        return !outputShut && outbox.waiting() == 0 && available() > 0;
+        return !outputShut && outbox.isUnused() && available() > 0;
     }
 
     /** Closes, drops what has not left, and lets the peer see a reset. */

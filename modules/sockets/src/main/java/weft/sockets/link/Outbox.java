@@ -65,6 +65,10 @@ final class Outbox {
         return waiting;
     }
 
+    boolean isUnused() {
+        return waiting == 0 && passed == 0;
+    }
+
     boolean hasFailed() {
         return failure != null;
     }

@@ -66,7 +66,7 @@ final class Wire {
                 && reader.word(Entry.HEADER + Long.BYTES) == number
                 && reader.word(Entry.HEADER) == number;
         reader.consume(Entry.SEND, PAYLOAD);
-        reader.report();
+        reader.show();
         return whole;
     }
 
