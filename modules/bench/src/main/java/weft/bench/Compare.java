@@ -59,10 +59,7 @@ final class Compare implements Callable<Integer> {
     @Option(names = "--time", paramLabel = "TIME", description = "How long a turn measures for. Default: 120ms.")
     private String time = "120ms";
 
-    @Option(
-            names = "--warm-up",
-            paramLabel = "TIME",
-            description = "The most to wait for a JIT. Default: 12s; half of it in sweeps.")
+    @Option(names = "--warm-up", paramLabel = "TIME", description = "The most to wait for a JIT. Default: 12s.")
     private String warmUp = "12s";
 
     @Option(names = "--list", description = "Name the rows and exit.")
@@ -140,7 +137,7 @@ final class Compare implements Callable<Integer> {
     private List<Outcome> measure(List<Row> rows, @Nullable Page page) throws IOException, InterruptedException {
         Duration measured = Units.parseTime(time);
         var full = new Effort(rounds == null ? ROUNDS : rounds, Units.parseTime(warmUp), measured);
-        var brief = new Effort(rounds == null ? 1 : rounds, full.warmUp().dividedBy(2), measured);
+        var brief = new Effort(rounds == null ? 1 : rounds, full.warmUp(), measured);
         var run = new Run(
                 Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
                 Machine.commit(checkout),

@@ -76,7 +76,8 @@ public record Ratio(
             return "";
         }
         Spread ratio = Spread.ofRatios(ours, theirs);
-        String format = ours.size() == 1 ? "%.2f" : "%.2f (%.2f–%.2f)";
+        String figure = ratio.median() < 0.01 ? "%.3f" : "%.2f";
+        String format = ours.size() == 1 ? figure : figure + " (" + figure + "–" + figure + ")";
         return String.format(Locale.ROOT, format, ratio.median(), ratio.least(), ratio.most());
     }
 
