@@ -32,7 +32,10 @@ final class Machine {
                 System.getProperty("java.vendor") + " JDK " + System.getProperty("java.version"),
                 "UCX " + ask("(?i)version[ =:]+([\\d.]+)", "ucx_info", "-v").orElse("missing"),
                 "Aeron " + AeronVersion.VERSION,
-                "libfabric " + ask("libfabric: (\\S+)", "fi_info", "--version").orElse("of unknown version"));
+                "libfabric "
+                        + ask("libfabric: (\\S+)", "fi_info", "--version")
+                                .or(() -> ask("(\\S+)", "pkg-config", "--modversion", "libfabric"))
+                                .orElse("of unknown version"));
     }
 
     static String commit(Path checkout) {

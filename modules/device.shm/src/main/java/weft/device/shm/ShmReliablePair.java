@@ -214,8 +214,8 @@ final class ShmReliablePair extends Pair implements ReliablePair {
             showReceives();
         }
         if (requester != null && requester.takeUnflushed()) {
-            showProgress(); // Behind the reply, which the miss would delay, but ahead of waking a peer that may wait
-            // for it.
+            // After the reply, which the miss would delay, but before waking a peer that may wait for it.
+            showProgress();
             wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
         }
     }
