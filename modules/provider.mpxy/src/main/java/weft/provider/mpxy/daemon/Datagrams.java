@@ -6,8 +6,6 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.DatagramPair;
@@ -25,7 +23,6 @@ import weft.provider.support.Failures;
 
 /** A port's datagram queue pair. What arrives waits in its receive until it is taken, outside the device's poll. */
 final class Datagrams implements WorkHandler {
-    private static final int MOST_ROUTES = 1024;
     private static final int MOST_WAITING = 16_384;
 
     private final Daemon daemon;
@@ -34,7 +31,7 @@ final class Datagrams implements WorkHandler {
     private final ProtectionDomain domain;
     private final MemoryRegion buffers;
     private final DatagramPair pair;
-    private final Map<QueuePairAddress, DatagramPair.Route> routes = new HashMap<>();
+    private final Routes routes;
     private final ArrayDeque<Arrival> arrivals = new ArrayDeque<>();
     private final ArrayDeque<Datagram> waiting = new ArrayDeque<>();
     private long posted;
@@ -65,6 +62,7 @@ final class Datagrams implements WorkHandler {
             throw e;
         }
         this.buffers = allocated;
+        this.routes = new Routes(pair, daemon.host);
         for (int slot = 0; slot < depth; slot++) {
             postReceive(slot);
         }
@@ -116,12 +114,15 @@ final class Datagrams implements WorkHandler {
     }
 
     private void sendWaiting() {
-        while (!broken && !waiting.isEmpty() && posted - sent < depth && hasRoomForRoute()) {
+        while (!broken
+                && !waiting.isEmpty()
+                && posted - sent < depth
+                && routes.makeRoomFor(waiting.getFirst().peer(), sent)) {
             Datagram next = waiting.removeFirst();
             long at = posted % depth * Mcm.BYTES;
             MemorySegment.copy(next.message().encode(), 0, buffers.segment(), JAVA_BYTE, at, Mcm.BYTES);
             try {
-                DatagramPair.Route route = route(next.peer());
+                DatagramPair.Route route = routes.use(next.peer(), posted + 1);
                 if (pair.send(
                         posted + 1, buffers.segment(), at, Mcm.BYTES, buffers.localKey(), route, Post.SIGNALLED)) {
                     posted++;
@@ -132,28 +133,6 @@ final class Datagrams implements WorkHandler {
                 daemon.log.debug(Log.CONNECTIONS, () -> "cannot send to " + next.peer() + ": " + e.getMessage());
             }
         }
-    }
-
-    /** Routes can be closed only while no send is outstanding. */
-    private boolean hasRoomForRoute() {
-        if (routes.size() == MOST_ROUTES && posted == sent) {
-            closeRoutes();
-        }
-        return routes.size() < MOST_ROUTES;
-    }
-
-    private DatagramPair.Route route(QueuePairAddress peer) throws DeviceException {
-        DatagramPair.Route route = routes.get(peer);
-        if (route == null) {
-            route = pair.route(peer);
-            routes.put(peer, route);
-        }
-        return route;
-    }
-
-    private void closeRoutes() {
-        routes.values().forEach(DatagramPair.Route::close);
-        routes.clear();
     }
 
     private void postReceive(long slot) {
@@ -169,7 +148,7 @@ final class Datagrams implements WorkHandler {
     void close() {
         broken = true;
         pair.close();
-        closeRoutes();
+        routes.close();
         buffers.close();
         domain.close();
     }
