@@ -118,6 +118,11 @@ final class Node {
         endpoints.forEach(Endpoint::abort);
     }
 
+    /** Lets go of the endpoints, which the test has closed. */
+    void forgetAll() {
+        endpoints.clear();
+    }
+
     void checkNothingPending() {
         assertThat(pending).as("operations that never completed").isEmpty();
     }

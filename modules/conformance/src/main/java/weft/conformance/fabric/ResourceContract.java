@@ -8,17 +8,24 @@ import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 import weft.conformance.internal.Selection;
+import weft.fabric.ByteStream;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Completions;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointKind;
 
 /** What a fabric costs: descriptors, mappings, threads and garbage. */
 public abstract class ResourceContract {
     private static final Path SELF = Path.of("/proc/self");
     private static final int ROUNDS = 2000;
+    private static final long BRIEF_WAIT_NANOS = 2_000_000;
 
     /** For the suite. */
     protected ResourceContract() {}
@@ -81,6 +88,43 @@ public abstract class ResourceContract {
     private static void expectBack(Rig rig, Holdings before) throws IOException {
         boolean back = rig.run(rig.stage.patienceNanos(), () -> Holdings.now().within(before));
         assertThat(back).as("%s, and before %s", Holdings.now(), before).isTrue();
+    }
+
+    @OnEachFabric
+    void anOpenQueueLetsGoOfClosedEndpoints(Rig rig) throws IOException {
+        assumeTrue(rig.stage.simulation() == null, "the simulator's clock does not wait for the garbage collector");
+        List<WeakReference<Endpoint>> closed = useAndClose(rig, 4);
+        rig.run(rig.stage.patienceNanos(), () -> {
+            System.gc();
+            closed.removeIf(endpoint -> endpoint.refersTo(null));
+            return closed.isEmpty();
+        });
+        assertThat(closed).as("closed endpoints that are still reachable").isEmpty();
+    }
+
+    private static List<WeakReference<Endpoint>> useAndClose(Rig rig, int connections) throws IOException {
+        List<Peer> peers = new ArrayList<>();
+        for (int i = 0; i < connections; i++) {
+            Rig.Link link = rig.connect();
+            link.near().tell(link.far(), 100);
+            link.far().tell(link.near(), 100);
+            peers.add(link.near());
+            peers.add(link.far());
+        }
+        for (Peer peer : peers) {
+            peer.node.record(peer.node.queue.await(peer.node.batch, BRIEF_WAIT_NANOS));
+            if (rig.kind == EndpointKind.STREAM) {
+                peer.stream().await(ByteStream.READABLE, BRIEF_WAIT_NANOS);
+            }
+        }
+        peers.forEach(peer -> peer.endpoint.close());
+        List<WeakReference<Endpoint>> closed = new ArrayList<>();
+        for (Peer peer : peers) {
+            peer.endpoint.closeAndWait();
+            peer.node.forgetAll();
+            closed.add(new WeakReference<>(peer.endpoint));
+        }
+        return closed;
     }
 
     @OnEachFabric

@@ -32,8 +32,7 @@ final class ProxyQueue implements WorkQueue, Nap {
     private @Nullable ProxyPair lastBusy;
     private int polls;
     // The napper watches these without the lock.
-    private ProxyPair[] watched = {};
-    private int watchedCount;
+    private final List<ProxyPair> watched = new ArrayList<>();
     private volatile @Nullable ProxyPair napPair;
     private volatile boolean napOver;
 
@@ -130,12 +129,8 @@ final class ProxyQueue implements WorkQueue, Nap {
         if (napPair != null || active.isEmpty()) {
             return null;
         }
-        if (watched.length < active.size()) {
-            watched = new ProxyPair[2 * active.size()];
-        }
-        watchedCount = active.size();
-        for (int i = 0; i < watchedCount; i++) {
-            watched[i] = active.get(i);
+        for (int i = 0; i < active.size(); i++) { // addAll would allocate.
+            watched.add(active.get(i));
         }
         armed.set(false);
         napOver = false;
@@ -157,13 +152,15 @@ final class ProxyQueue implements WorkQueue, Nap {
                 }
             }
         } finally {
+            watched.clear();
             napPair = null;
         }
     }
 
     private void sleep(ProxyPair likeliest, long nanos) {
-        for (int i = 0; i < watchedCount; i++) {
-            watched[i].ask(watched[i].equals(likeliest) ? Rings.WANTS_FUTEX : Rings.WANTS_BELL);
+        for (int i = 0; i < watched.size(); i++) {
+            ProxyPair pair = watched.get(i);
+            pair.ask(pair.equals(likeliest) ? Rings.WANTS_FUTEX : Rings.WANTS_BELL);
         }
         if (isQuiet()) {
             likeliest.sleep(nanos);
@@ -172,8 +169,8 @@ final class ProxyQueue implements WorkQueue, Nap {
     }
 
     private boolean isQuiet() {
-        for (int i = 0; i < watchedCount; i++) {
-            if (watched[i].hasCompletions()) {
+        for (int i = 0; i < watched.size(); i++) {
+            if (watched.get(i).hasCompletions()) {
                 return false;
             }
         }

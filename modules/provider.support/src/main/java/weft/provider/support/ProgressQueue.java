@@ -4,8 +4,10 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.DeviceException;
 import weft.device.Host;
@@ -37,7 +39,8 @@ public final class ProgressQueue implements CompletionQueue {
     private final Awaitable pollable = _ -> isPollable();
     private final Waiters waiters;
     private final Waiting waiting;
-    private QueueMember[] due = new QueueMember[1];
+    // Past dueCount, only the first slot may hold a member, and only an attached one.
+    private @Nullable QueueMember[] due = new QueueMember[1];
     private int dueCount;
     private int outstanding;
     private boolean watched;
@@ -137,6 +140,7 @@ public final class ProgressQueue implements CompletionQueue {
         requireOpen();
         fabric.join(member);
         members.add(member);
+        member.attached = true;
     }
 
     void requireOpen() throws FabricException {
@@ -152,6 +156,10 @@ public final class ProgressQueue implements CompletionQueue {
     /** Removes a member whose queue pairs are closed. Needs the lock; not from a work handler. */
     public void detach(QueueMember member) {
         members.remove(member);
+        member.attached = false;
+        if (dueCount == 0) {
+            due[0] = null;
+        }
         fabric.leave(member);
         releaseIfDone();
     }
@@ -275,7 +283,10 @@ public final class ProgressQueue implements CompletionQueue {
 
     void runPumps() {
         while (dueCount != 0) {
-            QueueMember member = due[--dueCount];
+            QueueMember member = Objects.requireNonNull(due[--dueCount]);
+            if (dueCount != 0 || !member.attached) {
+                due[dueCount] = null;
+            }
             member.scheduled = false;
             member.pump();
         }

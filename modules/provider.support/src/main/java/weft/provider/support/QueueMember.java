@@ -2,6 +2,7 @@ package weft.provider.support;
 
 /** A member that lives on a {@link ProgressQueue}, closes with it and is pumped by it. */
 public abstract class QueueMember implements Member {
+    boolean attached;
     boolean scheduled;
 
     /** For subclasses. */

@@ -8,6 +8,8 @@ import weft.device.Nap;
 
 /** The threads and callbacks that wait on one queue. Guarded by its lock; allocates nothing once warm. */
 final class Waiters {
+    private static final Awaitable NOTHING = _ -> true;
+
     private final Host host;
     private final List<Waiter> waiting = new ArrayList<>();
     private final List<Waiter> spare = new ArrayList<>();
@@ -16,7 +18,7 @@ final class Waiters {
     private boolean calledAgain;
 
     static final class Waiter {
-        private Awaitable what = _ -> true;
+        private Awaitable what = NOTHING;
         private int wanted;
         private @Nullable Thread thread;
         private @Nullable Nap nap;
@@ -50,7 +52,7 @@ final class Waiters {
         napping &= waiter.nap == null;
         waiter.thread = null;
         waiter.nap = null;
-        spare.add(waiter);
+        retire(waiter);
     }
 
     void addAction(Awaitable what, int wanted, Runnable action) {
@@ -126,6 +128,7 @@ final class Waiters {
     }
 
     private void retire(Waiter waiter) {
+        waiter.what = NOTHING; // Or it would keep a closed endpoint from the collector.
         waiter.action = null;
         spare.add(waiter);
     }
