@@ -8,7 +8,8 @@ prepare() {
 check() {
   local path=${CHECKS_CLASSPATH:-$(sed -n 's/^--class-path=//p' modules/bench/target/java-command)}
   "$WORK/post-poll" "$RDMA_ADDRESS" | sed 's/^/C /'
-  java -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -cp "$path" \
-    org.openjdk.jmh.Main VerbsBenchmark -f 0 -wi 3 -i 3 -r 500ms -prof gc -foe true >"$WORK/jmh.log"
+  # The loop waits for the JIT, so that it is not entering a method as that is patched: the emulator gets this wrong.
+  java ${RDMA_VM:+-Xbatch} -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
+    -cp "$path" org.openjdk.jmh.Main VerbsBenchmark -f 0 -wi 3 -i 3 -r 500ms -prof gc -foe true >"$WORK/jmh.log"
   grep -E '^VerbsBenchmark\.\w+(:gc.alloc.rate.norm)? ' "$WORK/jmh.log"
 }
