@@ -61,15 +61,12 @@ public final class Operation {
 
     long context;
 
-    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
     void set(Type newType, MemorySegment newSegment, long newOffset, int newLength, long newContext) {
-        // Storing a reference runs the collector's write barrier, and these two rarely change.
+        // Storing a reference runs the collector's write barrier, and the type rarely changes.
         if (type != newType) {
             type = newType;
         }
-        if (segment != newSegment) {
-            segment = newSegment;
-        }
+        segment = newSegment;
         offset = newOffset;
         length = newLength;
         context = newContext;

@@ -139,10 +139,6 @@ public final class Operations {
         seal(cause);
         visible = head;
         refuseHidden();
-        for (Operation done : ring) {
-            done.segment =
-                    MemorySegment.NULL; // A queue may go on pointing at a closed endpoint, but not at its buffers.
-        }
     }
 
     /** Whether a pending operation's buffer lies in this native memory. */
@@ -194,6 +190,7 @@ public final class Operations {
     }
 
     private void advance() {
+        at(head).segment = MemorySegment.NULL; // The buffer belongs to the program again, and may be collected.
         started = Math.max(started, ++head);
         if (sealed) {
             refuseHidden();

@@ -46,8 +46,14 @@ final class Waiting {
         if (timeoutNanos <= 0) {
             return false;
         }
-        boolean moved = spin(what, wanted, timeoutNanos);
-        return what.holds(wanted) || keepWaiting(what, wanted, timeoutNanos, moved);
+        long spinNanos = Math.min(budget.next(), timeoutNanos);
+        boolean moved = spinNanos > 0 && pollBriefly();
+        if (moved && what.holds(wanted)) {
+            return true; // A prompt answer never pays for the clock.
+        }
+        long start = host.nanoTime();
+        moved = moved || spin(what, wanted, start, spinNanos);
+        return what.holds(wanted) || keepWaiting(what, wanted, start, timeoutNanos, moved);
     }
 
     /** Waits for something that takes too long to spin for, and returns whether it happened. */
@@ -63,9 +69,8 @@ final class Waiting {
         return true;
     }
 
-    private boolean keepWaiting(Awaitable what, int wanted, long timeoutNanos, boolean justMoved)
+    private boolean keepWaiting(Awaitable what, int wanted, long start, long timeoutNanos, boolean justMoved)
             throws FabricException {
-        long start = host.nanoTime();
         boolean moved = justMoved;
         boolean mayNap = true;
         while (!what.holds(wanted)) {
@@ -75,7 +80,7 @@ final class Waiting {
             }
             if (moved) {
                 mayNap = true;
-                moved = attendToOthers(what, wanted) || spin(what, wanted, left);
+                moved = attendToOthers(what, wanted) || spinAgain(what, wanted, left);
                 continue;
             }
             if (!mayNap || !nap(what, wanted, left)) {
@@ -103,13 +108,27 @@ final class Waiting {
         return false;
     }
 
-    /** Polls until there is traffic, another thread ends the wait, or the budget is spent. */
-    private boolean spin(Awaitable what, int wanted, long limitNanos) {
+    private boolean spinAgain(Awaitable what, int wanted, long limitNanos) {
         long nanos = Math.min(budget.next(), limitNanos);
+        return nanos > 0 && (pollBriefly() || spin(what, wanted, host.nanoTime(), nanos));
+    }
+
+    /** The first stretch of a spin, which reads no clock. Returns whether there was traffic. */
+    private boolean pollBriefly() {
+        for (int spins = 0; spins < SPINS_PER_CLOCK; spins++) {
+            if (queue.progress() > 0) {
+                budget.paid();
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The rest of a spin: polls until there is traffic, another thread ends the wait, or the time is spent. */
+    private boolean spin(Awaitable what, int wanted, long start, long nanos) {
         if (nanos == 0) {
             return false;
         }
-        long start = 0;
         for (int spins = 1; queue.progress() == 0; spins++) {
             if (guard.isContended()) {
                 letOthersIn(); // This earns no new budget, or two waiters would keep each other awake.
@@ -117,12 +136,10 @@ final class Waiting {
                     return true;
                 }
             }
-            if (spins == SPINS_PER_CLOCK) {
-                start = host.nanoTime(); // A prompt answer never pays for the clock.
-            } else if (spins % SPINS_PER_CLOCK == 0) {
-                long clocks = spins / SPINS_PER_CLOCK - 1L;
-                // Adds the stretch before the first reading, and the one that would follow this.
-                if ((host.nanoTime() - start) * (clocks + 2) >= nanos * clocks) {
+            if (spins % SPINS_PER_CLOCK == 0) {
+                long stretches = spins / SPINS_PER_CLOCK;
+                // The estimate includes the stretch before the start, and the one that would follow this.
+                if ((host.nanoTime() - start) * (stretches + 2) >= nanos * stretches) {
                     budget.wasted();
                     return false;
                 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Size;
@@ -61,6 +62,18 @@ class OperationsTest {
             poll(ring, completed);
         }
         assertThat(completed).hasSize((int) added).doesNotHaveDuplicates().isSorted();
+    }
+
+    @Example
+    void aCompletedOperationLetsGoOfItsBuffer() {
+        Operations operations = new Operations(new Completed(), 9, 20);
+        Operation done = operations.add(Operation.Type.SEND, MemorySegment.ofArray(new byte[1]), 0, 1, 0);
+        operations.complete();
+        assertThat(done.segment).isEqualTo(MemorySegment.NULL);
+
+        Operation failed = operations.add(Operation.Type.SEND, MemorySegment.ofArray(new byte[1]), 0, 1, 0);
+        operations.fail(new FabricException(Reason.CLOSED, "closed"));
+        assertThat(failed.segment).isEqualTo(MemorySegment.NULL);
     }
 
     private static void poll(Completed ring, List<Long> completed) {

@@ -71,6 +71,16 @@ class WaitingTest {
         assertThat(now).isLessThan(20_000);
     }
 
+    @ParameterizedTest
+    @CsvSource({"20000, 10000000", "20000, 30000000", "10, 8000", "10, 1000000", "0, 1000000"})
+    void aWaitEndsAtItsTimeOutHoweverLongItSpins(int micros, long timeout) throws IOException {
+        open(micros);
+
+        assertThat(queue.await(batch, timeout)).isZero();
+
+        assertThat(now).isBetween(timeout, timeout + 40 * POLL_NANOS);
+    }
+
     @Test
     void pollingNeverSpins() throws IOException {
         open(10);
