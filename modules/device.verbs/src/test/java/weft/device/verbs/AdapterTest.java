@@ -100,11 +100,12 @@ class AdapterTest {
     /** Soft-RoCE raises none of these events, so they are handed in. */
     @Test
     void anErrorEventBreaksItsPairWithTheCauseAndNoOther() throws Exception {
-        Map<Integer, Status> causes = Map.of(
-                Rdma.IBV_EVENT_QP_ACCESS_ERR(), Status.REMOTE_ACCESS,
-                Rdma.IBV_EVENT_QP_REQ_ERR(), Status.PROTOCOL,
-                Rdma.IBV_EVENT_QP_FATAL(), Status.DEVICE_FAILED);
         try (Rig rig = new Rig(Map.of())) {
+            // Rdma loads libibverbs, so it is touched only once the rig has found an adapter.
+            Map<Integer, Status> causes = Map.of(
+                    Rdma.IBV_EVENT_QP_ACCESS_ERR(), Status.REMOTE_ACCESS,
+                    Rdma.IBV_EVENT_QP_REQ_ERR(), Status.PROTOCOL,
+                    Rdma.IBV_EVENT_QP_FATAL(), Status.DEVICE_FAILED);
             rig.loop(log, 4).receiveEmpty(1);
             for (Map.Entry<Integer, Status> cause : causes.entrySet()) {
                 Log broken = new Log();
