@@ -23,11 +23,12 @@ jvm() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$(class_path)" "$@"
 }
 
-# conformance ARG...: runs a conformance suite on verbs.
+# conformance ARG...: runs a conformance suite on verbs. A device or provider that is named here and missing fails it.
 conformance() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED \
     -cp "$(class_path "$PWD/modules/conformance/$CHECKS_TARGET/test-classes"):$PWD/checks/$CHECKS_TARGET/lib/*" \
     -Dweft.conformance.device=verbs -Dweft.conformance.address="$RDMA_ADDRESS" \
+    -Dweft.conformance.provider=rsocket,scm,o2ib,mpxy \
     -Dweft.conformance.patience=45 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
 }
 

@@ -8,12 +8,16 @@ import weft.conformance.device.FailureContract;
 import weft.conformance.device.QueueContract;
 import weft.conformance.device.SharedReceiveContract;
 import weft.conformance.device.TransferContract;
+import weft.conformance.internal.Availability;
 
 /** The contract of the device SPI, for every installed device. An empty subclass in a test source set runs it. */
 @SuppressWarnings("ClassCanBeStatic") // JUnit inherits only inner classes.
 public class DeviceConformance {
     /** For JUnit. */
     public DeviceConformance() {}
+
+    @Nested
+    class Devices extends Availability {}
 
     @Nested
     class Adapters extends AdapterContract {}

@@ -14,6 +14,7 @@ import weft.conformance.fabric.ResourceContract;
 import weft.conformance.fabric.SharedReceiveContract;
 import weft.conformance.fabric.StreamContract;
 import weft.conformance.fabric.ThreadContract;
+import weft.conformance.internal.Availability;
 
 /**
  * The contract of the fabric SPI, for every installed provider on every installed device. An empty subclass in a test
@@ -23,6 +24,9 @@ import weft.conformance.fabric.ThreadContract;
 public class FabricConformance {
     /** For JUnit. */
     public FabricConformance() {}
+
+    @Nested
+    class Devices extends Availability {}
 
     @Nested
     class Connecting extends ConnectingContract {}

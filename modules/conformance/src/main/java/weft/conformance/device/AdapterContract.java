@@ -2,6 +2,7 @@ package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static weft.conformance.internal.DeviceTrait.REAL;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -63,9 +64,8 @@ public abstract class AdapterContract {
         });
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = REAL)
     void allocatedMemoryIsAccessibleToEveryThread(Rig rig) throws IOException {
-        rig.stage.needThreads();
         assertThat(rig.client.allocate(1).segment().isAccessibleBy(new Thread(() -> {})))
                 .isTrue();
     }

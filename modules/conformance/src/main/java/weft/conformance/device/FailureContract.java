@@ -1,7 +1,9 @@
 package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static weft.conformance.internal.DeviceTrait.ANY_MEMORY;
+import static weft.conformance.internal.DeviceTrait.ATOMICS;
+import static weft.conformance.internal.DeviceTrait.REGISTERED_MEMORY;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -44,9 +46,8 @@ public abstract class FailureContract {
         checkTrespasses(rig, Access.REMOTE_READ);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = ATOMICS)
     void anAtomicIsChecked(Rig rig) throws IOException {
-        rig.needAtomics();
         checkTrespasses(rig, Access.REMOTE_ATOMIC);
     }
 
@@ -103,9 +104,8 @@ public abstract class FailureContract {
         }
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = ATOMICS)
     void aMisalignedAtomicFails(Rig rig) throws IOException {
-        rig.needAtomics();
         Port near = rig.connect().near();
         MemoryRegion remote = rig.server.allocate(64);
         near.fetchAdd(1, rig.client.allocate(8), remote.address() + 4, remote.remoteKey(), 1);
@@ -126,9 +126,8 @@ public abstract class FailureContract {
         expectToFailSoon(link.near());
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = REGISTERED_MEMORY)
     void aLocalBufferOutsideItsRegionFails(Rig rig) throws IOException {
-        assumeFalse(rig.limits.anyMemory(), "the device declares that it takes any memory");
         Rig.Link link = rig.connect();
         MemorySegment memory = rig.client.filled(2 * SIZE).segment();
         MemoryRegion half = rig.client.ownLast(rig.client.domain.register(memory.asSlice(0, SIZE), Set.of()));
@@ -137,9 +136,8 @@ public abstract class FailureContract {
         link.near().expectSendFailure(2, Status.LOCAL_PROTECTION);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = ANY_MEMORY)
     void aClosedArenaFailsItsSend(Rig rig) throws IOException {
-        rig.needAnyMemory();
         Rig.Link link = rig.connect();
         link.far().receive(1, rig.server.allocate(64), 0, 64);
         MemorySegment freed = TransferContract.freedMemory();
@@ -147,9 +145,8 @@ public abstract class FailureContract {
         link.near().expectSendFailure(2, Status.LOCAL_PROTECTION);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = ANY_MEMORY)
     void aClosedArenaFailsItsReceive(Rig rig) throws IOException {
-        rig.needAnyMemory();
         Rig.Link link = rig.connect();
         try (Arena arena = Arena.ofShared()) {
             link.far().flush(link.far().pair().receive(1, arena.allocate(64), 0, 64, MemoryRegion.NO_KEY));

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
+import weft.conformance.internal.DeviceTrait;
 import weft.conformance.internal.Invocation;
 import weft.conformance.internal.Selection;
 
@@ -19,6 +20,9 @@ import weft.conformance.internal.Selection;
 @TestTemplate
 @ExtendWith(OnEachDevice.Devices.class)
 @interface OnEachDevice {
+    /** What a device must offer for the test to be generated. */
+    DeviceTrait[] on() default {};
+
     final class Devices implements TestTemplateInvocationContextProvider {
         @Override
         public boolean supportsTestTemplate(ExtensionContext context) {
@@ -26,8 +30,15 @@ import weft.conformance.internal.Selection;
         }
 
         @Override
+        public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
+            return true;
+        }
+
+        @Override
         public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(ExtensionContext context) {
-            return Selection.carriers().stream().map(it -> new Invocation(it.toString(), () -> new Rig(it.open())));
+            OnEachDevice test = context.getRequiredTestMethod().getAnnotation(OnEachDevice.class);
+            return Selection.carriersWith(test.on()).stream()
+                    .map(it -> new Invocation(it.toString(), () -> new Rig(it.open())));
         }
     }
 }

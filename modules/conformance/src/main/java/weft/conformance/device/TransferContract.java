@@ -3,6 +3,9 @@ package weft.conformance.device;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static weft.conformance.internal.DeviceTrait.ANY_MEMORY;
+import static weft.conformance.internal.DeviceTrait.ATOMICS;
+import static weft.conformance.internal.DeviceTrait.IMMEDIATE_DATA;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -102,9 +105,8 @@ public abstract class TransferContract {
         link.far().expectReceived(0, 0);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = IMMEDIATE_DATA)
     void emptyReceivesTakeImmediateData(Rig rig) throws IOException {
-        rig.needImmediateData();
         Rig.Link link = rig.connect();
         link.far().flush(link.far().pair().receiveEmpty(3));
         for (int immediate : new int[] {0, -1, 0x80000180}) {
@@ -173,9 +175,8 @@ public abstract class TransferContract {
         }
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = ANY_MEMORY)
     void unregisteredMemoryWorksWhereDeclared(Rig rig) throws IOException {
-        rig.needAnyMemory();
         Rig.Link link = rig.connect();
         int size = 70_000;
         MemorySegment received = Bytes.zeros(size + 3);
@@ -194,9 +195,8 @@ public abstract class TransferContract {
         Bytes.check(read, 0);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = ATOMICS)
     void atomicsFromSeveralConnectionsLoseNoUpdate(Rig rig) throws IOException {
-        rig.needAtomics();
         MemoryRegion word = rig.server.allocate(Long.BYTES);
         MemoryRegion result = rig.client.allocate(Long.BYTES);
         List<Rig.Link> links = List.of(rig.connect(), rig.connectByAddress(Rig.PATH));

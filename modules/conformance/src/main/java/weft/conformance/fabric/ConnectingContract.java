@@ -2,7 +2,6 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static weft.fabric.EndpointKind.MESSAGE;
 import static weft.fabric.EndpointKind.STREAM;
 
@@ -53,10 +52,9 @@ public abstract class ConnectingContract {
         link.near().tell(link.far(), 10);
     }
 
-    @OnEachFabric
+    @OnEachFabric(privateData = true)
     void privateDataTravelsBothWaysExactly(Rig rig) throws IOException {
         int limit = rig.provider.limits().privateData();
-        assumeTrue(limit > 0, rig.provider.name() + " declares no private data");
         Listener listener = rig.server().listen();
         for (byte[] data : List.of(new byte[1], Bytes.array(limit / 2, 1), Bytes.array(limit, 2), new byte[limit])) {
             byte[] answer = Bytes.array(data.length, 3);

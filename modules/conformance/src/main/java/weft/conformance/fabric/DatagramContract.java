@@ -2,6 +2,7 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static weft.fabric.Capability.DATAGRAMS;
 import static weft.fabric.EndpointKind.DATAGRAM;
 
 import java.io.IOException;
@@ -12,7 +13,6 @@ import java.util.Queue;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Examples;
 import weft.fabric.Address;
-import weft.fabric.Capability;
 import weft.fabric.CompletionKind;
 import weft.fabric.DatagramEndpoint;
 import weft.fabric.FabricException;
@@ -25,7 +25,6 @@ public abstract class DatagramContract {
 
     private record Mailbox(Node node, DatagramEndpoint endpoint, Queue<Op> receives) {
         static Mailbox bind(Rig rig, boolean onServer) throws IOException {
-            rig.need(Capability.DATAGRAMS);
             Node node = onServer ? rig.server() : rig.client();
             return new Mailbox(
                     node, node.fabric.connections().bind(node.anyPort(), node.queue, rig.options), new ArrayDeque<>());
@@ -56,7 +55,7 @@ public abstract class DatagramContract {
         }
     }
 
-    @OnEachFabric(DATAGRAM)
+    @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
     void datagramsOfAnySizeArriveAndCanBeAnswered(Rig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
@@ -76,7 +75,7 @@ public abstract class DatagramContract {
                 .isInstanceOf(IllegalArgumentException.class);
     }
 
-    @OnEachFabric(DATAGRAM)
+    @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
     void onePeerFailingAffectsNoOther(Rig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
@@ -91,7 +90,7 @@ public abstract class DatagramContract {
         lost.expectFailure(Reason.NO_LISTENER, Reason.TIMED_OUT, Reason.UNREACHABLE);
     }
 
-    @OnEachFabric(DATAGRAM)
+    @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
     void aDatagramTooLongFailsItsReceiveAlone(Rig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
@@ -102,7 +101,7 @@ public abstract class DatagramContract {
         near.tell(server, far, 100);
     }
 
-    @OnEachFabric(DATAGRAM)
+    @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
     void closingFailsWhatIsPending(Rig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);

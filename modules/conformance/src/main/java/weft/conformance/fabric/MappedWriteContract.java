@@ -1,6 +1,7 @@
 package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static weft.fabric.Capability.MAPPED_WRITES;
 import static weft.fabric.EndpointKind.STREAM;
 
 import java.io.IOException;
@@ -8,7 +9,6 @@ import java.lang.foreign.MemorySegment;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Examples;
 import weft.device.Access;
-import weft.fabric.Capability;
 import weft.fabric.MappedWrites;
 import weft.fabric.Reason;
 import weft.fabric.Region;
@@ -22,7 +22,6 @@ public abstract class MappedWriteContract {
     protected MappedWriteContract() {}
 
     private static Rig.Link connect(Rig rig) throws IOException {
-        rig.need(Capability.MAPPED_WRITES);
         return rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "2"));
     }
 
@@ -46,7 +45,7 @@ public abstract class MappedWriteContract {
         link.near().tell(link.far(), 1);
     }
 
-    @OnEachFabric(STREAM)
+    @OnEachFabric(value = STREAM, needs = MAPPED_WRITES)
     void writesLandBeforeLaterStreamBytes(Rig rig) throws IOException {
         Rig.Link link = connect(rig);
         MemorySegment memory = map(link, SIZE, BASE);
@@ -58,7 +57,7 @@ public abstract class MappedWriteContract {
         });
     }
 
-    @OnEachFabric(STREAM)
+    @OnEachFabric(value = STREAM, needs = MAPPED_WRITES)
     void anUnmappedOffsetIsRefusedHarmlessly(Rig rig) throws IOException {
         Rig.Link link = connect(rig);
         MemorySegment memory = map(link, 100, BASE);
@@ -68,7 +67,7 @@ public abstract class MappedWriteContract {
         Bytes.check(memory, 0);
     }
 
-    @OnEachFabric(STREAM)
+    @OnEachFabric(value = STREAM, needs = MAPPED_WRITES)
     void aFullTableTakesMoreAfterUnmapping(Rig rig) throws IOException {
         Rig.Link link = connect(rig);
         map(link, 100, 0);

@@ -2,6 +2,7 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static weft.conformance.internal.DeviceTrait.REAL;
 import static weft.fabric.EndpointKind.MESSAGE;
 
 import java.io.IOException;
@@ -108,9 +109,8 @@ public abstract class MemoryContract {
         link.far().tell(link.near(), 10);
     }
 
-    @OnEachFabric
+    @OnEachFabric(on = REAL)
     void aConfinedBufferIsRefused(Rig rig) throws IOException {
-        rig.stage.needThreads();
         Endpoint endpoint = rig.connect().near().endpoint;
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment confined = arena.allocate(8);

@@ -13,8 +13,10 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 import weft.conformance.internal.Carrier;
+import weft.conformance.internal.DeviceTrait;
 import weft.conformance.internal.Invocation;
 import weft.conformance.internal.Selection;
+import weft.fabric.Capability;
 import weft.fabric.EndpointKind;
 import weft.fabric.spi.FabricProvider;
 
@@ -25,6 +27,15 @@ import weft.fabric.spi.FabricProvider;
 @ExtendWith(OnEachFabric.Fabrics.class)
 @interface OnEachFabric {
     EndpointKind[] value() default {EndpointKind.MESSAGE, EndpointKind.STREAM};
+
+    /** What a provider must declare for the test to be generated. */
+    Capability[] needs() default {};
+
+    /** Whether a provider must also carry private data. */
+    boolean privateData() default false;
+
+    /** What a device must offer for the test to be generated. */
+    DeviceTrait[] on() default {};
 
     final class Fabrics implements TestTemplateInvocationContextProvider {
         @Override
@@ -39,13 +50,16 @@ import weft.fabric.spi.FabricProvider;
 
         @Override
         public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(ExtensionContext context) {
-            EndpointKind[] kinds = context.getRequiredTestMethod()
-                    .getAnnotation(OnEachFabric.class)
-                    .value();
+            OnEachFabric test = context.getRequiredTestMethod().getAnnotation(OnEachFabric.class);
+            List<Carrier> carriers = Selection.carriersWith(test.on());
             List<TestTemplateInvocationContext> runs = new ArrayList<>();
             for (FabricProvider provider : Selection.providers()) {
-                for (Carrier carrier : Selection.carriers()) {
-                    for (EndpointKind kind : kinds) {
+                if (!provider.capabilities().containsAll(List.of(test.needs()))
+                        || (test.privateData() && provider.limits().privateData() == 0)) {
+                    continue;
+                }
+                for (Carrier carrier : carriers) {
+                    for (EndpointKind kind : test.value()) {
                         runs.add(new Invocation(
                                 provider.name() + "+" + carrier + " " + kind,
                                 () -> new Rig(provider, carrier.open(), kind)));

@@ -2,7 +2,10 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static weft.conformance.internal.DeviceTrait.IMMEDIATE_DATA;
+import static weft.fabric.Capability.ATOMICS;
+import static weft.fabric.Capability.REMOTE_READ;
+import static weft.fabric.Capability.REMOTE_WRITE;
 import static weft.fabric.EndpointKind.MESSAGE;
 
 import java.io.IOException;
@@ -15,9 +18,9 @@ import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
 import weft.conformance.internal.Bytes;
+import weft.conformance.internal.DeviceTrait;
 import weft.conformance.internal.Examples;
 import weft.device.Access;
-import weft.fabric.Capability;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
 import weft.fabric.Reason;
@@ -79,9 +82,8 @@ public abstract class RemoteAccessContract {
         }
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE)
     void writesLandInOrderAndBeforeALaterSend(Rig rig) {
-        rig.need(Capability.REMOTE_WRITE);
         Examples.forAll(6, Plan::plans, plan -> {
             Target target = Target.open(rig, plan.onServer(), SPAN, Access.REMOTE_WRITE);
             MemorySegment source = Bytes.fill(plan.home().allocate(target.near().node, SPAN), 0);
@@ -104,10 +106,8 @@ public abstract class RemoteAccessContract {
         });
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE, on = IMMEDIATE_DATA)
     void aNotificationUsesOneReceiveInOrderWithMessages(Rig rig) throws IOException {
-        rig.need(Capability.REMOTE_WRITE);
-        assumeTrue(rig.stage.limits().immediateData(), "the device does not declare immediate data");
         Target target = Target.open(rig, true, SPAN, Access.REMOTE_WRITE);
         for (int length : new int[] {0, 1, 100_000}) {
             MemorySegment source = Bytes.of(length, length);
@@ -128,9 +128,8 @@ public abstract class RemoteAccessContract {
         }
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = REMOTE_READ)
     void readsFetchAnyRange(Rig rig) {
-        rig.need(Capability.REMOTE_READ);
         Examples.forAll(6, Plan::plans, plan -> {
             Target target = Target.open(rig, plan.onServer(), SPAN, Access.REMOTE_READ);
             Bytes.fill(target.region().segment(), 0);
@@ -149,10 +148,10 @@ public abstract class RemoteAccessContract {
         });
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(
+            value = MESSAGE,
+            needs = {REMOTE_WRITE, REMOTE_READ})
     void aReadSeesEarlierWritesWhileTheTargetMakesNoCall(Rig rig) throws IOException {
-        rig.need(Capability.REMOTE_WRITE);
-        rig.need(Capability.REMOTE_READ);
         Target target = Target.open(rig, true, SPAN, Access.REMOTE_WRITE, Access.REMOTE_READ);
         Node node = target.near().node;
         MemorySegment copy = Bytes.zeros(SPAN);
@@ -166,10 +165,10 @@ public abstract class RemoteAccessContract {
         Bytes.check(copy, 5);
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(
+            value = MESSAGE,
+            needs = {REMOTE_WRITE, REMOTE_READ})
     void aClosedArenaFailsARemoteAccess(Rig rig) throws IOException {
-        rig.need(Capability.REMOTE_WRITE);
-        rig.need(Capability.REMOTE_READ);
         MemorySegment freed;
         try (Arena arena = Arena.ofShared()) {
             freed = arena.allocate(64);
@@ -183,9 +182,8 @@ public abstract class RemoteAccessContract {
         }
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = ATOMICS, on = DeviceTrait.ATOMICS)
     void atomicsReturnTheOldValue(Rig rig) throws IOException {
-        needAtomics(rig);
         Target target = Target.open(rig, true, 64, Access.REMOTE_ATOMIC);
         List<Op> additions = new ArrayList<>();
         for (int i = 0; i < 50; i++) {
@@ -203,26 +201,18 @@ public abstract class RemoteAccessContract {
         assertThatThrownBy(() -> target.fetchAdd(4, 1)).isInstanceOf(IllegalArgumentException.class);
     }
 
-    private static void needAtomics(Rig rig) {
-        rig.need(Capability.ATOMICS);
-        assumeTrue(rig.stage.limits().atomics(), "the device does not declare atomics");
-    }
-
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE)
     void aWriteThatIsNotAllowedEndsTheConnection(Rig rig) throws IOException {
-        rig.need(Capability.REMOTE_WRITE);
         checkDenials(rig, Access.REMOTE_WRITE, Access.REMOTE_READ, (target, at) -> target.write(Bytes.of(8, 0), at));
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = REMOTE_READ)
     void aReadThatIsNotAllowedEndsTheConnection(Rig rig) throws IOException {
-        rig.need(Capability.REMOTE_READ);
         checkDenials(rig, Access.REMOTE_READ, Access.REMOTE_WRITE, (target, at) -> target.read(Bytes.zeros(8), at));
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = ATOMICS, on = DeviceTrait.ATOMICS)
     void anAtomicThatIsNotAllowedEndsTheConnection(Rig rig) throws IOException {
-        needAtomics(rig);
         checkDenials(rig, Access.REMOTE_ATOMIC, Access.REMOTE_READ, (target, at) -> target.fetchAdd(at, 1));
     }
 

@@ -2,6 +2,8 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static weft.conformance.internal.DeviceTrait.REAL;
+import static weft.conformance.internal.DeviceTrait.SHARED_MEMORY;
 import static weft.fabric.EndpointKind.STREAM;
 
 import com.sun.management.ThreadMXBean;
@@ -51,9 +53,8 @@ public abstract class ResourceContract {
         }
     }
 
-    @OnEachFabric(STREAM)
+    @OnEachFabric(value = STREAM, on = REAL)
     void closedConnectionsAndFabricsLeaveNothing(Rig rig) throws IOException {
-        assumeTrue(rig.stage.simulation() == null, "the simulator's own ledger is checked after every test");
         assumeTrue(Files.isDirectory(SELF), "needs /proc");
         churn(new Rig(rig.provider, rig.stage, rig.kind), 3).close(); // Loads classes and libraries.
         Holdings cold = Holdings.now();
@@ -90,9 +91,8 @@ public abstract class ResourceContract {
         assertThat(back).as("%s, and before %s", Holdings.now(), before).isTrue();
     }
 
-    @OnEachFabric
+    @OnEachFabric(on = REAL)
     void anOpenQueueLetsGoOfClosedEndpoints(Rig rig) throws IOException {
-        assumeTrue(rig.stage.simulation() == null, "the simulator's clock does not wait for the garbage collector");
         List<WeakReference<Endpoint>> closed = useAndClose(rig, 4);
         rig.run(rig.stage.patienceNanos(), () -> {
             System.gc();
@@ -127,9 +127,8 @@ public abstract class ResourceContract {
         return closed;
     }
 
-    @OnEachFabric
+    @OnEachFabric(on = SHARED_MEMORY)
     void theDataPathAllocatesNothingOnceWarm(Rig rig) throws IOException {
-        assumeTrue(rig.stage.client().device().name().equals("shm"), "only shared memory promises no garbage");
         Rig.Link link = rig.connect();
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         MemorySegment source = Home.REGION.allocate(rig.client(), 64);

@@ -2,6 +2,7 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static weft.fabric.Capability.SHARED_RECEIVES;
 import static weft.fabric.EndpointKind.MESSAGE;
 
 import java.io.IOException;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import weft.conformance.internal.Bytes;
-import weft.fabric.Capability;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
 import weft.fabric.Listener;
@@ -27,7 +27,6 @@ public abstract class SharedReceiveContract {
 
     private record Pool(Rig rig, SharedReceives receives, Listener listener) {
         static Pool open(Rig rig) throws IOException {
-            rig.need(Capability.SHARED_RECEIVES);
             SharedReceives receives = rig.server().fabric.createSharedReceives(rig.server().queue, 4);
             return new Pool(rig, receives, rig.server().listen(rig.options.withSharedReceives(receives)));
         }
@@ -42,7 +41,7 @@ public abstract class SharedReceiveContract {
         }
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
     void aFewReceivesServeManyEndpointsEachInOrder(Rig rig) throws IOException {
         Pool pool = Pool.open(rig);
         Map<Long, Peer> byId = new HashMap<>();
@@ -61,7 +60,7 @@ public abstract class SharedReceiveContract {
         assertThat(byId.values()).allMatch(peer -> peer.received == 31_010);
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
     void anEndpointThatFailsTakesNoReceiveWithIt(Rig rig) throws IOException {
         Pool pool = Pool.open(rig);
         Rig.Link doomed = pool.connect();
@@ -76,7 +75,7 @@ public abstract class SharedReceiveContract {
         healthy.far().tell(healthy.near(), 5);
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
     void closingAFullPoolFailsItsReceivesAndEndpoints(Rig rig) throws IOException {
         Pool pool = Pool.open(rig);
         Rig.Link link = pool.connect();

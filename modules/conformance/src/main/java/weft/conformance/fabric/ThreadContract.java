@@ -1,6 +1,7 @@
 package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static weft.conformance.internal.DeviceTrait.REAL;
 import static weft.fabric.EndpointKind.MESSAGE;
 import static weft.fabric.EndpointKind.STREAM;
 
@@ -29,7 +30,7 @@ public abstract class ThreadContract {
         return List.of(Thread.ofPlatform(), Thread.ofVirtual());
     }
 
-    @OnEachFabric(STREAM)
+    @OnEachFabric(value = STREAM, on = REAL)
     void oneThreadWritesWhileAnotherReads(Rig rig) throws IOException {
         int total = Selection.scaled(4 << 20);
         for (Thread.Builder kind : bothKinds()) {
@@ -51,7 +52,7 @@ public abstract class ThreadContract {
         }
     }
 
-    @OnEachFabric(STREAM)
+    @OnEachFabric(value = STREAM, on = REAL)
     void moreVirtualThreadsThanCarriersWaitAtOnce(Rig rig) throws IOException {
         try (Crew crew = new Crew(rig)) {
             Listener listener = rig.server().listen();
@@ -91,7 +92,7 @@ public abstract class ThreadContract {
         return count > 0;
     }
 
-    @OnEachFabric
+    @OnEachFabric(on = REAL)
     void noWakeUpIsLostWhenAnotherThreadPosts(Rig rig) throws IOException {
         int count = Selection.scaled(300);
         try (Crew crew = new Crew(rig)) {
@@ -135,7 +136,7 @@ public abstract class ThreadContract {
         }
     }
 
-    @OnEachFabric(STREAM)
+    @OnEachFabric(value = STREAM, on = REAL)
     void closingFromAnotherThreadEndsEveryWait(Rig rig) throws IOException {
         for (Thread.Builder kind : bothKinds()) {
             try (Crew crew = new Crew(rig)) {
@@ -163,9 +164,8 @@ public abstract class ThreadContract {
         }
     }
 
-    @OnEachFabric(MESSAGE)
+    @OnEachFabric(value = MESSAGE, on = REAL)
     void anInterruptEndsAWaitAndHarmsNothing(Rig rig) throws IOException {
-        rig.stage.needThreads();
         Rig.Link link = rig.connect();
         Node node = rig.client();
         for (Thread.Builder kind : bothKinds()) {
@@ -187,9 +187,8 @@ public abstract class ThreadContract {
         }
     }
 
-    @OnEachFabric
+    @OnEachFabric(on = REAL)
     void closesThatRaceWithTrafficCompleteEveryOperationOnce(Rig rig) throws IOException {
-        rig.stage.needThreads();
         Listener listener = rig.server().listen();
         for (int round = 0; round < Selection.scaled(12); round++) {
             Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);

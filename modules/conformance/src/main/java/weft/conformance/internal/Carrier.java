@@ -3,17 +3,16 @@ package weft.conformance.internal;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Fault;
-import weft.device.Host;
-import weft.device.Settings;
+import weft.device.Limits;
 import weft.device.sim.Personality;
 
 /**
@@ -23,32 +22,64 @@ import weft.device.sim.Personality;
  */
 public record Carrier(DeviceProvider device, @Nullable Personality personality) {
     private static final Map<String, Optional<String>> OBSTACLES = new ConcurrentHashMap<>();
+    private static final Map<String, Limits> LIMITS = new ConcurrentHashMap<>();
 
-    /** Sets up two sides, or skips the test if the device cannot work here. */
+    /** Sets up two sides. */
     public Stage open() {
-        if (personality != null) {
-            return Stage.simulated(personality);
-        }
-        OBSTACLES.computeIfAbsent(device.name(), _ -> findObstacle()).ifPresent(obstacle -> {
-            String why = "the " + this + " device is unavailable: " + obstacle;
-            assumeTrue(Selection.devicesNamed(), why);
-            throw new AssertionError(why);
-        });
-        return Stage.real(device);
+        return personality != null ? Stage.simulated(personality) : Stage.real(device);
     }
 
-    private Optional<String> findObstacle() {
-        Settings settings = Settings.of(Map.of());
-        try (Host host = device.openHost(settings);
-                Device opened = device.open(host, settings)) {
-            opened.adapter(Selection.address());
-            return Optional.empty();
-        } catch (DeviceException e) {
-            if (e.fault() != Fault.UNAVAILABLE && e.fault() != Fault.BAD_ADDRESS) {
-                throw new UncheckedIOException(e);
-            }
-            return Optional.of(String.valueOf(e.getMessage()));
+    /** Whether the device can work here. One that was asked for by name must, so this fails if it cannot. */
+    public boolean available() {
+        Optional<String> obstacle = obstacle();
+        if (obstacle.isPresent() && Selection.devicesNamed()) {
+            throw new AssertionError(obstacle.get());
         }
+        return obstacle.isEmpty();
+    }
+
+    /** Skips the calling test, with the reason, if the device is not {@link #available}. */
+    public void assumeAvailable() {
+        assumeTrue(available(), () -> obstacle().orElseThrow());
+    }
+
+    /** Whether the device is {@link #available} and has all of these. */
+    public boolean offers(DeviceTrait... traits) {
+        return available() && Arrays.stream(traits).allMatch(this::has);
+    }
+
+    private boolean has(DeviceTrait trait) {
+        return switch (trait) {
+            case REAL -> personality == null;
+            case SHARED_MEMORY -> device.name().equals("shm");
+            case IMMEDIATE_DATA -> limits().immediateData();
+            case ATOMICS -> limits().atomics();
+            case ANY_MEMORY -> limits().anyMemory();
+            case REGISTERED_MEMORY -> !limits().anyMemory();
+        };
+    }
+
+    private Limits limits() {
+        return LIMITS.computeIfAbsent(toString(), _ -> {
+            try (Stage stage = open()) {
+                return stage.limits();
+            }
+        });
+    }
+
+    private Optional<String> obstacle() {
+        return OBSTACLES.computeIfAbsent(toString(), name -> {
+            try {
+                limits();
+                return Optional.empty();
+            } catch (UncheckedIOException e) {
+                if (e.getCause() instanceof DeviceException cause
+                        && (cause.fault() == Fault.UNAVAILABLE || cause.fault() == Fault.BAD_ADDRESS)) {
+                    return Optional.of("the " + name + " device is unavailable: " + cause.getMessage());
+                }
+                throw e;
+            }
+        });
     }
 
     @Override

@@ -29,6 +29,11 @@ public final class Selection {
         return chosen("device", all, Carrier::toString);
     }
 
+    /** Those of the chosen devices that work here and have these traits. */
+    public static List<Carrier> carriersWith(DeviceTrait... traits) {
+        return carriers().stream().filter(carrier -> carrier.offers(traits)).toList();
+    }
+
     /** The chosen providers, or all that are installed. */
     public static List<FabricProvider> providers() {
         return chosen("provider", FabricProvider.installed(), FabricProvider::name);
