@@ -19,10 +19,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Holds the exported API to its promise, and shows that the check notices what it should. */
+/** Holds the API that the manual shows to its promise, and shows that the check notices what it should. */
 class ApiTest {
     private static final Path PROMISED = Path.of("promised.txt");
-    private static final String INTERFACE = "type weft/fabric/Region ";
+    private static final String INTERFACE = "type weft/provider/Pipe ";
 
     private static List<String> exported;
 
@@ -33,7 +33,7 @@ class ApiTest {
     static void readExports() throws IOException {
         exported = Exports.onClassPath();
         if (Boolean.getBoolean("promise")) {
-            Files.write(PROMISED, exported);
+            Files.write(PROMISED, Promise.ofCheckout(Path.of("../..")).narrow(exported));
         }
     }
 
@@ -75,9 +75,25 @@ class ApiTest {
     }
 
     @Test
-    void aNewAbstractMethodOfAnInterfaceBreaks() throws IOException {
+    void aNewAbstractMethodOfAnInterfaceThatUsersImplementBreaks() throws IOException {
         assertThat(breaks(exported, with("method added type=()V is=public,abstract")))
                 .contains("NEW METHOD", "added()");
+    }
+
+    @Test
+    void aNewAbstractMethodOfAnInterfaceThatOnlyWeftImplementsPasses() throws IOException {
+        assertThat(breaks(exported, with("type weft/fabric/Region ", "method added type=()V is=public,abstract")))
+                .isEmpty();
+    }
+
+    @Test
+    void onlyWhatIsShownIsPromisedWithTheTypesThatItMentions() {
+        List<String> promised =
+                new Promise(List.of("Weft.listen(address).serve(handler); queue.poll(batch)")).narrow(exported);
+        assertThat(promised)
+                .map(line -> line.strip().split(" ", -1)[1])
+                .contains("weft/fabric/Weft", "listen", "weft/fabric/Server", "serve", "handle")
+                .doesNotContain("connect", "accept", "weft/device/WorkQueue", "poll");
     }
 
     @Test
@@ -95,12 +111,16 @@ class ApiTest {
         assertThat(breaks(exported, more)).isEmpty();
     }
 
-    /** Today's exports, with one more member in an interface. */
+    /** Today's exports, with one more member in an interface that users implement. */
     private static List<String> with(String member) {
+        return with(INTERFACE, member);
+    }
+
+    private static List<String> with(String type, String member) {
         var lines = new ArrayList<String>();
         for (String line : exported) {
             lines.add(line);
-            if (line.startsWith(INTERFACE)) {
+            if (line.startsWith(type)) {
                 lines.add("  " + member);
             }
         }
@@ -111,7 +131,7 @@ class ApiTest {
     /** Returns japicmp's report on the types that changed incompatibly, in binary or in source. */
     private String breaks(List<String> before, List<String> after) throws IOException {
         Path oldJar = Stubs.write(before, work.resolve("old.jar"));
-        Path newJar = Stubs.write(after, work.resolve("new.jar"));
+        Path newJar = Stubs.write(Promise.withoutFreeMethods(after, before), work.resolve("new.jar"));
         var comparison = new JarArchiveComparatorOptions();
         comparison.setClassPathMode(JarArchiveComparatorOptions.ClassPathMode.TWO_SEPARATE_CLASSPATHS);
         comparison.setOldClassPath(List.of(oldJar.toString()));
