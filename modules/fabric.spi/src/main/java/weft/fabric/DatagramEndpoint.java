@@ -28,6 +28,16 @@ public interface DatagramEndpoint extends AutoCloseable {
      */
     boolean receive(MemorySegment target, long offset, int length, long context);
 
+    /** Why the latest refused send was refused. For the sending thread. */
+    default Backpressure sendBackpressure() {
+        return Backpressure.NONE;
+    }
+
+    /** Why the latest refused receive was refused. For the receiving thread. */
+    default Backpressure receiveBackpressure() {
+        return Backpressure.NONE;
+    }
+
     /** Closes at once. Pending operations and resolutions fail with {@link Reason#CLOSED}. */
     @Override
     void close();

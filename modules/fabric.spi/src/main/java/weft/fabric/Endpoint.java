@@ -72,6 +72,16 @@ public interface Endpoint extends AutoCloseable {
         return i - from;
     }
 
+    /** Why the latest refused send or remote operation was refused. For the sending thread. */
+    default Backpressure sendBackpressure() {
+        return Backpressure.NONE;
+    }
+
+    /** Why the latest refused receive was refused. For the receiving thread. */
+    default Backpressure receiveBackpressure() {
+        return Backpressure.NONE;
+    }
+
     /**
      * The socket-like side of a stream.
      *

@@ -33,7 +33,11 @@ public interface Fabric extends AutoCloseable {
     /** Makes and lists connections. */
     ConnectionManager connections();
 
-    /** Creates a queue that holds up to {@code capacity} operations, from their posting until they are polled. */
+    /**
+     * Creates a queue that holds {@code capacity} operations, from their posting until they are polled. So that stalled
+     * endpoints cannot starve the others, each endpoint's sends, and its receives, also have a share that does not depend on
+     * the capacity being free: an eighth of it, from 1 to 32, less the completions that wait to be polled.
+     */
     CompletionQueue createQueue(int capacity) throws FabricException;
 
     /** Allocates zeroed, page-aligned, registered memory, which {@linkplain RemoteAccess peers} may use as allowed. */
@@ -53,8 +57,12 @@ public interface Fabric extends AutoCloseable {
     <T> Optional<T> extension(Class<T> type);
 
     /**
-     * Closes every listener and endpoint, waits until accepted sends have left or the setting {@code close_timeout} has
-     * passed, and frees everything.
+     * Closes every listener and endpoint, waits until accepted sends have left, and frees everything. The wait goes on
+     * while any of them moves, and ends when none has for the setting {@code close_timeout}, or with an interrupt.
+     *
+     * @throws java.io.UncheckedIOException after freeing everything, if accepted data may not have arrived: a connection
+     *     failed during this close, or an earlier {@link Endpoint#close} timed out and nobody waited for it. The cause
+     *     is a {@link FabricException}
      */
     @Override
     void close();

@@ -1,5 +1,6 @@
 package weft.fabric;
 
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -62,6 +63,10 @@ final class FabricLease implements AutoCloseable {
             }
             OPEN.remove(shared.scheme);
         }
-        shared.fabric.close();
+        try {
+            shared.fabric.close();
+        } catch (UncheckedIOException _) {
+            // Only a connection whose close was interrupted can still lose data here, and that close has thrown.
+        }
     }
 }

@@ -4,7 +4,8 @@
  *
  * <h2>Operations</h2>
  *
- * <p>A post returns false, having done nothing, when the endpoint or its queue has no room: poll and try again. A post
+ * <p>A post returns false, having done nothing, when the endpoint or its queue has no room: poll and try again. {@link
+ * weft.fabric.Endpoint#sendBackpressure} says which of them it was. A post
  * that returns true completes exactly once, carrying the caller's {@code context}, with success or a cause. That holds
  * for a connection that is not yet, or no longer, up. Only misuse throws. An endpoint's receives complete in the order
  * of posting, and so do its other operations.

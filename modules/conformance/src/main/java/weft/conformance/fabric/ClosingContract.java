@@ -1,13 +1,16 @@
 package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static weft.fabric.EndpointKind.MESSAGE;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Selection;
 import weft.fabric.CompletionKind;
@@ -15,6 +18,7 @@ import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.EndpointState;
 import weft.fabric.Fabric;
+import weft.fabric.FabricException;
 import weft.fabric.Listener;
 import weft.fabric.Reason;
 
@@ -191,5 +195,30 @@ public abstract class ClosingContract {
         Rig.expectFailure(() -> fabric.createQueue(1), Reason.CLOSED);
         Rig.expectFailure(() -> fabric.allocate(1), Reason.CLOSED);
         Rig.expectFailure(rig.client()::listen, Reason.CLOSED);
+    }
+
+    @OnEachFabric
+    void closingAFabricThrowsIfItDropsAcceptedData(Rig rig) throws IOException {
+        for (boolean closedEarlier : new boolean[] {false, true}) {
+            Node node = rig.open(
+                    rig.stage.client(),
+                    Map.of("close_timeout", rig.stage.moment().toMillis() + "ms"));
+            Rig.Link link = rig.connect(node, rig.server(), rig.options);
+            link.near().flood(CHUNK);
+            for (int i = 0; i < 100; i++) {
+                link.near().send(CHUNK); // In case the flood stopped only because the machine is busy.
+            }
+            if (closedEarlier) {
+                link.near().endpoint.close();
+                link.near().awaitState(EndpointState.FAILED);
+            }
+
+            assertThatThrownBy(node.fabric::close)
+                    .isInstanceOfSatisfying(
+                            UncheckedIOException.class,
+                            e -> Rig.checkFailure((FabricException) e.getCause(), Reason.TIMED_OUT))
+                    .hasMessageContaining("1 connection may not have arrived");
+            link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST);
+        }
     }
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Selection;
+import weft.fabric.Backpressure;
 import weft.fabric.CompletionKind;
 import weft.fabric.Endpoint;
 import weft.fabric.EndpointOptions;
@@ -30,9 +31,29 @@ public abstract class CompletionContract {
         rig.stage.sleep(rig.stage.moment().toNanos());
         assertThat(endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
         assertThat(endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        assertThat(endpoint.sendBackpressure()).isEqualTo(Backpressure.QUEUE_FULL);
+        assertThat(endpoint.receiveBackpressure()).isEqualTo(Backpressure.QUEUE_FULL);
         link.far().expect(1);
         link.far().expect(1);
         link.near().tell(link.far(), 1);
+    }
+
+    @OnEachFabric
+    void stalledEndpointsThatFillAQueueLeaveTheOthersAShare(Rig rig) throws IOException {
+        Node node = rig.client().withQueue(16);
+        Listener unanswered = rig.server().listen();
+        for (int stalled = 0; stalled < 2; stalled++) {
+            Peer peer = node.connect(unanswered.address(), rig.options);
+            for (int i = 0; i < 8; i++) {
+                peer.send(1);
+            }
+        }
+
+        Rig.Link healthy = rig.connect(node, rig.server(), rig.options);
+        for (int i = 0; i < 5; i++) {
+            healthy.near().tell(healthy.far(), 100);
+            healthy.far().tell(healthy.near(), 100);
+        }
     }
 
     @OnEachFabric
@@ -47,6 +68,8 @@ public abstract class CompletionContract {
         near.send(1);
         assertThat(near.endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
         assertThat(near.endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        assertThat(near.endpoint.sendBackpressure()).isEqualTo(Backpressure.ENDPOINT_FULL);
+        assertThat(near.endpoint.receiveBackpressure()).isEqualTo(Backpressure.ENDPOINT_FULL);
         Peer far = rig.server().accept(listener);
         far.expect(100_000);
         far.expect(1);

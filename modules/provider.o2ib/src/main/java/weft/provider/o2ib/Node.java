@@ -224,7 +224,7 @@ final class Node extends QueueMember implements LNetNode {
         BufferChecks.target(site.fabric(), target, offset, length);
         queue.enter();
         try {
-            if (!queue.reserve()) {
+            if (!queue.reserve(portals.size())) {
                 return false;
             }
             add(portals.newReceive().match(portal, matchBits, ignoredBits).buffer(target, offset, length), context);
@@ -248,7 +248,7 @@ final class Node extends QueueMember implements LNetNode {
         }
         queue.enter();
         try {
-            if (!queue.reserve()) {
+            if (!queue.reserve(portals.size())) {
                 return null;
             }
             add(window, context);

@@ -90,7 +90,7 @@ final class PeerCalls implements LNetPeer {
         }
         queue.enter();
         try {
-            if (peer.pendingCalls() >= depth || !queue.reserve()) {
+            if (peer.pendingCalls() >= depth || !queue.reserve(peer.pendingCalls())) {
                 return false;
             }
             Call call = begin(buffer, offset, length).completeAs(kind, queue.sink(), context);

@@ -35,6 +35,11 @@ final class Portals {
         lists.get(Ping.PORTAL).add(ping);
     }
 
+    /** How many receives and windows have not completed. */
+    int size() {
+        return pending.size();
+    }
+
     Entry newReceive() {
         Entry receive = unusedReceives.isEmpty() ? new Entry() : unusedReceives.removeLast();
         receive.takesPuts = true;

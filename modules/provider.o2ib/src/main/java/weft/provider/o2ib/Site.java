@@ -29,6 +29,6 @@ record Site(FabricCore fabric, ProgressQueue queue, Tuning tuning, Runnable wake
     }
 
     Host.Timer after(long delayNanos, Runnable event) {
-        return host().schedule(delayNanos, () -> locked(event));
+        return queue.after(delayNanos, () -> locked(event));
     }
 }

@@ -17,6 +17,7 @@ import weft.device.Setting;
 import weft.device.Settings;
 import weft.device.Status;
 import weft.fabric.Address;
+import weft.fabric.Backpressure;
 import weft.fabric.CompletionKind;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.DatagramEndpoint;
@@ -300,7 +301,7 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
         }
         queue.enter();
         try {
-            if (sends.operations.isFull() || !queue.reserve()) {
+            if (!queue.reserve(sends.operations)) {
                 return false;
             }
             target.active = true;
@@ -316,6 +317,16 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
     public final boolean receive(MemorySegment target, long offset, int length, long context) {
         BufferChecks.target(fabric, target, offset, length);
         return queue.postReceive(this, receives, target, offset, length, context);
+    }
+
+    @Override
+    public final Backpressure sendBackpressure() {
+        return sends.operations.backpressure();
+    }
+
+    @Override
+    public final Backpressure receiveBackpressure() {
+        return receives.backpressure();
     }
 
     @Override

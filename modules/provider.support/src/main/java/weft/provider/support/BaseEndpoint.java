@@ -45,6 +45,8 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
     private boolean over;
     private boolean closed;
     private boolean detached;
+    private boolean aborted;
+    private boolean lossUntold;
 
     BaseEndpoint(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
         this.fabric = fabric;
@@ -248,6 +250,10 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         failure = cause;
         if (cause != null) {
             fabric.counts().increment("connections_failed");
+            lossUntold = closed && !aborted && taken() > 0 && (fabric.isClosed() || cause.reason() == Reason.TIMED_OUT);
+            if (lossUntold) {
+                fabric.lostData().add(id, cause);
+            }
             enterState(EndpointState.FAILED);
         } else if (!closed) {
             enterState(EndpointState.DISCONNECTED);
@@ -352,7 +358,42 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         close();
         awaitState(_ -> detached);
         if (failure != null) {
+            noteLossTold();
             throw Failures.rethrown(failure);
+        }
+    }
+
+    private void noteLossTold() {
+        queue.enter();
+        try {
+            if (lossUntold) {
+                lossUntold = false;
+                fabric.lostData().remove(id);
+            }
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final long closingProgress() {
+        return queue.inspect(this::progress);
+    }
+
+    @Override
+    public final long closeTimeoutNanos() {
+        return settings.get(CoreSettings.CLOSE_TIMEOUT).toNanos();
+    }
+
+    @Override
+    public final void giveUp(Reason reason, String why) {
+        queue.enter();
+        try {
+            if (!over) {
+                end(new FabricException(reason, "connection with " + remote + " failed: " + why));
+            }
+        } finally {
+            queue.exit();
         }
     }
 
@@ -361,6 +402,7 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         queue.enter();
         try {
             closed = true;
+            aborted = true;
             queue.schedule(this);
             if (!over) {
                 end(new FabricException(Reason.CLOSED, "the connection with " + remote + " was aborted on this side"));

@@ -12,6 +12,10 @@ final class Completed implements CompletionSink {
     private Completions waiting = Completions.withCapacity(2);
     private int taken;
 
+    int size() {
+        return waiting.size() - taken;
+    }
+
     boolean isEmpty() {
         return waiting.size() == 0;
     }

@@ -69,18 +69,15 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
 
     /** Fails the peer unless it is resolved within this time. */
     public final void limitTo(long nanos) {
-        deadline = endpoint.fabric
-                .host()
-                .schedule(
-                        nanos,
-                        () -> locked(() -> {
-                            if (!resolved) {
-                                fail(
-                                        Reason.TIMED_OUT,
-                                        "no answer within " + nanos / 1_000_000
-                                                + " ms; check that the peer is running");
-                            }
-                        }));
+        deadline = endpoint.queue.after(
+                nanos,
+                () -> locked(() -> {
+                    if (!resolved) {
+                        fail(
+                                Reason.TIMED_OUT,
+                                "no answer within " + nanos / 1_000_000 + " ms; check that the peer is running");
+                    }
+                }));
     }
 
     /** Makes datagrams whose sender has this key come from this peer, unless the program has asked for another. */

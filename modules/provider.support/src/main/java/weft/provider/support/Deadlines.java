@@ -43,10 +43,14 @@ final class Deadlines {
             if (progress.getAsLong() != before) {
                 limitClosing(progress);
             } else {
-                timeOut("the peer took nothing for " + nanos / 1_000_000
-                        + " ms while closing, so data may be lost; raise close_timeout if it is only slow");
+                timeOut(closeStalled(nanos));
             }
         });
+    }
+
+    static String closeStalled(long nanos) {
+        return "the peer took nothing for " + nanos / 1_000_000
+                + " ms while closing, so data may be lost; raise close_timeout if it is only slow";
     }
 
     void cancel() {
@@ -66,16 +70,7 @@ final class Deadlines {
 
     private void set(long nanos, Runnable onExpiry) {
         cancel();
-        overall = endpoint.fabric.host().schedule(nanos, () -> {
-            endpoint.queue.enter();
-            try {
-                if (!endpoint.isOver()) {
-                    onExpiry.run();
-                }
-            } finally {
-                endpoint.queue.exit();
-            }
-        });
+        overall = endpoint.queue.after(nanos, onExpiry);
     }
 
     private void timeOut(String why) {

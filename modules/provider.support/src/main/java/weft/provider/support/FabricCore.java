@@ -44,6 +44,7 @@ public final class FabricCore implements Fabric {
     private final OpenDevices devices;
     private final Counters counters = new Counters();
     private final Regions regions = new Regions(this);
+    private final LostData lostData = new LostData();
     private final AtomicLong lastId = new AtomicLong();
     private final Set<Member> members = new LinkedHashSet<>();
     private final Set<ProgressQueue> queues = new LinkedHashSet<>();
@@ -246,7 +247,6 @@ public final class FabricCore implements Fabric {
         members().forEach(Member::close);
         toClose.forEach(ProgressQueue::close);
         linger(toClose);
-        members().forEach(Member::abort);
         interrupted |= Thread.interrupted();
         withdrawTables.run();
         protocol.close();
@@ -256,6 +256,7 @@ public final class FabricCore implements Fabric {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
+        lostData.throwIfAny();
     }
 
     /** Returns a queue of this fabric as what it is. */
@@ -273,6 +274,14 @@ public final class FabricCore implements Fabric {
     /** Notices a recording or an MBean server that has appeared while nothing moved. */
     void lookForWatchers() {
         host.execute(stalls::onUsed);
+    }
+
+    LostData lostData() {
+        return lostData;
+    }
+
+    synchronized boolean isClosed() {
+        return closed;
     }
 
     Monitor monitor() {
@@ -302,15 +311,34 @@ public final class FabricCore implements Fabric {
         }
     }
 
+    /**
+     * Waits for the members to leave. Endpoints keep their own deadlines, but those need the host's thread, which may be
+     * the caller; so progress is also watched from here.
+     */
     private void linger(List<ProgressQueue> closing) {
-        long deadline =
-                host.nanoTime() + settings.get(CoreSettings.CLOSE_TIMEOUT).toNanos();
-        try {
-            for (ProgressQueue queue : closing) {
-                queue.awaitEmpty(deadline - host.nanoTime());
-            }
-        } catch (FabricException _) {
-            // Interrupted: the caller has stopped waiting, and what is left is aborted.
+        long patience = settings.get(CoreSettings.CLOSE_TIMEOUT).toNanos();
+        for (Member member : members()) {
+            patience = Math.max(patience, member.closeTimeoutNanos());
         }
+        try {
+            long before;
+            do {
+                before = closingProgress();
+                long deadline = host.nanoTime() + patience;
+                for (ProgressQueue queue : closing) {
+                    queue.awaitEmpty(deadline - host.nanoTime());
+                }
+            } while (!members().isEmpty() && closingProgress() != before);
+            String why = Deadlines.closeStalled(patience);
+            members().forEach(member -> member.giveUp(Reason.TIMED_OUT, why));
+        } catch (FabricException _) {
+            members()
+                    .forEach(member ->
+                            member.giveUp(Reason.INTERRUPTED, "the thread that closed the fabric was interrupted"));
+        }
+    }
+
+    private long closingProgress() {
+        return members().stream().mapToLong(Member::closingProgress).sum();
     }
 }

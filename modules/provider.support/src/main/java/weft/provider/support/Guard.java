@@ -59,6 +59,21 @@ final class Guard implements Lock {
         }
     }
 
+    /** Contends for the lock for some microseconds, without sleeping, and returns whether it got it. */
+    boolean tryLockBriefly() {
+        if (tryLock()) {
+            return true;
+        }
+        contenders.incrementAndGet();
+        boolean locked = false;
+        for (int turn = 0; turn < SPINS + YIELDS && !locked; turn++) {
+            backOff(turn);
+            locked = owner == 0 && tryLock();
+        }
+        contenders.decrementAndGet();
+        return locked;
+    }
+
     boolean isContended() {
         return contenders.get() != 0;
     }

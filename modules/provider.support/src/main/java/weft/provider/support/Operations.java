@@ -2,6 +2,7 @@ package weft.provider.support;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.fabric.Backpressure;
 import weft.fabric.CompletionKind;
 import weft.fabric.Completions;
 import weft.fabric.FabricException;
@@ -24,6 +25,7 @@ public final class Operations {
     private long tail;
     private long steps;
     private boolean sealed;
+    private Backpressure backpressure = Backpressure.NONE;
     private @Nullable FabricException refusal;
 
     /** Creates a queue for {@code depth} operations, which complete with this {@link Completions#source}. */
@@ -40,7 +42,22 @@ public final class Operations {
 
     /** Whether no more may be added. */
     public boolean isFull() {
-        return tail - head >= depth;
+        return pending() >= depth;
+    }
+
+    /** How many have been added and not completed. */
+    int pending() {
+        return (int) (tail - head);
+    }
+
+    /** Why the latest refused post was refused. */
+    Backpressure backpressure() {
+        return backpressure;
+    }
+
+    /** Records that a post was refused, here or by the completion queue. */
+    void onRefused() {
+        backpressure = isFull() ? Backpressure.ENDPOINT_FULL : Backpressure.QUEUE_FULL;
     }
 
     /** Whether the link has nothing to complete. */

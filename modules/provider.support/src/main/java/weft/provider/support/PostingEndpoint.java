@@ -3,6 +3,7 @@ package weft.provider.support;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import weft.fabric.Address;
+import weft.fabric.Backpressure;
 import weft.fabric.Buffers;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointOptions;
@@ -65,13 +66,14 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
         checkEach(buffers, from, true);
         queue.enter();
         try {
-            int to = from + Math.min(buffers.size() - from, queue.room());
+            int to = from + Math.min(buffers.size() - from, queue.room(sends.pending()));
             int i = sendNow(buffers, from, to);
-            queue.reserve(i - from);
+            queue.reserveAll(i - from);
             for (int sent = from; sent < i; sent++) {
                 sends.completeAtOnce(CompletionKind.SENT, firstContext + sent, buffers.length(sent));
             }
-            while (i < to && postSend(buffers.segment(i), buffers.offset(i), buffers.length(i), firstContext + i)) {
+            while (i < buffers.size()
+                    && postSend(buffers.segment(i), buffers.offset(i), buffers.length(i), firstContext + i)) {
                 i++;
             }
             flush();
@@ -82,7 +84,7 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
     }
 
     private boolean postSend(MemorySegment source, long offset, int length, long context) {
-        if (sends.isFull() || !queue.reserve()) {
+        if (!queue.reserve(sends)) {
             return false;
         }
         startSend(source, offset, length, context);
@@ -100,10 +102,10 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
         checkEach(buffers, from, false);
         queue.enter();
         try {
-            int to = from + Math.min(buffers.size() - from, queue.room());
+            int to = from + Math.min(buffers.size() - from, queue.room(receives.pending()));
             int i = receiveNow(buffers, from, to, firstContext);
-            queue.reserve(i - from);
-            for (; i < to && !receives.isFull() && queue.reserve(); i++) {
+            queue.reserveAll(i - from);
+            for (; i < buffers.size() && queue.reserve(receives); i++) {
                 receives.add(
                         Operation.Type.RECEIVE,
                         buffers.segment(i),
@@ -116,6 +118,16 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
         } finally {
             queue.exit();
         }
+    }
+
+    @Override
+    public final Backpressure sendBackpressure() {
+        return sends.backpressure();
+    }
+
+    @Override
+    public final Backpressure receiveBackpressure() {
+        return receives.backpressure();
     }
 
     /** The list has checked the bounds, so a buffer with the segment and length of the one before is as good. */

@@ -25,12 +25,14 @@ import weft.fabric.Reason;
  */
 public final class ProgressQueue implements CompletionQueue {
     private static final int ARM_ROUNDS = 16;
+    private static final int LARGEST_SHARE = 32;
 
     private final FabricCore fabric;
     private final Host host;
     private final Sweeper sweeper;
     private final QueueObserver observer;
     private final int capacity;
+    private final int share;
     private final Guard guard = new Guard();
     private final Completed completed = new Completed();
     private final Runnable onDeviceWork = this::onDeviceWork;
@@ -58,6 +60,7 @@ public final class ProgressQueue implements CompletionQueue {
         this.sweeper = sweeper;
         this.observer = observer;
         this.capacity = capacity;
+        this.share = Math.clamp(capacity / 8, 1, LARGEST_SHARE);
         this.waiters = new Waiters(host);
         this.waiting = new Waiting(this, guard, devices, waiters, host, spinNanos);
     }
@@ -121,6 +124,20 @@ public final class ProgressQueue implements CompletionQueue {
         uses++;
     }
 
+    /** As {@link #enter}, unless another thread keeps the lock for more than some microseconds. */
+    boolean tryEnter() {
+        if (!guard.tryLockBriefly()) {
+            return false;
+        }
+        uses++;
+        return true;
+    }
+
+    /** Runs a task with the lock after a delay. Cancelling the timer with the lock held is never too late. */
+    public Host.Timer after(long delayNanos, Runnable task) {
+        return new QueueTimer(host, this, task).start(delayNanos);
+    }
+
     /** Runs the pumps that are due, wakes the waiters whose time has come, and releases the lock. */
     public void exit() {
         try {
@@ -170,12 +187,25 @@ public final class ProgressQueue implements CompletionQueue {
         return devices.on(adapter);
     }
 
-    /** Claims the room for one operation's completion, or returns false. Needs the lock. */
-    public boolean reserve() {
-        if (outstanding == capacity) {
+    /**
+     * Claims the room for one operation's completion, or returns false. Needs the lock.
+     *
+     * @param pending how many its poster has pending, for they count against the poster's share of a full queue
+     */
+    public boolean reserve(int pending) {
+        if (outstanding >= capacity && room(pending) == 0) {
             return false;
         }
         outstanding++;
+        return true;
+    }
+
+    /** As {@link #reserve(int)}, for one more of an endpoint's sends or receives, which must have room too. */
+    boolean reserve(Operations operations) {
+        if (operations.isFull() || !reserve(operations.pending())) {
+            operations.onRefused();
+            return false;
+        }
         return true;
     }
 
@@ -184,7 +214,7 @@ public final class ProgressQueue implements CompletionQueue {
             QueueMember member, Operations receives, MemorySegment target, long offset, int length, long context) {
         enter();
         try {
-            if (receives.isFull() || !reserve()) {
+            if (!reserve(receives)) {
                 return false;
             }
             receives.add(Operation.Type.RECEIVE, target, offset, length, context);
@@ -196,12 +226,12 @@ public final class ProgressQueue implements CompletionQueue {
     }
 
     /** How many more operations could be {@linkplain #reserve reserved}. */
-    int room() {
-        return capacity - outstanding;
+    int room(int pending) {
+        return Math.max(Math.max(capacity - outstanding, share - completed.size() - pending), 0);
     }
 
     /** Claims the room for some completions, of which there is {@linkplain #room enough}. */
-    void reserve(int count) {
+    void reserveAll(int count) {
         outstanding += count;
     }
 

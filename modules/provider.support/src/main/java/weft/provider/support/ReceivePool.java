@@ -76,7 +76,7 @@ public final class ReceivePool implements SharedReceives {
         BufferChecks.target(fabric, target, offset, length);
         queue.enter();
         try {
-            if (pending() == depth || !queue.reserve()) {
+            if (pending() == depth || !queue.reserve(pending())) {
                 return false;
             }
             if (closed) {
@@ -202,14 +202,9 @@ public final class ReceivePool implements SharedReceives {
             };
             retired.add(destruction);
             queue.schedule(membership);
-            fabric.host().schedule(LAST_REPORT_NANOS, () -> {
-                queue.enter();
-                try {
-                    for (int round = 0; round < DRAIN_ROUNDS && queue.progress() > 0; round++) {}
-                    destroy(destruction);
-                } finally {
-                    queue.exit();
-                }
+            queue.after(LAST_REPORT_NANOS, () -> {
+                for (int round = 0; round < DRAIN_ROUNDS && queue.progress() > 0; round++) {}
+                destroy(destruction);
             });
         }
 
@@ -284,7 +279,7 @@ public final class ReceivePool implements SharedReceives {
         }
 
         @Override
-        public void abort() {
+        public void giveUp(Reason reason, String why) {
             ReceivePool.this.close();
         }
 

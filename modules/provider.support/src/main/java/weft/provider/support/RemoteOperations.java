@@ -104,7 +104,7 @@ final class RemoteOperations implements RemoteAccess {
         ProgressQueue queue = endpoint.queue;
         queue.enter();
         try {
-            if (endpoint.sends.isFull() || !queue.reserve()) {
+            if (!queue.reserve(endpoint.sends)) {
                 return false;
             }
             if (endpoint.takesSendsNow()

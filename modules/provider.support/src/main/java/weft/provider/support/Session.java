@@ -106,7 +106,7 @@ public final class Session {
 
     /** Runs a step {@linkplain #locked locked} after a delay. */
     public Host.Timer after(long delayNanos, Step step) {
-        return fabric().host().schedule(delayNanos, () -> locked(step));
+        return endpoint.queue.after(delayNanos, () -> attempt(step));
     }
 
     /** Polls the devices until they are empty, as before judging a hang-up. Not from a work handler. */

@@ -103,6 +103,25 @@ class SharedQueueTest {
         assertThat(done.getCount()).isZero();
     }
 
+    @Test
+    void aQueueThatStaysLockedDelaysNoOtherQueuesTimer() throws InterruptedException {
+        CountDownLatch late = new CountDownLatch(1);
+        try (Host host = Host.system()) {
+            var busy = new ProgressQueue(null, host, new Sweeper(host), QueueObserver.NONE, 1, 0);
+            var other = new ProgressQueue(null, host, new Sweeper(host), QueueObserver.NONE, 1, 0);
+            busy.enter();
+            try {
+                busy.after(0, late::countDown);
+                other.after(5_000_000, done::countDown);
+                assertReached(done);
+                assertThat(late.getCount()).isOne();
+            } finally {
+                busy.exit();
+            }
+            assertReached(late);
+        }
+    }
+
     private void notifyAfterPolls(int count, Runnable action) {
         queue.enter();
         queue.waiters().addAction(_ -> polls >= count, 0, action);

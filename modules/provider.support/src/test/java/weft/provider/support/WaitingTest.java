@@ -139,7 +139,7 @@ class WaitingTest {
                 return 0;
             }
             arrivesAt = Long.MAX_VALUE;
-            assertThat(queue.reserve()).isTrue();
+            assertThat(queue.reserve(0)).isTrue();
             queue.sink().add(CompletionKind.RECEIVED, 0, 0, 0, 0);
             return 1;
         }

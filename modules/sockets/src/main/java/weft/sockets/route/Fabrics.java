@@ -1,5 +1,6 @@
 package weft.sockets.route;
 
+import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
@@ -35,7 +36,14 @@ final class Fabrics {
     }
 
     void close() {
-        open.values().forEach(Fabric::close);
+        for (Fabric fabric : open.values()) {
+            try {
+                fabric.close();
+            } catch (UncheckedIOException e) {
+                // The sockets are closed, so there is no call left to fail.
+                System.getLogger("weft").log(System.Logger.Level.WARNING, e.getMessage());
+            }
+        }
     }
 
     /** Waits for the connections that have been closed to deliver what they still hold. */
