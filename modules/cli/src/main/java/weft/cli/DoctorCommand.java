@@ -3,6 +3,7 @@ package weft.cli;
 import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,8 @@ import weft.cli.common.UsageException;
 import weft.device.DeviceProvider;
 import weft.device.Finding;
 import weft.device.Settings;
+import weft.fabric.spi.UnknownSettings;
+import weft.sockets.route.SocketSettings;
 
 @Command(
         name = "doctor",
@@ -45,19 +48,32 @@ final class DoctorCommand implements Callable<Integer> {
         List<Examination> examinations = chosen().stream()
                 .map(provider -> Examination.of(provider, settings, local))
                 .toList();
+        List<Finding> unknownSettings = UnknownSettings.find(SocketSettings.ALL);
         for (Examination examination : examinations) {
             if (json) {
-                System.out.println(Json.of(fields(examination)));
+                System.out.println(Json.of(fields(examination, unknownSettings)));
             } else {
                 print(examination, System.out);
             }
+        }
+        if (!json && !unknownSettings.isEmpty()) {
+            printUnknownSettings(unknownSettings);
         }
         return examinations.stream().anyMatch(Examination::usable) ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 
     static void print(Examination examination, PrintStream out) {
         out.println(examination.device() + ": " + (examination.usable() ? "usable" : "not usable"));
-        for (Finding finding : examination.findings()) {
+        print(examination.findings(), out);
+    }
+
+    static void printUnknownSettings(List<Finding> findings) {
+        System.out.println("unknown settings:");
+        print(findings, System.out);
+    }
+
+    private static void print(List<Finding> findings, PrintStream out) {
+        for (Finding finding : findings) {
             out.println((finding.fatal() ? "  problem: " : "  warning: ") + Text.printable(finding.problem()));
             out.println("      fix: " + Text.printable(finding.fix()));
         }
@@ -85,16 +101,18 @@ final class DoctorCommand implements Callable<Integer> {
         }
     }
 
-    private static Map<String, Object> fields(Examination examination) {
+    /** Every object is about a device, so each repeats the unknown settings among its findings. */
+    private static Map<String, Object> fields(Examination examination, List<Finding> unknownSettings) {
+        var findings = new ArrayList<>(examination.findings());
+        findings.addAll(unknownSettings);
         var fields = new LinkedHashMap<String, Object>();
         fields.put("device", examination.device());
         fields.put("usable", examination.usable());
-        fields.put(
-                "findings",
-                examination.findings().stream()
-                        .map(finding -> new TreeMap<>(
-                                Map.of("fatal", finding.fatal(), "problem", finding.problem(), "fix", finding.fix())))
-                        .toList());
+        fields.put("findings", findings.stream().map(DoctorCommand::fields).toList());
         return fields;
+    }
+
+    static Map<String, Object> fields(Finding finding) {
+        return new TreeMap<>(Map.of("fatal", finding.fatal(), "problem", finding.problem(), "fix", finding.fix()));
     }
 }

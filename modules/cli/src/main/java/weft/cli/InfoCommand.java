@@ -14,10 +14,12 @@ import weft.cli.common.Table;
 import weft.cli.common.Text;
 import weft.cli.common.Units;
 import weft.device.DeviceProvider;
+import weft.device.Finding;
 import weft.device.Limits;
 import weft.device.Setting;
 import weft.device.Settings;
 import weft.fabric.spi.FabricProvider;
+import weft.fabric.spi.UnknownSettings;
 import weft.sockets.route.SocketSettings;
 
 @Command(
@@ -41,17 +43,27 @@ final class InfoCommand implements Callable<Integer> {
         List<DeviceReport> devices = DeviceProvider.installed().stream()
                 .map(device -> DeviceReport.of(device, settings))
                 .toList();
+        List<Finding> unknown = UnknownSettings.find(SocketSettings.ALL);
         if (json) {
             System.out.println(Json.of(object(
-                    "providers", providers.stream().map(InfoCommand::fields).toList(),
-                    "devices", devices.stream().map(InfoCommand::fields).toList(),
-                    "settings", inEffect.stream().map(InfoCommand::fields).toList())));
+                    "providers",
+                    providers.stream().map(InfoCommand::fields).toList(),
+                    "devices",
+                    devices.stream().map(InfoCommand::fields).toList(),
+                    "settings",
+                    inEffect.stream().map(InfoCommand::fields).toList(),
+                    "unknown_settings",
+                    unknown.stream().map(DoctorCommand::fields).toList())));
         } else {
             printProviders(providers);
             System.out.println();
             printDevices(devices);
             System.out.println();
             printSettings(inEffect);
+            if (!unknown.isEmpty()) {
+                System.out.println();
+                DoctorCommand.printUnknownSettings(unknown);
+            }
         }
         return ExitCode.OK;
     }

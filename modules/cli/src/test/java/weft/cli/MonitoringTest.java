@@ -39,6 +39,7 @@ import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.EndpointState;
 import weft.fabric.Fabric;
+import weft.fabric.FabricBuilder;
 import weft.fabric.Listener;
 import weft.fabric.stat.Monitor;
 import weft.provider.mpxy.config.Config;
@@ -98,11 +99,8 @@ class MonitoringTest {
     private static void stallAndFail(String provider, String socket, Set<ObjectName> earlier) throws Exception {
         Address address = Address.parse(provider + "+shm://127.0.0.1:0");
         ObjectName bean;
-        try (Fabric fabric = Fabric.builder()
-                .address(address)
-                .set("mpxy.socket", socket)
-                .set("monitor.stall_time", STALL.toMillis() + "ms")
-                .open()) {
+        FabricBuilder builder = Fabric.builder().address(address).set("monitor.stall_time", STALL.toMillis() + "ms");
+        try (Fabric fabric = (provider.equals("mpxy") ? builder.set("mpxy.socket", socket) : builder).open()) {
             bean = newBean(provider, earlier);
             CompletionQueue queue = fabric.createQueue(512);
             Endpoint[] stream = connect(fabric, address, queue, EndpointKind.STREAM);

@@ -1,6 +1,7 @@
 package weft.device;
 
 import java.time.Duration;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,17 @@ public final class Setting<T> {
     private final Function<String, T> parser;
     private final @Nullable String file;
     private final @Nullable Setting<T> general;
+    private final Set<Scope> scopes;
+
+    /** The things narrower than a fabric that settings can be given to. */
+    public enum Scope {
+        /** An endpoint that the program connects. */
+        CONNECTING_ENDPOINT,
+        /** A listener, and the endpoints that it accepts. */
+        LISTENER,
+        /** An endpoint for datagrams. */
+        DATAGRAM_ENDPOINT
+    }
 
     private Setting(
             String name,
@@ -23,18 +35,20 @@ public final class Setting<T> {
             String defaultText,
             Function<String, T> parser,
             @Nullable String file,
-            @Nullable Setting<T> general) {
+            @Nullable Setting<T> general,
+            Set<Scope> scopes) {
         this.name = name;
         this.help = help;
         this.defaultText = defaultText;
         this.parser = parser;
         this.file = file;
         this.general = general;
+        this.scopes = scopes;
     }
 
     /** A setting whose parser throws {@link IllegalArgumentException}, saying what it expected. */
     public static <T> Setting<T> of(String name, String defaultText, Function<String, T> parser, String help) {
-        return new Setting<>(name, help, defaultText, parser, null, null);
+        return new Setting<>(name, help, defaultText, parser, null, null, Set.of(Scope.values()));
     }
 
     /** A whole number, which may end in {@code k}, {@code KiB}, {@code m}, {@code MiB}, {@code g} or {@code GiB}. */
@@ -54,12 +68,27 @@ public final class Setting<T> {
 
     /** This setting, also read from a file that holds just its value, under {@link Settings#CONFIG_DIRECTORY}. */
     public Setting<T> orFile(String relativePath) {
-        return new Setting<>(name, help, defaultText, parser, relativePath, general);
+        return new Setting<>(name, help, defaultText, parser, relativePath, general, scopes);
     }
 
     /** This setting, which takes a more general one's value if only that one has been set. */
     public Setting<T> orElse(Setting<T> moreGeneral) {
-        return new Setting<>(name, help, defaultText, parser, file, moreGeneral);
+        return new Setting<>(name, help, defaultText, parser, file, moreGeneral, scopes);
+    }
+
+    /** This setting, which has an effect only on a whole fabric and in these scopes. */
+    public Setting<T> onlyFor(Scope... narrower) {
+        return new Setting<>(name, help, defaultText, parser, file, general, Set.of(narrower));
+    }
+
+    /** This setting, which only a whole fabric can be given. */
+    public Setting<T> fabricWide() {
+        return onlyFor();
+    }
+
+    /** Whether it has an effect when given in this scope. */
+    public boolean appliesTo(Scope scope) {
+        return scopes.contains(scope);
     }
 
     /** The name, such as {@code rsocket.polling_time}. */
@@ -86,8 +115,8 @@ public final class Setting<T> {
         return file;
     }
 
-    @Nullable
-    Setting<T> general() {
+    /** The more general setting that {@link #orElse} named, or null. */
+    public @Nullable Setting<T> general() {
         return general;
     }
 }

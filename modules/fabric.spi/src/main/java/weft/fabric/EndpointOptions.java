@@ -46,7 +46,10 @@ public final class EndpointOptions {
         return new EndpointOptions(kind, timeout, data.clone(), settings, sharedReceives);
     }
 
-    /** Overrides one of the provider's settings, such as {@code send_depth} or {@code rsocket.mem_default}. */
+    /**
+     * Overrides one of the provider's settings, such as {@code send_depth} or {@code rsocket.mem_default}. The call that
+     * takes these options throws {@link IllegalArgumentException} if the name is unknown, or has no effect there.
+     */
     public EndpointOptions withSetting(String name, String value) {
         Map<String, String> more = new HashMap<>(settings);
         more.put(name, value);

@@ -13,6 +13,8 @@ import weft.device.DeviceProvider;
 import weft.device.Settings;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
+import weft.fabric.spi.SettingNames;
+import weft.fabric.spi.UnknownSettings;
 
 /** Chooses a provider and its devices. Not thread-safe. */
 public final class FabricBuilder {
@@ -65,15 +67,18 @@ public final class FabricBuilder {
      * Opens the first provider that fits.
      *
      * @throws FabricException if none does, listing each provider and device with why it was passed over
-     * @throws IllegalArgumentException if a setting is malformed
+     * @throws IllegalArgumentException if a setting is malformed, or is read by none of the providers and devices
+     *     that could be chosen
      */
     public Fabric open() throws FabricException {
+        UnknownSettings.warn(List.of());
         List<FabricProvider> providers = FabricProvider.installed();
         FabricContext context =
                 new FabricContext(devices(), device != null || givenDevices.size() == 1, Settings.of(settings));
         if (provider != null) {
             return openNamed(providers, provider, context);
         }
+        checkSettings(providers, context);
         StringJoiner passedOver = new StringJoiner("; ").setEmptyValue("no provider is installed");
         for (FabricProvider candidate : providers) {
             try {
@@ -89,11 +94,18 @@ public final class FabricBuilder {
             throws FabricException {
         for (FabricProvider candidate : providers) {
             if (candidate.name().equals(name)) {
+                checkSettings(List.of(candidate), context);
                 return openIfCapable(candidate, context);
             }
         }
         throw unknown(
                 "provider", name, providers.stream().map(FabricProvider::name).toList());
+    }
+
+    private void checkSettings(List<FabricProvider> candidates, FabricContext context) {
+        if (!settings.isEmpty()) {
+            SettingNames.of(candidates, context.devices(), List.of()).requireKnown(settings.keySet());
+        }
     }
 
     private Fabric openIfCapable(FabricProvider candidate, FabricContext context) throws FabricException {

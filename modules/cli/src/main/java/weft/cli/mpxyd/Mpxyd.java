@@ -18,6 +18,7 @@ import weft.cli.common.Text;
 import weft.cli.common.UsageException;
 import weft.device.DeviceProvider;
 import weft.device.Settings;
+import weft.fabric.spi.UnknownSettings;
 import weft.fabric.stat.Stat;
 import weft.provider.mpxy.config.Config;
 import weft.provider.mpxy.config.MpxySettings;
@@ -47,6 +48,7 @@ final class Mpxyd {
     }
 
     void run() throws IOException, InterruptedException {
+        UnknownSettings.warn(List.of());
         PrintStream log = openLog();
         List<DeviceProvider> devices = DeviceProvider.installed().stream()
                 .filter(device -> device.rank() >= 0)

@@ -23,6 +23,7 @@ final class Polling {
         if (Runtime.getRuntime().availableProcessors() > 1) {
             Settings given = Settings.of(Map.of());
             FabricProvider.installed().stream()
+                    .filter(provider -> provider.name().equals(address.provider()))
                     .flatMap(provider -> provider.settings().stream())
                     .filter(setting -> setting.name().endsWith("polling_time"))
                     .filter(setting -> given.describe(setting).origin().equals("default"))

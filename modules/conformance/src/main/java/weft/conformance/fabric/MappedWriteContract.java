@@ -22,7 +22,9 @@ public abstract class MappedWriteContract {
     protected MappedWriteContract() {}
 
     private static Rig.Link connect(Rig rig) throws IOException {
-        return rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "2"));
+        return rig.provider.name().equals("rsocket")
+                ? rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "2"))
+                : rig.connect();
     }
 
     private static MemorySegment map(Rig.Link link, int size, long offset) throws IOException {

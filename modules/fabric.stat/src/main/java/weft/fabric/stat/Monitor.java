@@ -17,14 +17,19 @@ import weft.device.Settings;
  */
 public final class Monitor implements AutoCloseable {
     private static final Setting<Jmx> JMX = Setting.of(
-            "monitor.jmx",
-            "auto",
-            Jmx::parse,
-            "Whether counters are MBeans: on, off, or auto for once the platform's MBean server exists.");
+                    "monitor.jmx",
+                    "auto",
+                    Jmx::parse,
+                    "Whether counters are MBeans: on, off, or auto for once the platform's MBean server exists.")
+            .fabricWide();
     private static final Setting<Boolean> LOG = Setting.ofBoolean(
-            "monitor.log", false, "Whether connection changes, stalls and errors go to the logger weft.events.");
+                    "monitor.log", false, "Whether connection changes, stalls and errors go to the logger weft.events.")
+            .fabricWide();
     private static final Setting<Duration> STALL_TIME = Setting.ofDuration(
-            "monitor.stall_time", "1s", "How long a sender is held up, or a wait lasts, to be a stall; 0 for never.");
+                    "monitor.stall_time",
+                    "1s",
+                    "How long a sender is held up, or a wait lasts, to be a stall; 0 for never.")
+            .fabricWide();
 
     /** Every setting. */
     public static final List<Setting<?>> SETTINGS = List.of(JMX, LOG, STALL_TIME);

@@ -10,7 +10,8 @@ import weft.provider.support.CoreSettings;
 final class RsocketSettings {
     static final Setting<Integer> POLLING_TIME = traditional(
                     "polling_time", 10, 1_000_000, "The most microseconds that a wait spins before it sleeps.")
-            .orElse(CoreSettings.POLLING_TIME);
+            .orElse(CoreSettings.POLLING_TIME)
+            .fabricWide();
 
     static final Setting<Integer> RING = traditional(
             "mem_default", 0, 1 << 29, "Bytes in the receive ring; 0 is 128 KiB of locked memory, or else 1 MiB.");
@@ -34,7 +35,10 @@ final class RsocketSettings {
             traditional("iomap_size", 0, 32512, "How many of the peer's mapped buffers this side can write to.");
 
     static final Setting<Duration> KEEPALIVE = Setting.ofDuration(
-            "rsocket.keepalive", "0", "How often to probe the peer, to notice a dead host on hardware; 0 is never.");
+                    "rsocket.keepalive",
+                    "0",
+                    "How often to probe the peer, to notice a dead host on hardware; 0 is never.")
+            .onlyFor(Setting.Scope.CONNECTING_ENDPOINT, Setting.Scope.LISTENER);
 
     static final List<Setting<?>> ALL = CoreSettings.with(
             POLLING_TIME,
@@ -50,6 +54,8 @@ final class RsocketSettings {
     private RsocketSettings() {}
 
     private static Setting<Integer> traditional(String name, int defaultValue, int max, String help) {
-        return Setting.ofInt("rsocket." + name, defaultValue, 0, max, help).orFile("rdma/rsocket/" + name);
+        return Setting.ofInt("rsocket." + name, defaultValue, 0, max, help)
+                .orFile("rdma/rsocket/" + name)
+                .onlyFor(Setting.Scope.CONNECTING_ENDPOINT, Setting.Scope.LISTENER);
     }
 }

@@ -12,7 +12,8 @@ import weft.fabric.stat.Monitor;
 public final class CoreSettings {
     /** See its help. */
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
-            "polling_time", 10, 0, 1_000_000, "The most microseconds that a wait spins before it sleeps.");
+                    "polling_time", 10, 0, 1_000_000, "The most microseconds that a wait spins before it sleeps.")
+            .fabricWide();
 
     /** See its help. */
     public static final Setting<Integer> SEND_DEPTH =
@@ -23,8 +24,9 @@ public final class CoreSettings {
             Setting.ofInt("receive_depth", 256, 1, 1 << 16, "Receives pending on one endpoint.");
 
     /** See its help. */
-    public static final Setting<Integer> BACKLOG =
-            Setting.ofInt("backlog", 16384, 1, 1 << 20, "Requests that a listener queues before it rejects more.");
+    public static final Setting<Integer> BACKLOG = Setting.ofInt(
+                    "backlog", 16384, 1, 1 << 20, "Requests that a listener queues before it rejects more.")
+            .onlyFor(Setting.Scope.LISTENER);
 
     /** See its help. */
     public static final Setting<Duration> CLOSE_TIMEOUT =

@@ -87,13 +87,19 @@ final class Fabrics {
         Fabric fabric = null;
         try {
             FabricBuilder builder = Fabric.builder().provider(Router.PROVIDER).device(device);
-            settings.forEach(builder::set);
+            settings.forEach((name, value) -> {
+                if (!name.startsWith("sockets.")) {
+                    builder.set(name, value);
+                }
+            });
             builder.set("rsocket.polling_time", "0"); // Links and selectors do their own spinning.
             builder.set("rsocket.iomap_size", "1"); // For the marks of a line.
-            // With either of these, whoever answers to an address need not be the holder of its TCP port.
-            builder.set("shm.directory", "");
-            if (Settings.of(settings).get(USERS).equals("any")) {
-                builder.set(USERS.name(), "same");
+            if (device.equals(Rules.SHM)) {
+                // With either of these, whoever answers to an address need not be the holder of its TCP port.
+                builder.set("shm.directory", "");
+                if (Settings.of(settings).get(USERS).equals("any")) {
+                    builder.set(USERS.name(), "same");
+                }
             }
             fabric = builder.open();
             if (device.equals(Rules.SHM)) {

@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weft.device.Settings;
 import weft.fabric.FabricException;
+import weft.fabric.spi.UnknownSettings;
 import weft.fabric.stat.Monitor;
 import weft.sockets.link.Deadline;
 import weft.sockets.link.Journal;
@@ -66,6 +67,7 @@ public final class Router {
     /** The process's router. The first call makes it, on that call's platform. */
     public static synchronized Router shared(Supplier<Platform> platform) {
         if (shared == null) {
+            warnOfUnknownSettings();
             // The stream of this moment: a program may later point System.err at a log that writes to a socket.
             Router router = new Router(platform.get(), Map.of(), System.err::println);
             router.platform.atExit(router::depart);
@@ -73,6 +75,18 @@ public final class Router {
             shared = router;
         }
         return shared;
+    }
+
+    private static void warnOfUnknownSettings() {
+        // Providers are found through this loader, and the first socket's thread may have one that cannot see them.
+        Thread thread = Thread.currentThread();
+        ClassLoader callers = thread.getContextClassLoader();
+        thread.setContextClassLoader(Router.class.getClassLoader());
+        try {
+            UnknownSettings.warn(SocketSettings.ALL);
+        } finally {
+            thread.setContextClassLoader(callers);
+        }
     }
 
     /** Delivers what has been written, and closes everything if the program can no longer use it. */

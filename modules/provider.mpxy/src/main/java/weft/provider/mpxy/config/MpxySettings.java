@@ -9,8 +9,9 @@ import weft.provider.support.CoreSettings;
 /** The settings of clients and of the daemon. What only the daemon needs is an {@link Option} in mpxyd.conf. */
 public final class MpxySettings {
     /** See its help. */
-    public static final Setting<Path> SOCKET =
-            Setting.of("mpxy.socket", "/run/weft/mpxyd.sock", Path::of, "The daemon's Unix socket.");
+    public static final Setting<Path> SOCKET = Setting.of(
+                    "mpxy.socket", "/run/weft/mpxyd.sock", Path::of, "The daemon's Unix socket.")
+            .fabricWide();
 
     /** See its help. */
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
@@ -19,11 +20,13 @@ public final class MpxySettings {
                     0,
                     1_000_000,
                     "The most microseconds that a client or the daemon gives way to other threads before it sleeps.")
-            .orElse(CoreSettings.POLLING_TIME);
+            .orElse(CoreSettings.POLLING_TIME)
+            .fabricWide();
 
     /** See its help. */
-    public static final Setting<Duration> DAEMON_TIMEOUT =
-            Setting.ofDuration("mpxy.daemon_timeout", "10s", "How long the daemon may take to answer a client.");
+    public static final Setting<Duration> DAEMON_TIMEOUT = Setting.ofDuration(
+                    "mpxy.daemon_timeout", "10s", "How long the daemon may take to answer a client.")
+            .fabricWide();
 
     /** All of them. */
     public static final List<Setting<?>> ALL = CoreSettings.with(POLLING_TIME, SOCKET, DAEMON_TIMEOUT);
