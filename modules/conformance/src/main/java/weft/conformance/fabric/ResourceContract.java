@@ -14,6 +14,7 @@ import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import weft.conformance.internal.Selection;
@@ -26,7 +27,9 @@ import weft.fabric.EndpointKind;
 /** What a fabric costs: descriptors, mappings, threads and garbage. */
 public abstract class ResourceContract {
     private static final Path SELF = Path.of("/proc/self");
-    private static final int ROUNDS = 2000;
+    private static final int ROUNDS = 1000;
+    private static final int CLEAN_WINDOWS = 5;
+    private static final int MOST_DIRTY_WINDOWS = 30;
     private static final long BRIEF_WAIT_NANOS = 2_000_000;
 
     /** For the suite. */
@@ -134,42 +137,47 @@ public abstract class ResourceContract {
         MemorySegment source = Home.REGION.allocate(rig.client(), 64);
         MemorySegment target = Home.REGION.allocate(rig.server(), 64);
         Completions batch = Completions.withCapacity(4);
-        long deadline = System.nanoTime() + rig.stage.patienceNanos();
-        long allocated;
-        do {
+        long patience = rig.stage.patienceNanos();
+        // The first request to optimise a class interns its string constants on the requesting thread. That happens
+        // late
+        // on a rare path, such as waking a daemon, but only once: so windows are counted, and the time is not.
+        long[] dirty = new long[MOST_DIRTY_WINDOWS];
+        for (int clean = 0, count = 0; clean < CLEAN_WINDOWS; ) {
             long before = threads.getCurrentThreadAllocatedBytes();
             for (int i = 0; i < ROUNDS; i++) {
-                transfer(link, source, target, batch, deadline);
+                transfer(link, source, target, batch, patience);
             }
-            allocated = threads.getCurrentThreadAllocatedBytes() - before;
-        } while (allocated > 0 && deadline - System.nanoTime() > rig.stage.patienceNanos() / 3);
-        assertThat(allocated)
-                .as("bytes allocated by the last %d transfers", ROUNDS)
-                .isZero();
+            long allocated = threads.getCurrentThreadAllocatedBytes() - before;
+            if (allocated == 0) {
+                clean++;
+            } else if (count < dirty.length) {
+                clean = 0;
+                dirty[count++] = allocated;
+            } else {
+                throw new AssertionError(
+                        "windows of " + ROUNDS + " transfers keep allocating bytes: " + Arrays.toString(dirty));
+            }
+        }
     }
 
     private static void transfer(
-            Rig.Link link, MemorySegment source, MemorySegment target, Completions batch, long deadline) {
+            Rig.Link link, MemorySegment source, MemorySegment target, Completions batch, long patience)
+            throws IOException {
         if (!link.far().endpoint.receive(target, 0, 64, 0)
                 || !link.near().endpoint.send(source, 0, 64, 0)) {
             throw new AssertionError("a post was refused");
         }
-        for (int done = 0; done < 2; ) {
-            done += succeeded(link.near().node.queue, batch) + succeeded(link.far().node.queue, batch);
-            // A daemon may need this core. Starved, it allows too few rounds to outlast the JIT, whose requests intern
-            // string constants on this thread.
-            Thread.yield();
-            if (System.nanoTime() - deadline > 0) {
-                throw new AssertionError("timed out waiting for a transfer");
-            }
-        }
+        // Waiting, unlike polling, leaves the core to a daemon that needs it.
+        awaitSuccess(link.far().node.queue, batch, patience);
+        awaitSuccess(link.near().node.queue, batch, patience);
     }
 
-    private static int succeeded(CompletionQueue queue, Completions batch) {
-        int count = queue.poll(batch);
-        if (count > 0 && batch.length(0) != 64) {
+    private static void awaitSuccess(CompletionQueue queue, Completions batch, long patience) throws IOException {
+        if (queue.await(batch, patience) == 0) {
+            throw new AssertionError("timed out waiting for a transfer");
+        }
+        if (batch.length(0) != 64) {
             throw new AssertionError("a transfer ended as " + batch.kind(0) + " of " + batch.length(0) + " bytes");
         }
-        return count;
     }
 }
