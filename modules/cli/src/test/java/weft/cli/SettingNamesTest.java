@@ -10,6 +10,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import weft.device.Finding;
 import weft.fabric.Address;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricBuilder;
 import weft.fabric.spi.UnknownSettings;
@@ -43,6 +45,19 @@ class SettingNamesTest {
                         .open()) {
             assertThat(one.devices()).containsExactly("shm");
             assertThat(any.devices()).contains("tcp");
+        }
+    }
+
+    @Test
+    void aListenerRefusesTheSettingsOfDevicesAndOtherProviders() throws Exception {
+        EndpointOptions stream = EndpointOptions.of(EndpointKind.STREAM);
+        try (Fabric fabric = Fabric.open(SHM)) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> fabric.connections().listen(SHM, stream.withSetting("shm.handshake_time", "1s")))
+                    .withMessageContaining("give it to the fabric");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> fabric.connections().listen(SHM, stream.withSetting("o2ib.timeout", "1s")))
+                    .withMessageContaining("does not use");
         }
     }
 

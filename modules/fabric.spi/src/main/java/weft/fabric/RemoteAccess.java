@@ -8,7 +8,11 @@ import java.lang.foreign.MemorySegment;
  * ends the connection. One whose {@link Capability} is lacking throws {@link UnsupportedOperationException}.
  */
 public interface RemoteAccess {
-    /** Describes a local region for this connection's peer, to be sent to it. The endpoint must be connected. */
+    /**
+     * Describes a local region for this connection's peer, to be sent to it. The endpoint must be connected.
+     *
+     * @throws IllegalArgumentException if the region is another fabric's, or was allocated without any remote right
+     */
     RemoteRegion expose(Region region) throws FabricException;
 
     /** Posts a write, which completes as {@link CompletionKind#WRITTEN}. */

@@ -10,6 +10,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import weft.conformance.internal.Bytes;
 import weft.fabric.Address;
@@ -156,5 +157,26 @@ public abstract class MemoryContract {
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining("send_depth");
         assertThat(manager.list()).isEmpty();
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aSettingThatIsMisspeltOrHasNoEffectIsRefused(Rig rig) throws IOException {
+        Address address = rig.server().listen().address();
+        Map<String, String> complaints = Map.of(
+                "send_dept", "the nearest that applies is send_depth",
+                "polling_time", "give it to the fabric",
+                "monitor.log", "give it to the fabric",
+                "config_dir", "give it to the fabric",
+                "absent.option", "no installed provider or device");
+        complaints.forEach((name, complaint) -> {
+            EndpointOptions options = rig.options.withSetting(name, "1");
+            assertThatThrownBy(() -> rig.client().connect(address, options))
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContainingAll(name, complaint);
+            assertThatThrownBy(() -> rig.server().listen(options)).hasMessageContainingAll(name, complaint);
+        });
+        assertThatThrownBy(() -> rig.client().connect(address, rig.options.withSetting("backlog", "1")))
+                .hasMessageContaining("backlog has no effect on one connecting endpoint");
+        assertThat(rig.client().fabric.connections().list()).isEmpty();
     }
 }

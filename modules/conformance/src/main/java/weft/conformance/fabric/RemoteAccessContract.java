@@ -216,6 +216,16 @@ public abstract class RemoteAccessContract {
         checkDenials(rig, Access.REMOTE_ATOMIC, Access.REMOTE_READ, (target, at) -> target.fetchAdd(at, 1));
     }
 
+    @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE)
+    void aRegionWithoutRemoteRightsCannotBeExposed(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        Region local = link.near().node.fabric.allocate(64);
+        assertThatThrownBy(() -> link.near().endpoint.remote().expose(local))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("REMOTE_WRITE");
+        link.near().tell(link.far(), 1);
+    }
+
     private interface Attempt {
         Op post(Target target, long at) throws IOException;
     }

@@ -8,6 +8,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Device;
+import weft.device.Setting;
 import weft.fabric.Address;
 import weft.fabric.Capability;
 import weft.fabric.CompletionQueue;
@@ -21,27 +22,31 @@ import weft.fabric.EndpointOptions;
 import weft.fabric.EndpointState;
 import weft.fabric.FabricException;
 import weft.fabric.Listener;
+import weft.fabric.spi.FabricProvider;
+import weft.fabric.spi.SettingNames;
 
 /** A fabric's {@link ConnectionManager}. */
 final class Connections implements ConnectionManager {
     private final FabricCore fabric;
+    private final FabricProvider provider;
     private final OpenDevices devices;
     private final List<Consumer<ConnectionEvent>> observers = new CopyOnWriteArrayList<>();
 
-    Connections(FabricCore fabric, OpenDevices devices) {
+    Connections(FabricCore fabric, FabricProvider provider, OpenDevices devices) {
         this.fabric = fabric;
+        this.provider = provider;
         this.devices = devices;
     }
 
     @Override
     public Listener listen(Address local, EndpointOptions options) throws FabricException {
-        check(options, false);
+        check(options, Setting.Scope.LISTENER);
         return RequestQueue.listen(fabric, local, devices.at(local), options);
     }
 
     @Override
     public Endpoint connect(Address remote, CompletionQueue queue, EndpointOptions options) throws FabricException {
-        check(options, false);
+        check(options, Setting.Scope.CONNECTING_ENDPOINT);
         ProgressQueue progress = fabric.own(queue);
         DeviceChoice choice = new DeviceChoice(devices.at(remote).all(), fabric.lookUp(remote));
         BaseEndpoint endpoint = BaseEndpoint.create(fabric, progress, options, remote);
@@ -54,7 +59,7 @@ final class Connections implements ConnectionManager {
         if (!fabric.capabilities().contains(Capability.DATAGRAMS)) {
             throw new UnsupportedOperationException(fabric.provider() + " has no datagrams");
         }
-        check(options, true);
+        check(options, Setting.Scope.DATAGRAM_ENDPOINT);
         InetSocketAddress socket = fabric.lookUp(local);
         List<Device> allowed = devices.at(local).all();
         try {
@@ -88,14 +93,15 @@ final class Connections implements ConnectionManager {
         }
     }
 
-    private void check(EndpointOptions options, boolean datagram) throws FabricException {
-        if ((options.kind() == EndpointKind.DATAGRAM) != datagram) {
+    private void check(EndpointOptions options, Setting.Scope scope) throws FabricException {
+        if ((options.kind() == EndpointKind.DATAGRAM) != (scope == Setting.Scope.DATAGRAM_ENDPOINT)) {
             throw new IllegalArgumentException("bind DATAGRAM endpoints, and listen for or connect the other kinds");
         }
         if (options.sharedReceives() != null && options.kind() != EndpointKind.MESSAGE) {
             throw new IllegalArgumentException("only MESSAGE endpoints can share receives");
         }
         BufferChecks.atMost(options.privateData().length, fabric.limits().privateData(), "private data");
+        SettingNames.requireEffective(provider, scope, options.settings().keySet());
         fabric.settings(options);
         fabric.requireOpen();
     }

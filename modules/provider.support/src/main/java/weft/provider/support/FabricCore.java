@@ -70,7 +70,7 @@ public final class FabricCore implements Fabric {
         this.sweeper = new Sweeper(host);
         this.monitor = new Monitor(provider.name(), settings, host::execute);
         this.stalls = host.realTime() ? new Stalls(this, monitor) : QueueObserver.NONE;
-        this.connections = new Connections(this, devices);
+        this.connections = new Connections(this, provider, devices);
         this.protocol = protocols.apply(this);
         this.withdrawTables = host.realTime() ? FabricTables.publish(this) : () -> {};
     }

@@ -78,9 +78,7 @@ public final class Regions {
 
     /** Returns a program's region as an adapter knows it, registering it there the first time. */
     public MemoryRegion on(Adapter adapter, Region region) throws DeviceException {
-        if (!(region instanceof Allocated allocated) || !allocated.owner().equals(this)) {
-            throw new IllegalArgumentException("the region belongs to another fabric");
-        }
+        Allocated allocated = own(region);
         for (Registration registration : allocated.registrations) {
             if (registration.adapter().equals(adapter)) {
                 return registration.region();
@@ -91,7 +89,14 @@ public final class Regions {
 
     /** What peers may do to one of this fabric's regions. */
     public Set<Access> access(Region region) {
-        return ((Allocated) region).access;
+        return own(region).access;
+    }
+
+    private Allocated own(Region region) {
+        if (region instanceof Allocated allocated && allocated.owner().equals(this)) {
+            return allocated;
+        }
+        throw new IllegalArgumentException("the region belongs to another fabric");
     }
 
     /** Returns the local key of the region that holds a segment, or {@link MemoryRegion#NO_KEY}. Allocates nothing. */

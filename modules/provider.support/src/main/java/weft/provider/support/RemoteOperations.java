@@ -30,6 +30,10 @@ final class RemoteOperations implements RemoteAccess {
         endpoint.queue.enter();
         try {
             endpoint.requireUp();
+            if (endpoint.fabric.regions().access(region).isEmpty()) {
+                throw new IllegalArgumentException("cannot expose a region that gives peers no rights; allocate it with"
+                        + " Access.REMOTE_READ, REMOTE_WRITE or REMOTE_ATOMIC");
+            }
             return endpoint.link().expose(region);
         } catch (IOException e) {
             throw Failures.cannot("expose a region to " + endpoint.remoteAddress(), e);
