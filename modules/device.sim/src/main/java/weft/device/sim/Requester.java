@@ -22,6 +22,7 @@ final class Requester {
     private final Queue<Work> unanswered = new ArrayDeque<>();
     private World.@Nullable Event nextTry;
     private long lastAnswerAt;
+    private long lastTakenAt;
     private long silentSince = -1;
     private int notReadyTries;
     private int fetchesInFlight;
@@ -99,7 +100,7 @@ final class Requester {
                 && (!peer.receives.ready() || (patient && world.strikes(Hazard.RECEIVER_NOT_READY, 8)))) {
             world.log(() -> peer + " is not ready for " + work);
             if (patient) {
-                tryAt(world.now() + Network.backOff(world.now() - work.dueAt));
+                tryAt(world.now() + Network.backOff(world.now() - Math.max(work.dueAt, lastTakenAt)));
             } else if (notReadyTries++ < pair.options().notReadyRetries()) {
                 tryAt(world.now() + NOT_READY_PAUSE);
             } else {
@@ -107,6 +108,7 @@ final class Requester {
             }
         } else {
             world.log(() -> peer + " takes " + work);
+            lastTakenAt = world.now();
             work.answerLost = world.strikes(Hazard.LOST_ACKNOWLEDGEMENTS, 8);
             work.responder = peer.machine;
             sent(work, Responder.perform(peer, work, local));
