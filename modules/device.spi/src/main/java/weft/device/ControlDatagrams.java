@@ -17,6 +17,9 @@ public interface ControlDatagrams extends AutoCloseable {
     @Nullable
     InetSocketAddress receive(ByteBuffer target) throws IOException;
 
+    /** How many datagrams found the open socket full, as far as the system tells. For any thread. */
+    long dropped();
+
     @Override
     void close();
 }

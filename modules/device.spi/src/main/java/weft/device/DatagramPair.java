@@ -17,6 +17,15 @@ public interface DatagramPair extends QueuePair {
     /** Posts a datagram of at most {@link Limits#mtu} bytes, with this pair's queue key. */
     boolean send(long id, MemorySegment source, long offset, int length, int localKey, Route route, int flags);
 
+    /**
+     * How many datagrams the device knows to have dropped for want of a receive or of room: those sent to this pair, and
+     * those that could not leave it. For any thread, without the lock, and not for the data path. The count may fall
+     * back once the pair has failed or closed. Hardware keeps no such count for a pair, and returns 0.
+     */
+    default long dropped() {
+        return 0;
+    }
+
     /** An address handle. */
     interface Route extends AutoCloseable {
         /** Releases the handle. No send to it may be outstanding. */

@@ -23,8 +23,8 @@ public interface DatagramEndpoint extends AutoCloseable {
     boolean send(Peer peer, MemorySegment source, long offset, int length, long context);
 
     /**
-     * Posts a receive. A datagram that arrives while none is posted may be dropped. One that is too long fails that
-     * receive alone, with {@link Reason#MESSAGE_TOO_LONG}.
+     * Posts a receive. A datagram that arrives while none is posted may be dropped, which shows in {@code
+     * datagrams_dropped} of {@link Fabric#counters}. One that is too long fails that receive alone, with {@link Reason#MESSAGE_TOO_LONG}.
      */
     boolean receive(MemorySegment target, long offset, int length, long context);
 

@@ -35,6 +35,7 @@ final class Channel {
     static final int RESPONSES_CONSUMED = 256;
     static final int RECEIVES_POSTED = 384;
     static final int SHORTEST_RECEIVE = 392;
+    static final int DATAGRAMS_DROPPED = 512;
     static final int GRANTED_KEYS = 1024;
 
     static final int LANES = 2 * SIDE_BYTES;
@@ -109,6 +110,16 @@ final class Channel {
     /** Holds for the receives counted by an earlier {@link #peerReceives}. */
     int peerShortestReceive() {
         return Mapped.acquireInt(theirs + SHORTEST_RECEIVE);
+    }
+
+    /** Shows how many datagrams this side has dropped because its ring was full. */
+    void showDropped(long count) {
+        Mapped.releaseLong(mine + DATAGRAMS_DROPPED, count);
+    }
+
+    /** The peer's {@link #showDropped}, cut to a range in which no sum of lies overflows. For any thread. */
+    synchronized long peerDropped() {
+        return unmapped ? 0 : Math.clamp(Mapped.acquireLong(theirs + DATAGRAMS_DROPPED), 0, 1L << 40);
     }
 
     /** Shows that a lent region's key works, or with 0 that it no longer does. For any thread. */

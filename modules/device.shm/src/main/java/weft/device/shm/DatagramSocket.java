@@ -31,6 +31,7 @@ final class DatagramSocket {
     private final UnixMessage bell = new UnixMessage(Arena.ofAuto(), Long.BYTES);
     private final Map<Long, Inlet> inlets = new HashMap<>();
     private int checkAt = FEWEST_TO_CHECK;
+    private long droppedByFormerSenders;
     private boolean closed;
 
     private DatagramSocket(ShmDevice device, ShmDatagramPair pair, Names.Bound bound) {
@@ -80,6 +81,13 @@ final class DatagramSocket {
 
     synchronized void forget(Inlet inlet) {
         inlets.remove(inlet.token);
+        droppedByFormerSenders += inlet.droppedBySender();
+    }
+
+    /** How many datagrams have found the ring of an inlet full. */
+    synchronized long droppedBySenders() {
+        return droppedByFormerSenders
+                + inlets.values().stream().mapToLong(Inlet::droppedBySender).sum();
     }
 
     /** Returns the inlets, for the caller to close. */

@@ -53,6 +53,7 @@ final class Inlet extends Source {
         }
         Receives receives = pair.receives;
         if (pair.failed || (int) ring.word(Entry.KEY) != pair.queueKey || !receives.findOne()) {
+            pair.onDropped();
             ring.consume(0, length);
             return;
         }
@@ -64,6 +65,11 @@ final class Inlet extends Source {
         } else {
             pair.failReceive(failure);
         }
+    }
+
+    /** How many datagrams the sender says that it had no room for. For any thread. */
+    long droppedBySender() {
+        return channel.peerDropped();
     }
 
     private boolean hasSenderEnded() {

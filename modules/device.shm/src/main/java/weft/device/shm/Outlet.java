@@ -24,6 +24,7 @@ final class Outlet {
     private @Nullable RingWriter ring;
     private @Nullable Message offer;
     private int number;
+    private long dropped;
     private boolean bellOwed;
 
     Outlet(ShmDevice device, DatagramSocket socket, QueuePairAddress self, QueuePairAddress peer) {
@@ -41,6 +42,7 @@ final class Outlet {
     /** Makes the channel. Without the means to, datagrams are lost until a later try succeeds. */
     void open(int channelNumber) {
         number = channelNumber;
+        dropped = 0;
         offer = new Message(Message.Type.OFFER);
         offer.pairs = new Message.Pairs(self, peer.number());
         offer.number = number;
@@ -54,11 +56,18 @@ final class Outlet {
         }
     }
 
-    void put(MemorySegment source, long offset, int length, int queueKey) {
-        if (ring != null && ring.hasRoom(length)) {
+    /** Returns false if the datagram is lost without the receiver's knowledge. It hears of those that find no room. */
+    boolean put(MemorySegment source, long offset, int length, int queueKey) {
+        if (channel == null || ring == null) {
+            return false;
+        }
+        if (ring.hasRoom(length)) {
             ring.put(source, offset, length);
             ring.publish(Entry.SEND, length, length, 0, queueKey, 0);
+        } else {
+            channel.showDropped(++dropped);
         }
+        return true;
     }
 
     /** Tells the receiver of the channel or of what is in it. Returns false if its socket is full. */

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
@@ -22,6 +23,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
 
     final int queueKey;
     private final DatagramSocket socket;
+    private final AtomicLong dropped = new AtomicLong();
     private final Map<QueuePairAddress, Outlet> outlets = new HashMap<>();
 
     /** The outlets with datagrams whose receivers have not been told yet. */
@@ -105,7 +107,9 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
                 outlet.open(++channelsOffered);
             }
             markUnflushed(outlet);
-            outlet.put(source, work.offset, work.length, queueKey);
+            if (!outlet.put(source, work.offset, work.length, queueKey)) {
+                onDropped();
+            }
             return true;
         } catch (RuntimeException e) {
             if (work.has(Post.INLINE)) {
@@ -193,6 +197,15 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
         if (failed) {
             activate();
         }
+    }
+
+    void onDropped() {
+        dropped.incrementAndGet();
+    }
+
+    @Override
+    public long dropped() {
+        return dropped.get() + socket.droppedBySenders();
     }
 
     void forget(Inlet inlet) {

@@ -14,6 +14,7 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
 
     private final int queueKey;
     private long lastSentAt;
+    private long dropped;
 
     SimDatagramPair(SimDomain domain, QueuePairConfig config, int queueKey) {
         super(domain, config);
@@ -60,6 +61,11 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
     }
 
     @Override
+    public long dropped() {
+        return machine.personality().hardware() ? 0 : dropped;
+    }
+
+    @Override
     void start(Work work) {
         lastSentAt = Math.max(lastSentAt, world.now() + machine.network.latency());
         world.at(lastSentAt, () -> {
@@ -90,6 +96,7 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
         boolean taken = working() && receives.ready();
         world.log(() -> this + (taken ? " takes" : " drops") + " a datagram of " + length + " bytes");
         if (!taken) {
+            dropped++;
             return;
         }
         Buffer receive = receives.take();

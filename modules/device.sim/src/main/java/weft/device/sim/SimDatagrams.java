@@ -15,6 +15,7 @@ final class SimDatagrams extends Watched implements ControlDatagrams {
 
     private final InetSocketAddress address;
     private final Queue<Datagram> arrived = new ArrayDeque<>();
+    private long dropped;
 
     private record Datagram(InetSocketAddress sender, byte[] bytes) {}
 
@@ -51,6 +52,8 @@ final class SimDatagrams extends Watched implements ControlDatagrams {
                 if (receiver != null && receiver.arrived.size() < BACKLOG) {
                     receiver.arrived.add(datagram);
                     receiver.changed();
+                } else if (receiver != null) {
+                    receiver.dropped++;
                 }
             });
         }
@@ -68,6 +71,11 @@ final class SimDatagrams extends Watched implements ControlDatagrams {
         }
         target.put(datagram.bytes(), 0, Math.min(datagram.bytes().length, target.remaining()));
         return datagram.sender();
+    }
+
+    @Override
+    public long dropped() {
+        return dropped;
     }
 
     @Override

@@ -39,6 +39,11 @@ record SystemDatagrams(SystemHost host, DatagramChannel channel, InetSocketAddre
     }
 
     @Override
+    public long dropped() {
+        return UdpDrops.at(address);
+    }
+
+    @Override
     public void close() {
         host.releaseNow(channel);
     }

@@ -8,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
@@ -17,6 +18,7 @@ import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
 import weft.device.internal.Addresses;
+import weft.device.internal.UdpDrops;
 
 /** A datagram queue pair on a UDP socket of its own, whose port is the pair's LID. */
 final class UdpPair extends Pair implements DatagramPair {
@@ -31,6 +33,7 @@ final class UdpPair extends Pair implements DatagramPair {
     private final Reactor reactor;
     private final DatagramChannel channel;
     private final QueuePairAddress address;
+    private final AtomicLong dropped = new AtomicLong();
     private @Nullable InetSocketAddress lastSender;
     private QueuePairAddress lastSenderAddress;
 
@@ -129,12 +132,20 @@ final class UdpPair extends Pair implements DatagramPair {
             if (length > 0) {
                 MemorySegment.copy(source, offset, buffer.memory, PREFIX, length);
             }
-            channel.send(buffer.window(0, PREFIX + length), target.socket());
+            if (channel.send(buffer.window(0, PREFIX + length), target.socket()) == 0) {
+                dropped.incrementAndGet();
+            }
         } catch (IOException _) {
-            // A datagram may be lost, and one unreachable peer must not fail a pair that serves many.
+            dropped.incrementAndGet(); // One unreachable peer must not fail a pair that serves many.
         } finally {
             device.buffers().give(buffer);
         }
+    }
+
+    @Override
+    public long dropped() {
+        return dropped.get()
+                + UdpDrops.at(new InetSocketAddress(domain.adapter().address(), address.lid()));
     }
 
     @Override
@@ -165,8 +176,11 @@ final class UdpPair extends Pair implements DatagramPair {
                 || length > TcpAdapter.LIMITS.mtu()
                 || datagram.get(Wire.I32, 0) != MAGIC
                 || datagram.get(Wire.I32, 4) != queueKey
-                || datagram.get(Wire.I32, 8) != address.number()
-                || receives.available() == 0) {
+                || datagram.get(Wire.I32, 8) != address.number()) {
+            return;
+        }
+        if (receives.available() == 0) {
+            dropped.incrementAndGet();
             return;
         }
         Receive receive = receives.take();

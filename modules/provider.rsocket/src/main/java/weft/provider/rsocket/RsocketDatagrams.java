@@ -21,6 +21,7 @@ import weft.fabric.Reason;
 import weft.provider.support.BaseDatagrams;
 import weft.provider.support.Binding;
 import weft.provider.support.CoreSettings;
+import weft.provider.support.Counters;
 import weft.provider.support.DatagramPeer;
 import weft.provider.support.FabricCore;
 import weft.provider.support.Failures;
@@ -69,7 +70,11 @@ final class RsocketDatagrams extends BaseDatagrams {
     protected Binding listen(InetSocketAddress address) throws IOException {
         ControlDatagrams bound = fabric.host().bind(address, this::onReadable);
         udp = bound;
-        return new Binding(bound.address(), List.of(device), bound::close);
+        Counters.Sample dropped = fabric.counts().sample("datagrams_dropped", bound::dropped);
+        return new Binding(bound.address(), List.of(device), () -> {
+            dropped.end();
+            bound.close();
+        });
     }
 
     @Override

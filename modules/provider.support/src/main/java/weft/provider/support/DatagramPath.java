@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import weft.device.Adapter;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
@@ -23,6 +24,9 @@ import weft.device.WorkHandler;
 final class DatagramPath implements WorkHandler {
     private static final int MOST_SENDS = 64;
     private static final int FEWEST_RECEIVES = 16;
+    // These stay posted however far the program lags, because an adapter does not say what it drops for want of them.
+    private static final int SPARE_RECEIVES = 16;
+    private static final String DROPPED = "datagrams_dropped";
 
     private final BaseDatagrams endpoint;
     private final int mtu;
@@ -32,16 +36,18 @@ final class DatagramPath implements WorkHandler {
     private final MemoryRegion buffers;
     private final DatagramPair pair;
     private final Queue<Retired> retired = new ArrayDeque<>();
-    // Receives complete in order, so the datagrams that wait for the program lie in consecutive slots.
     private final Arrival[] arrivals;
-    private int oldest;
-    private int waiting;
+    private final Queue<Arrival> waiting;
+    private final int mostWaiting;
+    private final AtomicLong dropped;
+    private final Counters.Sample droppedByDevice;
     private long posted;
     private long confirmed;
 
     private record Retired(DatagramPair.Route route, long lastPost) {}
 
     private static final class Arrival {
+        int slot;
         int length;
         long gidHigh;
         long gidLow;
@@ -55,7 +61,10 @@ final class DatagramPath implements WorkHandler {
         this.mtu = limits.mtu();
         this.slotBytes = DatagramPair.HEADER + mtu;
         this.sendSlots = Math.min(MOST_SENDS, limits.queueDepth());
-        this.receiveSlots = Math.min(Math.max(depth, FEWEST_RECEIVES), limits.queueDepth());
+        this.receiveSlots = Math.min(Math.max(depth, FEWEST_RECEIVES) + SPARE_RECEIVES, limits.queueDepth());
+        this.mostWaiting = Math.max(receiveSlots - SPARE_RECEIVES, Math.ceilDiv(receiveSlots, 2));
+        this.waiting = new ArrayDeque<>(mostWaiting);
+        this.dropped = endpoint.fabric.counts().named(DROPPED);
         this.arrivals = new Arrival[receiveSlots];
         ProtectionDomain domain = endpoint.fabric.regions().domain(adapter);
         QueuePairConfig config =
@@ -72,6 +81,7 @@ final class DatagramPath implements WorkHandler {
             postReceive(slot);
         }
         pair.flush();
+        this.droppedByDevice = endpoint.fabric.counts().sample(DROPPED, pair::dropped);
     }
 
     int mtu() {
@@ -112,16 +122,13 @@ final class DatagramPath implements WorkHandler {
 
     /** Passes on the oldest datagram and reuses its slot, or returns false if none is waiting. */
     boolean passOnOne() {
-        if (waiting == 0) {
+        Arrival it = waiting.poll();
+        if (it == null) {
             return false;
         }
-        int slot = oldest;
-        oldest = slot + 1 == receiveSlots ? 0 : slot + 1;
-        waiting--;
-        Arrival it = arrivals[slot];
-        long start = (long) slot * slotBytes + DatagramPair.HEADER;
+        long start = (long) it.slot * slotBytes + DatagramPair.HEADER;
         endpoint.onDatagram(buffers.segment(), start, it.length, it.gidHigh, it.gidLow, it.lid, it.number);
-        postReceive(slot);
+        postReceive(it.slot);
         return true;
     }
 
@@ -130,6 +137,7 @@ final class DatagramPath implements WorkHandler {
     }
 
     void close() {
+        droppedByDevice.end();
         pair.close();
         confirmed = posted;
         closeRetired();
@@ -156,14 +164,20 @@ final class DatagramPath implements WorkHandler {
 
     @Override
     public void onDatagram(long id, int length, long gidHigh, long gidLow, int lid, int number) {
+        endpoint.queue.schedule(endpoint);
+        if (waiting.size() == mostWaiting) {
+            dropped.incrementAndGet();
+            postReceive((int) id);
+            return;
+        }
         Arrival arrival = arrivals[(int) id];
+        arrival.slot = (int) id;
         arrival.length = length;
         arrival.gidHigh = gidHigh;
         arrival.gidLow = gidLow;
         arrival.lid = lid;
         arrival.number = number;
-        waiting++;
-        endpoint.queue.schedule(endpoint);
+        waiting.add(arrival);
     }
 
     @Override
