@@ -3,6 +3,7 @@ package weft.conformance.fabric;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static weft.fabric.EndpointKind.MESSAGE;
+import static weft.fabric.EndpointKind.STREAM;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -25,6 +26,7 @@ import weft.fabric.Reason;
 /** Every way for a connection to end. */
 public abstract class ClosingContract {
     private static final int CHUNK = 60_000;
+    private static final Duration PAST_EVERY_TIME_OUT = Duration.ofSeconds(65);
 
     /** For the suite. */
     protected ClosingContract() {}
@@ -69,6 +71,33 @@ public abstract class ClosingContract {
         link.far().receive().expect(CompletionKind.END);
         link.far().receive().expect(CompletionKind.END);
         link.far().endpoint.closeAndWait();
+    }
+
+    @OnEachFabric(STREAM)
+    void allThatAStreamAcceptedWaitsForAReaderThatStartsAfterTheClose(Rig rig) throws IOException {
+        for (int smallWrites : new int[] {0, 60}) {
+            Rig.Link link = rig.connect();
+            Peer writer = link.near();
+            for (int i = 0; i < smallWrites; i++) {
+                offer(writer, 10);
+                rig.run(rig.stage.moment().toNanos() / 20, () -> false);
+            }
+            while (rig.run(rig.stage.moment().toNanos(), () -> offer(writer, 100_000) > 0)) {}
+
+            writer.endpoint.closeAndWait();
+            if (rig.stage.simulation() != null) {
+                rig.stage.sleep(PAST_EVERY_TIME_OUT.toNanos());
+            }
+            link.far().read((int) writer.sent);
+            link.far().readEnd();
+        }
+    }
+
+    /** Writes as many of the next bytes as the stream takes now. */
+    private static int offer(Peer writer, int length) throws IOException {
+        int count = writer.stream().write(Bytes.of(length, writer.sent), 0, length);
+        writer.sent += count;
+        return count;
     }
 
     @OnEachFabric

@@ -90,6 +90,11 @@ final class Connection {
         credits.keepaliveDue = true;
     }
 
+    /** Has the peer told, in a NOOP since it may be holding every credit, that this side is closing. */
+    void sayClosing() {
+        credits.closingDue = true;
+    }
+
     /** Ends the transfers whose last message has reached the peer. */
     void reap() {
         outbox.reap();

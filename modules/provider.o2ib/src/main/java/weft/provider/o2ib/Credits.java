@@ -33,6 +33,8 @@ class Credits {
     boolean noopQueued;
     int noopsInFlight;
     boolean keepaliveDue;
+    /** Whether the next NOOP is to say {@link Wire#CLOSING}. No other message can stand in for that one. */
+    boolean closingDue;
 
     Credits(int version, int depth) {
         this.depth = depth;
@@ -109,6 +111,7 @@ class Credits {
             credits--;
         } else if (lane == Lane.NOOP) {
             noopQueued = false;
+            closingDue = false;
             noopsInFlight++;
             credits -= version1 ? 1 : 0;
         } else {
@@ -158,7 +161,7 @@ class Credits {
     }
 
     private boolean hasNews() {
-        return owed >= highWater || keepaliveDue;
+        return owed >= highWater || keepaliveDue || closingDue;
     }
 
     /** Whether waiting for an ordinary message to carry the credits might mean waiting for ever. */
@@ -168,7 +171,7 @@ class Credits {
 
     /** Whether version 1 may spend its last credit so. The peer never holds a NOOP, so that credit comes back. */
     boolean deservesLastCredit(Lane lane) {
-        return lane == Lane.NOOP && owed > 0;
+        return lane == Lane.NOOP && (owed > 0 || closingDue);
     }
 
     private boolean affords(Lane lane) {

@@ -42,6 +42,11 @@ final class Encoder {
 
     // Each of the following writes a body, and returns the length of its message.
 
+    int closingNoop() {
+        putInt(Wire.BODY, Wire.CLOSING);
+        return Wire.BODY + Integer.BYTES;
+    }
+
     int immediate(Envelope envelope, MemorySegment payload, long offset) {
         int length = envelope.payloadLength();
         MemorySegment.copy(payload, ValueLayout.JAVA_BYTE, offset, message, Wire.PAYLOAD, length);

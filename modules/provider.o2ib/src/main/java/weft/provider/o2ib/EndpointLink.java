@@ -41,6 +41,7 @@ final class EndpointLink implements MessageLink {
     private Host.@Nullable Timer linger;
     private boolean established;
     private boolean closing;
+    private boolean saidClosing;
     private boolean released;
 
     EndpointLink(Session session, Site site, Opening opening) {
@@ -128,12 +129,21 @@ final class EndpointLink implements MessageLink {
             session.ended();
             return;
         }
+        if (closing && !saidClosing && (!session.sends().isEmpty() || !now.sender.hasRoom())) {
+            saidClosing = true;
+            connection.sayClosing();
+        }
         connection.push();
-        if (now.receiver.peerClosed()) {
+        if (isPeerDone(now)) {
             awaitDisconnection();
         } else if (reminder == null) {
             remindIfHolding(now);
         }
+    }
+
+    /** Two sides that both close owe each other nothing, and in version 1 may have spent their last credits to say so. */
+    private boolean isPeerDone(Open now) {
+        return now.receiver.peerClosed() || (closing && now.connection.inbox.isPeerClosing());
     }
 
     private void awaitDisconnection() {
@@ -157,7 +167,7 @@ final class EndpointLink implements MessageLink {
     private void end(IOException cause) {
         Reason reason = Failures.reason(cause);
         boolean ownFault = reason == Reason.MESSAGE_TOO_LONG || reason == Reason.PROTOCOL;
-        if (open != null && open.receiver.peerClosed() && !ownFault) {
+        if (open != null && isPeerDone(open) && !ownFault) {
             session.ended();
         } else {
             session.fail(open == null ? cause : open.connection.explain(cause));

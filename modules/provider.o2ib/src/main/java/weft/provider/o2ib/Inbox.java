@@ -19,6 +19,7 @@ final class Inbox {
     private final Bulk bulk;
     private final Outbox outbox;
     private long arrivals;
+    private boolean peerClosing;
     // The buffer of an IMMEDIATE that has been read and is yet to be posted again.
     private int spent = NONE;
 
@@ -52,6 +53,11 @@ final class Inbox {
     /** How many messages have arrived. */
     long arrivals() {
         return arrivals;
+    }
+
+    /** Whether the peer has said that it is closing. */
+    boolean isPeerClosing() {
+        return peerClosing;
     }
 
     /** Settles a PUT_REQ by asking for its first bytes, at least one. */
@@ -129,7 +135,7 @@ final class Inbox {
 
     private void handle(Message message, MessageType type) throws ProtocolException {
         switch (type) {
-            case NOOP -> {}
+            case NOOP -> peerClosing |= message.saysClosing();
             case PUT_ACK -> onPutAck(message);
             case PUT_NAK -> onPutNak(message);
             case PUT_DONE -> onWritten(message, MessageType.PUT_ACK, type);

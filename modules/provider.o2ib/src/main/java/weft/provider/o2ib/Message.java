@@ -82,6 +82,11 @@ final class Message {
         }
     }
 
+    /** Whether a NOOP says {@link Wire#CLOSING}. */
+    boolean saysClosing() {
+        return length >= Wire.BODY + Integer.BYTES && getInt(Wire.BODY) == Wire.CLOSING;
+    }
+
     /** Checks the LNet header of an IMMEDIATE, PUT_REQ or GET_REQ. */
     void checkEnvelope(MessageType type) throws ProtocolException {
         int kind = kind();

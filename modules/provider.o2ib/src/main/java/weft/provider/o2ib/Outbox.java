@@ -138,7 +138,7 @@ final class Outbox {
 
     private int encodeBody(Transfer transfer) {
         return switch (transfer.type) {
-            case NOOP -> Wire.BODY;
+            case NOOP -> credits.closingDue ? encoder.closingNoop() : Wire.BODY;
             case IMMEDIATE -> encoder.immediate(transfer.envelope, transfer.segment, transfer.offset);
             case PUT_REQ -> encoder.putRequest(transfer.envelope, transfer.cookie);
             case GET_REQ -> encoder.getRequest(transfer.envelope, transfer.cookie, transfer.sink);

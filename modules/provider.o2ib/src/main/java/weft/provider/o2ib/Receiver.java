@@ -1,24 +1,34 @@
 package weft.provider.o2ib;
 
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.provider.support.CompletionSink;
 import weft.provider.support.Failures;
+import weft.provider.support.HeldMessages;
 import weft.provider.support.Operation;
 import weft.provider.support.Operations;
 
 /**
  * An endpoint's receives. Pieces are placed in the order of their arrival, and held, with their credits, while no
  * receive is posted. Receives complete in order, though an IMMEDIATE lands before an earlier rendezvous does.
+ *
+ * <p>Once the peer is closing, a message that finds no receive gets a stand-in, and then waits in {@link HeldMessages}.
  */
 final class Receiver implements Outcome {
-
     private final Connection connection;
-    private final Operations receives;
+    private final Operations posted;
+    private final Operations standIns = new Operations(new StandInSink(), 0, 1);
+    private final HeldMessages taken = new HeldMessages(HeldMessages.CONNECTION_BYTES);
     private final IntQueue held;
+
+    // The queue that pieces are placed in: the posted receives or the stand-ins. It changes only while it is empty.
+    private Operations receives;
+    private MemorySegment standInBuffer = MemorySegment.NULL;
 
     // What the next piece to arrive must continue.
     private long arrivingLength;
@@ -32,8 +42,8 @@ final class Receiver implements Outcome {
     private boolean connected = true;
 
     Receiver(Connection connection, Operations receives) {
-
         this.connection = connection;
+        this.posted = receives;
         this.receives = receives;
         this.held = new IntQueue(connection.terms.depth());
     }
@@ -100,6 +110,7 @@ final class Receiver implements Outcome {
         while (!held.isEmpty() && settle(connection.held(held.peek()))) {
             held.remove();
         }
+        taken.passTo(posted);
     }
 
     private boolean settle(Message piece) throws IOException {
@@ -108,16 +119,29 @@ final class Receiver implements Outcome {
             connection.inbox.drop(piece);
             return true;
         }
+        int length = (int) piece.userData();
+        if (receives.isEmpty() && connection.inbox.isPeerClosing()) {
+            chooseReceives(length);
+        }
         Operation receive = receives.next();
         if (receive == null) {
             return false;
         }
-        int length = (int) piece.userData();
         if (length > receive.length) {
             refuse(length, receive.length);
             return false;
         }
         return place(piece, receive, length);
+    }
+
+    /** Finds a closing peer's next message a place behind those that were taken before it. */
+    private void chooseReceives(int length) throws FabricException {
+        taken.passTo(posted);
+        receives = posted.isEmpty() ? standIns : posted;
+        if (posted.isEmpty() && taken.hasRoom(length)) {
+            standInBuffer = MemorySegment.ofArray(new byte[length]);
+            standIns.add(Operation.Type.RECEIVE, standInBuffer, 0, length, 0);
+        }
     }
 
     private boolean place(Message piece, Operation receive, int length) throws IOException {
@@ -189,6 +213,19 @@ final class Receiver implements Outcome {
         connected = false;
         while (dropping && !held.isEmpty()) {
             held.remove();
+        }
+    }
+
+    private final class StandInSink implements CompletionSink {
+        @Override
+        public void add(CompletionKind kind, long context, int length, long value, long source) {
+            taken.add(kind, length, 0, source, standInBuffer);
+            standInBuffer = MemorySegment.NULL;
+        }
+
+        @Override
+        public void addFailure(long context, long source, FabricException failure) {
+            throw new IllegalStateException("a stand-in is as long as its message, so nothing fails it", failure);
         }
     }
 }

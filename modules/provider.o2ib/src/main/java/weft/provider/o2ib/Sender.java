@@ -54,7 +54,8 @@ final class Sender implements Outcome {
         }
     }
 
-    private boolean hasRoom() throws DeviceException {
+    /** Posts what the credits allow, and returns whether that was all. */
+    boolean hasRoom() throws DeviceException {
         if (connection.hasBacklog()) {
             connection.post();
         }

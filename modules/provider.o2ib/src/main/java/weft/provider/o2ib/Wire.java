@@ -29,6 +29,9 @@ final class Wire {
     static final int DESTINATION_STAMP = 40;
     static final int BODY = 48;
 
+    /** The body, of 4 bytes, of the NOOP with which an endpoint says that its close waits for the peer. */
+    static final int CLOSING = 1;
+
     static final int PAYLOAD = BODY + Envelope.BYTES;
     static final int LARGEST_IMMEDIATE = LARGEST_MESSAGE - PAYLOAD;
     static final int REQUEST_COOKIE = PAYLOAD;

@@ -137,6 +137,44 @@ class EndpointTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"version=1", "version=2", "peer_credits=1"})
+    void aCloseWaitsOnlyForWhatThePeerCannotHold(String setting) throws FabricException {
+        Pair pair = connect(Personality.INFINIBAND, setting);
+        int[] lengths = new int[40];
+        Arrays.setAll(lengths, i -> i % 3 * 3000);
+        lengths[20] = Framing.PIECE + 1;
+        send(pair.near(), lengths);
+        world.simulation.runFor(SECOND);
+        pair.near().close();
+        world.simulation.runFor(Duration.ofMillis(100));
+        assertThat(pair.near().state()).isEqualTo(EndpointState.CLOSED);
+        expect(pair.far(), lengths);
+
+        pair = client.connect(server, MESSAGES);
+        send(pair.near(), 9000, 2_000_000, 9000);
+        pair.near().close();
+        world.simulation.runFor(SECOND);
+        assertThat(pair.near().state()).isEqualTo(EndpointState.CLOSING);
+        expect(pair.far(), 9000, 2_000_000, 9000);
+        pair.near().closeAndWait();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {100, 9000})
+    void twoSidesThatSpendTheirLastCreditsOnClosingStillEndInOrder(int length) throws FabricException {
+        Pair pair = connect(Personality.INFINIBAND, "version=1");
+        int[] lengths = new int[40];
+        Arrays.fill(lengths, length);
+        for (Endpoint endpoint : List.of(pair.near(), pair.far())) {
+            send(endpoint, lengths);
+            endpoint.close();
+        }
+        world.simulation.runFor(SECOND.multipliedBy(3));
+
+        assertThat(List.of(pair.near().state(), pair.far().state())).containsOnly(EndpointState.CLOSED);
+    }
+
+    @ParameterizedTest
     @ValueSource(ints = {100, 9000})
     void twoSidesThatCloseWithUnreadDataDoNotWaitForEachOther(int length) throws FabricException {
         Pair pair = connect(Personality.INFINIBAND, "version=1");
