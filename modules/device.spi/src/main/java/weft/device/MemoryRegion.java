@@ -19,9 +19,13 @@ public interface MemoryRegion extends AutoCloseable {
     /** The key that a peer presents. */
     int remoteKey();
 
-    /** Copies out bytes that a peer has written, in the way that is fastest for this memory. */
+    /**
+     * Copies out bytes that a peer has written, in the way that is fastest for this memory.
+     *
+     * @throws BadBufferException if the target cannot be written
+     */
     default void copyTo(long offset, MemorySegment target, long targetOffset, int length) {
-        MemorySegment.copy(segment(), offset, target, targetOffset, length);
+        BufferAccess.toBuffer(segment(), offset, target, targetOffset, length);
     }
 
     /**

@@ -6,8 +6,8 @@ public enum Status {
     FLUSHED("the queue pair had already failed"),
     /** The message was longer than the receive, or than the device allows. */
     LOCAL_LENGTH("a message was longer than its buffer"),
-    /** The local key, bounds or arena of a buffer were wrong. */
-    LOCAL_PROTECTION("a local buffer was not registered, or has been freed"),
+    /** The local key or bounds of a buffer were wrong, or its memory was gone. */
+    LOCAL_PROTECTION("a local buffer was not registered, has been freed, or maps a file that has been truncated"),
     /** The remote key, bounds or rights were wrong. */
     REMOTE_ACCESS("remote memory was named with a wrong key, range or right"),
     /** The peer could not take the operation: its receive was too short, or an atomic was misaligned. */

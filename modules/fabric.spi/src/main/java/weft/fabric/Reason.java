@@ -30,7 +30,7 @@ public enum Reason {
     PROTOCOL,
     /** A message was longer than its receive. */
     MESSAGE_TOO_LONG,
-    /** A buffer was freed under its operation. */
+    /** A buffer was freed under its operation, or the file that it maps was truncated. */
     BAD_BUFFER,
     /** The adapter failed or was removed. */
     DEVICE_FAILED,

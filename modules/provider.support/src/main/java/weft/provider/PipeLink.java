@@ -2,6 +2,7 @@ package weft.provider;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import weft.device.BufferAccess;
 import weft.provider.support.Session;
 import weft.provider.support.StreamLink;
 
@@ -14,7 +15,14 @@ record PipeLink(Session session, Pipe pipe) implements StreamLink {
 
     @Override
     public int write(MemorySegment source, long offset, int length) {
-        return pipe.write(source, offset, length);
+        BufferAccess.probe(source, offset, length);
+        try {
+            int count = pipe.write(source, offset, length);
+            BufferAccess.raiseFault(source);
+            return count;
+        } catch (RuntimeException | InternalError e) {
+            throw BufferAccess.blame(e, source);
+        }
     }
 
     @Override
@@ -36,7 +44,13 @@ record PipeLink(Session session, Pipe pipe) implements StreamLink {
     public int peek(MemorySegment target, long offset, int length) {
         int count = Math.min(length, pipe.available());
         if (count > 0) {
-            pipe.peek(target, offset, count);
+            BufferAccess.probe(target, offset, count);
+            try {
+                pipe.peek(target, offset, count);
+                BufferAccess.raiseFault(target);
+            } catch (RuntimeException | InternalError e) {
+                throw BufferAccess.blame(e, target);
+            }
         }
         return count;
     }

@@ -23,7 +23,7 @@ public abstract class DatagramContract {
     /** For the suite. */
     protected DatagramContract() {}
 
-    private record Mailbox(Node node, DatagramEndpoint endpoint, Queue<Op> receives) {
+    record Mailbox(Node node, DatagramEndpoint endpoint, Queue<Op> receives) {
         static Mailbox bind(Rig rig, boolean onServer) throws IOException {
             Node node = onServer ? rig.server() : rig.client();
             return new Mailbox(
@@ -36,7 +36,11 @@ public abstract class DatagramContract {
 
         /** Sends to different peers may complete in any order, since one may wait to be resolved. */
         Op send(DatagramEndpoint.Peer to, int length) throws IOException {
-            MemorySegment source = Bytes.of(length, length);
+            return send(to, Bytes.of(length, length));
+        }
+
+        Op send(DatagramEndpoint.Peer to, MemorySegment source) throws IOException {
+            int length = (int) source.byteSize();
             return node.post(new ArrayDeque<>(), context -> endpoint.send(to, source, 0, length, context));
         }
 

@@ -1,29 +1,30 @@
 package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** The local memory of a posted operation. */
 class Buffer {
-    private static final int LARGE = 64 * 1024;
 
     long id;
-    MemorySegment segment = MemorySegment.NULL;
+
     long offset;
     int length;
     int localKey;
 
-    /** Stores a reference only if it differs, since that can cost a fence. */
-    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
-    final void hold(MemorySegment memory) {
-        if (segment != memory) {
-            segment = memory;
-        }
+    // Null when there is none, because storing any other reference can cost a fence.
+    private @Nullable MemorySegment segment;
+
+    final MemorySegment segment() {
+        return segment == null ? MemorySegment.NULL : segment;
     }
 
-    /** Lets a large buffer be collected. */
+    final void hold(MemorySegment memory) {
+        segment = memory;
+    }
+
+    /** Lets the memory be collected. */
     final void letGo() {
-        if (segment.byteSize() > LARGE && length > Entry.CARRIED) {
-            segment = MemorySegment.NULL;
-        }
+        segment = null;
     }
 }

@@ -33,8 +33,11 @@ final class Domain implements ProtectionDomain {
         return regions.find(key);
     }
 
-    /** Whether a local buffer needs no key or has the right one. */
+    /** Whether a local buffer lies inside its segment, and needs no key or has the right one. */
     boolean permits(MemorySegment segment, long offset, int length, int localKey) {
+        if (length != 0 && (length < 0 || offset < 0 || offset > segment.byteSize() - length)) {
+            return false;
+        }
         if (localKey == MemoryRegion.NO_KEY || length == 0) {
             return true;
         }

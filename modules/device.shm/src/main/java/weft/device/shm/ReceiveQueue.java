@@ -75,6 +75,14 @@ class ReceiveQueue extends Fifo<Buffer> {
         return emptyAhead > 0 ? EMPTY : get(0);
     }
 
+    /** Forgets every receive without reporting it. */
+    final void discard() {
+        emptyAhead = 0;
+        while (!isEmpty()) {
+            take();
+        }
+    }
+
     /** Removes the first receive and returns its id. */
     final long take() {
         if (emptyAhead > 0) {

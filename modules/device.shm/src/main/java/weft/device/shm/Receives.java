@@ -2,11 +2,11 @@ package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.Host;
 import weft.device.PathOptions;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
-import weft.linux.Copies;
 
 /** Where one queue pair's receives come from: its own queue, or a shared one. Not thread-safe. */
 final class Receives extends ReceiveQueue {
@@ -71,16 +71,16 @@ final class Receives extends ReceiveQueue {
         if (length > receive.length) {
             return Status.LOCAL_LENGTH;
         }
-        if (!domain.permits(receive.segment, receive.offset, receive.length, receive.localKey)) {
+        if (!domain.permits(receive.segment(), receive.offset, receive.length, receive.localKey)) {
             return Status.LOCAL_PROTECTION;
         }
         try {
             if (piece > 0) {
-                Copies.copy(Mapped.ALL, payload, receive.segment, receive.offset + at, piece);
+                Transfers.toBuffer(Mapped.ALL, payload, receive.segment(), receive.offset + at, piece);
             }
             return null;
-        } catch (RuntimeException _) {
-            return Status.LOCAL_PROTECTION; // Freed, confined, read-only or out of bounds.
+        } catch (BadBufferException _) {
+            return Status.LOCAL_PROTECTION;
         }
     }
 

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.MemoryRegion;
-import weft.linux.Copies;
 import weft.linux.Linux;
 
 /** A memory region. One that has a file can be lent to peers, which then reach it directly. */
@@ -46,7 +45,7 @@ final class Region extends Span implements MemoryRegion {
 
     @Override
     public void copyTo(long offset, MemorySegment target, long targetOffset, int length) {
-        Copies.copy(memory, offset, target, targetOffset, length);
+        Transfers.toBuffer(memory, offset, target, targetOffset, length);
     }
 
     boolean isClosed() {

@@ -1,10 +1,9 @@
 package weft.device.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.PathOptions;
 import weft.device.Post;
 
@@ -16,7 +15,9 @@ final class Requester extends RingWriter {
     /** Small enough for the two ends to copy at the same time. */
     static final int PIECE = 32 * 1024;
 
-    private static final int PIECES_PER_CALL = Lane.BULK_BYTES / PIECE;
+    /** The bytes that one poll, or one batch of posts, may copy. The caller holds a lock that others wait for. */
+    static final int BUDGET = 1 << 20;
+
     private static final long NOT_BLOCKED = -1;
 
     private final Channel channel;
@@ -26,6 +27,7 @@ final class Requester extends RingWriter {
     private long flushed;
     private long nudged;
     private long blockedAt = NOT_BLOCKED;
+    private int budget = BUDGET;
 
     // The peer's receives as last seen.
     private long receivesUsed;
@@ -74,7 +76,7 @@ final class Requester extends RingWriter {
 
     /** The short way for a plain write or a read of mapped memory. Returns false if it has to go the long way. */
     boolean accessNow(int right, MemorySegment buffer, long offset, int length, long address, int key) {
-        Window window = length > 0 ? windows.find(key, right, address, length) : null;
+        Window window = length > 0 && length <= BUDGET ? windows.find(key, right, address, length) : null;
         if (window == null || channel.peerHasEnded() || !hasConsumed(ordering.last())) {
             return false;
         }
@@ -85,7 +87,7 @@ final class Requester extends RingWriter {
                 window.read(buffer, offset, length, address);
             }
             return true;
-        } catch (RuntimeException _) {
+        } catch (BadBufferException _) {
             return false; // The buffer cannot be used. The long way meets that again, and knows what to do.
         }
     }
@@ -125,6 +127,10 @@ final class Requester extends RingWriter {
         return look() != blockedAt;
     }
 
+    void renewBudget() {
+        budget = BUDGET;
+    }
+
     /** Whether anything was published since the last call. */
     boolean takeUnflushed() {
         boolean any = flushed != position();
@@ -152,11 +158,9 @@ final class Requester extends RingWriter {
     }
 
     private boolean transmitAllButLast(Work work, MemorySegment source) {
-        Objects.checkFromIndexSize(work.offset, work.length, source.byteSize());
-        for (int pieces = 0; work.length - work.progress > PIECE; pieces++) {
-            if (pieces == PIECES_PER_CALL) {
-                blockedAt = NOT_BLOCKED;
-                return false;
+        while (work.length - work.progress > PIECE) {
+            if (budget < PIECE) {
+                return pause();
             }
             if (!hasRoom(PIECE)) {
                 return block();
@@ -164,6 +168,7 @@ final class Requester extends RingWriter {
             put(source, work.offset + work.progress, PIECE);
             publish(control(work, work.kind), PIECE, work.length, work.address, work.key, work.immediate);
             work.progress += PIECE;
+            budget -= PIECE;
         }
         return true;
     }
@@ -173,7 +178,17 @@ final class Requester extends RingWriter {
         if (announced && !hasRoom(0)) {
             return block();
         }
-        window.write(source, work.offset, work.length, work.address, announced);
+        if (work.has(Post.INLINE) && work.length > BUDGET) {
+            return false; // An inline post is done at once or declined.
+        }
+        int from = work.copied;
+        int piece = work.has(Post.INLINE) ? work.length : spend(work.length - from);
+        boolean last = from + piece == work.length;
+        window.write(source, work.offset + from, piece, work.address + from, announced || !last);
+        work.copied += piece;
+        if (!last) {
+            return pause();
+        }
         if (announced) {
             boolean sure = hasReceiveFor(work);
             announce(work, Entry.WRITTEN, 0, sure);
@@ -192,14 +207,29 @@ final class Requester extends RingWriter {
             return holdBack();
         }
         if (work.kind == Entry.READ) {
-            window.read(target, work.offset, work.length, work.address);
-        } else {
-            target.set(JAVA_LONG_UNALIGNED, work.offset, 0); // A bad buffer must fail before the word changes.
-            long old = Transfers.atomic(
-                    work.kind, window.memory, work.address - window.address, work.operand, work.replacement);
-            target.set(JAVA_LONG_UNALIGNED, work.offset, old);
+            int piece = spend(work.length - work.copied);
+            window.read(target, work.offset + work.copied, piece, work.address + work.copied);
+            work.copied += piece;
+            return work.copied == work.length || pause();
         }
+        BufferAccess.setLong(target, work.offset, 0); // A bad buffer must fail before the word changes.
+        long old = Transfers.atomic(
+                work.kind, window.memory, work.address - window.address, work.operand, work.replacement);
+        BufferAccess.setLong(target, work.offset, old);
         return true;
+    }
+
+    /** Returns how much of a direct copy to do now. A short rest is included, so that a write's last word stays whole. */
+    private int spend(int wanted) {
+        int piece = wanted <= budget + Entry.CARRIED ? wanted : budget;
+        budget = Math.max(0, budget - piece);
+        return piece;
+    }
+
+    /** Leaves the rest of an operation to the next poll, which need not wait for the peer. */
+    private boolean pause() {
+        blockedAt = NOT_BLOCKED;
+        return false;
     }
 
     /** Asks the peer to do a read or an atomic. */

@@ -1,7 +1,8 @@
 package weft.device.shm;
 
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.Status;
 import weft.device.WorkHandler;
 
@@ -93,9 +94,9 @@ final class Responder extends RingReader {
             return false;
         }
         try {
-            MemorySegment.copy(
+            BufferAccess.toBuffer(
                     Mapped.ALL, Mapped.at(entry, Entry.HEADER), region.memory, address - region.address, length);
-        } catch (IllegalStateException | WrongThreadException _) {
+        } catch (BadBufferException _) {
             return false;
         }
         consumeCarried(length);
@@ -183,8 +184,8 @@ final class Responder extends RingReader {
             }
             try {
                 long to = address - region.address + progress;
-                Transfers.place(Mapped.ALL, payload(piece), region.memory, to, piece, announced);
-            } catch (IllegalStateException | WrongThreadException _) {
+                Transfers.placeInBuffer(Mapped.ALL, payload(piece), region.memory, to, piece, announced);
+            } catch (BadBufferException _) {
                 return refuseFreedMemory();
             }
         }
@@ -206,7 +207,7 @@ final class Responder extends RingReader {
             }
             try {
                 responses.put(region.memory, address - region.address + progress, piece);
-            } catch (IllegalStateException | WrongThreadException _) {
+            } catch (BadBufferException _) {
                 return refuseFreedMemory();
             }
             respond(piece);
@@ -233,7 +234,7 @@ final class Responder extends RingReader {
             long replacement = word(Entry.HEADER + Long.BYTES);
             responses.putWords(
                     Transfers.atomic(kind, region.memory, address - region.address, operand, replacement), 0);
-        } catch (IllegalStateException | WrongThreadException _) {
+        } catch (BadBufferException _) {
             return refuseFreedMemory();
         }
         respond(Long.BYTES);
@@ -286,7 +287,7 @@ final class Responder extends RingReader {
     }
 
     private boolean refuseFreedMemory() {
-        return refuse(Status.REMOTE_ACCESS, "the peer named registered memory that has been freed");
+        return refuse(Status.REMOTE_ACCESS, "the peer named registered memory that has been freed or truncated");
     }
 
     private boolean refuse(Status status, String detail) {

@@ -1,7 +1,7 @@
 package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
-import weft.linux.Copies;
+import weft.device.BufferAccess;
 
 /** The one writer of a {@link Lane}. Not thread-safe. */
 class RingWriter {
@@ -60,7 +60,9 @@ class RingWriter {
         long to = piece <= Entry.CARRIED
                 ? Lane.slotOffset(position) + Entry.HEADER
                 : Lane.bulkOffset(Lane.bulkStart(bulkPosition, piece));
-        Copies.copy(source, offset, Mapped.ALL, lane + to, piece);
+        if (piece > 0) {
+            Transfers.fromBuffer(source, offset, Mapped.ALL, lane + to, piece);
+        }
     }
 
     /** Whether the longest entry that carries its payload fits, as far as we know without looking. */
@@ -75,7 +77,9 @@ class RingWriter {
     void carry(int control, MemorySegment source, long offset, int length, long address, int key, int immediate) {
         long start = position;
         long entry = lane + Lane.slotOffset(start);
-        MemorySegment.copy(source, offset, Mapped.ALL, Mapped.at(entry, Entry.HEADER), length);
+        if (length > 0) {
+            BufferAccess.fromBuffer(source, offset, Mapped.ALL, Mapped.at(entry, Entry.HEADER), length);
+        }
         stamp(entry, start, Entry.shape(control, length, length), address, key, immediate);
         position = start + Entry.slotsToCarry(length);
     }

@@ -46,6 +46,7 @@ final class SendQueue extends Fifo<Work> {
         work.localKey = localKey;
         work.flags = flags;
         work.progress = 0;
+        work.copied = 0;
         work.confirmAt = 0;
         return work;
     }
@@ -113,6 +114,13 @@ final class SendQueue extends Fifo<Work> {
     /** Frees the entries that wait for a signalled completion, since none will come. */
     void releaseUnsignalled() {
         released = isEmpty() ? posted : first().sequence - 1;
+    }
+
+    /** Forgets every operation without reporting it. */
+    void discard() {
+        while (!isEmpty()) {
+            remove();
+        }
     }
 
     private Work remove() {

@@ -2,10 +2,10 @@ package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import weft.device.BadBufferException;
 import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.Status;
-import weft.linux.Copies;
 
 /** What a reliable pair has once it shares a channel with its peer. Moves its send queue along. Not thread-safe. */
 final class Session {
@@ -37,11 +37,11 @@ final class Session {
     boolean issue(Work work, MemorySegment buffer) {
         try {
             return pair.check(work, buffer, Entry.LONGEST_MESSAGE) && requester.issue(work, buffer);
-        } catch (RuntimeException e) {
+        } catch (BadBufferException e) {
             if (work.has(Post.INLINE)) {
                 throw e;
             }
-            work.failure = Status.LOCAL_PROTECTION; // Freed, confined, read-only or out of bounds.
+            work.failure = Status.LOCAL_PROTECTION;
             return false;
         }
     }
@@ -80,12 +80,13 @@ final class Session {
     }
 
     private int issueBacklog() {
+        requester.renewBudget();
         int done = 0;
         while (done < Pair.REPORTS_PER_POLL && sends.hasBacklog()) {
             Work work = sends.firstOfBacklog();
-            int before = work.progress;
-            if (work.failure != null || !issue(work, work.segment)) {
-                return work.progress != before ? done + 1 : done;
+            int before = work.progress + work.copied;
+            if (work.failure != null || !issue(work, work.segment())) {
+                return work.progress + work.copied != before ? done + 1 : done;
             }
             sends.markIssued(work);
             done++;
@@ -109,9 +110,9 @@ final class Session {
         }
         try {
             long to = work.offset + work.length - work.progress;
-            Copies.copy(Mapped.ALL, responses.payload(piece), work.segment, to, piece);
-        } catch (RuntimeException _) {
-            pair.failSend(Status.LOCAL_PROTECTION); // Freed, confined, read-only or out of bounds.
+            Transfers.toBuffer(Mapped.ALL, responses.payload(piece), work.segment(), to, piece);
+        } catch (BadBufferException _) {
+            pair.failSend(Status.LOCAL_PROTECTION);
             return true;
         }
         work.progress -= piece;

@@ -41,7 +41,7 @@ final class SharedReceives implements SharedReceiveQueue {
             return false;
         }
         Buffer first = receives.first();
-        own.add(first.id, first.segment, first.offset, first.length, first.localKey);
+        own.add(first.id, first.segment(), first.offset, first.length, first.localKey);
         receives.take();
         return true;
     }
@@ -57,5 +57,6 @@ final class SharedReceives implements SharedReceiveQueue {
     @Override
     public void close() {
         closed = true;
+        receives.discard();
     }
 }

@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
+import weft.device.BadBufferException;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.MemoryRegion;
@@ -65,7 +66,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
                 sends.addDone(id, flags);
                 return true;
             }
-        } catch (RuntimeException _) {
+        } catch (BadBufferException _) {
             // The source cannot be read. The long way meets that again, and knows what to do.
         }
         Work work = sends.prepare(Entry.SEND, id, offset, length, localKey, flags);
@@ -90,7 +91,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
                 sends.addDone(id, flags);
                 return true;
             }
-        } catch (RuntimeException _) {
+        } catch (BadBufferException _) {
             // As for a send.
         }
         Work work = sends.prepare(Entry.WRITE, id, offset, length, localKey, flags);
@@ -126,6 +127,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         return requester != null
                 && disconnection == null
                 && sends.isClear()
+                && domain.permits(buffer, offset, length, MemoryRegion.NO_KEY)
                 && requester.accessNow(right, buffer, offset, length, address, key);
     }
 
@@ -213,7 +215,11 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         if (receivesUnshown) {
             showReceives();
         }
-        if (requester != null && requester.takeUnflushed()) {
+        if (requester == null) {
+            return;
+        }
+        requester.renewBudget();
+        if (requester.takeUnflushed()) {
             // After the reply, which the miss would delay, but before waking a peer that may wait for it.
             showProgress();
             wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
@@ -226,6 +232,16 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         if (!ready || current == null) {
             return reportFailures();
         }
+        try {
+            return advance(current);
+        } catch (RuntimeException bug) {
+            // A pair that went on would throw again, from every poll of a queue that others share.
+            lose(Status.DEVICE_FAILED, "an internal error occurred (" + bug + "); please report it");
+            throw bug;
+        }
+    }
+
+    private int advance(Session current) {
         // Read first: only then is it certain that the steps below see all that the peer did.
         boolean peerEnded = hasPeerEnded(current);
         int done = current.responder.watchForEntry() ? current.responder.poll() : 0;
@@ -383,6 +399,8 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     @Override
     void release() {
+        sends.discard();
+        receives.discard();
         if (session != null) {
             session.release();
             session = null;

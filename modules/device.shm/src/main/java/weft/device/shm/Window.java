@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicLong;
-import weft.linux.Copies;
 import weft.linux.Errno;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
@@ -44,16 +43,16 @@ final class Window extends Span {
         }
     }
 
-    /** Needs a range that the window {@linkplain #allows allows}. See {@link Transfers#place}. */
+    /** Needs a range that the window {@linkplain #allows allows}. See {@link Transfers#placeFromBuffer}. */
     void write(MemorySegment source, long offset, int length, long start, boolean announced) {
-        Transfers.place(source, offset, memory, start - address, length, announced);
+        Transfers.placeFromBuffer(source, offset, memory, start - address, length, announced);
         VarHandle.storeStoreFence(); // The next write must not be seen first.
     }
 
     /** Needs a range that the window {@linkplain #allows allows}. */
     void read(MemorySegment target, long offset, int length, long start) {
         VarHandle.fullFence(); // A read must not pass an earlier write, as a load may pass a store.
-        Copies.copy(memory, start - address, target, offset, length);
+        Transfers.toBuffer(memory, start - address, target, offset, length);
         VarHandle.acquireFence();
     }
 

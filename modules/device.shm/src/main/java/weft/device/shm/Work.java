@@ -2,6 +2,7 @@ package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.device.Status;
 
 /** An entry of a send queue. */
@@ -19,6 +20,9 @@ final class Work extends Buffer {
 
     /** The bytes sent so far or, for a read or an atomic, still to come back. */
     int progress;
+
+    /** The bytes that have been copied straight to or from the peer's memory so far. */
+    int copied;
 
     /** The position that the peer must have consumed for this to be a success, or 0. */
     long confirmAt;
@@ -42,7 +46,7 @@ final class Work extends Buffer {
         if (inlineCopy == null || inlineCopy.byteSize() < length) {
             inlineCopy = MemorySegment.ofArray(new byte[length <= Entry.SLOT ? Entry.SLOT : Entry.CARRIED]);
         }
-        MemorySegment.copy(source, offset, inlineCopy, 0, length);
+        BufferAccess.fromBuffer(source, offset, inlineCopy, 0, length);
         hold(inlineCopy);
         offset = 0;
     }

@@ -42,6 +42,12 @@ class Receives {
         return posted.remove();
     }
 
+    /** Forgets the receives that no message has taken. */
+    final void discard() {
+        posted.clear();
+        visible = 0;
+    }
+
     final void onReported() {
         used--;
     }

@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.device.Post;
 import weft.device.QueuePair;
 import weft.device.QueuePairAddress;
@@ -108,9 +109,12 @@ abstract class SimPair implements QueuePair, Resource {
                     && (machine.personality().hardware() || world.strikes(Hazard.DECLINED_INLINES, 2))) {
                 return false;
             }
-            work.carried = source.length() == 0
-                    ? MemorySegment.NULL
-                    : Work.copyOf(source.segment().asSlice(source.offset(), source.length()));
+            MemorySegment copy = MemorySegment.ofArray(new byte[source.length()]);
+            if (source.length() > 0) {
+                BufferAccess.fromBuffer(source.segment(), source.offset(), copy, 0, source.length());
+            }
+            work.carried = copy;
+            work.releaseMemory();
         }
         world.log(() -> this + " posts " + work);
         sendEntriesUsed++;
@@ -142,6 +146,7 @@ abstract class SimPair implements QueuePair, Resource {
     final void finish(@Nullable Status failure) {
         Work work = active.remove();
         work.failure = failure;
+        work.releaseMemory();
         if (failure == null && !work.has(Post.SIGNALLED)) {
             unreportedFinished++;
             return;
@@ -284,8 +289,12 @@ abstract class SimPair implements QueuePair, Resource {
         if (receives instanceof SimSharedReceives shared) {
             shared.users--;
             arrivals.forEach(_ -> shared.onReported());
+        } else {
+            receives.discard();
         }
         onKilled();
+        heldBack.forEach(Work::releaseMemory);
+        active.forEach(Work::releaseMemory);
     }
 
     @Override

@@ -5,6 +5,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
 
 /** Registered memory. Its address is made up, so that runs repeat. */
@@ -57,7 +59,15 @@ final class SimRegion implements MemoryRegion, Resource {
 
     static @Nullable MemorySegment slice(MemorySegment whole, long offset, int length) {
         boolean inside = offset >= 0 && length >= 0 && offset <= whole.byteSize() - length;
-        return inside && whole.scope().isAlive() ? whole.asSlice(offset, length) : null;
+        if (!inside || !whole.scope().isAlive()) {
+            return null;
+        }
+        try {
+            BufferAccess.probe(whole, offset, length);
+        } catch (BadBufferException _) {
+            return null;
+        }
+        return whole.asSlice(offset, length);
     }
 
     void free() {

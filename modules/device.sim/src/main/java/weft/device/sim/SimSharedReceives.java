@@ -29,6 +29,7 @@ final class SimSharedReceives extends Receives implements SharedReceiveQueue, Re
     @Override
     public void close() {
         if (domain.device.machine.closed(this)) {
+            discard();
             domain.users--;
             queue.users--;
             if (users > 0) {

@@ -19,7 +19,7 @@ final class Work {
     }
 
     final Kind kind;
-    final Buffer buffer;
+    Buffer buffer;
     final int flags;
     int immediate;
     long remoteAddress;
@@ -60,6 +60,11 @@ final class Work {
         remoteAddress = address;
         remoteKey = key;
         return this;
+    }
+
+    /** Lets the local memory be collected, once the adapter will not touch it again. */
+    void releaseMemory() {
+        buffer = new Buffer(buffer.id(), MemorySegment.NULL, 0, buffer.length(), buffer.key());
     }
 
     boolean has(int flag) {

@@ -215,10 +215,10 @@ final class Dispatcher {
         }
     }
 
-    /** The memory that the frame's payload was to fill has been freed. */
+    /** The memory that the frame's payload was to fill has been freed or truncated. */
     Breakage onTargetLost() {
         if (opcode == Wire.READ_RESPONSE) {
-            return new Breakage(Status.LOCAL_PROTECTION, "the buffer of a read has been freed");
+            return new Breakage(Status.LOCAL_PROTECTION, "it was the target of a read");
         }
         if (opcode == Wire.WRITE) {
             return Termination.WRITE_KEY.found();

@@ -3,6 +3,7 @@ package weft.device.tcp;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
+import weft.device.BadBufferException;
 
 /**
  * Cuts the incoming bytes into frames.
@@ -61,7 +62,7 @@ final class FrameReader {
                 parse();
             }
             return moved || inbox.received() != received;
-        } catch (IllegalStateException | WrongThreadException | InternalError _) {
+        } catch (BadBufferException _) {
             throw dispatcher.onTargetLost();
         } finally {
             inbox.releaseIfEmpty();

@@ -2,6 +2,7 @@ package weft.device.tcp;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.device.Status;
 
 /** An entry of a send queue. It is reused. */
@@ -44,13 +45,20 @@ final class Operation {
         return kind != Kind.SEND && kind != Kind.WRITE;
     }
 
+    /** Forgets the source of an inline post, which is the caller's again once the post returns. */
+    void releaseSource() {
+        if (!buffer.equals(copy)) {
+            buffer = MemorySegment.NULL;
+        }
+    }
+
     /** Replaces the caller's buffer with a copy. */
     void keepCopy(int inlineLimit) {
         if (length > 0) {
             if (copy.byteSize() == 0) {
                 copy = MemorySegment.ofArray(new byte[inlineLimit]);
             }
-            MemorySegment.copy(buffer, offset, copy, 0, length);
+            BufferAccess.fromBuffer(buffer, offset, copy, 0, length);
         }
         buffer = copy;
         offset = 0;

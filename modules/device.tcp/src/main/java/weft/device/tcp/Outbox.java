@@ -8,6 +8,7 @@ import java.nio.channels.WritableByteChannel;
 import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 
 /**
  * Builds frames and writes them to the socket. A frame exists once it is sealed, so a source that throws leaves no
@@ -103,7 +104,7 @@ final class Outbox {
 
     Outbox payload(MemorySegment source, long offset, int length) {
         if (length > 0) {
-            MemorySegment.copy(source, offset, memory, cursor, length);
+            BufferAccess.fromBuffer(source, offset, memory, cursor, length);
         }
         cursor += length;
         return this;

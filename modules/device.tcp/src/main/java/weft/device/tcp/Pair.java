@@ -114,6 +114,10 @@ abstract sealed class Pair implements QueuePair permits TcpReliablePair, UdpPair
     public void close() {
         closed = true;
         breakDown(null);
+        sends.discard();
+        if (!sharesReceives) {
+            receives.close();
+        }
     }
 
     final int reportSuccesses() {

@@ -4,6 +4,8 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 
 /** Moves the payload of the frame in progress to its place, as its bytes arrive. */
 final class Placement {
@@ -15,7 +17,7 @@ final class Placement {
 
     /** The region, if there is one, may be closed at any moment, so it is entered for each piece. */
     void into(MemorySegment target, long offset, int length, @Nullable Region region) {
-        this.target = target;
+        this.target = length == 0 ? MemorySegment.NULL : target;
         this.offset = offset;
         this.remaining = length;
         this.region = region;
@@ -25,7 +27,7 @@ final class Placement {
         return remaining;
     }
 
-    /** Places up to {@code available} bytes, and returns how many. Throws as the target does if it has been freed. */
+    /** Places up to {@code available} bytes, and returns how many. Throws {@link BadBufferException}. */
     int copy(MemorySegment source, long from, int available) throws Breakage {
         int count = Math.min(available, remaining);
         if (count == 0) {
@@ -40,6 +42,9 @@ final class Placement {
             MemorySegment.copy(source, from, target, offset, count - 1);
             VarHandle.releaseFence();
             target.set(ValueLayout.JAVA_BYTE, offset + count - 1, source.get(ValueLayout.JAVA_BYTE, from + count - 1));
+            BufferAccess.raiseFault(target);
+        } catch (RuntimeException | InternalError e) {
+            throw BufferAccess.blame(e, target);
         } finally {
             if (guarded != null) {
                 guarded.leave();
@@ -47,6 +52,9 @@ final class Placement {
         }
         offset += count;
         remaining -= count;
+        if (remaining == 0) {
+            target = MemorySegment.NULL;
+        }
         return count;
     }
 }

@@ -1,7 +1,8 @@
 package weft.device.tcp;
 
-import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.Post;
 import weft.device.Status;
 
@@ -79,7 +80,7 @@ final class Requester {
         }
         try {
             frame(next);
-        } catch (IllegalStateException | WrongThreadException | InternalError _) {
+        } catch (BadBufferException _) {
             next.fault = Status.LOCAL_PROTECTION;
             offset = 0;
         }
@@ -91,7 +92,7 @@ final class Requester {
         int sent = window.sent();
         try {
             frame(operation);
-        } catch (RuntimeException | InternalError e) {
+        } catch (BadBufferException e) {
             outbox.rewind(mark);
             window.rewind(sent);
             offset = 0;
@@ -244,9 +245,9 @@ final class Requester {
             throw Termination.SEQUENCE.found();
         }
         try {
-            atomic.buffer.set(ValueLayout.JAVA_LONG_UNALIGNED, atomic.offset, value);
-        } catch (IllegalStateException | WrongThreadException | InternalError _) {
-            throw new Breakage(Status.LOCAL_PROTECTION, "the buffer for an atomic's result has been freed");
+            BufferAccess.setLong(atomic.buffer, atomic.offset, value);
+        } catch (BadBufferException _) {
+            throw new Breakage(Status.LOCAL_PROTECTION, "it was to take an atomic's result");
         }
         sends.succeedBefore(sends.done() + 1);
         answers++;

@@ -5,6 +5,8 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import weft.device.Access;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 
 /** Answers the peer's reads and atomics, in order. An atomic is done on arrival; a read when there is room to send it. */
 final class Responder {
@@ -82,13 +84,8 @@ final class Responder {
         Region region = domain.find(frame.get(Wire.I32, body + 8), address, Long.BYTES, Access.REMOTE_ATOMIC);
         region.enter(Termination.READ_KEY);
         try {
-            long at = address - region.address();
-            long old;
-            do {
-                old = (long) WORD.getVolatile(region.segment(), at);
-            } while (!WORD.compareAndSet(region.segment(), at, old, apply(opcode, old, frame, body + 20)));
-            answer.value = old;
-        } catch (IllegalStateException | InternalError _) {
+            answer.value = update(region.segment(), address - region.address(), opcode, frame, body + 20);
+        } catch (BadBufferException _) {
             throw Termination.READ_KEY.found();
         } finally {
             region.leave();
@@ -97,6 +94,21 @@ final class Responder {
         answer.tag = frame.get(Wire.I32, body + 4);
         answer.length = 0;
         enqueue(answer);
+    }
+
+    /** Does an atomic, and returns the word's old value. */
+    private static long update(MemorySegment memory, long at, int opcode, MemorySegment frame, long operands) {
+        try {
+            long old;
+            do {
+                old = (long) WORD.getVolatile(memory, at);
+                BufferAccess.raiseFault(memory); // The JVM may not survive a fault in the compare-and-swap.
+            } while (!WORD.compareAndSet(memory, at, old, apply(opcode, old, frame, operands)));
+            BufferAccess.raiseFault(memory);
+            return old;
+        } catch (RuntimeException | InternalError e) {
+            throw BufferAccess.blame(e, memory);
+        }
     }
 
     /** RFC 7306 section 5.1. In an addition the mask's bits mark the tops of fields, out of which nothing carries. */
@@ -140,7 +152,7 @@ final class Responder {
                         .seal();
                 offset += length;
             } while (offset < read.length && outbox.hasRoom());
-        } catch (IllegalStateException | InternalError _) {
+        } catch (BadBufferException _) {
 
             throw Termination.READ_KEY.found();
         } finally {

@@ -100,6 +100,13 @@ final class SendQueue {
         handler.onSendFailed(operation.id, status);
     }
 
+    /** Lets go of the buffers of operations that will never be reported. */
+    void discard() {
+        for (long number = reported; number < posted; number++) {
+            get(number).buffer = MemorySegment.NULL;
+        }
+    }
+
     private Operation retire() {
         Operation operation = get(reported++);
         operation.buffer = MemorySegment.NULL;

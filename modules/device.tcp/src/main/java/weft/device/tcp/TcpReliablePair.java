@@ -184,7 +184,11 @@ final class TcpReliablePair extends Pair implements ReliablePair {
         if (length < 0 || length > TcpAdapter.LIMITS.message()) {
             operation.fault = Status.LOCAL_LENGTH;
         } else if (operation.has(Post.INLINE) && !operation.fetches()) {
-            return postInline(operation);
+            try {
+                return postInline(operation);
+            } finally {
+                operation.releaseSource();
+            }
         } else if (!domain.allows(buffer, offset, length, localKey, operation.fetches())) {
             operation.fault = Status.LOCAL_PROTECTION;
         }

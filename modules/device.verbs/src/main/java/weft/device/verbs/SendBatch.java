@@ -10,6 +10,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.device.verbs.generated.ibv_send_wr;
 import weft.device.verbs.generated.ibv_sge;
 
@@ -57,7 +58,7 @@ final class SendBatch {
     /** The driver reads inline bytes only when the batch is posted, and never from the heap, so they wait here. */
     void inline(MemorySegment source, long offset, int length) {
         if (length > 0) {
-            MemorySegment.copy(source, offset, memory, at + INLINE, length);
+            BufferAccess.fromBuffer(source, offset, memory, at + INLINE, length);
         }
         buffer(memory.address() + at + INLINE, length, 0);
     }

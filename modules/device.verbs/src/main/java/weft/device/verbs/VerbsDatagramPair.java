@@ -67,7 +67,9 @@ final class VerbsDatagramPair extends VerbsPair implements DatagramPair {
     @Override
     void onOwnReceive(Completions completion) {
         int slot = receives.oldestSequence() & (buffers.length - 1);
-        onReceive(receives.takeOldest(), buffers[slot], offsets[slot], completion);
+        MemorySegment buffer = buffers[slot];
+        buffers[slot] = MemorySegment.NULL;
+        onReceive(receives.takeOldest(), buffer, offsets[slot], completion);
     }
 
     @Override

@@ -105,8 +105,10 @@ final class VerbsSharedQueue implements SharedReceiveQueue {
     void complete(Completions completion, @Nullable VerbsPair pair) {
         int slot = RequestId.position(completion.requestId());
         freeSlots[free++] = slot;
+        MemorySegment buffer = buffers[slot];
+        buffers[slot] = MemorySegment.NULL;
         if (pair != null && completion.status() == IBV_WC_SUCCESS()) {
-            pair.onReceive(ids[slot], buffers[slot], offsets[slot], completion);
+            pair.onReceive(ids[slot], buffer, offsets[slot], completion);
         } else if (pair != null) {
             pair.failReceive(ids[slot], Failures.receiveStatus(completion.status()));
         }

@@ -8,6 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import weft.device.Access;
+import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
 import weft.device.PathOptions;
 import weft.device.Post;
@@ -138,7 +139,7 @@ final class ProxyPair implements ReliablePair {
         }
         long slot = sends.slot();
         if (inline) {
-            MemorySegment.copy(local, offset, memory, slot + Rings.PAYLOAD, length);
+            BufferAccess.fromBuffer(local, offset, memory, slot + Rings.PAYLOAD, length);
         } else {
             memory.set(JAVA_LONG, slot + Rings.OFFSET, offsetInRegion(local, offset, length, localKey));
         }

@@ -3,6 +3,7 @@ package weft.provider.o2ib;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import weft.device.Access;
+import weft.device.BufferAccess;
 import weft.device.DeviceException;
 import weft.device.MemoryRegion;
 import weft.provider.support.Regions;
@@ -55,7 +56,7 @@ final class Bulk {
     void closeSink(Transfer transfer, int count) {
         if (transfer.blocks != 0) {
             Staging staging = stagingOf(transfer);
-            MemorySegment.copy(
+            BufferAccess.toBuffer(
                     staging.region().segment(),
                     staging.offset(transfer.blocks),
                     transfer.segment,
@@ -86,7 +87,7 @@ final class Bulk {
         if (transfer.blocks == 0) {
             return false;
         }
-        MemorySegment.copy(
+        BufferAccess.fromBuffer(
                 transfer.segment,
                 transfer.offset,
                 sources.region().segment(),

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.Host;
@@ -116,10 +117,11 @@ final class Conversation extends QueueMember {
         } catch (IOException e) {
             fail(e);
         } catch (IllegalStateException e) {
-            if (!node.hasFreedBuffer()) {
+            if (!(e instanceof BadBufferException)
+                    && !node.anyBuffer(buffer -> !buffer.scope().isAlive())) {
                 throw e;
             }
-            fail(new FabricException(Reason.BAD_BUFFER, Failures.FREED_BUFFER, e));
+            fail(Failures.badBuffer(e));
         }
     }
 

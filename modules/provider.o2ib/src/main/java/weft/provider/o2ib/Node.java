@@ -176,11 +176,7 @@ final class Node extends QueueMember implements LNetNode {
         return new FabricException(Reason.CLOSED, "the LNet node " + Nid.text(nid) + " has been closed");
     }
 
-    boolean hasFreedBuffer() {
-        return anyBuffer(buffer -> !buffer.scope().isAlive());
-    }
-
-    private boolean anyBuffer(Predicate<MemorySegment> test) {
+    boolean anyBuffer(Predicate<MemorySegment> test) {
         return calls.any(test) || portals.any(test);
     }
 

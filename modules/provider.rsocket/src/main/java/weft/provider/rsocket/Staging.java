@@ -3,6 +3,7 @@ package weft.provider.rsocket;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.device.DeviceException;
 import weft.device.Limits;
 import weft.device.MemoryRegion;
@@ -58,7 +59,7 @@ final class Staging {
     /** Copies bytes in, and returns where. They stay until a position taken after this call is freed. */
     int put(MemorySegment source, long from, int length) {
         int at = offset;
-        MemorySegment.copy(source, from, memory(), at, length);
+        BufferAccess.fromBuffer(source, from, memory(), at, length);
         taken = (taken + length) & POSITION_MASK;
         offset = (at + length) % size;
         return at;

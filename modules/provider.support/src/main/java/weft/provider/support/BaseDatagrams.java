@@ -10,6 +10,8 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.QueuePairAddress;
@@ -205,15 +207,11 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
             return;
         }
         try {
-            MemorySegment.copy(memory, offset, receive.segment, receive.offset, length);
+            BufferAccess.toBuffer(memory, offset, receive.segment, receive.offset, length);
             receives.complete(CompletionKind.RECEIVED, length, 0, sender == null ? -1 : sender.id());
-        } catch (IllegalStateException _) {
-            receives.fail(freedBuffer());
+        } catch (BadBufferException e) {
+            receives.fail(Failures.badBuffer(e));
         }
-    }
-
-    static FabricException freedBuffer() {
-        return new FabricException(Reason.BAD_BUFFER, Failures.FREED_BUFFER);
     }
 
     /** Has the sends that wait looked at again. */

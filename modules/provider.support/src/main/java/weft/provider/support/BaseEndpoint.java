@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.Device;
 import weft.device.Settings;
 import weft.fabric.Address;
@@ -228,12 +229,12 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    /** A buffer whose arena was closed, or a bug; either way it costs this connection and no more. */
+    /** A bad buffer, or a bug; either way it costs this connection and no more. */
     final void onUnchecked(RuntimeException e) {
-        boolean freed = e instanceof IllegalStateException && (sends.hasFreedBuffer() || receives.hasFreedBuffer());
-        if (freed) {
-            FabricException cause = new FabricException(Reason.BAD_BUFFER, Failures.FREED_BUFFER, e);
-            onFailed(Reason.BAD_BUFFER, Failures.FREED_BUFFER, e);
+        if (e instanceof IllegalStateException bad
+                && (e instanceof BadBufferException || sends.hasFreedBuffer() || receives.hasFreedBuffer())) {
+            FabricException cause = Failures.badBuffer(bad);
+            onFailed(Reason.BAD_BUFFER, Failures.clause(cause), e);
             receives.finish(over && failure != null && failure.reason() == Reason.BAD_BUFFER ? failure : cause);
         } else {
             onFailed(Reason.DEVICE_FAILED, "an internal error occurred (" + e + "); please report it", e);

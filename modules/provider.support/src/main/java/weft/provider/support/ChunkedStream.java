@@ -6,6 +6,8 @@ import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 
@@ -116,7 +118,7 @@ final class ChunkedStream implements StreamLink, CompletionSink {
             Chunks.Chunk chunk = gathering != null ? gathering : outgoing.take(link.prefersRegions());
             gathering = chunk;
             int count = Math.min(length - done, Chunks.BYTES - chunk.end);
-            MemorySegment.copy(source, offset + done, chunk.memory, chunk.end, count);
+            BufferAccess.fromBuffer(source, offset + done, chunk.memory, chunk.end, count);
             chunk.end += count;
             done += count;
             if (chunk.end == Chunks.BYTES) {
@@ -147,7 +149,14 @@ final class ChunkedStream implements StreamLink, CompletionSink {
         while (done < length && !arrived.isEmpty()) {
             Chunks.Chunk chunk = arrived.getFirst();
             int count = Math.min(length - done, chunk.end - chunk.start);
-            MemorySegment.copy(chunk.memory, chunk.start, target, offset + done, count);
+            try {
+                BufferAccess.toBuffer(chunk.memory, chunk.start, target, offset + done, count);
+            } catch (BadBufferException e) {
+                if (done == 0) {
+                    throw e;
+                }
+                break; // The bytes that were consumed must be reported, or the stream would have a gap.
+            }
             consume(chunk, count);
             done += count;
         }
@@ -162,7 +171,7 @@ final class ChunkedStream implements StreamLink, CompletionSink {
         int done = 0;
         for (Chunks.Chunk chunk : arrived) {
             int count = Math.min(length - done, chunk.end - chunk.start);
-            MemorySegment.copy(chunk.memory, chunk.start, target, offset + done, count);
+            BufferAccess.toBuffer(chunk.memory, chunk.start, target, offset + done, count);
             done += count;
         }
         return done;

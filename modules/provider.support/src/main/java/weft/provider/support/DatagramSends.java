@@ -3,6 +3,7 @@ package weft.provider.support;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.device.Status;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
@@ -14,7 +15,7 @@ final class DatagramSends {
     private static final long WAITING = 0;
     private static final long SENT_ASIDE = -1;
     private static final long TOO_LONG = -2;
-    private static final long FREED = -3;
+    private static final long BAD_BUFFER = -3;
     private static final long PEER_ENDED = -4;
 
     final Operations operations;
@@ -69,7 +70,7 @@ final class DatagramSends {
                 return send.note != WAITING;
             }
         } catch (IllegalStateException _) {
-            send.note = FREED;
+            send.note = BAD_BUFFER;
         }
         return true;
     }
@@ -81,8 +82,9 @@ final class DatagramSends {
             if (note == TOO_LONG) {
                 String why = "cannot send to " + peer.address() + ": it takes at most " + peer.limit + " bytes";
                 operations.fail(new FabricException(Reason.MESSAGE_TOO_LONG, why));
-            } else if (note == FREED) {
-                operations.fail(BaseDatagrams.freedBuffer());
+            } else if (note == BAD_BUFFER) {
+                String why = "cannot send to " + peer.address() + ": " + Failures.clause(Status.LOCAL_PROTECTION, "");
+                operations.fail(new FabricException(Reason.BAD_BUFFER, why));
             } else if (note == SENT_ASIDE ? peer.resolved : note > 0 && endpoint.path.hasLeft(note)) {
                 operations.complete();
             } else if (note <= 0 && peer.failure != null) {

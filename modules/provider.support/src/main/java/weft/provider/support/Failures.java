@@ -14,9 +14,6 @@ import weft.fabric.Reason;
 
 /** Puts the failures of devices and sockets into the fabric's terms. */
 public final class Failures {
-    /** The clause for {@link Reason#BAD_BUFFER}. */
-    public static final String FREED_BUFFER =
-            "a buffer's arena was closed under its operation; keep it open until the completion";
 
     private Failures() {}
 
@@ -48,6 +45,12 @@ public final class Failures {
             case PROTOCOL -> Reason.PROTOCOL;
             case DEVICE_FAILED -> Reason.DEVICE_FAILED;
         };
+    }
+
+    /** The failure of an operation whose buffer went bad. */
+    public static FabricException badBuffer(IllegalStateException cause) {
+        String why = cause.getMessage() + "; keep it intact until its operation completes";
+        return new FabricException(Reason.BAD_BUFFER, why, cause);
     }
 
     /** The cause and the remedy, to follow what was tried. */

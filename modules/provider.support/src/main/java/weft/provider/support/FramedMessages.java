@@ -7,6 +7,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.fabric.Buffers;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
@@ -83,8 +84,8 @@ final class FramedMessages implements MessageLink {
                 }
                 receives.completeAtOnce(CompletionKind.RECEIVED, firstContext + i, length);
             }
-        } catch (IllegalStateException _) {
-            // A closed arena: once queued, that buffer meets it again, and fails.
+        } catch (BadBufferException _) {
+            // Once queued, that buffer fails again, and is reported.
         }
         return i;
     }

@@ -1,9 +1,8 @@
 package weft.provider.support;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import weft.device.BufferAccess;
 
 /** Reads ahead in a stream of frames, so that a run of small messages costs one read. It grows with use. */
 final class Inbox {
@@ -37,7 +36,7 @@ final class Inbox {
             return -1;
         }
         int body = start + FramedMessages.HEADER;
-        MemorySegment.copy(bytes, body, target, JAVA_BYTE, offset, length);
+        BufferAccess.toBuffer(bytes, body, target, offset, length);
         start = body + length;
         readsAhead = length <= FramedMessages.SMALL;
         return length;
@@ -69,7 +68,7 @@ final class Inbox {
     /** As {@link StreamLink#read}. */
     int read(MemorySegment target, long offset, int length) {
         int held = Math.min(length, end - start);
-        MemorySegment.copy(bytes, start, target, JAVA_BYTE, offset, held);
+        BufferAccess.toBuffer(bytes, start, target, offset, held);
         start += held;
         return held == length ? held : held + stream.read(target, offset + held, length - held);
     }

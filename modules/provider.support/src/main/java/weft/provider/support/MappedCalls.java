@@ -2,6 +2,7 @@ package weft.provider.support;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import weft.device.BadBufferException;
 import weft.fabric.FabricException;
 import weft.fabric.MappedWrites;
 import weft.fabric.Region;
@@ -39,6 +40,8 @@ record MappedCalls(StreamEndpoint endpoint, SocketCalls calls) implements Mapped
             endpoint.queue.progress(); // The peer may have replaced the mapping.
             calls.requireOutput();
             return endpoint.takesSendsNow() ? link().write(source, offset, length, mappedOffset) : 0;
+        } catch (BadBufferException e) {
+            throw endpoint.onBadBuffer(e);
         } finally {
             calls.flushAndExit();
         }

@@ -77,7 +77,7 @@ final class MessageEndpoint extends PostingEndpoint {
         try {
             return link().sendNow(source, offset, length);
         } catch (IllegalStateException _) {
-            return false; // A closed arena: the queued operation meets it again, and fails.
+            return false; // Once queued, the operation fails again, and is reported.
         }
     }
 

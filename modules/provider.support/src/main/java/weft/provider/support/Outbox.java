@@ -1,9 +1,9 @@
 package weft.provider.support;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.fabric.Buffers;
 
 /** Gathers frames for a stream, so that a batch of small messages costs one write. It grows with use. */
@@ -44,8 +44,8 @@ final class Outbox {
                 }
                 put(buffers.segment(i), buffers.offset(i), length, length);
             }
-        } catch (IllegalStateException _) {
-            // A closed arena: sent alone, that buffer meets it again, and fails.
+        } catch (BadBufferException _) {
+            // Sent alone, that buffer fails again, and is reported.
         }
         return i;
     }
@@ -53,7 +53,7 @@ final class Outbox {
     private void put(MemorySegment source, long offset, int length, int count) {
         int body = end + FramedMessages.HEADER;
         FramedMessages.LENGTH.set(bytes, end, length);
-        MemorySegment.copy(source, JAVA_BYTE, offset, bytes, body, count);
+        BufferAccess.fromBuffer(source, offset, bytes, body, count);
         end = body + count;
     }
 

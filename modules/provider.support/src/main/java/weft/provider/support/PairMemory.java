@@ -2,6 +2,8 @@ package weft.provider.support;
 
 import java.lang.foreign.MemorySegment;
 import weft.device.Adapter;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.DeviceException;
 import weft.device.MemoryRegion;
 
@@ -38,7 +40,7 @@ final class PairMemory {
             return false;
         }
         if (outgoing) {
-            MemorySegment.copy(
+            BufferAccess.fromBuffer(
                     operation.segment, operation.offset, staging.memory(), offset(operation), operation.length);
         }
         return true;
@@ -70,15 +72,15 @@ final class PairMemory {
         return key;
     }
 
-    /** Ends the oldest operation, into which so many bytes have come. Returns false if its arena has been closed. */
+    /** Ends the oldest operation, into which so many bytes have come. Returns false if its buffer is bad. */
     boolean finish(Operation operation, int arrived) {
         if (isStaged(operation)) {
             try {
                 if (arrived > 0) {
-                    MemorySegment.copy(
+                    BufferAccess.toBuffer(
                             staging.memory(), offset(operation), operation.segment, operation.offset, arrived);
                 }
-            } catch (IllegalStateException _) {
+            } catch (BadBufferException _) {
                 return false;
             }
             staging.giveBack(operation.done - 1, operation.length);

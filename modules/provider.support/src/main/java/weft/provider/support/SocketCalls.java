@@ -2,6 +2,7 @@ package weft.provider.support;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import weft.device.BadBufferException;
 import weft.fabric.Buffers;
 import weft.fabric.ByteStream;
 import weft.fabric.FabricException;
@@ -28,6 +29,8 @@ final class SocketCalls implements ByteStream, Awaitable {
                 requireOutput();
             }
             return count;
+        } catch (BadBufferException e) {
+            throw endpoint.onBadBuffer(e);
         } finally {
             flushAndExit();
         }
@@ -50,6 +53,8 @@ final class SocketCalls implements ByteStream, Awaitable {
                 requireOutput();
             }
             return total;
+        } catch (BadBufferException e) {
+            throw endpoint.onBadBuffer(e);
         } finally {
             flushAndExit();
         }
@@ -99,6 +104,8 @@ final class SocketCalls implements ByteStream, Awaitable {
         try {
             int count = lookForInput(length) ? endpoint.link().read(target, offset, length) : 0;
             return count > 0 ? count : nothingRead(length > 0);
+        } catch (BadBufferException e) {
+            throw endpoint.onBadBuffer(e);
         } finally {
             flushAndExit();
         }
@@ -114,6 +121,8 @@ final class SocketCalls implements ByteStream, Awaitable {
             }
             int count = endpoint.takesReads() ? endpoint.link().read(target, offset, length) : 0;
             return count > 0 ? count : nothingRead(length > 0);
+        } catch (BadBufferException e) {
+            throw endpoint.onBadBuffer(e);
         } finally {
             flushAndExit();
         }
@@ -136,6 +145,8 @@ final class SocketCalls implements ByteStream, Awaitable {
                 more = count == targets.length(i);
             }
             return total > 0 ? total : nothingRead(room > 0);
+        } catch (BadBufferException e) {
+            throw endpoint.onBadBuffer(e);
         } finally {
             flushAndExit();
         }
@@ -148,6 +159,8 @@ final class SocketCalls implements ByteStream, Awaitable {
         try {
             int count = lookForInput(length) ? endpoint.link().peek(target, offset, length) : 0;
             return count > 0 ? count : nothingRead(length > 0);
+        } catch (BadBufferException e) {
+            throw endpoint.onBadBuffer(e);
         } finally {
             queue.exit();
         }

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.fabric.Address;
 import weft.fabric.ByteStream;
 import weft.fabric.Capability;
@@ -131,8 +132,12 @@ final class StreamEndpoint extends PostingEndpoint {
                     sends.completeAtOnce(CompletionKind.SENT, context, length);
                     return;
                 }
-            } catch (IllegalStateException _) {
-                done = 0; // A closed arena: the queued operation meets it again, and fails the connection.
+            } catch (IllegalStateException e) {
+                // The link may have taken a part, so the send cannot be tried again.
+                sends.add(Operation.Type.SEND, source, offset, length, context);
+                onUnchecked(e);
+                queue.schedule(this);
+                return;
             }
         }
         sends.add(Operation.Type.SEND, source, offset, length, context).done = done;
@@ -189,6 +194,16 @@ final class StreamEndpoint extends PostingEndpoint {
         shutInputDue |= !inputShut;
         inputShut = true;
         queue.schedule(this);
+    }
+
+    /** Fails the connection for a stream call whose file was truncated. Other bad buffers are misuse, which is thrown. */
+    FabricException onBadBuffer(BadBufferException bad) {
+        if (bad.getCause() instanceof RuntimeException misuse) {
+            throw misuse;
+        }
+        onUnchecked(bad);
+        queue.schedule(this);
+        return Failures.badBuffer(bad);
     }
 
     FabricException outputShutHere() {

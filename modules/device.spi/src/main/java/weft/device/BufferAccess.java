@@ -1,0 +1,117 @@
+package weft.device;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Reads and writes a program's buffer, which can go bad at any moment. A method throws {@link BadBufferException} if the
+ * buffer is at fault, and before it returns. Any other failure, such as a wrong offset, is the caller's bug and is thrown
+ * unchanged.
+ *
+ * <p>Code that touches a buffer in another way ends its {@code try} block with {@link #raiseFault}, and passes what it
+ * catches to {@link #blame}.
+ */
+public final class BufferAccess {
+    private static final VarHandle BYTE = JAVA_BYTE.varHandle();
+
+    private BufferAccess() {}
+
+    /** Copies out of a buffer. After a failure the target's range holds anything. */
+    public static void fromBuffer(MemorySegment buffer, long offset, MemorySegment target, long to, int length) {
+        try {
+            MemorySegment.copy(buffer, offset, target, to, length);
+            raiseFault(buffer);
+        } catch (RuntimeException | InternalError e) {
+            throw blame(e, buffer);
+        }
+    }
+
+    /** Copies out of a buffer into an array. */
+    public static void fromBuffer(MemorySegment buffer, long offset, byte[] target, int to, int length) {
+        try {
+            MemorySegment.copy(buffer, JAVA_BYTE, offset, target, to, length);
+            raiseFault(buffer);
+        } catch (RuntimeException | InternalError e) {
+            throw blame(e, buffer);
+        }
+    }
+
+    /** Copies into a buffer. */
+    public static void toBuffer(MemorySegment source, long from, MemorySegment buffer, long offset, int length) {
+        try {
+            MemorySegment.copy(source, from, buffer, offset, length);
+            raiseFault(buffer);
+        } catch (RuntimeException | InternalError e) {
+            throw blame(e, buffer);
+        }
+    }
+
+    /** Copies from an array into a buffer. */
+    public static void toBuffer(byte[] source, int from, MemorySegment buffer, long offset, int length) {
+        try {
+            MemorySegment.copy(source, from, buffer, JAVA_BYTE, offset, length);
+            raiseFault(buffer);
+        } catch (RuntimeException | InternalError e) {
+            throw blame(e, buffer);
+        }
+    }
+
+    /** Stores a word in a buffer, at any alignment. */
+    public static void setLong(MemorySegment buffer, long offset, long value) {
+        try {
+            buffer.set(JAVA_LONG_UNALIGNED, offset, value);
+            raiseFault(buffer);
+        } catch (RuntimeException | InternalError e) {
+            throw blame(e, buffer);
+        }
+    }
+
+    /**
+     * Checks that a mapped file still holds a range. This goes before an access whose fault the JVM would not survive,
+     * such as a compare-and-swap, or that cannot be taken back.
+     */
+    public static void probe(MemorySegment buffer, long offset, int length) {
+        if (buffer.isMapped() && length > 0) {
+            try {
+                // A file is cut from its end. The load is volatile so that the compiler keeps it.
+                byte _ = (byte) BYTE.getVolatile(buffer, offset + length - 1);
+                raiseFault(buffer);
+            } catch (RuntimeException | InternalError e) {
+                throw blame(e, buffer);
+            }
+        }
+    }
+
+    /**
+     * Throws the {@link InternalError} that is due if this thread has touched a part of a mapped file that is gone.
+     * Compiled code skips the faulting access and runs on, and HotSpot raises the error at some later point.
+     */
+    public static void raiseFault(MemorySegment buffer) {
+        if (buffer.isMapped()) {
+            // The return from a native method is such a point, and this one makes no system call.
+            boolean _ = Thread.holdsLock(BYTE);
+        }
+    }
+
+    /**
+     * Returns a {@link BadBufferException} if the buffer's state explains a failed access, and otherwise throws the
+     * failure itself.
+     */
+    public static BadBufferException blame(Throwable failure, MemorySegment buffer) {
+        String fault = switch (failure) {
+            case BadBufferException known -> throw known;
+            case InternalError _ when buffer.isNative() -> "maps a file that has been truncated";
+            case IllegalStateException _ when !buffer.scope().isAlive() -> "has been freed";
+            case WrongThreadException _
+            when !buffer.isAccessibleBy(Thread.currentThread()) -> "is confined to another thread";
+            case IllegalArgumentException _ when buffer.isReadOnly() -> "is read-only";
+            case RuntimeException bug -> throw bug;
+            case Error bug -> throw bug;
+            default -> throw new AssertionError(failure);
+        };
+        return new BadBufferException("the buffer " + fault, failure);
+    }
+}
