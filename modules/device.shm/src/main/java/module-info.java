@@ -9,4 +9,6 @@ module weft.device.shm {
 
     provides weft.device.DeviceProvider with
             weft.device.shm.ShmDeviceProvider;
+    provides weft.device.internal.SocketTable with
+            weft.device.shm.DiagSocketTable;
 }

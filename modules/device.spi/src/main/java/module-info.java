@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.device.spi {
     requires static org.jspecify;
+    requires jdk.net;
 
     exports weft.device;
     exports weft.device.internal to
@@ -11,4 +12,5 @@ module weft.device.spi {
             weft.device.tcp;
 
     uses weft.device.DeviceProvider;
+    uses weft.device.internal.SocketTable;
 }

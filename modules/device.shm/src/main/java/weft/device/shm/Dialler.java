@@ -3,6 +3,7 @@ package weft.device.shm;
 import java.util.List;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.PeerUser;
 import weft.linux.Errno;
 import weft.linux.Linux;
 import weft.linux.SystemCallException;
@@ -67,7 +68,7 @@ final class Dialler implements Runnable {
                 return false;
             }
             if (error == 0) {
-                device.users().checkListener(UnixSockets.peer(socket).userId());
+                device.users().check(new PeerUser.Known(UnixSockets.peer(socket).userId()));
                 connected = true;
                 return true;
             }

@@ -13,8 +13,9 @@ final class Failures {
         Fault fault = switch (cause.errno()) {
             case Errno.EMFILE, Errno.ENFILE, Errno.ENOMEM, Errno.ENOSPC, Errno.ENOBUFS, Errno.EFBIG ->
                 Fault.NO_RESOURCES;
-            case Errno.EPERM, Errno.EACCES, Errno.EROFS -> Fault.DENIED;
-            case Errno.ENOSYS -> Fault.UNAVAILABLE;
+            case Errno.EACCES -> Fault.DENIED;
+            // A sandbox that forbids the device has refused no peer, so another device may be tried.
+            case Errno.EPERM, Errno.EROFS, Errno.ENOSYS -> Fault.UNAVAILABLE;
             default -> Fault.FAILED;
         };
         String remedy = switch (cause.errno()) {
@@ -26,7 +27,7 @@ final class Failures {
             case Errno.ENAMETOOLONG -> "; choose a shorter shm.directory";
             case Errno.EROFS -> "; mount shm.directory writable";
             case Errno.EACCES ->
-                "; let this user into shm.directory, and set shm.users on both sides if they are different users";
+                "; let this user into shm.directory, and set users on both sides if they are different users";
             default -> "";
         };
         return new DeviceException(fault, "cannot " + attempt + ": " + cause.getMessage() + remedy, cause);

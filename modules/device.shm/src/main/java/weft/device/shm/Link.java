@@ -272,7 +272,7 @@ final class Link {
             throw new IOException("a message of the type " + message.type + " is out of place");
         }
         if (message.type == Message.Type.DENY) {
-            throw Users.denied();
+            throw device.users().refusalByPeer();
         }
         if (message.bringsChannel()) {
             offered = Arrivals.channel(inbox);

@@ -10,6 +10,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
+import weft.device.AllowedUsers;
 import weft.device.ConnectionHandler;
 import weft.device.ConnectionId;
 import weft.device.ConnectionListener;
@@ -53,7 +54,7 @@ final class ShmDevice implements Device, Adapter {
 
     private final Host host;
     private final Names names;
-    private final Users users;
+    private final AllowedUsers users;
     private final long handshakeNanos;
     private final Arenas arenas;
     private final Switchboard switchboard = new Switchboard(this);
@@ -65,7 +66,7 @@ final class ShmDevice implements Device, Adapter {
     private @Nullable UnixMessage inbox;
     private volatile boolean closed;
 
-    ShmDevice(Host host, Names names, Users users, Duration handshakeTime) {
+    ShmDevice(Host host, Names names, AllowedUsers users, Duration handshakeTime) {
         this.host = host;
         this.names = names;
         this.users = users;
@@ -145,7 +146,7 @@ final class ShmDevice implements Device, Adapter {
         return names;
     }
 
-    Users users() {
+    AllowedUsers users() {
         return users;
     }
 

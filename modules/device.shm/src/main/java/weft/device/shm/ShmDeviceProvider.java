@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
@@ -31,11 +32,6 @@ public final class ShmDeviceProvider implements DeviceProvider {
             "",
             text -> text,
             "A directory for the sockets at which peers meet, for containers that share no network namespace.");
-    private static final Setting<Users> USERS = Setting.of(
-            "shm.users",
-            "same",
-            Users::parse,
-            "Whose processes may be peers: same, any, or user ids with commas between.");
     private static final Setting<Duration> HANDSHAKE_TIME = Setting.ofDuration(
             "shm.handshake_time",
             "10s",
@@ -59,7 +55,7 @@ public final class ShmDeviceProvider implements DeviceProvider {
 
     @Override
     public List<Setting<?>> settings() {
-        return List.of(DIRECTORY, USERS, HANDSHAKE_TIME);
+        return List.of(DIRECTORY, AllowedUsers.SETTING, AllowedUsers.SHM_SETTING, HANDSHAKE_TIME);
     }
 
     @Override
@@ -95,19 +91,19 @@ public final class ShmDeviceProvider implements DeviceProvider {
         if (obstacle != null) {
             throw new DeviceException(Fault.UNAVAILABLE, obstacle.problem() + "; " + obstacle.fix());
         }
-        Users users = settings.get(USERS);
+        AllowedUsers users = settings.get(AllowedUsers.SETTING);
         Names names = new Names(directory(settings), users.allowsOthers());
         return new ShmDevice(host, names, users, settings.get(HANDSHAKE_TIME));
     }
 
     private static List<Finding> warnings(Settings settings) {
         List<Finding> found = new ArrayList<>();
-        if (!settings.get(USERS).allows(Linux.userId())) {
+        if (!settings.get(AllowedUsers.SETTING).allows(Linux.userId())) {
             found.add(new Finding(
                     false,
                     "this user namespace shows every unmapped user as " + Linux.userId()
                             + ", like this process, so no peer counts as the same user",
-                    "run under another id, or " + Users.IF_UNMAPPED));
+                    "run under another id, or set users=any and let the permissions of shm.directory keep others out"));
         }
         Path directory = directory(settings);
         if (directory != null && !Files.isWritable(directory)) {

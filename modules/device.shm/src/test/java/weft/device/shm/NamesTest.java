@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import weft.device.AllowedUsers;
 import weft.device.ConnectionListener;
 import weft.device.ControlListener;
 import weft.device.ControlSocket;
@@ -107,10 +108,10 @@ class NamesTest {
     @Test
     void usersAreNamedByNumber() {
         int stranger = Linux.userId() + 1;
-        assertFalse(Users.parse("same").allows(stranger));
-        assertTrue(Users.parse("any").allows(stranger));
-        assertTrue(Users.parse("4000000000, " + stranger).allows(stranger));
-        assertThrows(IllegalArgumentException.class, () -> Users.parse("root"));
+        assertFalse(AllowedUsers.parse("same").allows(stranger));
+        assertTrue(AllowedUsers.parse("any").allows(stranger));
+        assertTrue(AllowedUsers.parse("4000000000, " + stranger).allows(stranger));
+        assertThrows(IllegalArgumentException.class, () -> AllowedUsers.parse("root"));
     }
 
     private static void assertInUse(Node node, String address, int port) {

@@ -40,6 +40,7 @@ public final class SystemHost implements Host {
     private final @Nullable SocketFiles files;
     private volatile @Nullable Loop loop;
     private volatile boolean closed;
+    private @Nullable PeerUsers peerUsers;
 
     private record Loop(Selector selector, Thread thread) {}
 
@@ -153,6 +154,13 @@ public final class SystemHost implements Host {
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    synchronized PeerUsers peerUsers() {
+        if (peerUsers == null) {
+            peerUsers = new PeerUsers(this::schedule);
+        }
+        return peerUsers;
     }
 
     /** Starts to watch a channel, or changes what it is watched for. */

@@ -16,7 +16,11 @@ import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
 import weft.device.ControlSocket;
+import weft.device.Fault;
+import weft.device.PeerUser;
 
 /** A {@link ControlSocket} on a JDK channel. The caller of a {@linkplain SocketFiles file} has the port 0. */
 final class SystemSocket implements ControlSocket {
@@ -24,6 +28,9 @@ final class SystemSocket implements ControlSocket {
     private final SocketChannel channel;
     private final InetSocketAddress remote;
     private InetSocketAddress local = new InetSocketAddress(0);
+    private @Nullable PeerUser peerUser;
+    private boolean identifying;
+    private boolean dialled;
     private boolean connected;
     private boolean readable;
     private boolean writable;
@@ -70,6 +77,7 @@ final class SystemSocket implements ControlSocket {
             SystemHost host, SocketChannel channel, SocketAddress target, InetSocketAddress remote) throws IOException {
         try {
             SystemSocket socket = new SystemSocket(host, channel, remote);
+            socket.dialled = true;
             if (channel.connect(target)) {
                 socket.onConnected();
             }
@@ -111,7 +119,7 @@ final class SystemSocket implements ControlSocket {
     }
 
     @Override
-    public void watch(boolean readable, boolean writable, Runnable onReady) {
+    public synchronized void watch(boolean readable, boolean writable, Runnable onReady) {
         this.readable = readable;
         this.writable = writable;
         this.onReady = onReady;
@@ -119,7 +127,7 @@ final class SystemSocket implements ControlSocket {
                 ? (readable ? SelectionKey.OP_READ : 0) | (writable ? SelectionKey.OP_WRITE : 0)
                 : readable || writable ? SelectionKey.OP_CONNECT : 0;
         try {
-            host.watch(channel, operations, onReady);
+            host.watch(channel, identifying ? 0 : operations, onReady);
         } catch (IOException | CancelledKeyException _) {
             // Closed: there is nothing left to watch.
         }
@@ -132,6 +140,37 @@ final class SystemSocket implements ControlSocket {
             watch(readable, writable, onReady);
         }
         return connected;
+    }
+
+    @Override
+    public synchronized @Nullable PeerUser peerUser() {
+        if (peerUser == null && !identifying) {
+            peerUser = findPeerUser();
+            if (peerUser == null) {
+                identifying = true;
+                watch(readable, writable, onReady);
+            }
+        }
+        return peerUser;
+    }
+
+    private @Nullable PeerUser findPeerUser() {
+        try {
+            if (channel.getRemoteAddress() instanceof InetSocketAddress peer) {
+                return host.peerUsers().find(local, peer, dialled, this::onIdentified);
+            }
+            // The JDK shows the number of a Unix user only as its hash code.
+            return new PeerUser.Known(
+                    channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().hashCode());
+        } catch (IOException e) {
+            return new PeerUser.Unknown(Fault.UNREACHABLE, "cannot check the peer's user: " + e.getMessage());
+        }
+    }
+
+    private synchronized void onIdentified(PeerUser found) {
+        peerUser = found;
+        identifying = false;
+        watch(readable, writable, onReady);
     }
 
     @Override

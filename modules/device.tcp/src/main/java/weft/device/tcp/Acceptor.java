@@ -13,7 +13,7 @@ import weft.device.ConnectionListener;
 import weft.device.DeviceException;
 import weft.device.Host;
 
-/** A listening socket that hands over connections once they have sent a well-formed request. */
+/** A listening socket that hands over connections once they have sent a well-formed request, if their user is allowed. */
 final class Acceptor implements ConnectionListener {
     /** The most connections that may be waiting to send their request. */
     static final int MAX_UNHEARD = 1024;
@@ -91,13 +91,21 @@ final class Acceptor implements ConnectionListener {
         unheard.put(handshake, new Wait(System.nanoTime(), deadline));
         handshake.awaitRequest(
                 request -> {
-                    if (forget(handshake) && channel.isOpen()) {
-                        onRequest.accept(handshake, request);
+                    if (forget(handshake)) {
+                        handshake.checkCaller(request, () -> handOver(handshake, request));
                     } else {
                         handshake.close();
                     }
                 },
                 _ -> drop(handshake));
+    }
+
+    private void handOver(Handshake handshake, Greeting request) {
+        if (channel.isOpen()) {
+            onRequest.accept(handshake, request);
+        } else {
+            handshake.close();
+        }
     }
 
     /** Silent connections make way for new ones, but those of a burst get a moment to speak. */

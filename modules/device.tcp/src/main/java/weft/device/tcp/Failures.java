@@ -32,6 +32,9 @@ final class Failures {
 
     static DeviceException ofConnect(InetSocketAddress remote, IOException cause) {
         String tried = "cannot connect to " + Addresses.text(remote) + " over tcp: ";
+        if (cause instanceof DeviceException refusal) {
+            return refusal;
+        }
         if (mentions(cause, "too many open files")) {
             return outOfDescriptors(tried, cause);
         }

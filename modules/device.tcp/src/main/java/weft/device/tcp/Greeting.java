@@ -3,6 +3,7 @@ package weft.device.tcp;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ record Greeting(boolean request, int flags, int served, int issued, byte[] priva
     static final int MAX_BODY = 512;
     static final int MAX_PRIVATE_DATA = MAX_BODY - Integer.BYTES;
 
+    private static final byte[] USER_REFUSED = "Weft: user not allowed".getBytes(StandardCharsets.US_ASCII);
     private static final int KEY_BYTES = 16;
     private static final int MARKERS = 0x8000;
     private static final int CRC = 0x4000;
@@ -43,6 +45,15 @@ record Greeting(boolean request, int flags, int served, int issued, byte[] priva
 
     Greeting rejection(byte[] data) {
         return reply(REJECTED, data);
+    }
+
+    /** The rejection of a caller whose user is not allowed. */
+    Greeting userRefusal() {
+        return rejection(USER_REFUSED);
+    }
+
+    boolean refusesUser() {
+        return rejected() && Arrays.equals(privateData, USER_REFUSED);
     }
 
     private Greeting reply(int replyFlags, byte[] data) {

@@ -12,6 +12,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
+import weft.device.PeerUser;
 
 /**
  * A socket on its way to becoming a connection. Each step returns at once, and calls back on the reactor's thread with
@@ -82,7 +83,44 @@ final class Handshake {
             if (local.equals(channel.getRemoteAddress())) {
                 throw new ConnectException("the socket met itself, as TCP allows on an unused local port");
             }
-            return onConnected;
+            InetSocketAddress peer = (InetSocketAddress) channel.getRemoteAddress();
+            return () -> identify(peer, true, user -> admit(user, onConnected));
+        });
+    }
+
+    /** Finds out who the peer is, unless that does not matter. Runs on the reactor's thread, as {@code next} does. */
+    private void identify(InetSocketAddress peer, boolean dialled, Consumer<PeerUser> next) {
+        PeerUser user = device.users().allowsAnyone()
+                ? new PeerUser.Elsewhere()
+                : reactor.peerUsers().find(local, peer, dialled, next);
+        if (user != null) {
+            next.accept(user);
+        }
+    }
+
+    private void admit(PeerUser user, Runnable onAllowed) {
+        Runnable outcome;
+        synchronized (this) {
+            if (over) {
+                return;
+            }
+            try {
+                device.users().check(user);
+                outcome = onAllowed;
+            } catch (DeviceException e) {
+                outcome = fail(e);
+            }
+        }
+        outcome.run();
+    }
+
+    /** Runs {@code onAllowed} if the user who sent this request is allowed, and otherwise hangs up. */
+    void checkCaller(Greeting request, Runnable onAllowed) {
+        identify(remote, false, user -> {
+            if (user instanceof PeerUser.Known && !device.users().allows(user)) {
+                refuse(request.userRefusal());
+            }
+            admit(user, onAllowed);
         });
     }
 
@@ -114,6 +152,9 @@ final class Handshake {
             if (reply == null) {
                 return null;
             }
+            if (reply.refusesUser()) {
+                throw device.users().refusalByPeer();
+            }
             if (reply.rejected()) {
                 close();
                 return () -> onRejected.accept(reply.privateData());
@@ -141,10 +182,14 @@ final class Handshake {
         });
     }
 
-    synchronized void reject(Greeting request, byte[] privateData) {
+    void reject(Greeting request, byte[] privateData) {
+        refuse(request.rejection(privateData));
+    }
+
+    private synchronized void refuse(Greeting rejection) {
         try {
             if (!over) {
-                write(request.rejection(privateData).encode());
+                write(rejection.encode());
             }
         } catch (IOException _) {
             // The connector has given up already.
@@ -196,10 +241,14 @@ final class Handshake {
             }
             return outcome;
         } catch (IOException e) {
-            close();
-            Consumer<IOException> listener = onFailed;
-            return () -> listener.accept(e);
+            return fail(e);
         }
+    }
+
+    private Runnable fail(IOException cause) {
+        close();
+        Consumer<IOException> listener = onFailed;
+        return () -> listener.accept(cause);
     }
 
     private static ByteBuffer greetingBuffer() {

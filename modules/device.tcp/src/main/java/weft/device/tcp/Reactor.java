@@ -15,6 +15,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import weft.device.Host;
+import weft.device.internal.PeerUsers;
 import weft.device.internal.Timers;
 
 /**
@@ -32,6 +33,7 @@ final class Reactor {
     private final AtomicBoolean asleep = new AtomicBoolean();
     private final Lock selecting = new ReentrantLock(true);
     private final AtomicInteger intruders = new AtomicInteger();
+    private final PeerUsers peerUsers = new PeerUsers(this::schedule);
     private volatile boolean closed;
 
     Reactor() throws IOException {
@@ -42,6 +44,10 @@ final class Reactor {
 
     boolean isCurrentThread() {
         return thread.equals(Thread.currentThread());
+    }
+
+    PeerUsers peerUsers() {
+        return peerUsers;
     }
 
     void execute(Runnable task) {

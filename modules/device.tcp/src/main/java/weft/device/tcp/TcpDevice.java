@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
+import weft.device.AllowedUsers;
 import weft.device.ConnectionHandler;
 import weft.device.ConnectionId;
 import weft.device.ConnectionListener;
@@ -39,6 +40,7 @@ final class TcpDevice implements Device {
     private final Host host;
     private final Duration timeout;
     private final boolean wantsCrc;
+    private final AllowedUsers users;
     private final Buffers buffers = new Buffers();
     private final Semaphore napSelectors = new Semaphore(NAP_SELECTORS);
     private final Map<InetAddress, TcpAdapter> adapters = new ConcurrentHashMap<>();
@@ -47,10 +49,11 @@ final class TcpDevice implements Device {
     private volatile boolean closed;
     private int lingering;
 
-    TcpDevice(Host host, Duration timeout, boolean wantsCrc) {
+    TcpDevice(Host host, Duration timeout, boolean wantsCrc, AllowedUsers users) {
         this.host = host;
         this.timeout = timeout;
         this.wantsCrc = wantsCrc;
+        this.users = users;
     }
 
     @Override
@@ -111,6 +114,10 @@ final class TcpDevice implements Device {
 
     boolean wantsCrc() {
         return wantsCrc;
+    }
+
+    AllowedUsers users() {
+        return users;
     }
 
     Buffers buffers() {

@@ -2,6 +2,7 @@ package weft.device.tcp;
 
 import java.time.Duration;
 import java.util.List;
+import weft.device.AllowedUsers;
 import weft.device.Device;
 import weft.device.DeviceProvider;
 import weft.device.Host;
@@ -35,7 +36,7 @@ public final class TcpProvider implements DeviceProvider {
 
     @Override
     public List<Setting<?>> settings() {
-        return List.of(TIMEOUT, CRC);
+        return List.of(TIMEOUT, CRC, AllowedUsers.SETTING, AllowedUsers.SHM_SETTING);
     }
 
     @Override
@@ -45,6 +46,6 @@ public final class TcpProvider implements DeviceProvider {
             throw new IllegalArgumentException("bad setting " + TIMEOUT.name() + "=" + timeout.text() + " (from "
                     + timeout.origin() + "): expected a time from 100ms to 12h");
         }
-        return new TcpDevice(host, timeout.value(), settings.get(CRC));
+        return new TcpDevice(host, timeout.value(), settings.get(CRC), settings.get(AllowedUsers.SETTING));
     }
 }

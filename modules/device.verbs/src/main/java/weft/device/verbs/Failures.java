@@ -43,7 +43,8 @@ final class Failures {
                         Fault.BAD_ADDRESS,
                         attempt,
                         "no RDMA adapter has that address; use the address of an interface that 'rdma link' lists");
-            case Errno.EPERM, Errno.EACCES -> cannot(Fault.DENIED, attempt, reason + "; see 'weft doctor'");
+            case Errno.EACCES -> cannot(Fault.DENIED, attempt, reason + "; see 'weft doctor'");
+            case Errno.EPERM -> cannot(Fault.UNAVAILABLE, attempt, reason + "; see 'weft doctor'");
             case Errno.ENOMEM, Errno.EAGAIN, Errno.ENOSPC, Errno.ENOBUFS ->
                 cannot(
                         Fault.NO_RESOURCES,

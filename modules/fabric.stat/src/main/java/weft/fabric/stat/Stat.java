@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.linux.Linux;
-import weft.linux.UserIds;
 
 /**
  * Offers tables to {@code weft stat}. While any is offered, one thread sleeps on an abstract Unix socket, which leaves
@@ -44,7 +44,7 @@ public final class Stat {
             SOURCES.add(source);
             // Asking for native access that was not granted would print a warning, for a feature that may go unused.
             if (server == null && Linux.isSupported() && Linux.class.getModule().isNativeAccessEnabled()) {
-                server = StatServer.start(Stat::snapshot, UserIds::isOwn);
+                server = StatServer.start(Stat::snapshot, AllowedUsers.SAME::allows);
             }
         }
         return () -> withdraw(source);

@@ -18,12 +18,12 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.linux.Errno;
 import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixMessage;
 import weft.linux.UnixSockets;
-import weft.linux.UserIds;
 
 /** Finds the processes that {@linkplain Stat offer tables}, and reads them. */
 public final class StatClient {
@@ -76,7 +76,7 @@ public final class StatClient {
         int socket = UnixSockets.open(UnixSockets.Type.STREAM);
         try (Arena arena = Arena.ofConfined()) {
             if (UnixSockets.connect(socket, name) != 0
-                    || !UserIds.isOwn(UnixSockets.peer(socket).userId())) {
+                    || !AllowedUsers.SAME.allows(UnixSockets.peer(socket).userId())) {
                 return null;
             }
             UnixMessage piece = new UnixMessage(arena, StatServer.PIECE_BYTES);

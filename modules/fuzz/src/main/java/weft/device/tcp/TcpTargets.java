@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
+import weft.device.AllowedUsers;
 import weft.device.Host;
 import weft.fuzz.FuzzTarget;
 
@@ -59,6 +60,7 @@ public final class TcpTargets {
                 new Class<?>[] {Host.class},
                 (_, method, arguments) ->
                         method.getName().equals("randomLong") ? random.nextLong() : method.invoke(system, arguments));
-        return new TcpDevice(host, Duration.ofSeconds(10), false).adapterAt(InetAddress.getLoopbackAddress());
+        return new TcpDevice(host, Duration.ofSeconds(10), false, AllowedUsers.SAME)
+                .adapterAt(InetAddress.getLoopbackAddress());
     }
 }

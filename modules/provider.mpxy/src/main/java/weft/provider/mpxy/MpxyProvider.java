@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.ServiceLoader;
 import java.util.Set;
+import weft.device.AllowedUsers;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Fault;
@@ -79,7 +80,7 @@ public final class MpxyProvider implements FabricProvider {
     public Fabric open(FabricContext context, DaemonChannels channels, Runnable onClosed) throws FabricException {
         Proxy proxy = new Proxy(channels, onClosed);
         try {
-            proxy.open();
+            proxy.open(context.settings().get(AllowedUsers.SETTING));
             List<DeviceProvider> proxied = context.devices().stream()
                     .<DeviceProvider>map(device -> new ProxyDevice.Provider(proxy, device))
                     .toList();
@@ -104,7 +105,8 @@ public final class MpxyProvider implements FabricProvider {
         }
         Path socket = settings.get(MpxySettings.SOCKET);
         try {
-            return UnixDaemonChannels.connect(socket, settings.get(MpxySettings.DAEMON_TIMEOUT));
+            return UnixDaemonChannels.connect(
+                    socket, settings.get(MpxySettings.DAEMON_TIMEOUT), settings.get(AllowedUsers.SETTING));
         } catch (SystemCallException e) {
             boolean denied = e.errno() == Errno.EACCES || e.errno() == Errno.EPERM;
             String remedy = denied

@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.Host;
@@ -62,9 +63,15 @@ final class Proxy implements DaemonChannels.Watcher {
         this.onClosed = onClosed;
     }
 
-    synchronized void open() throws DeviceException {
+    synchronized void open(AllowedUsers allowed) throws DeviceException {
+        String list = allowed.toString();
+        if (list.length() > Mix.USERS_BYTES) {
+            throw new DeviceException(
+                    Fault.NO_RESOURCES,
+                    "the setting users is longer than " + Mix.USERS_BYTES + " characters; list fewer");
+        }
         try {
-            exchange(Mix.request(MixOp.IA_OPEN, 0));
+            exchange(Mix.putText(Mix.request(MixOp.IA_OPEN, 0), Mix.HEADER, Mix.USERS_BYTES, list));
         } catch (IOException e) {
             String why = "the daemon turned this client away (" + e.getMessage() + "); see its log";
             throw new DeviceException(Fault.UNAVAILABLE, why, e);

@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import weft.device.AllowedUsers;
 import weft.device.DeviceProvider;
 import weft.device.Settings;
 import weft.fabric.Address;
@@ -88,7 +89,8 @@ final class Crowd {
             List<DeviceProvider> shm = DeviceProvider.installed().stream()
                     .filter(it -> it.name().equals("shm"))
                     .toList();
-            channels = UnixDaemonChannels.connect(settings.get(MpxySettings.SOCKET), Duration.ofNanos(PATIENCE));
+            channels = UnixDaemonChannels.connect(
+                    settings.get(MpxySettings.SOCKET), Duration.ofNanos(PATIENCE), AllowedUsers.SAME);
             fabric = new MpxyProvider().open(new FabricContext(shm, true, settings), channels, () -> {});
             listener = fabric.connections().listen(ANY_PORT, STREAM);
             listener.onRequest(() -> Thread.ofPlatform().daemon().start(this::echo));

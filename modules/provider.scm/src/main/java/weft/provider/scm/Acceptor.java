@@ -5,6 +5,7 @@ import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.device.ControlListener;
 import weft.device.ControlSocket;
 import weft.device.Device;
@@ -23,6 +24,7 @@ final class Acceptor {
     final FabricCore fabric;
     final EndpointKind kind;
     final long patienceNanos;
+    final AllowedUsers users;
 
     private final List<Device> devices;
     private final Handler handler;
@@ -41,6 +43,7 @@ final class Acceptor {
         this.fabric = fabric;
         this.kind = kind;
         this.patienceNanos = settings.get(ScmSettings.HANDSHAKE_TIMEOUT).toNanos();
+        this.users = fabric.settings().get(AllowedUsers.SETTING);
         this.devices = devices;
         this.handler = handler;
         this.mostReading = settings.get(ScmSettings.MAX_ACCEPTING);

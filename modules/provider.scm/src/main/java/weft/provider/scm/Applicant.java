@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.Host;
+import weft.device.PeerUser;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -103,10 +104,23 @@ final class Applicant implements Member {
     }
 
     private void onReady() {
-        ByteBuffer whole = read();
-        if (whole != null) {
-            acceptor.onRequest(this, Wire.decode(whole));
+        PeerUser user = identify();
+        ByteBuffer whole = user == null ? null : read();
+        if (user == null || whole == null) {
+            return;
         }
+        if (acceptor.users.allows(user)) {
+            acceptor.onRequest(this, Wire.decode(whole));
+        } else if (user instanceof PeerUser.Known) {
+            fabric.counts().increment("requests_of_another_user");
+            refuse(Refusal.USER);
+        } else {
+            giveUp("requests_abandoned");
+        }
+    }
+
+    private synchronized @Nullable PeerUser identify() {
+        return control == null ? null : control.peerUser(acceptor.users);
     }
 
     /** Returns the request at the moment when it becomes whole. */

@@ -4,7 +4,9 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.device.ControlSocket;
+import weft.device.PeerUser;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
@@ -22,6 +24,12 @@ final class Control {
 
     ControlSocket socket() {
         return socket;
+    }
+
+    /** As {@link ControlSocket#peerUser}, but does not ask the kernel if every user is allowed. */
+    @Nullable
+    PeerUser peerUser(AllowedUsers users) {
+        return users.allowsAnyone() ? new PeerUser.Elsewhere() : socket.peerUser();
     }
 
     /** Has {@code onReady} run whenever there is more to read, or a hang-up. */

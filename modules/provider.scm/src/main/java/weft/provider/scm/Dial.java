@@ -4,14 +4,18 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.device.Host;
+import weft.device.PeerUser;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.provider.support.FabricCore;
 import weft.provider.support.Session;
 
 /** The connecting side of an exchange, up to the reply: its turn, the TCP connection and the request. */
 final class Dial {
     private final Host host;
+    private final AllowedUsers users;
     private final Pacer pacer;
     private final InetSocketAddress remote;
     private final Caller caller;
@@ -37,8 +41,9 @@ final class Dial {
         void onReply(Offer reply, Control control) throws IOException;
     }
 
-    Dial(Host host, Pacer pacer, InetSocketAddress remote, Caller caller) {
-        this.host = host;
+    Dial(FabricCore fabric, Pacer pacer, InetSocketAddress remote, Caller caller) {
+        this.host = fabric.host();
+        this.users = fabric.settings().get(AllowedUsers.SETTING);
         this.pacer = pacer;
         this.remote = remote;
         this.caller = caller;
@@ -80,12 +85,21 @@ final class Dial {
         }
         if (state == State.REP_PENDING) {
             readAnswer(open);
-        } else if (open.socket().finishConnect()) {
+        } else if (open.socket().finishConnect() && isListenerAllowed(open)) {
             InetSocketAddress local = open.socket().localAddress();
             open.write(Wire.encode(Wire.REQUEST, caller.request(local), local));
             state = State.REP_PENDING;
             open.watch(onReady);
         }
+    }
+
+    /** Returns false while the listener's user is not yet known, and throws if that user is not allowed. */
+    private boolean isListenerAllowed(Control open) throws IOException {
+        PeerUser user = open.peerUser(users);
+        if (user != null) {
+            users.check(user);
+        }
+        return user != null;
     }
 
     private void readAnswer(Control open) throws IOException {

@@ -1,5 +1,6 @@
 package weft.provider.scm;
 
+import weft.device.AllowedUsers;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
@@ -7,7 +8,11 @@ import weft.fabric.Reason;
 enum Refusal {
     BUSY(0, Reason.REJECTED, "the listener turned the request away: its backlog is full, or it is closing"),
     NO_DEVICE(1, Reason.UNAVAILABLE, "the listener does not serve this device; name one that both sides have"),
-    WRONG_KIND(2, Reason.REJECTED, "the listener takes another kind of endpoint; use the same on both sides");
+    WRONG_KIND(2, Reason.REJECTED, "the listener takes another kind of endpoint; use the same on both sides"),
+    USER(
+            3,
+            Reason.ACCESS_DENIED,
+            String.valueOf(AllowedUsers.SAME.refusalByPeer().getMessage()));
 
     final byte code;
     private final Reason reason;

@@ -5,12 +5,12 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
-import weft.device.Host;
 import weft.device.QueuePairAddress;
 import weft.fabric.EndpointKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.support.DatagramPeer;
+import weft.provider.support.FabricCore;
 
 /** One peer of a datagram endpoint, and the exchange of addresses with it. Afterwards it holds no socket or timer. */
 final class Resolution extends DatagramPeer implements Dial.Caller {
@@ -26,13 +26,13 @@ final class Resolution extends DatagramPeer implements Dial.Caller {
         this.remote = remote;
     }
 
-    void ask(Host host, Pacer pacer) throws IOException {
+    void ask(FabricCore fabric, Pacer pacer) throws IOException {
         if (!endpoint.device().reaches(remote.getAddress())) {
             throw new FabricException(
                     Reason.UNREACHABLE,
                     "that host is out of reach of " + endpoint.device().name() + "; bind on another device");
         }
-        dial = new Dial(host, pacer, remote, this);
+        dial = new Dial(fabric, pacer, remote, this);
         dial.start();
     }
 

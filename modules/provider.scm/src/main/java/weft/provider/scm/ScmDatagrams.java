@@ -61,7 +61,7 @@ final class ScmDatagrams extends BaseDatagrams {
 
     @Override
     protected void seek(DatagramPeer peer) throws IOException {
-        ((Resolution) peer).ask(fabric.host(), pacer);
+        ((Resolution) peer).ask(fabric, pacer);
     }
 
     @Override

@@ -14,8 +14,9 @@ import weft.fabric.Reason;
 
 /** The devices that a connector has still to try, and what the others said. */
 final class DeviceChoice {
-    private static final Set<Reason> TRY_ANOTHER = EnumSet.of(
-            Reason.NO_LISTENER, Reason.UNREACHABLE, Reason.UNAVAILABLE, Reason.BAD_ADDRESS, Reason.ACCESS_DENIED);
+    /** A refusal is not among these, because the next device may be unable to tell who the peer is. */
+    private static final Set<Reason> TRY_ANOTHER =
+            EnumSet.of(Reason.NO_LISTENER, Reason.UNREACHABLE, Reason.UNAVAILABLE, Reason.BAD_ADDRESS);
 
     private final InetSocketAddress remote;
     private final List<Device> allowed;

@@ -7,6 +7,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
+import weft.device.DeviceException;
 import weft.device.Host;
 import weft.linux.Epoll;
 import weft.linux.EpollThread;
@@ -20,6 +22,7 @@ import weft.provider.mpxy.wire.MixEvent;
 
 /** The way to a daemon on a Unix socket. It needs no network and no device file. */
 public final class UnixDaemonChannels implements DaemonChannels {
+    private static final int ROOT = 0;
     private static final long BACKLOG_PAUSE_NANOS = 1_000_000;
 
     private final Transfer transfer = new Transfer();
@@ -37,8 +40,9 @@ public final class UnixDaemonChannels implements DaemonChannels {
         this.epoll = new Epoll();
     }
 
-    /** Connects. Each wait for the daemon, now and later, lasts at most {@code patience}. */
-    public static DaemonChannels connect(Path path, Duration patience) throws SystemCallException {
+    /** Connects to a daemon of root or of an allowed user. Each wait for the daemon, now and later, lasts at most {@code patience}. */
+    public static DaemonChannels connect(Path path, Duration patience, AllowedUsers users)
+            throws SystemCallException, DeviceException {
         int socket = UnixSockets.open(UnixSockets.Type.STREAM);
         try {
             long start = System.nanoTime();
@@ -50,8 +54,12 @@ public final class UnixDaemonChannels implements DaemonChannels {
             if (error != 0) {
                 throw new SystemCallException("connect", error);
             }
+            int user = UnixSockets.peer(socket).userId();
+            if (user != ROOT && !users.allows(user)) {
+                throw AllowedUsers.refusalOf("the daemon", user);
+            }
             return new UnixDaemonChannels(socket, patience);
-        } catch (SystemCallException e) {
+        } catch (SystemCallException | DeviceException e) {
             Linux.close(socket);
             throw e;
         }

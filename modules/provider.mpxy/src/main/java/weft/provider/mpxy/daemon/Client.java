@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.provider.mpxy.channel.Channel;
 import weft.provider.mpxy.channel.ClientChannels;
 import weft.provider.mpxy.config.Option;
@@ -46,6 +47,7 @@ final class Client implements ClientChannels.Watcher {
     private final ArrayDeque<Pair> active = new ArrayDeque<>();
     private final Consumer<Pair> activate = Pair::activate;
     private @Nullable MixOp previous;
+    private AllowedUsers users = AllowedUsers.SAME;
     private int turns;
     private int chargedEvents;
     private boolean open;
@@ -117,6 +119,7 @@ final class Client implements ClientChannels.Watcher {
             answerDue = op.answerBytes > 0;
             requests.serve(op, inbox);
         } else {
+            users = readUsers(inbox.message()).chosenBy(channels.user());
             channels.open(Mix.answer(op, id));
             open = true;
             opening.cancel();
@@ -126,6 +129,20 @@ final class Client implements ClientChannels.Watcher {
         previous = op;
         inbox.clear();
         return true;
+    }
+
+    private static AllowedUsers readUsers(ByteBuffer opening) throws ProtocolException {
+        String text = Mix.text(opening, Mix.HEADER, Mix.USERS_BYTES);
+        try {
+            return text.isEmpty() ? AllowedUsers.SAME : AllowedUsers.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new ProtocolException("its list of users is malformed: " + e.getMessage());
+        }
+    }
+
+    /** Whose programs on this host the client takes as peers. */
+    AllowedUsers users() {
+        return users;
     }
 
     private boolean mayRead() {

@@ -13,6 +13,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.device.AllowedUsers;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Fault;
@@ -34,6 +35,7 @@ public final class Daemon {
 
     final Host host;
     final Config config;
+    final AllowedUsers users;
     final Log log;
     final Monitor monitor;
     final Ports ports;
@@ -71,6 +73,7 @@ public final class Daemon {
             throws DeviceException {
         this.host = host;
         this.config = config;
+        this.users = settings.get(AllowedUsers.SETTING);
         this.monitor = new Monitor("mpxyd", settings, host::execute);
         this.log = new Log(logLines, config.get(Option.LOG_LEVEL), monitor, host::nanoTime);
         this.quotas = new Quotas(config, capacity);

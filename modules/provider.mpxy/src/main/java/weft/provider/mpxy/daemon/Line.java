@@ -5,8 +5,13 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.function.Consumer;
+import weft.device.AllowedUsers;
 import weft.device.ControlSocket;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.PeerUser;
 import weft.provider.support.Session;
 
 /**
@@ -14,15 +19,20 @@ import weft.provider.support.Session;
  * keepalive, and the end of the socket is how a daemon learns that the other has died.
  *
  * <p>The question is {@link #MAGIC} and a device's name. The answer is the magic, a status, a ticket and the address of
- * the datagram queue pair.
+ * the datagram queue pair. Both end with the user of the client for whom the daemon speaks.
  */
 final class Line {
-    static final int MAGIC = 0x4d43_4d01; // MCM, version 1
-    static final int BYTES = 40;
+    static final int MAGIC = 0x4d43_4d02; // MCM, version 2
+    static final int BYTES = 44;
     static final int NAME_AT = 8;
     static final int STATUS_AT = 4;
     static final int TICKET_AT = 8;
     static final int ADDRESS_AT = 12;
+
+    private static final int USER_AT = 40;
+
+    /** Stands for the daemon's own user, whose id may be another in the peer's user namespace. */
+    private static final int DAEMONS_USER = -1;
 
     final ControlSocket socket;
 
@@ -41,8 +51,31 @@ final class Line {
         this.socket = socket;
     }
 
-    static ByteBuffer message() {
-        return ByteBuffer.allocate(BYTES).putInt(0, MAGIC);
+    /** A question or an answer on behalf of a client. */
+    static ByteBuffer message(Client client) {
+        int user = client.users().own();
+        return ByteBuffer.allocate(BYTES)
+                .putInt(0, MAGIC)
+                .putInt(USER_AT, AllowedUsers.SAME.allows(user) ? DAEMONS_USER : user);
+    }
+
+    /**
+     * Throws unless the client allows the one for whom this message speaks. The kernel names only the other daemon's
+     * user, so that user must be one whose word this daemon takes.
+     */
+    void checkUser(Client client, ByteBuffer message) throws DeviceException {
+        PeerUser peer = Objects.requireNonNull(socket.peerUser());
+        if (peer instanceof PeerUser.Known(int id)) {
+            if (!daemon.users.allows(id)) {
+                throw new DeviceException(
+                        Fault.DENIED,
+                        "the peer's daemon belongs to user " + Integer.toUnsignedString(id)
+                                + "; if you trust that user, add the id to the setting users (WEFT_USERS) of this daemon");
+            }
+            int named = message.getInt(USER_AT);
+            peer = named == DAEMONS_USER ? peer : new PeerUser.Known(named);
+        }
+        client.users().check(peer);
     }
 
     static String text(InetSocketAddress address) {
@@ -59,10 +92,13 @@ final class Line {
         });
     }
 
-    /** Reads a message. */
+    /** Reads a message, once it is known who holds the other end. */
     void read(Reader reader, Consumer<IOException> onFailure) {
         ByteBuffer message = ByteBuffer.allocate(BYTES);
         watch(true, onFailure, () -> {
+            if (socket.peerUser() == null) {
+                return;
+            }
             if (socket.read(message) < 0) {
                 throw new EOFException("the peer hung up; check that it is an mpxy listener, within its quotas");
             }

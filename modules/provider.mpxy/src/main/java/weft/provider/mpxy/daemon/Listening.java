@@ -15,6 +15,7 @@ import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixStatus;
 import weft.provider.mpxy.wire.Parting;
+import weft.provider.support.Failures;
 
 /**
  * A client's listener: a port in the daemon's own space, and the TCP socket on that port which answers look-ups. Each
@@ -121,7 +122,17 @@ final class Listening {
     private void answer(Caller caller, int ticket, ByteBuffer question) {
         Line line = caller.line();
         String device = Mix.text(question, Line.NAME_AT, Mix.NAME_BYTES);
-        ByteBuffer answer = Line.message().putInt(Line.TICKET_AT, ticket);
+        ByteBuffer answer = Line.message(client);
+        try {
+            line.checkUser(client, question);
+        } catch (DeviceException e) {
+            daemon.log.warning(
+                    "turned away a caller on port " + port() + " of client " + client.id + ": " + e.getMessage());
+            answer.putInt(Line.STATUS_AT, MixStatus.of(Failures.reason(e)).code);
+            line.write(answer, () -> line.watchForEnd(() -> dismiss(ticket)), _ -> dismiss(ticket));
+            return;
+        }
+        answer.putInt(Line.TICKET_AT, ticket);
         try {
             if (!devices.contains(device)) {
                 throw new DeviceException(Fault.UNAVAILABLE, "the listener does not serve it");
@@ -166,22 +177,20 @@ final class Listening {
             return;
         }
         Line line = claim(request.target().id());
-        InetSocketAddress local = line == null ? socket.address() : line.socket.localAddress();
-        InetSocketAddress remote =
-                line == null ? new InetSocketAddress(request.source().port()) : line.socket.remoteAddress();
-        Connection connection;
-        try {
-            connection = new Connection(daemon, client, remote);
-        } catch (DeviceException _) {
-            refuse(exchange, key);
-            if (line != null) {
-                line.close();
-            }
+        if (line == null) {
+            refuse(exchange, key); // Only a ticket shows that the caller's user has been checked.
             return;
         }
-        if (line != null) {
-            connection.own(line);
+        InetSocketAddress local = line.socket.localAddress();
+        Connection connection;
+        try {
+            connection = new Connection(daemon, client, line.socket.remoteAddress());
+        } catch (DeviceException _) {
+            refuse(exchange, key);
+            line.close();
+            return;
         }
+        connection.own(line);
         unanswered++;
         connection.onRequest(exchange, key, local, request, () -> unanswered--);
     }

@@ -14,12 +14,14 @@ import weft.provider.support.Failures;
 /** Turns {@code HOST:PORT} into the address of the daemon that listens there. The client keeps the deadline. */
 final class Lookup {
     private final Daemon daemon;
+    private final Client client;
     private final Connection connection;
     private final String device;
     private final Line line;
 
-    private Lookup(Daemon daemon, Connection connection, String device, Line line) {
+    private Lookup(Daemon daemon, Client client, Connection connection, String device, Line line) {
         this.daemon = daemon;
+        this.client = client;
         this.connection = connection;
         this.device = device;
         this.line = line;
@@ -37,14 +39,22 @@ final class Lookup {
             throw e;
         }
         connection.own(line);
-        Lookup lookup = new Lookup(daemon, connection, device, line);
-        ByteBuffer question = Mix.putText(Line.message(), Line.NAME_AT, Mix.NAME_BYTES, device);
+        Lookup lookup = new Lookup(daemon, client, connection, device, line);
+        ByteBuffer question = Mix.putText(Line.message(client), Line.NAME_AT, Mix.NAME_BYTES, device);
         line.write(question, () -> line.read(lookup::onAnswer, lookup::fail), lookup::fail);
         return connection;
     }
 
     private void onAnswer(ByteBuffer answer) throws IOException {
         int status = answer.getInt(Line.STATUS_AT);
+        line.checkUser(client, answer);
+        if (status == MixStatus.EPERM.code) {
+            throw new FabricException(
+                    Reason.ACCESS_DENIED,
+                    "the peer does not allow user "
+                            + Integer.toUnsignedString(client.users().own())
+                            + "; add that id to its setting users (WEFT_USERS), and this daemon's user to its daemon's");
+        }
         if (status != 0) {
             throw MixStatus.of(status) == MixStatus.ENODEV
                     ? new FabricException(

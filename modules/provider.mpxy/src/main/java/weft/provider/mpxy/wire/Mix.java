@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /** The layout of the messages between a client and its daemon, which are little-endian. docs/mpxy.md lists them. */
 public final class Mix {
-    public static final int VERSION = 5;
+    public static final int VERSION = 6;
     public static final int HEADER = 8;
     public static final int LARGEST_REQUEST = 448;
     public static final int LARGEST_INLINE = 256;
@@ -34,6 +34,9 @@ public final class Mix {
 
     public static final int NAME_BYTES = 32;
     public static final int NAMES_BYTES = 128;
+
+    /** The room in {@code IA_OPEN} for the client's setting {@code users}. */
+    public static final int USERS_BYTES = LARGEST_REQUEST - HEADER;
 
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
     private static final int IPV4_BYTES = 4;

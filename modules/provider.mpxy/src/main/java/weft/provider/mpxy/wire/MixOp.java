@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The operations between a client and its daemon. The operation fixes a message's size. */
 public enum MixOp {
-    IA_OPEN(2, Mix.HEADER, Mix.HEADER),
+    IA_OPEN(2, Mix.HEADER + Mix.USERS_BYTES, Mix.HEADER),
     LISTEN(4, 160, Mix.HEADER),
     LISTEN_FREE(5, Mix.HEADER, Mix.HEADER),
     MR_CREATE(6, 24, 20),

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import weft.device.AllowedUsers;
 import weft.provider.mpxy.channel.Channel;
 import weft.provider.mpxy.channel.DaemonChannels;
 import weft.provider.mpxy.channel.UnixDaemonChannels;
@@ -165,11 +166,11 @@ class ChannelsTest {
 
     @ParameterizedTest
     @CsvSource({
-        "OPERATION,0,11,version 0", "OPERATION,6,11,version 6", "OPERATION,5,0,operation 0",
-                "OPERATION,5,22,operation 22",
-        "OPERATION,5,255,operation 255", "OPERATION,5,23,CM_EVENT", "EVENT,0,19,version 0", "EVENT,6,19,version 6",
-        "EVENT,5,0,operation 0", "EVENT,5,22,operation 22", "EVENT,5,255,operation 255",
-                "EVENT,5,6,MR_CREATE on the event channel"
+        "OPERATION,0,11,version 0", "OPERATION,7,11,version 7", "OPERATION,6,0,operation 0",
+                "OPERATION,6,22,operation 22",
+        "OPERATION,6,255,operation 255", "OPERATION,6,23,CM_EVENT", "EVENT,0,19,version 0", "EVENT,7,19,version 7",
+        "EVENT,6,0,operation 0", "EVENT,6,22,operation 22", "EVENT,6,255,operation 255",
+                "EVENT,6,6,MR_CREATE on the event channel"
     })
     void aBadHeaderClosesThatClientAloneAndFreesWhatItHeld(Channel channel, int version, int op, String named)
             throws IOException {
@@ -215,7 +216,7 @@ class ChannelsTest {
 
     @Test
     void theLogSaysWhenThereWasNoEarlierOperation() throws IOException {
-        DaemonChannels channels = UnixDaemonChannels.connect(scene.socket, Duration.ofSeconds(20));
+        DaemonChannels channels = UnixDaemonChannels.connect(scene.socket, Duration.ofSeconds(20), AllowedUsers.SAME);
         channels.write(Channel.OPERATION, Mix.request(MixOp.CQ_CREATE, 0));
         RealScene.await(() -> !scene.log.isEmpty());
         channels.close();

@@ -9,6 +9,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weft.device.AllowedUsers;
 import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.EndpointKind;
@@ -43,7 +44,8 @@ class LateDaemonTest {
             var options = EndpointOptions.of(EndpointKind.STREAM);
             client.connections().listen(LOCAL, options);
             freezes.set(true);
-            UnixDaemonChannels.connect(socket, Duration.ofSeconds(20)).close(); // The daemon logs that, and freezes.
+            UnixDaemonChannels.connect(socket, Duration.ofSeconds(20), AllowedUsers.SAME)
+                    .close(); // The daemon logs that, and freezes.
             frozen.acquire();
             try {
                 assertThatThrownBy(() -> client.connections().listen(LOCAL, options))

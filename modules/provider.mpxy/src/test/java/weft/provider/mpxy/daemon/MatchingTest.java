@@ -48,7 +48,7 @@ class MatchingTest {
         }
         clients.get((owner + 1) % 3).close();
 
-        assertThat(peer.ask(peer.message(Mcm.Op.REQ, PORT, 1))).isEmpty();
+        assertThat(peer.ask(peer.request(PORT, 1))).isEmpty();
         assertThat(clients.get(owner).events).extracting(MixEvent::op).containsExactly(MixOp.CM_REQ);
         assertThat(clients.get((owner + 2) % 3).events).isEmpty();
     }
@@ -60,7 +60,7 @@ class MatchingTest {
         start("");
         List<RawClient> clients = scene.clients(3);
         clients.get(owner).listen(PORT);
-        Mcm request = peer.message(Mcm.Op.REQ, PORT, 1);
+        Mcm request = peer.request(PORT, 1);
         peer.ask(request);
         clients.get(owner).idOf(Mix.request(MixOp.LISTEN_FREE, PORT));
         if (portIsAnothers) {
@@ -104,17 +104,30 @@ class MatchingTest {
     }
 
     @Test
+    void aRequestWithoutALookUpNeverReachesTheClient() throws IOException {
+        start("");
+        RawClient client = scene.client();
+        client.listen(PORT);
+        assertThat(peer.ask(peer.message(Mcm.Op.REQ, PORT, 1)))
+                .extracting(Mcm::op)
+                .containsExactly(Mcm.Op.REJ_CM);
+        assertThat(client.events).isEmpty();
+    }
+
+    @Test
     void peersThatDifferOnlyInAddressOrAttemptAreNotConfused() throws IOException {
         start("");
         RawClient client = scene.client();
         client.listen(PORT);
-        Mcm request = peer.message(Mcm.Op.REQ, PORT, 1);
+        Mcm request = peer.request(PORT, 1);
         peer.ask(request);
-        scene.peer("10.0.0.3").ask(request);
-        assertThat(client.events).hasSize(2);
+        // From another address it is no duplicate, but a request whose ticket has been used.
+        assertThat(scene.peer("10.0.0.3").ask(request)).extracting(Mcm::op).containsExactly(Mcm.Op.REJ_CM);
+        assertThat(scene.count(Counter.CM_ERR_REQ_DUP)).isZero();
+        assertThat(client.events).hasSize(1);
 
         peer.ask(peer.message(Mcm.Op.DREQ, PORT, 1));
-        peer.ask(peer.message(Mcm.Op.REQ, PORT, 2));
+        peer.ask(peer.request(PORT, 2));
         client.events.clear();
         peer.ask(peer.message(Mcm.Op.DREQ, PORT, 1));
         peer.ask(request);
@@ -126,7 +139,7 @@ class MatchingTest {
         start("");
         RawClient client = scene.client();
         client.listen(PORT);
-        Mcm request = peer.message(Mcm.Op.REQ, PORT, 1);
+        Mcm request = peer.request(PORT, 1);
         peer.ask(request);
         client.say(Channel.EVENT, MixOp.CM_REJECT, client.expect(MixOp.CM_REQ).connection(), client.createPair());
 

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import weft.device.AllowedUsers;
 import weft.device.DeviceProvider;
 import weft.device.Host;
 import weft.device.Settings;
@@ -79,7 +80,8 @@ final class RealScene implements AutoCloseable {
 
     /** One that never reads its events. */
     RawClient deafClient() throws IOException {
-        clients.add(new RawClient(UnixDaemonChannels.connect(socket, PATIENCE), device, RealScene::await));
+        clients.add(new RawClient(
+                UnixDaemonChannels.connect(socket, PATIENCE, AllowedUsers.SAME), device, RealScene::await));
         return clients.getLast();
     }
 

@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import weft.device.ControlSocket;
 import weft.device.DeviceProvider;
 import weft.device.Host;
 import weft.device.QueuePairAddress;
@@ -18,6 +22,7 @@ import weft.device.sim.Personality;
 import weft.device.sim.Simulation;
 import weft.provider.mpxy.config.Config;
 import weft.provider.mpxy.wire.Mcm;
+import weft.provider.mpxy.wire.Mix;
 
 /** A simulated daemon with raw clients, and a peer whose datagrams the test writes by hand. */
 final class SimulatedScene implements AutoCloseable {
@@ -39,6 +44,7 @@ final class SimulatedScene implements AutoCloseable {
 
         private final Daemon owner;
         private final Port port;
+        private final Map<Integer, Integer> tickets = new HashMap<>();
 
         Peer(String ip) throws IOException {
             DeviceProvider device =
@@ -54,7 +60,25 @@ final class SimulatedScene implements AutoCloseable {
                     .offering(datagrams.address(), 1024, 1)
                     .between(
                             new Mcm.End(40_000, datagrams.address().number(), id),
-                            new Mcm.End(targetPort, address.number(), 77));
+                            new Mcm.End(targetPort, address.number(), tickets.getOrDefault(id, 77)));
+        }
+
+        /** Looks a listener up, and returns a request with the ticket, which later messages of this id carry too. */
+        Mcm request(int targetPort, int id) throws IOException {
+            ControlSocket socket = owner.host.connect(new InetSocketAddress(machine.address(), targetPort));
+            simulation.runFor(Duration.ofMillis(5));
+            assertThat(socket.finishConnect()).isTrue();
+            ByteBuffer question = ByteBuffer.allocate(Line.BYTES).putInt(0, Line.MAGIC);
+            Mix.putText(question, Line.NAME_AT, Mix.NAME_BYTES, "sim");
+            ByteBuffer answer = ByteBuffer.allocate(Line.BYTES);
+            for (int rounds = 0; answer.hasRemaining(); rounds++) {
+                assertThat(rounds).isLessThan(1000);
+                socket.write(question);
+                simulation.runFor(Duration.ofMillis(1));
+                socket.read(answer);
+            }
+            tickets.put(id, answer.getInt(Line.TICKET_AT));
+            return message(Mcm.Op.REQ, targetPort, id);
         }
 
         void send(Mcm message) {

@@ -1,25 +1,42 @@
-package weft.linux;
+package weft.device.internal;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Tells which user ids mean one user. A user namespace shows everybody whom it does not map under a single id. */
-public final class UserIds {
+/** The user ids that this process sees. A user namespace shows everybody whom it does not map under a single id. */
+public final class UserNamespace {
+    private static final int NO_USER = -1;
     private static final int USUAL_OVERFLOW = 65534;
+    private static final int OWN = readOwnUser();
     private static final int OVERFLOW = readOverflow();
+    private static final boolean MAPS_EVERYONE = mapsEveryone();
 
-    private UserIds() {}
+    private UserNamespace() {}
+
+    /** The effective user id; or, on a system that does not show it, an id that no user has. */
+    public static int ownUser() {
+        return OWN;
+    }
 
     /** Whether this id may stand for any number of users here. */
     public static boolean isUnmapped(int user) {
-        return user == OVERFLOW && !mapsEveryone();
+        return user == OVERFLOW && !MAPS_EVERYONE;
     }
 
-    /** Whether this is certainly the process's own user. */
-    public static boolean isOwn(int user) {
-        return user == Linux.userId() && !isUnmapped(user);
+    private static int readOwnUser() {
+        try {
+            for (String line : lines("/proc/self/status")) {
+                if (line.startsWith("Uid:")) {
+                    return Integer.parseUnsignedInt(line.split("\\s+", -1)[2]);
+                }
+            }
+            return NO_USER;
+        } catch (IOException | RuntimeException _) {
+            return NO_USER;
+        }
     }
 
     private static int readOverflow() {
@@ -44,6 +61,6 @@ public final class UserIds {
     }
 
     private static List<String> lines(String file) throws IOException {
-        return Files.readAllLines(Path.of(file));
+        return Files.readAllLines(Path.of(file), StandardCharsets.ISO_8859_1);
     }
 }

@@ -1,0 +1,25 @@
+package weft.device.shm;
+
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+import weft.device.internal.SocketTable;
+import weft.linux.SocketDiag;
+
+/** Lends this module's native access to the check of a TCP peer's user. Without that access it finds nothing. */
+public final class DiagSocketTable implements SocketTable {
+    /** For {@link java.util.ServiceLoader}. */
+    public DiagSocketTable() {}
+
+    @Override
+    public @Nullable Row connection(InetSocketAddress local, InetSocketAddress remote) {
+        SocketDiag.Description found = SocketDiag.isPermitted() ? SocketDiag.find(local, remote) : null;
+        return found == null || found.remotePort() != remote.getPort()
+                ? null
+                : new Row(found.state(), found.userId(), found.inode() != 0);
+    }
+
+    @Override
+    public @Nullable Row listener(InetSocketAddress local) {
+        return connection(local, new InetSocketAddress(local.getAddress(), 0));
+    }
+}
