@@ -9,7 +9,8 @@ import weft.device.internal.UserNamespace;
 public final class AllowedUsers {
     /** See its help. */
     public static final Setting<AllowedUsers> SHM_SETTING = Setting.of(
-            "shm.users", "same", AllowedUsers::parse, "Stands for users, on every device, if that is not set.");
+                    "shm.users", "same", AllowedUsers::parse, "Stands for users, on every device, if that is not set.")
+            .fabricWide();
 
     /** See its help. */
     public static final Setting<AllowedUsers> SETTING = Setting.of(
@@ -17,7 +18,8 @@ public final class AllowedUsers {
                     "same",
                     AllowedUsers::parse,
                     "Whose processes on this host may be peers: same, any, or user ids with commas between.")
-            .orElse(SHM_SETTING);
+            .orElse(SHM_SETTING)
+            .fabricWide();
 
     /** Allows nobody else. */
     public static final AllowedUsers SAME = parse("same");

@@ -2,6 +2,7 @@ package weft.provider.scm;
 
 import java.time.Duration;
 import java.util.List;
+import weft.device.AllowedUsers;
 import weft.device.Setting;
 import weft.provider.support.BaseDatagrams;
 import weft.provider.support.CoreSettings;
@@ -31,7 +32,12 @@ final class ScmSettings {
             .onlyFor(Setting.Scope.LISTENER, Setting.Scope.DATAGRAM_ENDPOINT);
 
     static final List<Setting<?>> ALL = CoreSettings.with(
-            CoreSettings.POLLING_TIME, BaseDatagrams.MAX_PEERS, HANDSHAKE_TIMEOUT, HANDSHAKES, MAX_ACCEPTING);
+            CoreSettings.POLLING_TIME,
+            AllowedUsers.SETTING,
+            BaseDatagrams.MAX_PEERS,
+            HANDSHAKE_TIMEOUT,
+            HANDSHAKES,
+            MAX_ACCEPTING);
 
     private ScmSettings() {}
 }

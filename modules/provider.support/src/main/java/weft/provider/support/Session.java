@@ -142,7 +142,7 @@ public final class Session {
 
     /**
      * Reports a failure, and has the link released. While connecting, {@code NO_LISTENER}, {@code UNREACHABLE}, {@code
-     * UNAVAILABLE}, {@code BAD_ADDRESS} and {@code ACCESS_DENIED} move on to the next device, if there is one.
+     * UNAVAILABLE} and {@code BAD_ADDRESS} move on to the next device, if there is one.
      *
      * @param why a clause with the cause and the remedy; the address is put in front of it
      */

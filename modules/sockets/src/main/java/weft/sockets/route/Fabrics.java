@@ -4,7 +4,7 @@ import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
-import weft.device.Setting;
+import weft.device.AllowedUsers;
 import weft.device.Settings;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.EndpointState;
@@ -18,7 +18,6 @@ import weft.sockets.link.Links;
 /** One rsocket fabric for each device, opened at its first use. Thread-safe. */
 final class Fabrics {
     private static final long CLOSING_CHECK_NANOS = 5_000_000;
-    private static final Setting<String> USERS = Setting.of("shm.users", "same", text -> text, "See the device.");
 
     private final Map<String, String> settings;
     private final Links links;
@@ -97,8 +96,8 @@ final class Fabrics {
             if (device.equals(Rules.SHM)) {
                 // With either of these, whoever answers to an address need not be the holder of its TCP port.
                 builder.set("shm.directory", "");
-                if (Settings.of(settings).get(USERS).equals("any")) {
-                    builder.set(USERS.name(), "same");
+                if (Settings.of(settings).get(AllowedUsers.SETTING).allowsAnyone()) {
+                    builder.set(AllowedUsers.SETTING.name(), "same");
                 }
             }
             fabric = builder.open();

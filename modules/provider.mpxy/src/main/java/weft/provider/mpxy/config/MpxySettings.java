@@ -3,6 +3,7 @@ package weft.provider.mpxy.config;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import weft.device.AllowedUsers;
 import weft.device.Setting;
 import weft.provider.support.CoreSettings;
 
@@ -29,7 +30,8 @@ public final class MpxySettings {
             .fabricWide();
 
     /** All of them. */
-    public static final List<Setting<?>> ALL = CoreSettings.with(POLLING_TIME, SOCKET, DAEMON_TIMEOUT);
+    public static final List<Setting<?>> ALL =
+            CoreSettings.with(POLLING_TIME, AllowedUsers.SETTING, SOCKET, DAEMON_TIMEOUT);
 
     private MpxySettings() {}
 }
