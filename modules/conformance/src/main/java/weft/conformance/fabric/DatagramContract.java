@@ -8,6 +8,8 @@ import static weft.fabric.EndpointKind.DATAGRAM;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import weft.conformance.internal.Bytes;
@@ -46,6 +48,10 @@ public abstract class DatagramContract {
 
         Op receive(MemorySegment target) throws IOException {
             return node.post(receives, context -> endpoint.receive(target, 0, (int) target.byteSize(), context));
+        }
+
+        long dropped() {
+            return node.fabric.counters().getOrDefault("datagrams_dropped", 0L);
         }
 
         /** Returns who the receiver says it came from. */
@@ -103,6 +109,42 @@ public abstract class DatagramContract {
         near.send(server, 100);
         receive.expectFailure(Reason.MESSAGE_TOO_LONG);
         near.tell(server, far, 100);
+    }
+
+    @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
+    void whatALaggingReceiverLosesIsCounted(Rig rig) throws IOException {
+        Mailbox near = Mailbox.bind(rig, false);
+        Mailbox far = Mailbox.bind(rig, true);
+        DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());
+        near.tell(server, far, 1);
+        rig.settle();
+        int sent = 4000;
+        MemorySegment bytes = Bytes.zeros(900);
+        for (int i = 0; i < sent; i++) {
+            // The receiver's queue is not polled meanwhile, so that the device's own buffers overflow too.
+            while (!near.endpoint().send(server, bytes, 0, 900, near.node().nextContext())) {
+                if (near.node().poll() == 0) {
+                    rig.stage.sleep(10_000);
+                }
+            }
+            near.node().posted(new ArrayDeque<>());
+        }
+        rig.settle();
+
+        // An adapter, real or simulated, does not tell what it drops itself. Only adapters need registered memory.
+        boolean exact = rig.stage.limits().anyMemory();
+        List<Op> receives = new ArrayList<>(List.of(far.receive(bytes)));
+        rig.await("every datagram to be received or counted", () -> {
+            if (receives.getLast().done()) {
+                receives.add(far.receive(bytes));
+                return false;
+            }
+            return exact ? receives.size() - 1 + far.dropped() >= sent : far.dropped() > 0;
+        });
+        long dropped = far.dropped();
+        assertThat(dropped).isBetween(1L, sent - (receives.size() - 1L));
+        far.endpoint().close();
+        assertThat(far.dropped()).as("after the close").isGreaterThanOrEqualTo(dropped);
     }
 
     @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
