@@ -39,6 +39,15 @@ public abstract class SharedReceiveContract {
             return rig.server()
                     .post(new ArrayDeque<>(), context -> receives.receive(target, 0, (int) target.byteSize(), context));
         }
+
+        /** Receives messages, and checks each against its source's sequence. */
+        void expect(int count, int longest, Map<Long, Peer> byId) throws IOException {
+            MemorySegment target = Bytes.zeros(longest);
+            for (int i = 0; i < count; i++) {
+                Op.Outcome outcome = receive(target).expect(CompletionKind.RECEIVED);
+                Objects.requireNonNull(byId.get(outcome.source())).check(target.asSlice(0, outcome.length()));
+            }
+        }
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
@@ -73,6 +82,92 @@ public abstract class SharedReceiveContract {
         assertThat(receive.expect(CompletionKind.RECEIVED, 5).source())
                 .isEqualTo(healthy.far().endpoint.id());
         healthy.far().tell(healthy.near(), 5);
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void sendersThatCloseDoNotWaitForASharedReceive(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        Map<Long, Peer> byId = new HashMap<>();
+        for (int i = 0; i < 3; i++) {
+            Rig.Link link = pool.connect();
+            byId.put(link.far().endpoint.id(), link.far());
+            link.near().send(16);
+            link.near().send(1000 * i);
+            rig.promptly("closing", link.near().endpoint::closeAndWait);
+            link.far().awaitState(EndpointState.DISCONNECTED);
+        }
+        pool.expect(6, 2000, byId);
+        assertThat(byId.values()).extracting(peer -> peer.received).containsExactlyInAnyOrder(16L, 1016L, 2016L);
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void aSenderThatClosesCostsThePoolsOtherSendersNothing(Rig rig) throws IOException {
+        for (boolean othersWait : new boolean[] {false, true}) {
+            Pool pool = Pool.open(rig);
+            Rig.Link staying = pool.connect();
+            Rig.Link leaving = pool.connect();
+            Map<Long, Peer> byId = Map.of(
+                    staying.far().endpoint.id(),
+                    staying.far(),
+                    leaving.far().endpoint.id(),
+                    leaving.far());
+            if (othersWait) {
+                staying.near().send(200_000);
+                rig.settle();
+            }
+            leaving.near().send(16);
+            rig.promptly("closing", leaving.near().endpoint::closeAndWait);
+            pool.expect(othersWait ? 2 : 1, 200_000, byId);
+
+            List<MemorySegment> targets = new ArrayList<>();
+            List<Op> receives = new ArrayList<>();
+            for (int i = 0; i < 3; i++) {
+                targets.add(Bytes.zeros(200_000));
+                receives.add(pool.receive(targets.getLast()));
+            }
+            for (int i = 0; i < 3; i++) {
+                staying.near().send(200_000 - i);
+            }
+            for (int i = 0; i < 3; i++) {
+                staying.far()
+                        .check(targets.get(i)
+                                .asSlice(
+                                        0,
+                                        receives.get(i)
+                                                .expect(CompletionKind.RECEIVED, 200_000 - i)
+                                                .length()));
+            }
+        }
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void aClosedSendersMessageThatIsTooLongEndsItsMessagesAlone(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        Rig.Link wordy = pool.connect();
+        Rig.Link brief = pool.connect();
+        wordy.near().send(100);
+        wordy.near().send(1);
+        wordy.near().endpoint.closeAndWait();
+        brief.near().send(8);
+        brief.near().endpoint.closeAndWait();
+
+        pool.receive(Bytes.zeros(8)).expectFailure(Reason.MESSAGE_TOO_LONG);
+        pool.expect(1, 8, Map.of(brief.far().endpoint.id(), brief.far()));
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void aCloseGoesOnOnceThePoolsReceivesAreUsedUp(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        Rig.Link link = pool.connect();
+        MemorySegment first = Bytes.zeros(5000);
+        Op receive = pool.receive(first);
+        for (int i = 0; i < 3; i++) {
+            link.near().send(5000);
+        }
+        link.near().endpoint.closeAndWait();
+        receive.expect(CompletionKind.RECEIVED, 5000);
+        link.far().check(first);
+        pool.expect(2, 5000, Map.of(link.far().endpoint.id(), link.far()));
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)

@@ -8,6 +8,8 @@ import weft.device.Adapter;
 import weft.device.DeviceException;
 import weft.device.MemoryRegion;
 import weft.device.SharedReceiveQueue;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
 
 /** One receive of a {@link ReceivePool}. They complete in any order, so each has staging memory of its own. */
 final class PooledReceive {
@@ -58,6 +60,19 @@ final class PooledReceive {
             return true;
         } catch (IllegalStateException _) {
             return false;
+        }
+    }
+
+    /** Copies in a message that was held for it. */
+    void fill(MemorySegment message) throws FabricException {
+        int size = (int) message.byteSize();
+        if (size > length) {
+            throw new FabricException(Reason.MESSAGE_TOO_LONG, "cannot receive: " + Failures.tooLong(size, length));
+        }
+        try {
+            MemorySegment.copy(message, 0, segment, offset, size);
+        } catch (IllegalStateException e) {
+            throw Failures.badBuffer(e);
         }
     }
 

@@ -4,9 +4,12 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.DeviceException;
 import weft.device.ProtectionDomain;
@@ -22,11 +25,18 @@ import weft.fabric.SharedReceives;
 /**
  * {@link SharedReceives} for {@link ReliableMessages}. A receive waits here until it is handed to the shared receive
  * queue of an adapter in use. It cannot be taken back, so each device of the fabric gets only its share.
+ *
+ * <p>While a peer is closing and the program has no receive for it, a stand-in takes messages into {@link HeldMessages}.
+ * Any sender on the adapter may meet the stand-in, so it is as long as the longest receive that the pool has had, and at
+ * least 1 MiB. The program's next receive is kept back for the stand-in's message, so that no later one overtakes that.
  */
 public final class ReceivePool implements SharedReceives {
     // How long a failed queue pair may still report a receive that it had taken.
     private static final long LAST_REPORT_NANOS = 10_000_000;
     private static final int DRAIN_ROUNDS = 4096;
+    private static final int MOST_HELD_BYTES = 16 << 20;
+    private static final int SHORTEST_STAND_IN = 1 << 20;
+    private static final int STAND_IN_ID = Integer.MAX_VALUE;
 
     private final FabricCore fabric;
     private final ProgressQueue queue;
@@ -39,6 +49,8 @@ public final class ReceivePool implements SharedReceives {
     private final List<Share> shares = new ArrayList<>();
     private final Set<Session> users = new LinkedHashSet<>();
     private final Set<Runnable> retired = new LinkedHashSet<>();
+    private final HeldMessages taken = new HeldMessages(MOST_HELD_BYTES);
+    private int standInBytes = SHORTEST_STAND_IN;
     private boolean closing;
     private boolean closed;
 
@@ -90,6 +102,7 @@ public final class ReceivePool implements SharedReceives {
             PooledReceive receive = spare.removeLast();
             receive.set(target, offset, length, context);
             waiting.add(receive);
+            standInBytes = Math.max(standInBytes, length);
             queue.schedule(membership);
             return true;
         } finally {
@@ -131,11 +144,46 @@ public final class ReceivePool implements SharedReceives {
     }
 
     private void handOut() {
+        passOnTaken();
         int quota = Math.max(1, pending() / Math.max(devices, shares.size()));
         for (boolean moved = true; moved; ) {
             moved = false;
             for (int i = 0; i < shares.size() && !waiting.isEmpty(); i++) {
                 moved |= shares.get(i).held < quota && shares.get(i).takeNext();
+            }
+        }
+        for (int i = 0; i < shares.size() && waiting.isEmpty(); i++) {
+            shares.get(i).tendStandIn();
+        }
+    }
+
+    private void passOnTaken() {
+        while (!waiting.isEmpty()) {
+            HeldMessages.Message message = taken.poll();
+            if (message == null) {
+                return;
+            }
+            deliver(message, waiting.removeFirst());
+        }
+    }
+
+    private void deliver(HeldMessages.Message message, PooledReceive receive) {
+        try {
+            receive.fill(message.bytes());
+            queue.sink().add(message.kind(), receive.context, message.length(), message.value(), message.source());
+        } catch (FabricException e) {
+            queue.sink().addFailure(receive.context, message.source(), e);
+            failSource(message.source(), e);
+        }
+        recycle(receive);
+    }
+
+    /** Nothing may be delivered past a message that was lost. */
+    private void failSource(long source, FabricException cause) {
+        taken.dropFrom(source);
+        for (Session user : List.copyOf(users)) {
+            if (user.endpointId() == source) {
+                user.fail(cause);
             }
         }
     }
@@ -152,6 +200,7 @@ public final class ReceivePool implements SharedReceives {
         closed = true;
         List.copyOf(retired).forEach(this::destroy);
         shares.forEach(share -> share.device.close());
+        shares.forEach(Share::freeStandIn);
         waiting.clear();
         for (PooledReceive receive : all) {
             if (receive.pending) {
@@ -177,7 +226,12 @@ public final class ReceivePool implements SharedReceives {
     final class Share {
         private final Adapter adapter;
         private final SharedReceiveQueue device;
+        private final Set<Session> closingPeers = new HashSet<>();
         private int held;
+        private @Nullable PooledReceive standIn;
+        private MemorySegment standInBuffer = MemorySegment.NULL;
+        private boolean standInPosted;
+        private @Nullable PooledReceive keptBack;
 
         private Share(Adapter adapter, SharedReceiveQueue device) {
             this.adapter = adapter;
@@ -192,9 +246,18 @@ public final class ReceivePool implements SharedReceives {
             users.add(user);
         }
 
+        /** Takes the last messages of a user's peer without the program's receives, if they are short enough. */
+        void onPeerClosing(Session user, int longest) {
+            if (longest >= 0 && longest <= standInBytes) {
+                closingPeers.add(user);
+                queue.schedule(membership);
+            }
+        }
+
         /** Takes over a pair. Closing it at once would lose the receives that it has taken and not yet reported. */
         void leave(Session user, ReliablePair pair, Runnable afterwards) {
             users.remove(user);
+            closingPeers.remove(user);
             pair.fail();
             Runnable destruction = () -> {
                 pair.close();
@@ -210,6 +273,10 @@ public final class ReceivePool implements SharedReceives {
 
         /** Returns false if the receive's buffer has been freed. */
         boolean complete(long id, CompletionKind kind, int length, int value, long source) {
+            if (id == STAND_IN_ID) {
+                completeStandIn(kind, length, value, source);
+                return true;
+            }
             PooledReceive receive = all.get((int) id);
             if (kind == CompletionKind.RECEIVED && !receive.unstage(length)) {
                 fail(id, Status.LOCAL_PROTECTION, source);
@@ -218,10 +285,20 @@ public final class ReceivePool implements SharedReceives {
             held--;
             queue.sink().add(kind, receive.context, length, value, source);
             recycle(receive);
+            if (!closingPeers.isEmpty()) {
+                queue.schedule(membership);
+            }
             return true;
         }
 
         void fail(long id, Status status, long source) {
+            if (id == STAND_IN_ID) {
+                PooledReceive unused = endStandIn();
+                if (unused != null) {
+                    waiting.addFirst(unused);
+                }
+                return;
+            }
             PooledReceive receive = all.get((int) id);
             held--;
             if (status == Status.LOCAL_LENGTH || status == Status.LOCAL_PROTECTION) {
@@ -234,10 +311,65 @@ public final class ReceivePool implements SharedReceives {
             }
         }
 
+        private void completeStandIn(CompletionKind kind, int length, int value, long source) {
+            int size = kind == CompletionKind.RECEIVED ? length : 0;
+            Objects.requireNonNull(standIn).unstage(size);
+            PooledReceive receive = endStandIn();
+            if (receive == null) {
+                taken.add(kind, length, value, source, standInBuffer);
+            } else {
+                deliver(new HeldMessages.Message(kind, length, value, source, standInBuffer.asSlice(0, size)), receive);
+            }
+        }
+
+        /** Returns the receive that was kept back, if there is one. */
+        private @Nullable PooledReceive endStandIn() {
+            PooledReceive receive = keptBack;
+            keptBack = null;
+            held -= receive == null ? 0 : 1;
+            standInPosted = false;
+            queue.schedule(membership);
+            return receive;
+        }
+
+        /** Posts a stand-in if a closing peer has no other receive to hope for, and frees one that nobody needs. */
+        private void tendStandIn() {
+            if (standInPosted) {
+                return;
+            }
+            if (closingPeers.isEmpty() || standInBuffer.byteSize() < standInBytes) {
+                freeStandIn();
+            }
+            if (closingPeers.isEmpty() || held > 0 || !taken.hasRoom(standInBytes)) {
+                return;
+            }
+            if (standIn == null) {
+                standInBuffer = MemorySegment.ofArray(new byte[standInBytes]);
+                standIn = new PooledReceive(STAND_IN_ID);
+                standIn.set(standInBuffer, 0, standInBytes, 0);
+            }
+            try {
+                standInPosted = standIn.postTo(device, adapter, fabric.regions());
+            } catch (DeviceException _) {
+                // Without registered memory the close waits for the program, and tells its own side if that is too
+                // long.
+            }
+        }
+
+        private void freeStandIn() {
+            if (standIn != null) {
+                standIn.freeStaging();
+                standIn = null;
+                standInBuffer = MemorySegment.NULL;
+            }
+        }
+
         private boolean takeNext() {
             PooledReceive receive = waiting.getFirst();
             try {
-                if (!receive.postTo(device, adapter, fabric.regions())) {
+                if (standInPosted && keptBack == null) {
+                    keptBack = receive;
+                } else if (!receive.postTo(device, adapter, fabric.regions())) {
                     return false;
                 }
                 held++;

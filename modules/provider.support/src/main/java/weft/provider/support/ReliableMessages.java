@@ -168,6 +168,8 @@ public final class ReliableMessages implements WorkHandler {
     public void onPeerClosing(int longest) {
         if (shared == null) {
             receives.onPeerClosing(longest);
+        } else {
+            shared.onPeerClosing(session, longest);
         }
     }
 
