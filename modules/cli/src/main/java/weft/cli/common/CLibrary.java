@@ -13,12 +13,24 @@ public final class CLibrary {
 
     /** The first argument is a segment of {@link Linker.Option#captureStateLayout}, which gets {@code errno}. */
     public static Object call(String name, FunctionDescriptor signature, Object... arguments) {
+        return invoke(name, signature, arguments, Linker.Option.captureCallState("errno"));
+    }
+
+    /** As {@link #call}, for a function that declares only its first {@code fixed} parameters. */
+    public static Object callVariadic(String name, FunctionDescriptor signature, int fixed, Object... arguments) {
+        return invoke(
+                name,
+                signature,
+                arguments,
+                Linker.Option.captureCallState("errno"),
+                Linker.Option.firstVariadicArg(fixed));
+    }
+
+    private static Object invoke(
+            String name, FunctionDescriptor signature, Object[] arguments, Linker.Option... options) {
         Linker linker = Linker.nativeLinker();
         try {
-            return linker.downcallHandle(
-                            linker.defaultLookup().findOrThrow(name),
-                            signature,
-                            Linker.Option.captureCallState("errno"))
+            return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), signature, options)
                     .invokeWithArguments(arguments);
         } catch (RuntimeException | Error failure) {
             throw failure;

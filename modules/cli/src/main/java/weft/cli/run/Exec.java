@@ -27,6 +27,8 @@ import weft.cli.common.UsageException;
  * supervisors and its exit status work as if it had been started directly.
  */
 final class Exec {
+    private static final int F_SETFD = 2;
+    private static final int FD_CLOEXEC = 1;
     private static final Path OWN_ARGUMENTS = Path.of("/proc/self/cmdline");
     private static final Path OWN_DESCRIPTORS = Path.of("/proc/self/fd");
     private static final Charset NATIVE =
@@ -77,14 +79,21 @@ final class Exec {
                 vector.setAtIndex(ADDRESS, i, string(arena, arguments.get(i)));
             }
             for (int descriptor : runtimeDescriptors()) {
-                call("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT), errno, descriptor);
+                CLibrary.callVariadic(
+                        "fcntl",
+                        FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT),
+                        2,
+                        errno,
+                        descriptor,
+                        F_SETFD,
+                        FD_CLOEXEC);
             }
             call("execvp", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS), errno, vector.get(ADDRESS, 0), vector);
             return CLibrary.describe(errno);
         }
     }
 
-    /** The JVM keeps its classes open across an exec. It has mapped them, so it goes on without the descriptor. */
+    /** The JVM leaves its file of classes open across an exec. Only the exec may close it: a class may load until then. */
     private static List<Integer> runtimeDescriptors() {
         Path classes = Path.of(System.getProperty("java.home"), "lib", "modules");
         List<Integer> found = new ArrayList<>();
