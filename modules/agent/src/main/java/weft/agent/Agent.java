@@ -1,9 +1,17 @@
 package weft.agent;
 
+import static java.util.Collections.emptyMap;
+import static java.util.Collections.emptySet;
+
 import java.lang.instrument.Instrumentation;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 
 /** The entry point of {@code weft-agent.jar}. It is compiled for Java 8, so that an old JVM runs on without Weft. */
 public final class Agent {
@@ -29,6 +37,7 @@ public final class Agent {
 
     private static void install(Instrumentation instrumentation) {
         try {
+            exportModulesOfWeft(instrumentation);
             Class.forName("weft.sockets.agent.Installer")
                     .getMethod("install", Instrumentation.class)
                     .invoke(null, instrumentation);
@@ -39,6 +48,29 @@ public final class Agent {
             standAside(String.valueOf(e.getCause()));
         } catch (ReflectiveOperationException | LinkageError e) {
             standAside(e.toString());
+        }
+    }
+
+    /**
+     * A JVM that has modules of Weft, as the image's does, loads them in place of this jar's copies. They are exported to
+     * the rest of the jar, and to the JDK, which instantiates the selector provider. Java 8 has no modules, hence reflection.
+     */
+    private static void exportModulesOfWeft(Instrumentation instrumentation) throws ReflectiveOperationException {
+        Class<?> moduleType = Class.forName("java.lang.Module");
+        Class<?> layerType = Class.forName("java.lang.ModuleLayer");
+        Method moduleOf = Class.class.getMethod("getModule");
+        Method redefine = Instrumentation.class.getMethod(
+                "redefineModule", moduleType, Set.class, Map.class, Map.class, Set.class, Map.class);
+        Set<Object> users = new HashSet<>(Arrays.asList(moduleOf.invoke(Agent.class), moduleOf.invoke(Object.class)));
+        Object boot = layerType.getMethod("boot").invoke(null);
+        for (Object module : (Set<?>) layerType.getMethod("modules").invoke(boot)) {
+            if (String.valueOf(moduleType.getMethod("getName").invoke(module)).startsWith("weft.")) {
+                Map<Object, Set<Object>> exports = new HashMap<>();
+                for (Object name : (Set<?>) moduleType.getMethod("getPackages").invoke(module)) {
+                    exports.put(name, users);
+                }
+                redefine.invoke(instrumentation, module, emptySet(), exports, emptyMap(), emptySet(), emptyMap());
+            }
         }
     }
 

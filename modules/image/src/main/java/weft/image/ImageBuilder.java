@@ -114,8 +114,10 @@ public final class ImageBuilder {
 
     private static void link(List<Path> modulePath, Set<String> modules, Path output) throws IOException {
         // The launcher grants it to the command, which is absent whenever bin/java runs anything else.
-        String nativeAccess =
-                modules.stream().filter(name -> !name.equals("weft.cli")).collect(joining(","));
+        // The sockets need none, and a JVM that runs a module without them would warn of their absence.
+        String nativeAccess = modules.stream()
+                .filter(name -> !name.equals("weft.cli") && !name.equals("weft.sockets"))
+                .collect(joining(","));
         String[] arguments = {
             "--module-path=" + modulePath.stream().map(Path::toString).collect(joining(File.pathSeparator)),
             // The class list behind the start-up archive expects java.logging.

@@ -1,6 +1,7 @@
 package weft.sockets.agent;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.instrument.Instrumentation;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -8,8 +9,6 @@ import java.lang.invoke.MethodType;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketImpl;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +36,21 @@ final class JdkPlatform implements Platform {
         }
     }
 
+    /** Defines {@link Key} from its bytes, which may lie in a jar or in a runtime image. */
+    private static final class KeyLoader extends ClassLoader {
+        KeyLoader() {
+            super(null);
+        }
+
+        Class<?> defineKey() throws IOException {
+            String name = Key.class.getName();
+            try (InputStream file = Key.class.getResourceAsStream("/" + name.replace('.', '/') + ".class")) {
+                byte[] bytes = file.readAllBytes();
+                return defineClass(name, bytes, 0, bytes.length);
+            }
+        }
+    }
+
     private JdkPlatform(MethodHandles.Lookup key) throws ReflectiveOperationException {
         Class<?> accessType = key.findClass("jdk.internal.access.JavaLangAccess");
         Object access = call(
@@ -53,14 +67,11 @@ final class JdkPlatform implements Platform {
     }
 
     static JdkPlatform unlock(Instrumentation instrumentation) throws ReflectiveOperationException, IOException {
-        URL[] home = {Key.class.getProtectionDomain().getCodeSource().getLocation()};
-        try (URLClassLoader loader = new URLClassLoader(home, null)) {
-            Set<Module> holder = Set.of(loader.getUnnamedModule());
-            Map<String, Set<Module>> exports = Map.of("sun.nio.ch", holder, "jdk.internal.access", holder);
-            instrumentation.redefineModule(Object.class.getModule(), Set.of(), exports, Map.of(), Set.of(), Map.of());
-            return new JdkPlatform((MethodHandles.Lookup)
-                    loader.loadClass(Key.class.getName()).getMethod("lookup").invoke(null));
-        }
+        Class<?> key = new KeyLoader().defineKey();
+        Set<Module> holder = Set.of(key.getModule());
+        Map<String, Set<Module>> exports = Map.of("sun.nio.ch", holder, "jdk.internal.access", holder);
+        instrumentation.redefineModule(Object.class.getModule(), Set.of(), exports, Map.of(), Set.of(), Map.of());
+        return new JdkPlatform((MethodHandles.Lookup) key.getMethod("lookup").invoke(null));
     }
 
     @Override
