@@ -1,5 +1,12 @@
 #!/bin/sh
 # Runs the weft command on the Java runtime beside this file. Options for it go in JDK_JAVA_OPTIONS.
+
+# The JVM's own files would take the numbers of closed standard descriptors, and be read or written in their place.
+# Each gets /dev/null, opened the wrong way round, so that using it fails as using a closed descriptor does.
+true 9>&2 || exec 2</dev/null
+{ true 9<&0; } 2>&- || exec 0>/dev/null
+{ true 9>&1; } 2>&- || exec 1</dev/null
+
 self=$0
 if [ -L "$self" ]; then self=$(readlink -f "$self"); fi
 case $self in */*) ;; *) self=./$self ;; esac
