@@ -3,8 +3,6 @@ package weft.provider.mpxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import weft.device.Nap;
@@ -27,7 +25,10 @@ final class ProxyQueue implements WorkQueue, Nap {
     private final Runnable wakeUp;
     private final Spinner spinner;
     private final List<ProxyPair> active = new ArrayList<>();
-    private final Queue<ProxyPair> rung = new ConcurrentLinkedQueue<>();
+    // The pairs whose bells have rung, under their own monitor. A linked queue would allocate for every bell.
+    private final List<ProxyPair> rung = new ArrayList<>();
+    private final List<ProxyPair> answering = new ArrayList<>();
+    private volatile boolean anyRung;
     private final AtomicBoolean armed = new AtomicBoolean();
     private @Nullable ProxyPair lastBusy;
     private int polls;
@@ -45,9 +46,8 @@ final class ProxyQueue implements WorkQueue, Nap {
 
     @Override
     public int poll() {
-        for (ProxyPair pair = rung.poll(); pair != null; pair = rung.poll()) {
-            pair.rung.set(false);
-            activate(pair);
+        if (anyRung) {
+            activateRung();
         }
         int work = 0;
         for (int i = 0; i < active.size(); i++) {
@@ -62,6 +62,20 @@ final class ProxyQueue implements WorkQueue, Nap {
             park(false);
         }
         return work;
+    }
+
+    private void activateRung() {
+        synchronized (rung) {
+            anyRung = false;
+            while (!rung.isEmpty()) {
+                answering.add(rung.removeLast());
+            }
+        }
+        while (!answering.isEmpty()) {
+            ProxyPair pair = answering.removeLast();
+            pair.rung.set(false);
+            activate(pair);
+        }
     }
 
     void activate(ProxyPair pair) {
@@ -89,7 +103,10 @@ final class ProxyQueue implements WorkQueue, Nap {
     /** Called with no lock held. */
     void onBell(ProxyPair pair) {
         if (pair.rung.compareAndSet(false, true)) {
-            rung.add(pair);
+            synchronized (rung) {
+                rung.add(pair);
+                anyRung = true;
+            }
         }
         cutShort();
         if (armed.compareAndSet(true, false)) {
@@ -121,7 +138,7 @@ final class ProxyQueue implements WorkQueue, Nap {
     @Override
     public boolean arm() {
         armed.set(true);
-        return park(true) && rung.isEmpty();
+        return park(true) && !anyRung;
     }
 
     @Override
@@ -174,7 +191,7 @@ final class ProxyQueue implements WorkQueue, Nap {
                 return false;
             }
         }
-        return !napOver && rung.isEmpty();
+        return !napOver && !anyRung;
     }
 
     @Override
