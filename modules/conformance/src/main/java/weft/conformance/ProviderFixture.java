@@ -28,6 +28,11 @@ public interface ProviderFixture {
         return Map.of();
     }
 
+    /** Whether the protocol tells a sender that its message was too long, so that the sender's error gives both sizes. */
+    default boolean reportsOversizedMessages() {
+        return false;
+    }
+
     /** The provider's own scenarios, which seeds pick among the common ones. */
     default List<Scenario> scenarios() {
         return List.of();

@@ -31,6 +31,11 @@ public final class MpxyFixture implements ProviderFixture {
     }
 
     @Override
+    public boolean reportsOversizedMessages() {
+        return true;
+    }
+
+    @Override
     public Map<String, String> settings(RandomGenerator random) {
         return Map.of(
                 CONFIG,

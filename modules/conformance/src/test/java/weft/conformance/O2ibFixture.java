@@ -11,6 +11,11 @@ public final class O2ibFixture implements ProviderFixture {
     }
 
     @Override
+    public boolean reportsOversizedMessages() {
+        return true;
+    }
+
+    @Override
     public Map<String, String> settings(RandomGenerator random) {
         return Map.of(
                 "o2ib.version",

@@ -12,6 +12,11 @@ public final class RsocketFixture implements ProviderFixture {
     }
 
     @Override
+    public boolean reportsOversizedMessages() {
+        return true;
+    }
+
+    @Override
     public Map<String, String> settings(RandomGenerator random) {
         return Map.of(
                 "rsocket.mem_default", Integer.toString(random.nextInt(1024, 2048) << random.nextInt(7)),

@@ -11,6 +11,11 @@ public final class ScmFixture implements ProviderFixture {
     }
 
     @Override
+    public boolean reportsOversizedMessages() {
+        return true;
+    }
+
+    @Override
     public Map<String, String> settings(RandomGenerator random) {
         return Map.of("scm.handshakes", Integer.toString(random.nextInt(1, 4)));
     }

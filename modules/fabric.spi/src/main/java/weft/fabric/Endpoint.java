@@ -53,7 +53,8 @@ public interface Endpoint extends AutoCloseable {
     /**
      * Posts a receive. It completes as {@link CompletionKind#RECEIVED} with one message, or with at least one byte of
      * the stream; or as {@link CompletionKind#END} once the peer has finished and everything has been received. A
-     * message that is too long for it fails it, and the connection, with {@link Reason#MESSAGE_TOO_LONG}.
+     * message that is too long for it fails it, and the connection, with {@link Reason#MESSAGE_TOO_LONG}. A sender
+     * that is still connected fails with the same reason.
      */
     boolean receive(MemorySegment target, long offset, int length, long context);
 

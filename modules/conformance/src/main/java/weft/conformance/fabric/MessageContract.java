@@ -15,6 +15,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Examples;
+import weft.conformance.internal.Fixtures;
 import weft.conformance.internal.Selection;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
@@ -174,12 +175,22 @@ public abstract class MessageContract {
         for (int length : new int[] {10, 100_000}) {
             Rig.Link link = rig.connect();
             MemorySegment target = Bytes.zeros(length + 10);
+            link.near().tell(link.far(), 3);
             link.near().send(length);
-            link.far().receive(target.asSlice(0, length - 1)).expectFailure(Reason.MESSAGE_TOO_LONG);
+            Op receive = link.far().receive(target.asSlice(0, length - 1));
+            receive.expectFailure(Reason.MESSAGE_TOO_LONG);
+            assertThat(receive.await().failure())
+                    .hasMessageContaining("too long for its receive of " + (length - 1) + " bytes");
             Bytes.checkUntouched(target.asSlice(length - 1));
             link.far().awaitState(EndpointState.FAILED);
             link.far().receive().expect(CompletionKind.FAILED);
             link.near().receive().expect(CompletionKind.FAILED);
+            if (Fixtures.of(rig.provider).reportsOversizedMessages()) {
+                Rig.checkFailure(link.near().endpoint.failure(), Reason.MESSAGE_TOO_LONG);
+                assertThat(link.near().endpoint.failure())
+                        .hasMessageContainingAll(
+                                "message of " + length + " bytes", "receive of " + (length - 1) + " bytes");
+            }
         }
     }
 }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Fixtures;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
 import weft.fabric.Listener;
@@ -67,6 +68,20 @@ public abstract class SharedReceiveContract {
             Objects.requireNonNull(byId.get(outcome.source())).check(target.asSlice(0, outcome.length()));
         }
         assertThat(byId.values()).allMatch(peer -> peer.received == 31_010);
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void aMessageTooLongForThePoolNamesTheReceivesLength(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        Rig.Link link = pool.connect();
+        Op receive = pool.receive(Bytes.zeros(9));
+        link.near().send(10);
+        receive.expectFailure(Reason.MESSAGE_TOO_LONG);
+        assertThat(receive.await().failure()).hasMessageContaining("receive of 9 bytes");
+        link.near().awaitState(EndpointState.FAILED);
+        if (Fixtures.of(rig.provider).reportsOversizedMessages()) {
+            assertThat(link.near().endpoint.failure()).hasMessageContainingAll("of 10 bytes", "of 9 bytes");
+        }
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)

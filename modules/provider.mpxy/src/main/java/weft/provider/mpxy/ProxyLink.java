@@ -17,6 +17,7 @@ import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.Parting;
 import weft.provider.support.MessageLink;
+import weft.provider.support.OversizedMessage;
 import weft.provider.support.ReliableMessages;
 import weft.provider.support.Session;
 
@@ -83,7 +84,10 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
 
     private void take(MixEvent event) throws IOException {
         Mcm content = event.content();
-        if (event.isLast()) {
+        if (event.op() == MixOp.CM_DISC && Parting.of(content) == Parting.TOO_LONG && data != null) {
+            pair().attend();
+            data.onPeerRefused(Parting.number(content), Parting.room(content));
+        } else if (event.isLast()) {
             drain();
         }
         if (session.isOver()) {
@@ -190,7 +194,10 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
 
     @Override
     public void release() {
-        proxy.end(MixOp.CM_DISC, connection, Parting.ABORTED.in(Mcm.Op.DREQ));
+        OversizedMessage oversized = data == null ? null : data.oversized();
+        Mcm parting =
+                oversized == null ? Parting.ABORTED.in(Mcm.Op.DREQ) : Parting.tooLong(data().taken(), oversized.room());
+        proxy.end(MixOp.CM_DISC, connection, parting);
         if (data != null) {
             data.release();
         }

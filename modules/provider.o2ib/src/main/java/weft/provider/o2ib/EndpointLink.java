@@ -9,6 +9,7 @@ import weft.device.Host;
 import weft.fabric.Reason;
 import weft.provider.support.Failures;
 import weft.provider.support.MessageLink;
+import weft.provider.support.OversizedMessage;
 import weft.provider.support.Session;
 
 /** A {@code MESSAGE} endpoint on a connection of its own. */
@@ -42,6 +43,7 @@ final class EndpointLink implements MessageLink {
     private boolean established;
     private boolean closing;
     private boolean saidClosing;
+    private boolean saidTooLong;
     private boolean released;
 
     EndpointLink(Session session, Site site, Opening opening) {
@@ -121,6 +123,12 @@ final class EndpointLink implements MessageLink {
             }
         }
         now.receiver.deliver();
+        OversizedMessage oversized = now.receiver.oversized();
+        if (oversized != null && !saidTooLong) {
+            saidTooLong = true;
+            now.sender.report(oversized);
+            session.failAfterNotice(oversized);
+        }
         if (!now.receiver.peerClosed()) {
             now.sender.start();
         }

@@ -3,7 +3,8 @@ package weft.provider.o2ib;
 /**
  * How an endpoint's messages are said in LNet's terms. Each is one or more PUTs to one portal, in order. The user data
  * is the length of the whole message, and the offset is the piece's place in it. The lower half of the match bits is
- * {@link #DATA} or {@link #END}; the upper half is the sender's time-out in milliseconds.
+ * {@link #DATA}, {@link #END} or {@link #TOO_LONG};
+ * the upper half is the sender's time-out in milliseconds.
  */
 final class Framing {
     static final int PORTAL = 40;
@@ -12,6 +13,8 @@ final class Framing {
     static final int DATA = 1;
     /** An empty PUT that says that its sender has closed in order. */
     static final int END = 2;
+    /** An empty PUT that refuses a message: the user data is its length, and the offset is the receive's length. */
+    static final int TOO_LONG = 3;
 
     /** Less than LNet allows, so that one side can copy a piece out while the other copies the next one in. */
     static final int PIECE = 256 * 1024;

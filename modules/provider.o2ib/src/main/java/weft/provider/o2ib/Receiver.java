@@ -8,10 +8,10 @@ import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.support.CompletionSink;
-import weft.provider.support.Failures;
 import weft.provider.support.HeldMessages;
 import weft.provider.support.Operation;
 import weft.provider.support.Operations;
+import weft.provider.support.OversizedMessage;
 
 /**
  * An endpoint's receives. Pieces are placed in the order of their arrival, and held, with their credits, while no
@@ -37,6 +37,7 @@ final class Receiver implements Outcome {
     private long completed;
     private int unsettledRequests;
     private int refusal;
+    private @Nullable OversizedMessage oversized;
     private boolean peerClosed;
     private boolean dropping;
     private boolean connected = true;
@@ -83,6 +84,9 @@ final class Receiver implements Outcome {
         } else if (meaning == Framing.END && arrivingOffset == 0 && unsettledRequests == 0) {
             peerClosed = true;
             connection.inbox.drop(piece);
+        } else if (meaning == Framing.TOO_LONG) {
+            OversizedMessage refused = new OversizedMessage((int) piece.userData(), piece.putOffset());
+            throw new FabricException(Reason.MESSAGE_TOO_LONG, refused.forSender());
         } else {
             throw Message.bad("unknown match bits, or an end inside a message");
         }
@@ -174,10 +178,14 @@ final class Receiver implements Outcome {
         }
     }
 
-    /** Fails the receive and the connection, once the messages before this one have landed. */
+    /** Once the messages before this one have landed, notes it for the peer, and after the disconnection fails its receive. */
     private void refuse(int length, int room) throws FabricException {
-        if (receives.inFlight() == 0) {
-            String why = Failures.tooLong(length, room);
+        if (receives.inFlight() > 0) {
+            return;
+        }
+        oversized = new OversizedMessage(length, room);
+        if (!connected) {
+            String why = oversized.forReceiver();
             receives.finish(new FabricException(Reason.MESSAGE_TOO_LONG, "cannot receive: " + why));
             throw new FabricException(Reason.MESSAGE_TOO_LONG, why);
         }
@@ -197,6 +205,12 @@ final class Receiver implements Outcome {
     @Nullable
     Message oldestHeld() {
         return held.isEmpty() ? null : connection.held(held.peek());
+    }
+
+    /** The message that was too long for the oldest receive, or null. */
+    @Nullable
+    OversizedMessage oversized() {
+        return oversized;
     }
 
     boolean peerClosed() {

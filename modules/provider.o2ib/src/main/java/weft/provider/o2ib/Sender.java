@@ -6,10 +6,12 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.support.Operation;
 import weft.provider.support.Operations;
+import weft.provider.support.OversizedMessage;
 
 /** An endpoint's sends: it cuts them into pieces, keeps them in order, and completes them in order. */
 final class Sender implements Outcome {
     private static final long END_TAG = -1;
+    private static final long NOTICE_TAG = -2;
 
     private final Connection connection;
     private final Operations sends;
@@ -82,13 +84,19 @@ final class Sender implements Outcome {
         return endDelivered;
     }
 
+    /** Tells the peer that one of its messages was too long. */
+    void report(OversizedMessage message) {
+        envelope.put(Framing.PORTAL, Framing.TOO_LONG, message.room(), message.length(), 0);
+        connection.send(envelope, MemorySegment.NULL, 0, this, NOTICE_TAG);
+    }
+
     @Override
     public void onDone(long tag, int status) {
         if (status < 0) {
             refusal = status;
         } else if (tag == END_TAG) {
             endDelivered = true;
-        } else {
+        } else if (tag != NOTICE_TAG) {
             Operation send = sends.get((int) (tag - completed));
             send.note--;
             send.done += status;

@@ -12,6 +12,7 @@ final class Channel {
     private static final int PIECE = 64 * 1024;
 
     final Ending ending = new Ending();
+    final OversizeNotice oversize = new OversizeNotice();
     final Mappings mappings;
     private final Resources resources;
     private final ConnectionData peer;
@@ -100,7 +101,7 @@ final class Channel {
         return done;
     }
 
-    /** Call after changing the ending or the mappings. */
+    /** Call after changing the ending, the notice or the mappings. */
     void markChores() {
         chores = true;
     }
@@ -118,6 +119,9 @@ final class Channel {
 
     private void doChores() {
         resources.postReceives(); // Messages without a credit have used spare ones.
+        while (oversize.isDue() && queue.controlSlots() > 0) {
+            queue.postControl(SendQueue.Purpose.UPDATE, Messages.of(Messages.CONTROL, oversize.takeDue()));
+        }
         if (ending.isMessageDue() && queue.controlSlots() > 0) {
             SendQueue.Purpose purpose = ending.takeDue();
             int value = purpose == SendQueue.Purpose.SHUTDOWN ? Messages.SHUTDOWN : Messages.DISCONNECT;
@@ -126,7 +130,7 @@ final class Channel {
         if (ending.mayWrite()) {
             mappings.send(queue, window);
         }
-        chores = ending.isMessageDue() || (ending.mayWrite() && mappings.hasUnsent());
+        chores = oversize.isDue() || ending.isMessageDue() || (ending.mayWrite() && mappings.hasUnsent());
     }
 
     private void sendUpdates() {

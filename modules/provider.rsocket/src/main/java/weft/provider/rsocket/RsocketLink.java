@@ -14,8 +14,10 @@ import weft.device.DeviceException;
 import weft.device.Host;
 import weft.device.Status;
 import weft.device.WorkHandler;
+import weft.fabric.EndpointKind;
 import weft.fabric.Reason;
 import weft.provider.support.MappedLink;
+import weft.provider.support.OversizedMessage;
 import weft.provider.support.Session;
 import weft.provider.support.StreamLink;
 
@@ -114,7 +116,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
         try {
             channel().onMessage(message);
             if (Messages.operation(message) == Messages.CONTROL) {
-                judge();
+                onControl(Messages.value(message));
             }
         } catch (ProtocolException e) {
             session.fail(e);
@@ -123,6 +125,15 @@ final class RsocketLink implements StreamLink, WorkHandler {
             session.onInput();
         } else {
             session.wake();
+        }
+    }
+
+    private void onControl(int value) {
+        OversizedMessage refused = channel().oversize.onControl(value);
+        if (refused != null && session.options().kind() == EndpointKind.MESSAGE) {
+            session.fail(Reason.MESSAGE_TOO_LONG, refused.forSender());
+        } else {
+            judge();
         }
     }
 
@@ -274,6 +285,14 @@ final class RsocketLink implements StreamLink, WorkHandler {
     public void close() {
         channel().ending.shutInput();
         shutdownOutput();
+    }
+
+    @Override
+    public boolean report(OversizedMessage message) {
+        channel().oversize.schedule(message);
+        channel().markChores();
+        flush();
+        return true;
     }
 
     @Override

@@ -14,6 +14,7 @@ import weft.fabric.Region;
 import weft.fabric.RemoteRegion;
 import weft.provider.support.MessageLink;
 import weft.provider.support.Operation;
+import weft.provider.support.OversizedMessage;
 import weft.provider.support.ReliableMessages;
 import weft.provider.support.Session;
 
@@ -94,7 +95,7 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         }
     }
 
-    /** Returns false if the rest of the unit is still missing. */
+    /** Returns false if the rest of the unit is still missing, or no other can follow. */
     private boolean takeWord() throws IOException {
         int word = control().word(0);
         if (state != State.CONNECTED) {
@@ -102,6 +103,11 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         } else if (word == Wire.DISCONNECT) {
             data().drain();
             session.ended();
+        } else if (word == Wire.TOO_LONG) {
+            if (control().has(3 * Integer.BYTES)) {
+                data().onPeerRefused(control().word(1), control().word(2));
+            }
+            return false;
         } else if (word != Wire.CLOSING && word != Wire.FAREWELL) {
             throw new ProtocolException("the peer sent the unknown word " + Integer.toHexString(word));
         } else if (control().has(2 * Integer.BYTES)) {
@@ -188,6 +194,10 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
     @Override
     public void release() {
         if (control != null) {
+            OversizedMessage oversized = data == null ? null : data.oversized();
+            if (oversized != null && !peerIsStock) {
+                control.tell(Wire.TOO_LONG, data().taken(), oversized.room());
+            }
             control.close();
         }
         if (data != null) {

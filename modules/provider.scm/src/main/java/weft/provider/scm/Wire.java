@@ -29,6 +29,9 @@ final class Wire {
     /** Weft only: the next word counts the messages that this side took, and it has closed. */
     static final int FAREWELL = 0x0000_0103;
 
+    /** Weft only: a message was too long. Two words follow: the messages taken before it, and its receive's length. */
+    static final int TOO_LONG = 0x0000_0104;
+
     private static final int VERSION = 9;
     private static final int VERSION_WITHOUT_MTU = 8;
     private static final int DEFAULT_MTU = 2048;

@@ -29,6 +29,7 @@ final class FramedMessages implements MessageLink {
     private final Outbox outbox;
     private final Inbox inbox;
     private int arriving = BETWEEN_MESSAGES;
+    private @Nullable OversizedMessage oversized;
     private boolean closing;
     private boolean closeDue;
 
@@ -107,6 +108,12 @@ final class FramedMessages implements MessageLink {
     }
 
     private void receiveAll() {
+        if (oversized != null) {
+            if (session.isOver()) {
+                refuse(Reason.MESSAGE_TOO_LONG, oversized.forReceiver());
+            }
+            return;
+        }
         while (!receives.isEmpty()) {
             Operation buffer = receives.head();
             int length =
@@ -141,7 +148,14 @@ final class FramedMessages implements MessageLink {
             return refuse(Reason.PROTOCOL, "the peer announced a message of " + length + " bytes");
         }
         if (length > buffer.length) {
-            return refuse(Reason.MESSAGE_TOO_LONG, Failures.tooLong(length, buffer.length));
+            OversizedMessage message = new OversizedMessage(length, buffer.length);
+            if (session.isOver() || !stream.report(message)) {
+                return refuse(Reason.MESSAGE_TOO_LONG, message.forReceiver());
+            }
+            // The receive fails with the session, so that a program which aborts at once does not cut the notice off.
+            oversized = message;
+            session.failAfterNotice(message);
+            return false;
         }
         arriving = length;
         return true;

@@ -26,6 +26,8 @@ final class PairSends {
     private final int inlineLimit;
     private final int directLimit;
     private final int signalEvery;
+    // The lengths of the latest messages, by their number, for naming one that the peer refuses.
+    private final int[] lengths;
     private long posted;
     private long signalled;
     private long confirmed;
@@ -43,6 +45,7 @@ final class PairSends {
         this.inlineLimit = pair.inlineLimit();
         this.directLimit = limits.anyMemory() ? limits.message() : inlineLimit;
         this.signalEvery = Math.clamp(depth / 2, 1, MOST_UNSIGNALLED);
+        this.lengths = new int[Integer.highestOneBit(2 * depth - 1)];
     }
 
     /** Posts a send that is done with its buffer at once, if the device can do that now. */
@@ -54,7 +57,7 @@ final class PairSends {
             return false;
         }
         posted = id;
-        messages++;
+        countMessage(length);
         longestInline = Math.max(longestInline, length);
         if (signal) {
             signalled = id;
@@ -92,8 +95,20 @@ final class PairSends {
         }
         signalled = ++posted;
         operation.note = posted;
-        messages += isMessage(operation) ? 1 : 0;
+        if (isMessage(operation)) {
+            countMessage(operation.length);
+        }
         return true;
+    }
+
+    private void countMessage(int length) {
+        lengths[(int) messages++ & (lengths.length - 1)] = length;
+    }
+
+    /** The length of the message that follows this many, if it is among the latest. */
+    int lengthAfter(int count) {
+        int later = (int) messages - count;
+        return later > 0 && later <= lengths.length ? lengths[count & (lengths.length - 1)] : OversizedMessage.UNKNOWN;
     }
 
     private boolean postSignalled(Operation operation, long id) {

@@ -19,7 +19,7 @@ final class PooledReceive {
     private final int id;
     private MemorySegment segment = MemorySegment.NULL;
     private long offset;
-    private int length;
+    int length;
     private boolean staged;
     private @Nullable MemoryRegion staging;
     private @Nullable Adapter stagedOn;

@@ -291,6 +291,10 @@ public final class ReceivePool implements SharedReceives {
             return true;
         }
 
+        int room(long id) {
+            return id == STAND_IN_ID ? OversizedMessage.UNKNOWN : all.get((int) id).length;
+        }
+
         void fail(long id, Status status, long source) {
             if (id == STAND_IN_ID) {
                 PooledReceive unused = endStandIn();
@@ -302,7 +306,10 @@ public final class ReceivePool implements SharedReceives {
             PooledReceive receive = all.get((int) id);
             held--;
             if (status == Status.LOCAL_LENGTH || status == Status.LOCAL_PROTECTION) {
-                String why = "cannot receive: " + status.description();
+                String why = "cannot receive: "
+                        + (status == Status.LOCAL_LENGTH
+                                ? new OversizedMessage(OversizedMessage.UNKNOWN, receive.length).forReceiver()
+                                : status.description());
                 queue.sink().addFailure(receive.context, source, new FabricException(Failures.reason(status), why));
                 recycle(receive);
             } else {

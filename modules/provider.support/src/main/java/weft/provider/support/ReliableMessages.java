@@ -14,6 +14,7 @@ import weft.device.ReliablePair;
 import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.fabric.CompletionKind;
+import weft.fabric.Reason;
 import weft.fabric.Region;
 import weft.fabric.RemoteRegion;
 import weft.fabric.SharedReceives;
@@ -37,6 +38,7 @@ public final class ReliableMessages implements WorkHandler {
     private final PairSends sends;
     private final PairReceives receives;
     private long taken;
+    private @Nullable OversizedMessage oversized;
     private boolean up;
     private boolean unflushed;
     private boolean confirming;
@@ -189,6 +191,20 @@ public final class ReliableMessages implements WorkHandler {
         sends.onPeerTook(count);
     }
 
+    /** The message that broke the pair, or null. Its owner tells the peer, along with {@link #taken}. */
+    public @Nullable OversizedMessage oversized() {
+        return oversized;
+    }
+
+    /** Fails the session because the peer took this many messages, and had only so much room for the next. */
+    public void onPeerRefused(int count, int room) {
+        session.drain();
+        if (!session.isOver()) {
+            sends.onPeerTook(count);
+            session.fail(Reason.MESSAGE_TOO_LONG, new OversizedMessage(sends.lengthAfter(count), room).forSender());
+        }
+    }
+
     /** What broke the pair, as a clause, or null if it works. */
     public @Nullable String breakage() {
         return breakage == null ? null : Failures.clause(breakage.status(), breakage.detail());
@@ -198,7 +214,15 @@ public final class ReliableMessages implements WorkHandler {
     public void drain() {
         session.drain();
         if (breakage != null && breakage.certain()) {
-            session.fail(breakage.status(), breakage.detail());
+            fail(breakage.status(), breakage.detail());
+        }
+    }
+
+    private void fail(Status status, String detail) {
+        if (oversized != null) {
+            session.fail(Reason.MESSAGE_TOO_LONG, oversized.forReceiver());
+        } else {
+            session.fail(status, detail);
         }
     }
 
@@ -260,21 +284,35 @@ public final class ReliableMessages implements WorkHandler {
 
     @Override
     public void onSendFailed(long id, Status status) {
-        broke(status, "", isCause(status));
+        String detail = status == Status.REMOTE_INVALID ? "its receive was too short, or had a bad buffer" : "";
+        broke(status, detail, isCause(status));
     }
 
     @Override
     public void onReceiveFailed(long id, Status status) {
+        if (status == Status.LOCAL_LENGTH && !released) {
+            // An adapter does not report the length of a message that it could not place.
+            oversized = new OversizedMessage(OversizedMessage.UNKNOWN, room(id));
+        }
         if (shared != null) {
             shared.fail(id, status, session.endpointId());
         }
-        broke(status, status == Status.LOCAL_LENGTH ? "post larger receives" : "", isCause(status));
+        broke(status, "", isCause(status));
     }
 
     @Override
     public void onBroken(Status status, String detail) {
         // A peer whose access was refused hangs up once it knows why; hanging up first would hide that from it.
         broke(status, detail, status == Status.DEVICE_FAILED || status == Status.PROTOCOL);
+    }
+
+    private int room(long id) {
+        if (shared != null) {
+            return shared.room(id);
+        }
+        return session.receives().isEmpty()
+                ? OversizedMessage.UNKNOWN
+                : session.receives().head().length;
     }
 
     private static boolean isCause(Status status) {
@@ -292,9 +330,11 @@ public final class ReliableMessages implements WorkHandler {
         if (known != null) {
             known.verdict().cancel();
         }
-        Host.Timer verdict = session.after(certain ? 0 : FAREWELL_NANOS, () -> {
+        // A peer that could not take a message says why as it hangs up.
+        boolean atOnce = certain && status != Status.REMOTE_INVALID;
+        Host.Timer verdict = session.after(atOnce ? 0 : FAREWELL_NANOS, () -> {
             drain();
-            session.fail(status, detail);
+            fail(status, detail);
         });
         breakage = new Breakage(status, detail, certain, verdict);
         session.wake();

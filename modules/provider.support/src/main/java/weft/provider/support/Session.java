@@ -2,6 +2,7 @@ package weft.provider.support;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
 import weft.device.Device;
 import weft.device.Host;
 import weft.device.Settings;
@@ -16,12 +17,16 @@ import weft.fabric.Reason;
  */
 public final class Session {
     private static final int DRAIN_ROUNDS = 4096;
+    private static final long NOTICE_NANOS = 1_000_000_000;
 
     private final BaseEndpoint endpoint;
     private final Device device;
     private Operations sends;
     private Operations receives;
     private boolean over;
+    private @Nullable PendingFailure pending;
+
+    private record PendingFailure(String why, Host.Timer deadline) {}
 
     Session(BaseEndpoint endpoint, Device device) {
         this.endpoint = endpoint;
@@ -135,7 +140,7 @@ public final class Session {
 
     /** Reports an orderly end, by either side, and has the link released. */
     public void ended() {
-        if (!over) {
+        if (!endsAlready()) {
             endpoint.onEnded();
         }
     }
@@ -147,14 +152,14 @@ public final class Session {
      * @param why a clause with the cause and the remedy; the address is put in front of it
      */
     public void fail(Reason reason, String why) {
-        if (!over) {
+        if (!endsAlready()) {
             endpoint.onFailed(reason, why, null);
         }
     }
 
     /** As {@link #fail(Reason, String)}, for an exception from a device, a socket or a decoder. */
     public void fail(IOException cause) {
-        if (!over) {
+        if (!endsAlready()) {
             endpoint.onFailed(Failures.reason(cause), Failures.clause(cause), cause);
         }
     }
@@ -162,6 +167,22 @@ public final class Session {
     /** As {@link #fail(Reason, String)}, for a failed completion or a broken queue pair. The detail may be empty. */
     public void fail(Status status, String detail) {
         fail(Failures.reason(status), Failures.clause(status, detail));
+    }
+
+    /**
+     * Fails for an oversized message, once the peer has had a moment to read the link's notice of it and hang up.
+     * However the connection ends from now on, this is the cause.
+     */
+    public void failAfterNotice(OversizedMessage message) {
+        pending = new PendingFailure(message.forReceiver(), after(NOTICE_NANOS, this::endsAlready));
+    }
+
+    /** Reports a pending failure, and returns whether the session is over. */
+    private boolean endsAlready() {
+        if (!over && pending != null) {
+            endpoint.onFailed(Reason.MESSAGE_TOO_LONG, pending.why(), null);
+        }
+        return over;
     }
 
     void attempt(Step step) {
@@ -194,5 +215,8 @@ public final class Session {
 
     void markOver() {
         over = true;
+        if (pending != null) {
+            pending.deadline().cancel();
+        }
     }
 }

@@ -32,6 +32,11 @@ public interface StreamLink extends Link {
     /** Notes that the program has shut its input. */
     default void shutdownInput() {}
 
+    /** Tells the peer of a framed message that was too long, or returns false if the protocol has no way to. */
+    default boolean report(OversizedMessage message) {
+        return false;
+    }
+
     /** The link's mapped writes, if the protocol has them. */
     default @Nullable MappedLink mapped() {
         return null;

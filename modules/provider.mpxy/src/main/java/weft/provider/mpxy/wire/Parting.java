@@ -11,7 +11,9 @@ public enum Parting {
     TIMED_OUT(2, Reason.TIMED_OUT, "the peer's daemon ran out of retries; check the network, or raise mcm_retry_count"),
     NO_LISTENER(3, Reason.NO_LISTENER, "nobody listens there; start the server, or check the address"),
     BUSY(4, Reason.REJECTED, "the listener turned the request away: its backlog is full, or it is closing"),
-    WRONG_KIND(5, Reason.REJECTED, "the listener takes another kind of endpoint; use the same on both sides");
+    WRONG_KIND(5, Reason.REJECTED, "the listener takes another kind of endpoint; use the same on both sides"),
+    /** Its DREQ also counts the messages that the sender took, and ends with the length of the next receive. */
+    TOO_LONG(6, Reason.MESSAGE_TOO_LONG, "a message was too long for the peer's receive");
 
     /** What the other side's program is told. */
     public final Reason reason;
@@ -30,7 +32,7 @@ public enum Parting {
     /** The cause that a DREQ or a REJ_CM gives. */
     public static Parting of(Mcm message) {
         for (Parting parting : values()) {
-            if (message.data().length == Long.BYTES && message.data()[0] == parting.code) {
+            if (message.data().length == parting.size() && message.data()[0] == parting.code) {
                 return parting;
             }
         }
@@ -47,9 +49,19 @@ public enum Parting {
         return IN_ORDER.in(Mcm.Op.CLOSING, longest);
     }
 
-    /** The number in a {@link #farewell} or a {@link #closing} notice. */
+    /** The DREQ of a side whose receive, of this length, was too short for the message after those that it took. */
+    public static Mcm tooLong(int taken, int room) {
+        return Mcm.of(Mcm.Op.DREQ, TOO_LONG.data(taken).putInt(Long.BYTES, room).array());
+    }
+
+    /** The receive's length in a {@link #tooLong} notice. */
+    public static int room(Mcm message) {
+        return ByteBuffer.wrap(message.data()).getInt(Long.BYTES);
+    }
+
+    /** The first number in a {@link #farewell}, a {@link #closing} or a {@link #tooLong} notice. */
     public static int number(Mcm message) {
-        return message.data().length == Long.BYTES
+        return message.data().length >= Long.BYTES
                 ? ByteBuffer.wrap(message.data()).getInt(Integer.BYTES)
                 : 0;
     }
@@ -60,11 +72,14 @@ public enum Parting {
     }
 
     private Mcm in(Mcm.Op op, int number) {
-        return Mcm.of(
-                op,
-                ByteBuffer.allocate(Long.BYTES)
-                        .put(0, code)
-                        .putInt(Integer.BYTES, number)
-                        .array());
+        return Mcm.of(op, data(number).array());
+    }
+
+    private ByteBuffer data(int number) {
+        return ByteBuffer.allocate(size()).put(0, code).putInt(Integer.BYTES, number);
+    }
+
+    private int size() {
+        return this == TOO_LONG ? Long.BYTES + Integer.BYTES : Long.BYTES;
     }
 }
