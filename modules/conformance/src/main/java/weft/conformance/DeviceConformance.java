@@ -8,6 +8,7 @@ import weft.conformance.device.FailureContract;
 import weft.conformance.device.QueueContract;
 import weft.conformance.device.SharedReceiveContract;
 import weft.conformance.device.TransferContract;
+import weft.conformance.device.TruncationContract;
 import weft.conformance.internal.Availability;
 
 /** The contract of the device SPI, for every installed device. An empty subclass in a test source set runs it. */
@@ -33,6 +34,9 @@ public class DeviceConformance {
 
     @Nested
     class Failures extends FailureContract {}
+
+    @Nested
+    class Truncation extends TruncationContract {}
 
     @Nested
     class SharedQueues extends SharedReceiveContract {}

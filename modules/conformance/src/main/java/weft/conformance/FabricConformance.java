@@ -2,10 +2,12 @@ package weft.conformance;
 
 import org.junit.jupiter.api.Nested;
 import weft.conformance.fabric.BatchContract;
+import weft.conformance.fabric.BufferReleaseContract;
 import weft.conformance.fabric.ClosingContract;
 import weft.conformance.fabric.CompletionContract;
 import weft.conformance.fabric.ConnectingContract;
 import weft.conformance.fabric.DatagramContract;
+import weft.conformance.fabric.MappedFileContract;
 import weft.conformance.fabric.MappedWriteContract;
 import weft.conformance.fabric.MemoryContract;
 import weft.conformance.fabric.MessageContract;
@@ -48,6 +50,12 @@ public class FabricConformance {
 
     @Nested
     class Memory extends MemoryContract {}
+
+    @Nested
+    class MappedFiles extends MappedFileContract {}
+
+    @Nested
+    class BufferRelease extends BufferReleaseContract {}
 
     @Nested
     class Threads extends ThreadContract {}

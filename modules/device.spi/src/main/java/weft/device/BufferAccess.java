@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 
 /**
  * Reads and writes a program's buffer, which can go bad at any moment. A method throws {@link BadBufferException} if the
@@ -15,7 +14,8 @@ import java.lang.invoke.VarHandle;
  * catches to {@link #blame}.
  */
 public final class BufferAccess {
-    private static final VarHandle BYTE = JAVA_BYTE.varHandle();
+    // Probes store what they load here, because the compiler drops a load that nothing uses, even a volatile one.
+    private static final byte[] PROBED = new byte[1];
 
     private BufferAccess() {}
 
@@ -75,13 +75,7 @@ public final class BufferAccess {
      */
     public static void probe(MemorySegment buffer, long offset, int length) {
         if (buffer.isMapped() && length > 0) {
-            try {
-                // A file is cut from its end. The load is volatile so that the compiler keeps it.
-                byte _ = (byte) BYTE.getVolatile(buffer, offset + length - 1);
-                raiseFault(buffer);
-            } catch (RuntimeException | InternalError e) {
-                throw blame(e, buffer);
-            }
+            fromBuffer(buffer, offset + length - 1, PROBED, 0, 1); // A file is cut from its end.
         }
     }
 
@@ -92,7 +86,7 @@ public final class BufferAccess {
     public static void raiseFault(MemorySegment buffer) {
         if (buffer.isMapped()) {
             // The return from a native method is such a point, and this one makes no system call.
-            boolean _ = Thread.holdsLock(BYTE);
+            boolean _ = Thread.holdsLock(PROBED);
         }
     }
 

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
 import weft.device.Post;
@@ -111,7 +112,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
                 onDropped();
             }
             return true;
-        } catch (RuntimeException e) {
+        } catch (BadBufferException e) {
             if (work.has(Post.INLINE)) {
                 throw e;
             }
@@ -219,6 +220,8 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
         }
         fail();
         closed = true;
+        sends.discard();
+        receives.discard();
         for (Outlet outlet : outlets.values()) {
             outlet.routes = 0;
             outlet.flush();

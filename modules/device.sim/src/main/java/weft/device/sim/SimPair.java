@@ -208,6 +208,7 @@ abstract class SimPair implements QueuePair, Resource {
         heldBack.clear();
         for (Work work = active.poll(); work != null; work = active.poll()) {
             work.failure = Status.FLUSHED;
+            work.releaseMemory();
             queueReport(work);
         }
         if (!(receives instanceof SimSharedReceives)) {

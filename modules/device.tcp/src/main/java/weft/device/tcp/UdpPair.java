@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
 import weft.device.Fault;
@@ -101,7 +103,7 @@ final class UdpPair extends Pair implements DatagramPair {
         } else {
             try {
                 transmit(source, offset, length, target);
-            } catch (IllegalStateException | WrongThreadException | InternalError _) {
+            } catch (BadBufferException _) {
                 fault = Status.LOCAL_PROTECTION;
             }
         }
@@ -130,7 +132,7 @@ final class UdpPair extends Pair implements DatagramPair {
             buffer.memory.set(Wire.I32, 8, target.number());
             buffer.memory.set(Wire.I32, 12, address.number());
             if (length > 0) {
-                MemorySegment.copy(source, offset, buffer.memory, PREFIX, length);
+                BufferAccess.fromBuffer(source, offset, buffer.memory, PREFIX, length);
             }
             if (channel.send(buffer.window(0, PREFIX + length), target.socket()) == 0) {
                 dropped.incrementAndGet();
@@ -210,9 +212,9 @@ final class UdpPair extends Pair implements DatagramPair {
             return Status.LOCAL_LENGTH;
         }
         try {
-            MemorySegment.copy(datagram, PREFIX, receive.buffer, receive.offset + HEADER, length);
+            BufferAccess.toBuffer(datagram, PREFIX, receive.buffer, receive.offset + HEADER, length);
             return null;
-        } catch (IllegalStateException | WrongThreadException | InternalError _) {
+        } catch (BadBufferException _) {
             return Status.LOCAL_PROTECTION;
         }
     }

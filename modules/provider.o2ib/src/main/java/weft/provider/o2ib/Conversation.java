@@ -116,11 +116,7 @@ final class Conversation extends QueueMember {
             }
         } catch (IOException e) {
             fail(e);
-        } catch (IllegalStateException e) {
-            if (!(e instanceof BadBufferException)
-                    && !node.anyBuffer(buffer -> !buffer.scope().isAlive())) {
-                throw e;
-            }
+        } catch (BadBufferException e) {
             fail(Failures.badBuffer(e));
         }
     }

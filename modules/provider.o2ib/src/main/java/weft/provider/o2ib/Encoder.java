@@ -1,8 +1,8 @@
 package weft.provider.o2ib;
 
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
+import weft.device.BufferAccess;
 
 /** Builds one connection's messages, one at a time, on a template of their header. */
 final class Encoder {
@@ -49,7 +49,7 @@ final class Encoder {
 
     int immediate(Envelope envelope, MemorySegment payload, long offset) {
         int length = envelope.payloadLength();
-        MemorySegment.copy(payload, ValueLayout.JAVA_BYTE, offset, message, Wire.PAYLOAD, length);
+        BufferAccess.fromBuffer(payload, offset, message, Wire.PAYLOAD, length);
         envelope.writeTo(message, terms.nid());
         return Wire.PAYLOAD + length;
     }

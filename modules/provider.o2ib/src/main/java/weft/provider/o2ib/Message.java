@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.ProtocolException;
 import java.nio.ByteOrder;
+import weft.device.BufferAccess;
 
 /** One receive buffer, and the view of the message in it. Nothing is to be read before {@link #parse} has passed. */
 final class Message {
@@ -230,7 +231,7 @@ final class Message {
     }
 
     void copyPayload(MemorySegment target, long offset, int count) {
-        MemorySegment.copy(memory, start + Wire.PAYLOAD, target, offset, count);
+        BufferAccess.toBuffer(memory, start + Wire.PAYLOAD, target, offset, count);
     }
 
     private int code() {

@@ -176,7 +176,7 @@ final class Node extends QueueMember implements LNetNode {
         return new FabricException(Reason.CLOSED, "the LNet node " + Nid.text(nid) + " has been closed");
     }
 
-    boolean anyBuffer(Predicate<MemorySegment> test) {
+    private boolean anyBuffer(Predicate<MemorySegment> test) {
         return calls.any(test) || portals.any(test);
     }
 

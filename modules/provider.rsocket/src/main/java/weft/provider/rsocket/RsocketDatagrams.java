@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
+import weft.device.BufferAccess;
 import weft.device.ControlDatagrams;
 import weft.device.Device;
 import weft.device.DeviceException;
@@ -118,7 +119,7 @@ final class RsocketDatagrams extends BaseDatagrams {
         try {
             partner.beforeDetour();
             int start = begin(DatagramHeaders.DATA).position();
-            MemorySegment.copy(send.segment, send.offset, outgoingBytes, start, send.length);
+            BufferAccess.fromBuffer(send.segment, send.offset, outgoingBytes, start, send.length);
             boolean sent = transmit(outgoing.position(start + send.length), partner.remote);
             if (!sent && !retrying) {
                 retrying = true;

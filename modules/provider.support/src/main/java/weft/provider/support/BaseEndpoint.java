@@ -231,8 +231,7 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
 
     /** A bad buffer, or a bug; either way it costs this connection and no more. */
     final void onUnchecked(RuntimeException e) {
-        if (e instanceof IllegalStateException bad
-                && (e instanceof BadBufferException || sends.hasFreedBuffer() || receives.hasFreedBuffer())) {
+        if (e instanceof BadBufferException bad) {
             FabricException cause = Failures.badBuffer(bad);
             onFailed(Reason.BAD_BUFFER, Failures.clause(cause), e);
             receives.finish(over && failure != null && failure.reason() == Reason.BAD_BUFFER ? failure : cause);

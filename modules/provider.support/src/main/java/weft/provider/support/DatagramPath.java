@@ -6,6 +6,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import weft.device.Adapter;
+import weft.device.BufferAccess;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
 import weft.device.Limits;
@@ -111,7 +112,7 @@ final class DatagramPath implements WorkHandler {
         long start = (receiveSlots + posted % sendSlots) * slotBytes;
         int headerBytes = (int) header.byteSize();
         MemorySegment.copy(header, 0, memory, start, headerBytes);
-        MemorySegment.copy(datagram.segment, datagram.offset, memory, start + headerBytes, datagram.length);
+        BufferAccess.fromBuffer(datagram.segment, datagram.offset, memory, start + headerBytes, datagram.length);
         int length = headerBytes + datagram.length;
         return pair.send(posted + 1, memory, start, length, buffers.localKey(), route, Post.SIGNALLED) ? ++posted : 0;
     }

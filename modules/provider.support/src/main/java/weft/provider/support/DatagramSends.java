@@ -3,6 +3,7 @@ package weft.provider.support;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.Status;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -69,7 +70,7 @@ final class DatagramSends {
                 send.note = endpoint.path.send(peer.route, endpoint.header(peer), send);
                 return send.note != WAITING;
             }
-        } catch (IllegalStateException _) {
+        } catch (BadBufferException _) {
             send.note = BAD_BUFFER;
         }
         return true;

@@ -6,6 +6,7 @@ import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.ProtocolException;
 import java.net.UnknownHostException;
+import weft.device.BadBufferException;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.Status;
@@ -48,7 +49,7 @@ public final class Failures {
     }
 
     /** The failure of an operation whose buffer went bad. */
-    public static FabricException badBuffer(IllegalStateException cause) {
+    public static FabricException badBuffer(BadBufferException cause) {
         String why = cause.getMessage() + "; keep it intact until its operation completes";
         return new FabricException(Reason.BAD_BUFFER, why, cause);
     }

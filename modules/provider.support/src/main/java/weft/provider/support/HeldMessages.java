@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -61,7 +62,7 @@ public final class HeldMessages {
                 receives.finish(new FabricException(Reason.MESSAGE_TOO_LONG, "cannot receive: " + why));
                 throw new FabricException(Reason.MESSAGE_TOO_LONG, why);
             }
-            MemorySegment.copy(message.bytes(), 0, receive.segment, receive.offset, message.size());
+            BufferAccess.toBuffer(message.bytes(), 0, receive.segment, receive.offset, message.size());
             poll();
             complete(receives, message.kind(), message.length(), message.value());
         }

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.fabric.Address;
 import weft.fabric.Buffers;
 import weft.fabric.ByteStream;
@@ -76,7 +77,7 @@ final class MessageEndpoint extends PostingEndpoint {
     private boolean sendNow(MemorySegment source, long offset, int length) {
         try {
             return link().sendNow(source, offset, length);
-        } catch (IllegalStateException _) {
+        } catch (BadBufferException _) {
             return false; // Once queued, the operation fails again, and is reported.
         }
     }

@@ -178,15 +178,6 @@ public final class Operations {
         return tail;
     }
 
-    boolean hasFreedBuffer() {
-        for (long i = head; i < visible; i++) {
-            if (!at(i).segment.scope().isAlive()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     /** Makes every operation new again, for another link. */
     void rewind() {
         started = head;

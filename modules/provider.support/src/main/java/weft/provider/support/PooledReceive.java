@@ -5,6 +5,8 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
 import weft.device.DeviceException;
 import weft.device.MemoryRegion;
 import weft.device.SharedReceiveQueue;
@@ -51,14 +53,14 @@ final class PooledReceive {
         return queue.receive(id, staging.segment(), 0, length, staging.localKey());
     }
 
-    /** Moves what arrived to the program's buffer, or returns false if that has been freed. */
+    /** Moves what arrived to the program's buffer, or returns false if that is bad. */
     boolean unstage(int arrived) {
         try {
             if (staged) {
-                MemorySegment.copy(Objects.requireNonNull(staging).segment(), 0, segment, offset, arrived);
+                BufferAccess.toBuffer(Objects.requireNonNull(staging).segment(), 0, segment, offset, arrived);
             }
             return true;
-        } catch (IllegalStateException _) {
+        } catch (BadBufferException _) {
             return false;
         }
     }
@@ -70,10 +72,16 @@ final class PooledReceive {
             throw new FabricException(Reason.MESSAGE_TOO_LONG, "cannot receive: " + Failures.tooLong(size, length));
         }
         try {
-            MemorySegment.copy(message, 0, segment, offset, size);
-        } catch (IllegalStateException e) {
+            BufferAccess.toBuffer(message, 0, segment, offset, size);
+        } catch (BadBufferException e) {
             throw Failures.badBuffer(e);
         }
+    }
+
+    /** Ends the receive, and lets its buffer be collected. */
+    void finish() {
+        pending = false;
+        segment = MemorySegment.NULL;
     }
 
     boolean uses(MemorySegment memory) {

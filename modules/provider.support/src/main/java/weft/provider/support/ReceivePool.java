@@ -189,7 +189,7 @@ public final class ReceivePool implements SharedReceives {
     }
 
     private void recycle(PooledReceive receive) {
-        receive.pending = false;
+        receive.finish();
         spare.add(receive);
         if (!waiting.isEmpty()) {
             queue.schedule(membership);

@@ -132,7 +132,7 @@ final class StreamEndpoint extends PostingEndpoint {
                     sends.completeAtOnce(CompletionKind.SENT, context, length);
                     return;
                 }
-            } catch (IllegalStateException e) {
+            } catch (BadBufferException e) {
                 // The link may have taken a part, so the send cannot be tried again.
                 sends.add(Operation.Type.SEND, source, offset, length, context);
                 onUnchecked(e);

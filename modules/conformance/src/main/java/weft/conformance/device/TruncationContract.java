@@ -1,0 +1,66 @@
+package weft.conformance.device;
+
+import static weft.conformance.internal.DeviceTrait.ANY_MEMORY;
+import static weft.conformance.internal.DeviceTrait.ATOMICS;
+
+import java.io.IOException;
+import weft.conformance.internal.MappedFile;
+import weft.device.MemoryRegion;
+import weft.device.Post;
+import weft.device.Status;
+
+/** A device that copies in software meets the end of a truncated file, where an adapter would have pinned the pages. */
+public abstract class TruncationContract {
+    private static final int SIZE = 5000;
+
+    /** For the suite. */
+    protected TruncationContract() {}
+
+    private interface Operation {
+        void post(Port port, MemoryRegion local, MemoryRegion remote);
+    }
+
+    @OnEachDevice(on = ANY_MEMORY)
+    void aWriteFailsWithEitherEndTruncated(Rig rig) throws IOException {
+        failsAlone(rig, (port, local, remote) -> port.write(1, local, SIZE, remote.address(), remote.remoteKey()));
+    }
+
+    @OnEachDevice(on = ANY_MEMORY)
+    void aReadFailsWithEitherEndTruncated(Rig rig) throws IOException {
+        failsAlone(rig, (port, local, remote) -> port.read(1, local, SIZE, remote.address(), remote.remoteKey()));
+    }
+
+    @OnEachDevice(on = {ANY_MEMORY, ATOMICS})
+    void anAtomicFailsWithEitherEndTruncated(Rig rig) throws IOException {
+        failsAlone(rig, (port, local, remote) -> port.fetchAdd(1, local, remote.address(), remote.remoteKey(), 1));
+        failsAlone(
+                rig,
+                (port, local, remote) -> port.flush(port.pair()
+                        .compareAndSwap(
+                                1,
+                                local.segment(),
+                                0,
+                                local.localKey(),
+                                remote.address(),
+                                remote.remoteKey(),
+                                0,
+                                1,
+                                Post.SIGNALLED)));
+    }
+
+    private static void failsAlone(Rig rig, Operation operation) throws IOException {
+        Rig.Link healthy = rig.connect();
+        Port port = rig.connect().near();
+        operation.post(port, truncated(rig.client), rig.server.allocate(SIZE));
+        port.expectSendFailure(1, Status.LOCAL_PROTECTION);
+
+        port = rig.connect().near();
+        operation.post(port, rig.client.allocate(SIZE), truncated(rig.server));
+        port.expectSendFailure(1, Status.REMOTE_ACCESS);
+        ConnectionContract.exchange(healthy.near(), healthy.far());
+    }
+
+    private static MemoryRegion truncated(Side side) throws IOException {
+        return side.ownLast(side.domain.register(MappedFile.truncated(SIZE), Side.ALL_RIGHTS));
+    }
+}

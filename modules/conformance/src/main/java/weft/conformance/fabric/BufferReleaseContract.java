@@ -1,0 +1,148 @@
+package weft.conformance.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static weft.fabric.EndpointKind.DATAGRAM;
+import static weft.fabric.EndpointKind.MESSAGE;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import weft.conformance.fabric.DatagramContract.Mailbox;
+import weft.device.Access;
+import weft.fabric.Capability;
+import weft.fabric.CompletionKind;
+import weft.fabric.DatagramEndpoint;
+import weft.fabric.Reason;
+import weft.fabric.RemoteAccess;
+import weft.fabric.RemoteRegion;
+import weft.fabric.SharedReceives;
+
+/** A buffer belongs to the fabric until its operation completes. After that the fabric must not keep it alive. */
+public abstract class BufferReleaseContract {
+    private static final int[] LENGTHS = {300_000, 5000, 10};
+
+    /** For the suite. */
+    protected BufferReleaseContract() {}
+
+    /** Makes buffers, and knows which of them are still reachable. */
+    private static final class Lender {
+        private final List<WeakReference<byte[]>> lent = new ArrayList<>();
+
+        MemorySegment lend(int length) {
+            byte[] array = new byte[length];
+            lent.add(new WeakReference<>(array));
+            return MemorySegment.ofArray(array);
+        }
+
+        void checkAllReleased() {
+            System.gc();
+            assertThat(lent.stream().filter(array -> !array.refersTo(null)).count())
+                    .as("buffers kept alive, of %d", lent.size())
+                    .isZero();
+        }
+    }
+
+    @OnEachFabric
+    void sendsAndReceivesLetGoOfTheirBuffers(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        Lender lender = new Lender();
+        long due = 0;
+        for (int length : LENGTHS) {
+            for (int i = 0; i < 3; i++) {
+                link.near().send(lender.lend(length));
+                due += length;
+            }
+        }
+        while (due > 0) {
+            due -= link.far()
+                    .receive(lender.lend(LENGTHS[0]))
+                    .expect(CompletionKind.RECEIVED)
+                    .length();
+        }
+        Op small = link.far().receive(lender.lend(10));
+        link.near().send(lender.lend(10)).expect(CompletionKind.SENT);
+        small.expect(CompletionKind.RECEIVED);
+        lender.checkAllReleased();
+    }
+
+    @OnEachFabric
+    void failedOperationsLetGoOfTheirBuffers(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        Peer near = link.near();
+        Lender lender = new Lender();
+        for (int length : LENGTHS) {
+            near.receive(lender.lend(length));
+            near.send(lender.lend(4 * length));
+        }
+        near.endpoint.abort();
+        rig.await("the completions", () -> near.sends.isEmpty() && near.receives.isEmpty());
+        lender.checkAllReleased();
+
+        Rig.Link broken = rig.connect();
+        Peer survivor = broken.near();
+        for (int length : LENGTHS) {
+            survivor.receive(lender.lend(length));
+            survivor.send(lender.lend(4 * length));
+        }
+        broken.far().endpoint.abort();
+        rig.await("the completions", () -> survivor.sends.isEmpty() && survivor.receives.isEmpty());
+        lender.checkAllReleased();
+    }
+
+    @OnEachFabric(
+            value = MESSAGE,
+            needs = {Capability.REMOTE_WRITE, Capability.REMOTE_READ})
+    void remoteOperationsLetGoOfTheirBuffers(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        RemoteRegion remote = link.far()
+                .endpoint
+                .remote()
+                .expose(rig.server().fabric.allocate(LENGTHS[0], Access.REMOTE_READ, Access.REMOTE_WRITE));
+        RemoteAccess access = link.near().endpoint.remote();
+        Lender lender = new Lender();
+        for (int length : LENGTHS) {
+            link.near().post(context -> access.write(lender.lend(length), 0, length, remote, 0, context));
+            link.near().post(context -> access.read(lender.lend(length), 0, length, remote, 0, context));
+        }
+        rig.await("the completions", link.near().sends::isEmpty);
+        lender.checkAllReleased();
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = Capability.SHARED_RECEIVES)
+    void sharedReceivesLetGoOfTheirBuffers(Rig rig) throws IOException {
+        Node server = rig.server();
+        SharedReceives pool = server.fabric.createSharedReceives(server.queue, 4);
+        Rig.Link link =
+                rig.connect(rig.client(), server, server.listen(rig.options.withSharedReceives(pool)), rig.options);
+        Lender lender = new Lender();
+        for (int length : LENGTHS) {
+            Op receive = server.post(new ArrayDeque<>(), id -> pool.receive(lender.lend(length), 0, length, id));
+            link.near().send(length);
+            receive.expect(CompletionKind.RECEIVED, length);
+        }
+        lender.checkAllReleased();
+
+        Op unused = server.post(new ArrayDeque<>(), id -> pool.receive(lender.lend(10), 0, 10, id));
+        link.far().endpoint.abort();
+        pool.close();
+        unused.expectFailure(Reason.CLOSED);
+        lender.checkAllReleased();
+    }
+
+    @OnEachFabric(value = DATAGRAM, needs = Capability.DATAGRAMS)
+    void datagramsLetGoOfTheirBuffers(Rig rig) throws IOException {
+        Mailbox sender = Mailbox.bind(rig, false);
+        Mailbox receiver = Mailbox.bind(rig, true);
+        DatagramEndpoint.Peer to = sender.resolve(receiver.endpoint().localAddress());
+        Lender lender = new Lender();
+        for (int i = 0; i < 3; i++) {
+            Op receive = receiver.receive(lender.lend(100));
+            sender.send(to, lender.lend(100)).expect(CompletionKind.SENT);
+            receive.expect(CompletionKind.RECEIVED);
+        }
+        lender.checkAllReleased();
+    }
+}

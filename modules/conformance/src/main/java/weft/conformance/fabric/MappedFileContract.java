@@ -1,0 +1,213 @@
+package weft.conformance.fabric;
+
+import static weft.fabric.EndpointKind.DATAGRAM;
+import static weft.fabric.EndpointKind.MESSAGE;
+import static weft.fabric.EndpointKind.STREAM;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.List;
+import weft.conformance.fabric.DatagramContract.Mailbox;
+import weft.conformance.internal.Bytes;
+import weft.conformance.internal.MappedFile;
+import weft.device.Access;
+import weft.fabric.Buffers;
+import weft.fabric.ByteStream;
+import weft.fabric.Capability;
+import weft.fabric.CompletionKind;
+import weft.fabric.DatagramEndpoint;
+import weft.fabric.EndpointState;
+import weft.fabric.Reason;
+import weft.fabric.RemoteAccess;
+import weft.fabric.RemoteRegion;
+import weft.fabric.SharedReceives;
+
+/** Buffers that are mapped files. Anyone can truncate the file, which must cost only the connection that uses it. */
+public abstract class MappedFileContract {
+    // One for each way that bytes take: in a slot, copied once, and in pieces.
+    private static final int[] LENGTHS = {10, 5000, 300_000};
+
+    /** For the suite. */
+    protected MappedFileContract() {}
+
+    @OnEachFabric
+    void anIntactFileIsABufferLikeAnyOther(Rig rig) throws IOException {
+        Rig.Link link = rig.connect();
+        for (int length : LENGTHS) {
+            link.near().send(MappedFile.intact(length).copyFrom(link.near().next(length)));
+            MemorySegment target = MappedFile.intact(length);
+            for (int done = 0; done < length; ) {
+                Op receive = link.far().receive(target.asSlice(done));
+                done += receive.expect(CompletionKind.RECEIVED).length();
+            }
+            link.far().check(target);
+        }
+    }
+
+    @OnEachFabric
+    void aTruncatedSourceFailsOnlyItsConnection(Rig rig) throws IOException {
+        Rig.Link other = rig.connect();
+        for (int length : LENGTHS) {
+            Rig.Link link = rig.connect();
+            link.near().tell(link.far(), 10);
+            Op send = link.near().send(MappedFile.truncated(length));
+            MemorySegment target = Bytes.zeros(length);
+            while (link.far().receive(target).await().kind() == CompletionKind.RECEIVED && rig.kind == STREAM) {}
+            send.expectFailure(Reason.BAD_BUFFER);
+            expectBadBuffer(link.near(), other);
+        }
+    }
+
+    @OnEachFabric
+    void aTruncatedTargetFailsOnlyItsConnection(Rig rig) throws IOException {
+        Rig.Link other = rig.connect();
+        for (int length : LENGTHS) {
+            Rig.Link link = rig.connect();
+            MemorySegment target = MappedFile.truncated(length);
+            Op receive = link.far().receive(target);
+            link.near().send(length);
+            for (int done = 0; rig.kind == STREAM && receive.await().kind() == CompletionKind.RECEIVED; ) {
+                done += receive.await().length();
+                receive = link.far().receive(target.asSlice(done));
+            }
+            receive.expectFailure(Reason.BAD_BUFFER);
+            expectBadBuffer(link.far(), other);
+        }
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aTruncatedFileInABatchFailsOnlyItsConnection(Rig rig) throws IOException {
+        Rig.Link other = rig.connect();
+        Buffers batch = Buffers.withCapacity(1).add(MappedFile.truncated(10), 0, 10);
+        Peer sender = rig.connect().near();
+        sender.post(context -> sender.endpoint.sendEach(batch, 0, context) == 1).expectFailure(Reason.BAD_BUFFER);
+        expectBadBuffer(sender, other);
+
+        Rig.Link link = rig.connect();
+        Peer far = link.far();
+        link.near().send(10);
+        rig.settle();
+        far.node
+                .post(far.receives, context -> far.endpoint.receiveEach(batch, 0, context) == 1)
+                .expectFailure(Reason.BAD_BUFFER);
+        expectBadBuffer(far, other);
+    }
+
+    private interface StreamCall {
+        long move(ByteStream stream, MemorySegment buffer) throws IOException;
+    }
+
+    @OnEachFabric(STREAM)
+    void aStreamCallOnATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
+        List<StreamCall> calls = List.of(
+                (stream, buffer) -> stream.write(buffer, 0, (int) buffer.byteSize()),
+                (stream, buffer) -> stream.write(listOf(buffer)),
+                (stream, buffer) -> stream.read(buffer, 0, (int) buffer.byteSize()),
+                (stream, buffer) -> stream.readWithin(buffer, 0, (int) buffer.byteSize(), 0),
+                (stream, buffer) -> stream.read(listOf(buffer)),
+                (stream, buffer) -> stream.peek(buffer, 0, (int) buffer.byteSize()));
+        Rig.Link other = rig.connect();
+        for (StreamCall call : calls) {
+            for (int length : new int[] {10, 5000}) {
+                Rig.Link link = rig.connect();
+                link.far().write(length);
+                link.near().awaitReadiness(ByteStream.READABLE);
+                MemorySegment file = MappedFile.truncated(length);
+                Rig.expectFailure(() -> call.move(link.near().stream(), file), Reason.BAD_BUFFER);
+                expectBadBuffer(link.near(), other);
+            }
+        }
+    }
+
+    private static Buffers listOf(MemorySegment buffer) {
+        return Buffers.withCapacity(1).add(buffer, 0, (int) buffer.byteSize());
+    }
+
+    @OnEachFabric(value = STREAM, needs = Capability.MAPPED_WRITES)
+    void aMappedWriteFromATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
+        Rig.Link other = rig.connect();
+        Rig.Link link = rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "1"));
+        link.far().endpoint.mappedWrites().map(rig.server().fabric.allocate(5000, Access.REMOTE_WRITE), 0);
+        link.far().tell(link.near(), 1);
+        MemorySegment file = MappedFile.truncated(5000);
+        Rig.expectFailure(() -> link.near().endpoint.mappedWrites().write(file, 0, 5000, 0), Reason.BAD_BUFFER);
+        expectBadBuffer(link.near(), other);
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = Capability.REMOTE_WRITE)
+    void aRemoteWriteFromATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
+        accessFails(rig, (access, buffer, length, remote, id) -> access.write(buffer, 0, length, remote, 0, id));
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = Capability.REMOTE_READ)
+    void aRemoteReadIntoATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
+        accessFails(rig, (access, buffer, length, remote, id) -> access.read(buffer, 0, length, remote, 0, id));
+    }
+
+    private interface RemoteCall {
+        boolean post(RemoteAccess access, MemorySegment buffer, int length, RemoteRegion remote, long context);
+    }
+
+    private static void accessFails(Rig rig, RemoteCall call) throws IOException {
+        Rig.Link other = rig.connect();
+        for (int length : LENGTHS) {
+            // A device may reach a region in another way once it has used it.
+            for (int usesBefore : new int[] {0, 3}) {
+                Rig.Link link = rig.connect();
+                RemoteAccess access = link.near().endpoint.remote();
+                RemoteRegion remote = link.far()
+                        .endpoint
+                        .remote()
+                        .expose(rig.server().fabric.allocate(length, Access.REMOTE_READ, Access.REMOTE_WRITE));
+                MemorySegment sound = Bytes.zeros(length);
+                for (int i = 0; i < usesBefore; i++) {
+                    link.near()
+                            .post(id -> call.post(access, sound, length, remote, id))
+                            .await();
+                }
+                MemorySegment file = MappedFile.truncated(length);
+                link.near()
+                        .post(id -> call.post(access, file, length, remote, id))
+                        .expectFailure(Reason.BAD_BUFFER);
+                expectBadBuffer(link.near(), other);
+            }
+        }
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = Capability.SHARED_RECEIVES)
+    void aTruncatedSharedReceiveFailsOnlyTheConnectionThatDrawsIt(Rig rig) throws IOException {
+        Rig.Link other = rig.connect();
+        Node server = rig.server();
+        SharedReceives pool = server.fabric.createSharedReceives(server.queue, 4);
+        Rig.Link link =
+                rig.connect(rig.client(), server, server.listen(rig.options.withSharedReceives(pool)), rig.options);
+        MemorySegment file = MappedFile.truncated(5000);
+        Op receive = server.post(new ArrayDeque<>(), context -> pool.receive(file, 0, 5000, context));
+        link.near().send(5000);
+        receive.expectFailure(Reason.BAD_BUFFER);
+        expectBadBuffer(link.far(), other);
+    }
+
+    @OnEachFabric(value = DATAGRAM, needs = Capability.DATAGRAMS)
+    void aTruncatedFileFailsOnlyItsDatagram(Rig rig) throws IOException {
+        Mailbox sender = Mailbox.bind(rig, false);
+        Mailbox receiver = Mailbox.bind(rig, true);
+        DatagramEndpoint.Peer to = sender.resolve(receiver.endpoint().localAddress());
+        MemorySegment file = MappedFile.truncated(100);
+        // The first datagram to a peer may take another way than later ones.
+        for (int round = 0; round < 2; round++) {
+            sender.send(to, file).expectFailure(Reason.BAD_BUFFER);
+            Op receive = receiver.receive(file);
+            sender.send(to, 100);
+            receive.expectFailure(Reason.BAD_BUFFER);
+            sender.tell(to, receiver, 100);
+        }
+    }
+
+    private static void expectBadBuffer(Peer failed, Rig.Link other) throws IOException {
+        failed.awaitState(EndpointState.FAILED);
+        Rig.checkFailure(failed.endpoint.failure(), Reason.BAD_BUFFER);
+        other.near().tell(other.far(), 10);
+    }
+}
