@@ -1,7 +1,5 @@
 package weft.conformance.device;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import weft.conformance.internal.Stage;
@@ -86,18 +84,6 @@ final class Rig implements AutoCloseable {
             }
         } while (deadline - client.host.nanoTime() > 0);
         return false;
-    }
-
-    void needImmediateData() {
-        assumeTrue(limits.immediateData(), "the device does not declare immediate data");
-    }
-
-    void needAtomics() {
-        assumeTrue(limits.atomics(), "the device does not declare atomics");
-    }
-
-    void needAnyMemory() {
-        assumeTrue(limits.anyMemory(), "the device does not declare that it takes any memory");
     }
 
     /** Closes what tests have made, and keeps the devices. */

@@ -12,7 +12,6 @@ final class Crew implements AutoCloseable {
     private final Map<Thread, FutureTask<Boolean>> members = new LinkedHashMap<>();
 
     Crew(Rig rig) {
-        rig.stage.needThreads();
         this.rig = rig;
     }
 

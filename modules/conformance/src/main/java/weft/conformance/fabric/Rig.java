@@ -2,7 +2,6 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -13,7 +12,6 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.conformance.internal.Fixtures;
 import weft.conformance.internal.Stage;
-import weft.fabric.Capability;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
@@ -78,10 +76,6 @@ final class Rig implements AutoCloseable {
     Node watch(Node node) {
         nodes.add(node);
         return node;
-    }
-
-    void need(Capability capability) {
-        assumeTrue(provider.capabilities().contains(capability), provider.name() + " does not declare " + capability);
     }
 
     Link connect() throws IOException {

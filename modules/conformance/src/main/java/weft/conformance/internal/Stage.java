@@ -1,7 +1,6 @@
 package weft.conformance.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -60,11 +59,6 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
                 Place.on(simulation.addMachine("10.0.0.2", personality)),
                 Place.on(simulation.addMachine("10.0.0.1", personality)),
                 simulation);
-    }
-
-    /** Skips a test that uses more than one thread, if this is a simulation. */
-    public void needThreads() {
-        assumeTrue(simulation == null, "needs real threads, and the simulator has one");
     }
 
     /** How long to wait for something that must happen. */

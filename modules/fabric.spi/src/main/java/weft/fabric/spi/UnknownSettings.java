@@ -21,7 +21,7 @@ public final class UnknownSettings {
 
     // One environment may serve several runtimes, so a setting of a part that this one leaves out is no mistake.
     private static final List<String> OPTIONAL =
-            List.of("rsocket", "scm", "o2ib", "mpxy", "shm", "tcp", "verbs", "sockets", "max_peers");
+            List.of("rsocket", "scm", "o2ib", "mpxy", "shm", "tcp", "verbs", "sockets", "max_peers", "users");
 
     // Weft's build, scripts and test suites read these, and the names that continue them.
     private static final List<String> TOOLS = List.of(

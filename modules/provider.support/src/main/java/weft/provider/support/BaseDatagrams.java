@@ -34,7 +34,8 @@ import weft.fabric.Reason;
 public abstract class BaseDatagrams extends QueueMember implements DatagramEndpoint {
     /** See its help. */
     public static final Setting<Integer> MAX_PEERS = Setting.ofInt(
-            "max_peers", 65536, 1, 1 << 24, "Peers that one datagram endpoint knows before it refuses more.");
+                    "max_peers", 65536, 1, 1 << 24, "Peers that one datagram endpoint knows before it refuses more.")
+            .onlyFor(Setting.Scope.DATAGRAM_ENDPOINT);
 
     private static final long SILENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
