@@ -82,11 +82,6 @@ public final class Failures {
         return new FabricException(failure.reason(), String.valueOf(failure.getMessage()), failure);
     }
 
-    /** The clause for {@link Reason#MESSAGE_TOO_LONG}. */
-    public static String tooLong(int length, int room) {
-        return "a message of " + length + " bytes met a receive of " + room + "; post larger ones";
-    }
-
     private static Reason reason(Fault fault) {
         return switch (fault) {
             case UNAVAILABLE -> Reason.UNAVAILABLE;

@@ -58,7 +58,7 @@ public final class HeldMessages {
             Operation receive = receives.head();
             Message message = messages.element();
             if (message.size() > receive.length) {
-                String why = Failures.tooLong(message.size(), receive.length);
+                String why = new OversizedMessage(message.size(), receive.length).forReceiver();
                 receives.finish(new FabricException(Reason.MESSAGE_TOO_LONG, "cannot receive: " + why));
                 throw new FabricException(Reason.MESSAGE_TOO_LONG, why);
             }

@@ -69,7 +69,8 @@ final class PooledReceive {
     void fill(MemorySegment message) throws FabricException {
         int size = (int) message.byteSize();
         if (size > length) {
-            throw new FabricException(Reason.MESSAGE_TOO_LONG, "cannot receive: " + Failures.tooLong(size, length));
+            throw new FabricException(
+                    Reason.MESSAGE_TOO_LONG, "cannot receive: " + new OversizedMessage(size, length).forReceiver());
         }
         try {
             BufferAccess.toBuffer(message, 0, segment, offset, size);
