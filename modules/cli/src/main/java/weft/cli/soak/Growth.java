@@ -16,10 +16,10 @@ final class Growth {
     /** The slack is what comes and goes by itself: compiler threads, code, malloc's arenas, and spare buffers. */
     enum Measure {
         DESCRIPTORS("descriptors", 2),
-        MAPPINGS("mappings", 48),
+        MAPPINGS("mappings", 16),
         THREADS("threads", 3),
-        HEAP("heap, KiB", 12 << 10),
-        RESIDENT("resident, KiB", 64 << 10);
+        HEAP("heap, KiB", 512),
+        RESIDENT("resident, KiB", 32 << 10);
 
         private final String label;
         private final long slack;
@@ -31,6 +31,8 @@ final class Growth {
     }
 
     private static final int QUARTERS = 4;
+    // A daemon remembers ended connections in a bounded table, which takes most of an hour to fill.
+    private static final long DAEMON_TABLE_KIB = 4 << 10;
 
     private final Map<Role, List<long[]>> samples = new EnumMap<>(Role.class);
 
@@ -54,12 +56,16 @@ final class Growth {
             for (Measure measure : Measure.values()) {
                 long early = least(all, 1, measure);
                 long late = least(all, QUARTERS - 1, measure);
-                if (late > early + measure.slack) {
+                if (late > early + slack(role, measure)) {
                     throw new Finding(
                             "growth: " + role.label() + " went from " + early + " to " + late + " " + measure.label);
                 }
             }
         });
+    }
+
+    private static long slack(Role role, Measure measure) {
+        return measure.slack + (role.isDaemon() && measure == Measure.HEAP ? DAEMON_TABLE_KIB : 0);
     }
 
     void print(PrintStream out) {

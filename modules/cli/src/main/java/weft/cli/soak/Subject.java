@@ -65,6 +65,7 @@ final class Subject {
                         .collect(Collectors.joining(" | ")));
             }
             case WEIGH -> {
+                HeapBuffers.dropSpares();
                 System.gc();
                 Report.ANSWER.say(pools.stream()
                         .filter(pool -> pool.getType() == MemoryType.HEAP)

@@ -202,6 +202,7 @@ class HangUpTest {
                     .containsExactlyInAnyOrder('1', '2');
             assertThat(scene.client.list()).isEmpty();
             assertThat(scene.client.tap().openSockets()).isZero();
+            assertThatThrownBy(endpoint::closeAndWait).hasCause(endpoint.failure());
         }
     }
 
