@@ -48,7 +48,7 @@ public final class PipeContext {
 
     /** The fabric's domain on an adapter. Weft closes it. */
     public ProtectionDomain domain(Adapter adapter) throws DeviceException {
-        return session.fabric().regions().domain(adapter);
+        return session.regions().domain(adapter);
     }
 
     /** Where the pipe's queue pairs on an adapter must report. Weft polls, arms and closes it. */

@@ -8,15 +8,15 @@ import weft.device.Device;
 import weft.fabric.EndpointKind;
 import weft.provider.support.Binding;
 import weft.provider.support.DeviceListeners;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Incoming;
 import weft.provider.support.Link;
 import weft.provider.support.Protocol;
-import weft.provider.support.RequestQueue;
+import weft.provider.support.ProtocolContext;
+import weft.provider.support.RequestSink;
 import weft.provider.support.Session;
 
 /** A {@link StreamProvider} in the terms of Weft's own providers. */
-record PipeProtocol(StreamProvider provider, FabricCore fabric) implements Protocol {
+record PipeProtocol(StreamProvider provider, ProtocolContext fabric) implements Protocol {
     @Override
     public EndpointKind nativeKind() {
         return EndpointKind.STREAM;
@@ -28,13 +28,13 @@ record PipeProtocol(StreamProvider provider, FabricCore fabric) implements Proto
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
         EndpointKind kind = requests.options().kind();
         return DeviceListeners.listen(local, requests, (device, id) -> {
             try {
                 requests.offer(new Request(provider, device, id, kind, provider.examine(id, kind)));
             } catch (ProtocolException _) {
-                fabric.counts().increment("requests_malformed");
+                fabric.counters().increment("requests_malformed");
                 provider.reject(id, kind, new byte[0]);
             }
         });

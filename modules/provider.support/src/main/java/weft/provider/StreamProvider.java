@@ -61,6 +61,6 @@ public abstract class StreamProvider implements FabricProvider {
 
     @Override
     public final Fabric open(FabricContext context) throws FabricException {
-        return FabricCore.open(this, context, fabric -> new PipeProtocol(this, fabric));
+        return FabricCore.open(this, context, CoreSettings.POLLING_TIME, parts -> new PipeProtocol(this, parts));
     }
 }

@@ -8,7 +8,7 @@ import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.Parting;
 import weft.provider.support.Incoming;
 import weft.provider.support.Link;
-import weft.provider.support.RequestQueue;
+import weft.provider.support.RequestSink;
 import weft.provider.support.Session;
 
 /** A connection request that waits for the program. */
@@ -33,7 +33,7 @@ final class IncomingRequest implements Incoming, Proxy.Handler {
         this.request = request;
     }
 
-    void offerTo(RequestQueue queue) {
+    void offerTo(RequestSink queue) {
         if (proxy.handOver(request.connection(), this)) {
             withdraw = queue.offer(this);
         }

@@ -15,25 +15,20 @@ import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.Parting;
 import weft.provider.support.Binding;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Link;
 import weft.provider.support.Protocol;
-import weft.provider.support.RequestQueue;
+import weft.provider.support.ProtocolContext;
+import weft.provider.support.RequestSink;
 import weft.provider.support.Session;
 
 /** Makes mpxy's links and listeners. */
-record MpxyProtocol(FabricCore fabric, Proxy proxy) implements Protocol {
+record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
     // A wait that only spins can keep the daemon off the core. The queue's nap gives way instead.
-    private static final Setting<Integer> NO_SPINNING = Setting.ofInt("mpxy.spin", 0, 0, 0, "Always 0.");
+    static final Setting<Integer> NO_SPINNING = Setting.ofInt("mpxy.spin", 0, 0, 0, "Always 0.");
 
     @Override
     public EndpointKind nativeKind() {
         return EndpointKind.MESSAGE;
-    }
-
-    @Override
-    public Setting<Integer> pollingTime() {
-        return NO_SPINNING;
     }
 
     @Override
@@ -42,7 +37,7 @@ record MpxyProtocol(FabricCore fabric, Proxy proxy) implements Protocol {
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
         List<Device> serving = requests.candidatesAt(local.getAddress());
         String names = serving.stream().map(Device::name).collect(Collectors.joining(","));
         // The fabric's own queue enforces the backlog, which does not count requests that the program holds.
@@ -53,10 +48,10 @@ record MpxyProtocol(FabricCore fabric, Proxy proxy) implements Protocol {
     }
 
     private final class Requests implements Proxy.Handler {
-        private final RequestQueue queue;
+        private final RequestSink queue;
         private final List<Device> devices;
 
-        Requests(RequestQueue queue, List<Device> devices) {
+        Requests(RequestSink queue, List<Device> devices) {
             this.queue = queue;
             this.devices = devices;
         }
@@ -69,7 +64,7 @@ record MpxyProtocol(FabricCore fabric, Proxy proxy) implements Protocol {
             if (device.isEmpty()) {
                 proxy.end(MixOp.CM_REJECT, request.connection(), Parting.BUSY.in(Mcm.Op.REJ_CM));
             } else if (request.content().stream() != (queue.options().kind() == EndpointKind.STREAM)) {
-                fabric.counts().increment("requests_of_another_kind");
+                fabric.counters().increment("requests_of_another_kind");
                 proxy.end(MixOp.CM_REJECT, request.connection(), Parting.WRONG_KIND.in(Mcm.Op.REJ_CM));
             } else {
                 new IncomingRequest(proxy, device.get(), request).offerTo(queue);

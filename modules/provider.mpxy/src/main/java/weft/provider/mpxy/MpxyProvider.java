@@ -85,7 +85,7 @@ public final class MpxyProvider implements FabricProvider {
                     .<DeviceProvider>map(device -> new ProxyDevice.Provider(proxy, device))
                     .toList();
             FabricContext own = new FabricContext(proxied, context.named(), context.settings());
-            return FabricCore.open(this, own, fabric -> new MpxyProtocol(fabric, proxy));
+            return FabricCore.open(this, own, MpxyProtocol.NO_SPINNING, parts -> new MpxyProtocol(parts, proxy));
         } catch (DeviceException e) {
             throw Failures.cannot("open mpxy", e);
         } finally {

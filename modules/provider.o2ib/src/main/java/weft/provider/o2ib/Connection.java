@@ -128,7 +128,7 @@ final class Connection {
             throw loss;
         }
         if (watchdog.hasExpired()) {
-            site.fabric().counts().increment("o2ib_timeouts");
+            site.fabric().counters().increment("o2ib_timeouts");
             throw new FabricException(
                     Reason.TIMED_OUT,
                     "the peer did not answer for " + site.tuning().timeoutNanos() / 1_000_000

@@ -44,7 +44,7 @@ final class Conversation extends QueueMember {
         this.device = device;
         this.outgoing = outgoing;
         this.site = new Site(node.site.fabric(), node.site.queue(), node.site.tuning(), this::wake);
-        this.id = site.fabric().nextId();
+        this.id = site.fabric().members().nextId();
     }
 
     void dial(Negotiation negotiation) {
@@ -163,7 +163,7 @@ final class Conversation extends QueueMember {
     }
 
     void drop(Message message) throws ProtocolException {
-        site.fabric().counts().increment("o2ib_unmatched");
+        site.fabric().counters().increment("o2ib_unmatched");
         Objects.requireNonNull(connection).inbox.drop(message);
     }
 
@@ -212,7 +212,7 @@ final class Conversation extends QueueMember {
                 outgoing ? ConnectionInfo.Direction.OUTGOING : ConnectionInfo.Direction.INCOMING,
                 (established ? EndpointState.CONNECTED : EndpointState.CONNECTING).name(),
                 node.address().withDevice(device.name()),
-                site.fabric().address(device, peer.address),
+                site.fabric().addresses().address(device, peer.address),
                 Collections.unmodifiableMap(details)));
     }
 

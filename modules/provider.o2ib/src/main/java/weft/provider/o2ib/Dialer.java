@@ -106,7 +106,7 @@ final class Dialer {
     private void retry(byte[] rejection) throws FabricException {
         abandon();
         boolean promptly = negotiation.giveWay(Rejection.decode(rejection));
-        site.fabric().counts().increment("o2ib_retries");
+        site.fabric().counters().increment("o2ib_retries");
         if (promptly && retries++ < PROMPT_RETRIES) {
             dial();
             return;

@@ -10,9 +10,9 @@ import weft.device.DeviceException;
 import weft.fabric.FabricException;
 import weft.provider.support.Binding;
 import weft.provider.support.DeviceListeners;
-import weft.provider.support.FabricCore;
 import weft.provider.support.ProgressQueue;
-import weft.provider.support.RequestQueue;
+import weft.provider.support.ProtocolContext;
+import weft.provider.support.RequestSink;
 
 /**
  * Screens the requests that reach an endpoint listener. Each endpoint has a connection of its own, so the rules about
@@ -20,8 +20,8 @@ import weft.provider.support.RequestQueue;
  * answered.
  */
 final class EndpointListener {
-    private final FabricCore fabric;
-    private final RequestQueue requests;
+    private final ProtocolContext fabric;
+    private final RequestSink requests;
     private final Tuning tuning;
     private final long stamp;
     // By NID, since a listener on the wildcard has one for each address.
@@ -29,14 +29,15 @@ final class EndpointListener {
     private @Nullable ProgressQueue responderQueue;
     private boolean closed;
 
-    private EndpointListener(FabricCore fabric, RequestQueue requests, Tuning tuning, long stamp) {
+    private EndpointListener(ProtocolContext fabric, RequestSink requests, Tuning tuning, long stamp) {
         this.fabric = fabric;
         this.requests = requests;
         this.tuning = tuning;
         this.stamp = stamp;
     }
 
-    static Binding listen(FabricCore fabric, InetSocketAddress local, RequestQueue requests, Tuning tuning, long stamp)
+    static Binding listen(
+            ProtocolContext fabric, InetSocketAddress local, RequestSink requests, Tuning tuning, long stamp)
             throws DeviceException {
         EndpointListener listener = new EndpointListener(fabric, requests, tuning, stamp);
         Binding bound = DeviceListeners.listen(local, requests, listener::onRequest);
@@ -62,7 +63,7 @@ final class EndpointListener {
         int network = Nid.networkFor(requests.options().kind());
         Terms terms = admission.screen(nid -> Nid.isO2ib(nid) && Nid.network(nid) == network);
         if (terms != null) {
-            requests.offer(new EndpointRequest(device, id, admission, terms, tuning));
+            requests.offer(new EndpointRequest(fabric, device, id, admission, terms, tuning));
         }
     }
 
@@ -71,7 +72,7 @@ final class EndpointListener {
         try {
             if (!closed && !responders.containsKey(nid)) {
                 if (responderQueue == null) {
-                    responderQueue = fabric.own(fabric.createQueue(1));
+                    responderQueue = fabric.queues().create(1);
                 }
                 responders.put(nid, Node.answeringPings(fabric, responderQueue, tuning, local));
             }

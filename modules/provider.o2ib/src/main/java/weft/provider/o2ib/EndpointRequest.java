@@ -7,10 +7,12 @@ import weft.device.Device;
 import weft.device.DeviceException;
 import weft.provider.support.Incoming;
 import weft.provider.support.Link;
+import weft.provider.support.ProtocolContext;
 import weft.provider.support.Session;
 
 /** A CONNREQ for an endpoint, which has passed the protocol's rules and waits for the program. */
 final class EndpointRequest implements Incoming {
+    private final ProtocolContext fabric;
     private final Device device;
     private final ConnectionId id;
     private final InetSocketAddress remote;
@@ -18,7 +20,9 @@ final class EndpointRequest implements Incoming {
     private final Terms terms;
     private final Tuning tuning;
 
-    EndpointRequest(Device device, ConnectionId id, Admission admission, Terms terms, Tuning tuning) {
+    EndpointRequest(
+            ProtocolContext fabric, Device device, ConnectionId id, Admission admission, Terms terms, Tuning tuning) {
+        this.fabric = fabric;
         this.device = device;
         this.id = id;
         this.remote = id.remoteAddress();
@@ -44,7 +48,7 @@ final class EndpointRequest implements Incoming {
 
     @Override
     public Link accept(Session session, byte[] privateData) {
-        Site site = new Site(session.fabric(), session.queue(), tuning, session::wake);
+        Site site = new Site(fabric, session.queue(), tuning, session::wake);
         return new EndpointLink(session, site, new EndpointLink.Opening() {
             private @Nullable Connection accepted;
 

@@ -25,9 +25,9 @@ import weft.provider.support.Binding;
 import weft.provider.support.BufferChecks;
 import weft.provider.support.CoreSettings;
 import weft.provider.support.DeviceListeners;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Failures;
 import weft.provider.support.ProgressQueue;
+import weft.provider.support.ProtocolContext;
 import weft.provider.support.QueueMember;
 import weft.provider.support.Regions;
 
@@ -53,25 +53,26 @@ final class Node extends QueueMember implements LNetNode {
     private final Runnable freePort;
     private boolean closed;
 
-    private Node(FabricCore fabric, ProgressQueue queue, Tuning tuning, Binding binding, @Nullable String device) {
+    private Node(ProtocolContext fabric, ProgressQueue queue, Tuning tuning, Binding binding, @Nullable String device) {
         this.site = new Site(fabric, queue, tuning, () -> {});
         this.queue = queue;
-        this.id = fabric.nextId();
+        this.id = fabric.members().nextId();
         this.stamp = fabric.host().epochMicros();
         this.devices = binding.devices();
         this.freePort = binding.release();
-        this.address = Address.of(fabric.provider(), device, binding.address());
+        this.address = Address.of(fabric.provider().name(), device, binding.address());
         this.nid = Nid.ofNode(binding.address(), tuning.network());
         this.calls = new Calls(site);
         this.portals = new Portals(queue.sink(), MemorySegment.ofArray(Ping.reply(nid, tuning.order())));
     }
 
-    static Node start(FabricCore fabric, ProgressQueue queue, Tuning tuning, Address local) throws FabricException {
+    static Node start(ProtocolContext fabric, ProgressQueue queue, Tuning tuning, Address local)
+            throws FabricException {
         InetSocketAddress socket = nodeAddress(fabric, local, tuning);
         AtomicReference<@Nullable Node> started = new AtomicReference<>();
         Binding binding;
         try {
-            binding = DeviceListeners.listen(socket, fabric.devicesFor(local), (device, id) -> {
+            binding = DeviceListeners.listen(socket, fabric.addresses().devicesFor(local), (device, id) -> {
                 Node node = started.get();
                 if (node != null) {
                     node.onRequest(device, id);
@@ -88,15 +89,15 @@ final class Node extends QueueMember implements LNetNode {
     }
 
     /** A node without a port of its own, for the requests that an endpoint listener passes on. */
-    static Node answeringPings(FabricCore fabric, ProgressQueue queue, Tuning tuning, InetSocketAddress local)
+    static Node answeringPings(ProtocolContext fabric, ProgressQueue queue, Tuning tuning, InetSocketAddress local)
             throws FabricException {
         return new Node(fabric, queue, tuning, new Binding(local, List.of(), () -> {}), null).attach();
     }
 
     /** Looks up an address that a NID can stand for. */
-    private static InetSocketAddress nodeAddress(FabricCore fabric, Address address, Tuning tuning)
+    private static InetSocketAddress nodeAddress(ProtocolContext fabric, Address address, Tuning tuning)
             throws FabricException {
-        InetSocketAddress socket = fabric.lookUp(address);
+        InetSocketAddress socket = fabric.addresses().lookUp(address);
         int port = socket.getPort();
         String problem = null;
         if (!(socket.getAddress() instanceof Inet4Address)
@@ -217,7 +218,7 @@ final class Node extends QueueMember implements LNetNode {
     public boolean receive(
             int portal, long matchBits, long ignoredBits, MemorySegment target, long offset, int length, long context) {
         checkPortal(portal);
-        BufferChecks.target(site.fabric(), target, offset, length);
+        BufferChecks.target(site.fabric().host(), target, offset, length);
         queue.enter();
         try {
             if (!queue.reserve(portals.size())) {
@@ -234,7 +235,7 @@ final class Node extends QueueMember implements LNetNode {
     public @Nullable Runnable openWindow(
             int portal, long matchBits, long ignoredBits, MemorySegment memory, Set<Access> access, long context) {
         checkPortal(portal);
-        BufferChecks.source(site.fabric(), memory, 0, 0);
+        BufferChecks.source(site.fabric().host(), memory, 0, 0);
         Entry window = new Entry().match(portal, matchBits, ignoredBits).buffer(memory, 0, memory.byteSize());
         window.isWindow = true;
         window.takesPuts = access.contains(Access.REMOTE_WRITE);

@@ -6,19 +6,19 @@ import java.util.Optional;
 import weft.fabric.EndpointKind;
 import weft.provider.o2ib.lnet.LNet;
 import weft.provider.support.Binding;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Link;
 import weft.provider.support.Protocol;
-import weft.provider.support.RequestQueue;
+import weft.provider.support.ProtocolContext;
+import weft.provider.support.RequestSink;
 import weft.provider.support.Session;
 
 /** The provider's part of one fabric. */
 final class O2ibProtocol implements Protocol {
-    private final FabricCore fabric;
+    private final ProtocolContext fabric;
     private final Tuning tuning;
     private final long stamp;
 
-    O2ibProtocol(FabricCore fabric, Tuning tuning) {
+    O2ibProtocol(ProtocolContext fabric, Tuning tuning) {
         this.fabric = fabric;
         this.tuning = tuning;
         this.stamp = fabric.host().epochMicros();
@@ -36,13 +36,13 @@ final class O2ibProtocol implements Protocol {
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
         return EndpointListener.listen(fabric, local, requests, Tuning.of(requests.settings(), tuning.order()), stamp);
     }
 
     @Override
     public <T> Optional<T> extension(Class<T> type) {
-        LNet lnet = (local, queue) -> Node.start(fabric, fabric.own(queue), tuning, local);
+        LNet lnet = (local, queue) -> Node.start(fabric, fabric.queues().own(queue), tuning, local);
         return type == LNet.class ? Optional.of(type.cast(lnet)) : Optional.empty();
     }
 }

@@ -63,6 +63,6 @@ public final class O2ibProvider implements FabricProvider {
     @Override
     public Fabric open(FabricContext context) throws FabricException {
         Tuning tuning = Tuning.of(context.settings(), order);
-        return FabricCore.open(this, context, fabric -> new O2ibProtocol(fabric, tuning));
+        return FabricCore.open(this, context, CoreSettings.POLLING_TIME, parts -> new O2ibProtocol(parts, tuning));
     }
 }

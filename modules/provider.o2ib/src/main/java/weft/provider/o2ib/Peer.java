@@ -100,7 +100,7 @@ final class Peer {
         }
         boolean dialing = conversations.stream().anyMatch(it -> it.isDialing() && !it.isPausing());
         if (dialing && Long.compareUnsigned(nid, node.nid()) < 0 && races++ < MOST_RACES) {
-            node.site.fabric().counts().increment("o2ib_races");
+            node.site.fabric().counters().increment("o2ib_races");
             admission.reject(Rejection.Why.CONN_RACE);
             return;
         }
@@ -119,7 +119,7 @@ final class Peer {
 
     /** Closes the connections to the peer's earlier life. */
     private void onRestart(Terms terms, @Nullable Conversation spared) {
-        node.site.fabric().counts().increment("o2ib_restarts");
+        node.site.fabric().counters().increment("o2ib_restarts");
         stamp = terms.peerStamp();
         version = terms.version();
         inUse = null;

@@ -13,15 +13,15 @@ import weft.provider.support.Awaitable;
 import weft.provider.support.BufferChecks;
 import weft.provider.support.CompletionSink;
 import weft.provider.support.CoreSettings;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Failures;
 import weft.provider.support.ProgressQueue;
+import weft.provider.support.ProtocolContext;
 
 /** The program's view of a {@link Peer}: it checks each post, and takes the lock. */
 final class PeerCalls implements LNetPeer {
     private final Node node;
     private final Peer peer;
-    private final FabricCore fabric;
+    private final ProtocolContext fabric;
     private final ProgressQueue queue;
     private final int depth;
 
@@ -48,7 +48,7 @@ final class PeerCalls implements LNetPeer {
             long offset,
             int length,
             long context) {
-        BufferChecks.source(fabric, source, offset, length);
+        BufferChecks.source(fabric.host(), source, offset, length);
         return post(CompletionKind.SENT, portal, matchBits, remoteOffset, userData, source, offset, length, context);
     }
 
@@ -62,14 +62,14 @@ final class PeerCalls implements LNetPeer {
             long offset,
             int length,
             long context) {
-        BufferChecks.source(fabric, source, offset, length);
+        BufferChecks.source(fabric.host(), source, offset, length);
         return post(CompletionKind.WRITTEN, portal, matchBits, remoteOffset, userData, source, offset, length, context);
     }
 
     @Override
     public boolean get(
             int portal, long matchBits, int remoteOffset, MemorySegment target, long offset, int length, long context) {
-        BufferChecks.target(fabric, target, offset, length);
+        BufferChecks.target(fabric.host(), target, offset, length);
         return post(CompletionKind.READ, portal, matchBits, remoteOffset, 0, target, offset, length, context);
     }
 

@@ -1,8 +1,8 @@
 package weft.provider.o2ib;
 
 import weft.device.Host;
-import weft.provider.support.FabricCore;
 import weft.provider.support.ProgressQueue;
+import weft.provider.support.ProtocolContext;
 
 /**
  * Where a connection runs.
@@ -12,7 +12,7 @@ import weft.provider.support.ProgressQueue;
  * @param tuning its settings
  * @param wake asks for a pump before the lock is released
  */
-record Site(FabricCore fabric, ProgressQueue queue, Tuning tuning, Runnable wake) {
+record Site(ProtocolContext fabric, ProgressQueue queue, Tuning tuning, Runnable wake) {
     Host host() {
         return fabric.host();
     }

@@ -17,6 +17,7 @@ import weft.fabric.Reason;
 import weft.provider.o2ib.World.Pair;
 import weft.provider.o2ib.World.Program;
 import weft.provider.support.FabricCore;
+import weft.provider.support.ProtocolContext;
 
 /** A peer that speaks o2iblnd well and the endpoints' framing badly costs its own connection, and no other. */
 class FramingTest {
@@ -39,9 +40,12 @@ class FramingTest {
             Program server = world.start("10.0.0.2");
             Pair bystander = client.connect(server, World.MESSAGES);
             Listener listener = server.fabric.connections().listen(server.at(987), World.MESSAGES);
-            FabricCore fabric = (FabricCore) client.fabric;
+            ProtocolContext fabric = ((FabricCore) client.fabric).context();
             Site site = new Site(
-                    fabric, fabric.own(client.queue), Tuning.of(fabric.settings(), ByteOrder.LITTLE_ENDIAN), () -> {});
+                    fabric,
+                    fabric.queues().own(client.queue),
+                    Tuning.of(fabric.settings(), ByteOrder.LITTLE_ENDIAN),
+                    () -> {});
             Dialer dialer = dial(site, listener.address());
             Endpoint victim = listener.await(World.SECOND).accept(server.queue);
             victim.receive(World.segment(2 * LENGTH, 0), 0, 2 * LENGTH, 0);
@@ -63,9 +67,9 @@ class FramingTest {
     }
 
     private static Dialer dial(Site site, Address address) throws FabricException {
-        InetSocketAddress remote = site.fabric().lookUp(address);
+        InetSocketAddress remote = site.fabric().addresses().lookUp(address);
         long nid = Nid.of(Nid.MESSAGE_NETWORK, remote.getAddress());
-        Device device = site.fabric().devicesFor(address).getFirst();
+        Device device = site.fabric().addresses().devicesFor(address).getFirst();
         Negotiation negotiation = new Negotiation(site.tuning(), 1, nid, 0);
         return new Dialer(site, device, remote, negotiation, _ -> Vectors.A, Watchdog.Patience.PER_OPERATION);
     }

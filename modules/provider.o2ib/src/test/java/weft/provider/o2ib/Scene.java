@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import weft.device.Adapter;
 import weft.provider.support.FabricCore;
+import weft.provider.support.ProtocolContext;
 
 /** One production {@link Connection} of depth 8 on a {@link ScriptedPair}. It drops what it receives, unless told to hold. */
 final class Scene implements AutoCloseable {
@@ -30,11 +31,12 @@ final class Scene implements AutoCloseable {
 
     Scene(int version, String... settings) throws IOException {
         World.Program program = world.start("10.0.0.1", settings);
-        FabricCore fabric = (FabricCore) program.fabric;
+        ProtocolContext fabric = ((FabricCore) program.fabric).context();
         Terms terms = new Terms(version, 8, 200, Vectors.A, 0x1111, Vectors.B, 0x2222);
-        Adapter adapter = fabric.devicesFor(program.at(0)).getFirst().adapter(program.machine.address());
+        Adapter adapter =
+                fabric.addresses().devicesFor(program.at(0)).getFirst().adapter(program.machine.address());
         Tuning tuning = Tuning.of(fabric.settings(), ByteOrder.LITTLE_ENDIAN);
-        site = new Site(fabric, fabric.own(program.queue), tuning, () -> {});
+        site = new Site(fabric, fabric.queues().own(program.queue), tuning, () -> {});
         site.queue().enter();
         try {
             Port port = new Port(site, pair.identifier(adapter, new byte[0]), terms);

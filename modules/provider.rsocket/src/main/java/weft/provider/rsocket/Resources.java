@@ -50,7 +50,7 @@ final class Resources {
     static Resources create(Session session, ConnectionId id, WorkHandler handler) throws DeviceException {
         Adapter adapter = id.adapter();
         Sizes sizes = Sizes.of(session.settings(), adapter.limits());
-        ProtectionDomain domain = session.fabric().regions().domain(adapter);
+        ProtectionDomain domain = session.regions().domain(adapter);
         ReliablePair pair = id.createPair(
                 domain,
                 new QueuePairConfig(

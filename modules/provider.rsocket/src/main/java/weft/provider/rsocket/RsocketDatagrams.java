@@ -24,10 +24,10 @@ import weft.provider.support.Binding;
 import weft.provider.support.CoreSettings;
 import weft.provider.support.Counters;
 import weft.provider.support.DatagramPeer;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Failures;
 import weft.provider.support.Operation;
 import weft.provider.support.ProgressQueue;
+import weft.provider.support.ProtocolContext;
 
 /** A datagram socket: a UDP port, where peers meet and their first datagrams pass, and a queue pair for the rest. */
 final class RsocketDatagrams extends BaseDatagrams {
@@ -48,7 +48,7 @@ final class RsocketDatagrams extends BaseDatagrams {
     private record Waiting(MemorySegment bytes, @Nullable DatagramPeer sender) {}
 
     RsocketDatagrams(
-            FabricCore fabric,
+            ProtocolContext fabric,
             ProgressQueue queue,
             Device device,
             Adapter adapter,
@@ -71,7 +71,7 @@ final class RsocketDatagrams extends BaseDatagrams {
     protected Binding listen(InetSocketAddress address) throws IOException {
         ControlDatagrams bound = fabric.host().bind(address, this::onReadable);
         udp = bound;
-        Counters.Sample dropped = fabric.counts().sample("datagrams_dropped", bound::dropped);
+        Counters.Sample dropped = fabric.counters().sample("datagrams_dropped", bound::dropped);
         return new Binding(bound.address(), List.of(device), () -> {
             dropped.end();
             bound.close();
@@ -103,7 +103,7 @@ final class RsocketDatagrams extends BaseDatagrams {
             MemorySegment memory, long offset, int length, long gidHigh, long gidLow, int lid, int number) {
         int header = DatagramHeaders.pairLength(memory, offset, length);
         if (header == 0) {
-            fabric.counts().increment("datagrams_malformed");
+            fabric.counters().increment("datagrams_malformed");
             return;
         }
         DatagramPeer sender = find(
@@ -192,7 +192,7 @@ final class RsocketDatagrams extends BaseDatagrams {
                 }
             }
         } catch (IOException _) {
-            fabric.counts().increment("datagrams_dropped"); // Or an answer was; its peer asks again.
+            fabric.counters().increment("datagrams_dropped"); // Or an answer was; its peer asks again.
         } finally {
             queue.exit();
         }
@@ -201,7 +201,7 @@ final class RsocketDatagrams extends BaseDatagrams {
     private void onUdp(InetSocketAddress sender, ByteBuffer datagram) throws IOException {
         DatagramHeaders.Udp header = DatagramHeaders.readUdp(datagram);
         if (header == null || datagram.limit() > DatagramHeaders.LONGEST) {
-            fabric.counts().increment("datagrams_malformed");
+            fabric.counters().increment("datagrams_malformed");
             return;
         }
         boolean data = header.op() == DatagramHeaders.DATA;
@@ -234,7 +234,7 @@ final class RsocketDatagrams extends BaseDatagrams {
 
     private void keep(ByteBuffer payload, @Nullable DatagramPeer sender) {
         if (waiting.size() == mostWaiting) {
-            fabric.counts().increment("datagrams_dropped");
+            fabric.counters().increment("datagrams_dropped");
             return;
         }
         byte[] bytes = new byte[payload.remaining()];

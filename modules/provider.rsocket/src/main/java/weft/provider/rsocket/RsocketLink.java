@@ -179,7 +179,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
 
     /** A disconnect message may lie behind the failure, and a work handler cannot poll for it. */
     private void judgeSoon() {
-        session.fabric().host().execute(() -> session.locked(this::drainAndJudge));
+        session.host().execute(() -> session.locked(this::drainAndJudge));
     }
 
     private void drainAndJudge() {
@@ -298,7 +298,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
     @Override
     public MappedLink mapped() {
         if (mapped == null) {
-            mapped = new MappedWriter(session.fabric().regions(), resources().adapter, channel(), () -> flowing);
+            mapped = new MappedWriter(session.regions(), resources().adapter, channel(), () -> flowing);
         }
         return mapped;
     }

@@ -6,7 +6,6 @@ import java.net.ProtocolException;
 import java.util.List;
 import weft.device.ConnectionId;
 import weft.device.Device;
-import weft.device.Setting;
 import weft.device.Settings;
 import weft.fabric.DatagramEndpoint;
 import weft.fabric.EndpointKind;
@@ -14,18 +13,18 @@ import weft.fabric.EndpointOptions;
 import weft.provider.support.BaseDatagrams;
 import weft.provider.support.Binding;
 import weft.provider.support.DeviceListeners;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Link;
 import weft.provider.support.ProgressQueue;
 import weft.provider.support.Protocol;
-import weft.provider.support.RequestQueue;
+import weft.provider.support.ProtocolContext;
+import weft.provider.support.RequestSink;
 import weft.provider.support.Session;
 
 /** Makes rsocket's links and listeners. */
 final class RsocketProtocol implements Protocol {
-    private final FabricCore fabric;
+    private final ProtocolContext fabric;
 
-    RsocketProtocol(FabricCore fabric) {
+    RsocketProtocol(ProtocolContext fabric) {
         this.fabric = fabric;
     }
 
@@ -35,17 +34,12 @@ final class RsocketProtocol implements Protocol {
     }
 
     @Override
-    public Setting<Integer> pollingTime() {
-        return RsocketSettings.POLLING_TIME;
-    }
-
-    @Override
     public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
         return new RsocketLink(session, privateData, handshake -> handshake.connect(remote));
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
         return DeviceListeners.listen(local, requests, (device, id) -> onRequest(requests, device, id));
     }
 
@@ -62,7 +56,7 @@ final class RsocketProtocol implements Protocol {
                         new RsocketDatagrams(fabric, queue, device, adapter, local.getAddress(), settings));
     }
 
-    private void onRequest(RequestQueue requests, Device device, ConnectionId id) {
+    private void onRequest(RequestSink requests, Device device, ConnectionId id) {
         EndpointKind kind = requests.options().kind();
         try {
             ConnectionData peer = ConnectionData.decode(id.requestData());
@@ -70,9 +64,9 @@ final class RsocketProtocol implements Protocol {
                 requests.offer(new RsocketRequest(device, id, peer));
                 return;
             }
-            fabric.counts().increment("requests_of_another_kind");
+            fabric.counters().increment("requests_of_another_kind");
         } catch (ProtocolException _) {
-            fabric.counts().increment("requests_malformed");
+            fabric.counters().increment("requests_malformed");
         }
         id.reject(new Greeting(kind, new byte[0]).encode());
     }

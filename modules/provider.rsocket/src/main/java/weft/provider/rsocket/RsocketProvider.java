@@ -52,6 +52,6 @@ public final class RsocketProvider implements FabricProvider {
 
     @Override
     public Fabric open(FabricContext context) throws FabricException {
-        return FabricCore.open(this, context, RsocketProtocol::new);
+        return FabricCore.open(this, context, RsocketSettings.POLLING_TIME, RsocketProtocol::new);
     }
 }

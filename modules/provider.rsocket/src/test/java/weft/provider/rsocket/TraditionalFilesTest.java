@@ -21,7 +21,7 @@ class TraditionalFilesTest {
     @CsvSource({"0, 0", "500, 500", "'500\r\n', 500", "'\uFEFF 25 # tuned\n', 25", "soon, 10", "-1, 10", "'', 10"})
     void pollingTimeComesFromItsFile(String contents, int micros) throws IOException {
         Files.writeString(Files.createDirectories(etc.resolve("rdma/rsocket")).resolve("polling_time"), contents);
-        assertThat(settings().get(new RsocketProtocol(null).pollingTime())).isEqualTo(micros);
+        assertThat(settings().get(RsocketSettings.POLLING_TIME)).isEqualTo(micros);
     }
 
     @Test

@@ -13,15 +13,15 @@ import weft.device.Settings;
 import weft.fabric.EndpointKind;
 import weft.fabric.Reason;
 import weft.provider.support.Binding;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Failures;
+import weft.provider.support.ProtocolContext;
 
 /** A listening socket, and the accepted ones whose requests are not yet whole. Runs on the host's thread. */
 final class Acceptor {
     private static final long PAUSE_NANOS = 100_000_000;
     private static final int MOST_FAILURES_IN_A_ROW = 8;
 
-    final FabricCore fabric;
+    final ProtocolContext fabric;
     final EndpointKind kind;
     final long patienceNanos;
     final AllowedUsers users;
@@ -39,7 +39,7 @@ final class Acceptor {
         void onRequest(Applicant applicant, Offer request, Device device);
     }
 
-    Acceptor(FabricCore fabric, Settings settings, EndpointKind kind, List<Device> devices, Handler handler) {
+    Acceptor(ProtocolContext fabric, Settings settings, EndpointKind kind, List<Device> devices, Handler handler) {
         this.fabric = fabric;
         this.kind = kind;
         this.patienceNanos = settings.get(ScmSettings.HANDSHAKE_TIMEOUT).toNanos();
@@ -64,7 +64,7 @@ final class Acceptor {
                 }
                 failures = 0;
             } catch (IOException e) {
-                fabric.counts().increment("accepts_failed");
+                fabric.counters().increment("accepts_failed");
                 if (Failures.reason(e) == Reason.NO_RESOURCES || ++failures == MOST_FAILURES_IN_A_ROW) {
                     pause(true); // The listener stays readable, and trying again at once would spin.
                     fabric.host().schedule(PAUSE_NANOS, () -> pause(false));
@@ -87,7 +87,7 @@ final class Acceptor {
             oldest = reading.size() > mostReading ? reading.getFirst() : null;
         }
         if (oldest != null) {
-            fabric.counts().increment("requests_displaced");
+            fabric.counters().increment("requests_displaced");
             oldest.close();
         }
         applicant.start();
@@ -106,7 +106,7 @@ final class Acceptor {
 
     void onRequest(Applicant applicant, Offer request) {
         if (request.kind() != kind) {
-            fabric.counts().increment("requests_of_another_kind");
+            fabric.counters().increment("requests_of_another_kind");
             applicant.refuse(Refusal.WRONG_KIND);
             return;
         }
@@ -116,7 +116,7 @@ final class Acceptor {
                 return;
             }
         }
-        fabric.counts().increment("requests_for_another_device");
+        fabric.counters().increment("requests_for_another_device");
         applicant.refuse(Refusal.NO_DEVICE);
     }
 

@@ -14,7 +14,7 @@ final class ActiveLink extends ReliableLink implements Dial.Caller {
     ActiveLink(Session session, Pacer pacer, InetSocketAddress remote, byte[] privateData) {
         super(session, State.CONN_PENDING);
         this.privateData = privateData;
-        this.dial = new Dial(session.fabric(), pacer, remote, this);
+        this.dial = new Dial(session.host(), session.settings(), pacer, remote, this);
     }
 
     @Override

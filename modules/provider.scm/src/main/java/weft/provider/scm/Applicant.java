@@ -13,8 +13,8 @@ import weft.device.PeerUser;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Member;
+import weft.provider.support.ProtocolContext;
 
 /** An accepted socket, until its request has been answered or its peer has given up. Thread-safe. */
 final class Applicant implements Member {
@@ -22,7 +22,7 @@ final class Applicant implements Member {
     private static final long HEARD_AFTER_NANOS = 20_000_000;
 
     private final Acceptor acceptor;
-    private final FabricCore fabric;
+    private final ProtocolContext fabric;
     private final long id;
     private final InetSocketAddress local;
     private final InetSocketAddress remote;
@@ -35,7 +35,7 @@ final class Applicant implements Member {
     Applicant(Acceptor acceptor, Control control) {
         this.acceptor = acceptor;
         this.fabric = acceptor.fabric;
-        this.id = fabric.nextId();
+        this.id = fabric.members().nextId();
         this.control = control;
         this.local = control.socket().localAddress();
         this.remote = control.socket().remoteAddress();
@@ -50,7 +50,7 @@ final class Applicant implements Member {
             return;
         }
         try {
-            fabric.join(this);
+            fabric.members().join(this);
             timer = fabric.host().schedule(acceptor.patienceNanos, this::onDeadline);
             control.watch(this::onReady);
         } catch (FabricException _) {
@@ -112,7 +112,7 @@ final class Applicant implements Member {
         if (acceptor.users.allows(user)) {
             acceptor.onRequest(this, Wire.decode(whole));
         } else if (user instanceof PeerUser.Known) {
-            fabric.counts().increment("requests_of_another_user");
+            fabric.counters().increment("requests_of_another_user");
             refuse(Refusal.USER);
         } else {
             giveUp("requests_abandoned");
@@ -152,7 +152,7 @@ final class Applicant implements Member {
     }
 
     private void giveUp(String counter) {
-        fabric.counts().increment(counter);
+        fabric.counters().increment(counter);
         close();
         withdraw.run();
     }
@@ -163,7 +163,7 @@ final class Applicant implements Member {
             timer = null;
         }
         acceptor.forget(this);
-        fabric.leave(this);
+        fabric.members().leave(this);
     }
 
     @Override
@@ -182,8 +182,8 @@ final class Applicant implements Member {
                 acceptor.kind,
                 ConnectionInfo.Direction.INCOMING,
                 State.ACCEPTING.name(),
-                fabric.address(null, local),
-                fabric.address(null, remote),
+                fabric.addresses().address(null, local),
+                fabric.addresses().address(null, remote),
                 Map.of()));
     }
 }

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 import weft.device.AllowedUsers;
 import weft.device.Host;
 import weft.device.PeerUser;
+import weft.device.Settings;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Session;
 
 /** The connecting side of an exchange, up to the reply: its turn, the TCP connection and the request. */
@@ -41,9 +41,9 @@ final class Dial {
         void onReply(Offer reply, Control control) throws IOException;
     }
 
-    Dial(FabricCore fabric, Pacer pacer, InetSocketAddress remote, Caller caller) {
-        this.host = fabric.host();
-        this.users = fabric.settings().get(AllowedUsers.SETTING);
+    Dial(Host host, Settings settings, Pacer pacer, InetSocketAddress remote, Caller caller) {
+        this.host = host;
+        this.users = settings.get(AllowedUsers.SETTING);
         this.pacer = pacer;
         this.remote = remote;
         this.caller = caller;

@@ -10,7 +10,7 @@ import weft.fabric.EndpointKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.support.DatagramPeer;
-import weft.provider.support.FabricCore;
+import weft.provider.support.ProtocolContext;
 
 /** One peer of a datagram endpoint, and the exchange of addresses with it. Afterwards it holds no socket or timer. */
 final class Resolution extends DatagramPeer implements Dial.Caller {
@@ -26,13 +26,13 @@ final class Resolution extends DatagramPeer implements Dial.Caller {
         this.remote = remote;
     }
 
-    void ask(FabricCore fabric, Pacer pacer) throws IOException {
+    void ask(ProtocolContext fabric, Pacer pacer) throws IOException {
         if (!endpoint.device().reaches(remote.getAddress())) {
             throw new FabricException(
                     Reason.UNREACHABLE,
                     "that host is out of reach of " + endpoint.device().name() + "; bind on another device");
         }
-        dial = new Dial(fabric, pacer, remote, this);
+        dial = new Dial(fabric.host(), fabric.settings(), pacer, remote, this);
         dial.start();
     }
 

@@ -14,8 +14,8 @@ import weft.fabric.EndpointOptions;
 import weft.provider.support.BaseDatagrams;
 import weft.provider.support.Binding;
 import weft.provider.support.DatagramPeer;
-import weft.provider.support.FabricCore;
 import weft.provider.support.ProgressQueue;
+import weft.provider.support.ProtocolContext;
 
 /** A datagram endpoint. It refers to no request: each of its peers has a socket and a deadline of its own. */
 final class ScmDatagrams extends BaseDatagrams {
@@ -26,7 +26,7 @@ final class ScmDatagrams extends BaseDatagrams {
     private final byte[] privateData;
 
     ScmDatagrams(
-            FabricCore fabric,
+            ProtocolContext fabric,
             ProgressQueue queue,
             Device device,
             Adapter adapter,
@@ -100,7 +100,7 @@ final class ScmDatagrams extends BaseDatagrams {
                 peer.limitTo(acceptor.patienceNanos);
                 peer.locked(() -> peer.answer(applicant.take(), request, known));
             } else {
-                fabric.counts().increment("requests_refused");
+                fabric.counters().increment("requests_refused");
                 applicant.refuse(Refusal.BUSY);
             }
         } finally {

@@ -10,20 +10,20 @@ import weft.fabric.EndpointOptions;
 import weft.fabric.SharedReceives;
 import weft.provider.support.BaseDatagrams;
 import weft.provider.support.Binding;
-import weft.provider.support.FabricCore;
 import weft.provider.support.Link;
 import weft.provider.support.ProgressQueue;
 import weft.provider.support.Protocol;
+import weft.provider.support.ProtocolContext;
 import weft.provider.support.ReceivePool;
-import weft.provider.support.RequestQueue;
+import weft.provider.support.RequestSink;
 import weft.provider.support.Session;
 
 /** Makes scm's links, listeners and datagram endpoints. */
 final class ScmProtocol implements Protocol {
-    private final FabricCore fabric;
+    private final ProtocolContext fabric;
     private final Pacer pacer;
 
-    ScmProtocol(FabricCore fabric) {
+    ScmProtocol(ProtocolContext fabric) {
         this.fabric = fabric;
         this.pacer = new Pacer(fabric.host(), fabric.settings().get(ScmSettings.HANDSHAKES));
     }
@@ -39,7 +39,7 @@ final class ScmProtocol implements Protocol {
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException {
+    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
         List<Device> serving = requests.candidatesAt(local.getAddress());
         EndpointKind kind = requests.options().kind();
         Acceptor acceptor = new Acceptor(fabric, requests.settings(), kind, serving, (applicant, request, device) -> {

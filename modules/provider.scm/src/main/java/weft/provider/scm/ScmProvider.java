@@ -10,6 +10,7 @@ import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
+import weft.provider.support.CoreSettings;
 import weft.provider.support.FabricCore;
 
 /** Queue pairs whose addresses are exchanged over a TCP socket, as DAPL's {@code libdaploscm} does it. */
@@ -51,6 +52,6 @@ public final class ScmProvider implements FabricProvider {
 
     @Override
     public Fabric open(FabricContext context) throws FabricException {
-        return FabricCore.open(this, context, ScmProtocol::new);
+        return FabricCore.open(this, context, CoreSettings.POLLING_TIME, ScmProtocol::new);
     }
 }

@@ -40,7 +40,7 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
     private static final long SILENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     /** The fabric. */
-    protected final FabricCore fabric;
+    protected final ProtocolContext fabric;
 
     /** The queue, and so the lock. */
     protected final ProgressQueue queue;
@@ -70,12 +70,17 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
     /** Creates the queue pair. */
     @SuppressWarnings("this-escape") // The parts only keep the reference.
     protected BaseDatagrams(
-            FabricCore fabric, ProgressQueue queue, Device device, Adapter adapter, Settings settings, int queueKey)
+            ProtocolContext fabric,
+            ProgressQueue queue,
+            Device device,
+            Adapter adapter,
+            Settings settings,
+            int queueKey)
             throws DeviceException {
         this.fabric = fabric;
         this.queue = queue;
         this.device = device;
-        this.id = fabric.nextId();
+        this.id = fabric.members().nextId();
         this.maxPeers = settings.get(MAX_PEERS);
         this.lastForgot = fabric.host().nanoTime() - SILENCE_NANOS;
         this.receives = new Operations(queue.sink(), id, settings.get(CoreSettings.RECEIVE_DEPTH));
@@ -253,7 +258,8 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
 
     @Override
     public final Address localAddress() {
-        return fabric.address(device, Objects.requireNonNull(binding).address());
+        return fabric.addresses()
+                .address(device, Objects.requireNonNull(binding).address());
     }
 
     @Override
@@ -266,7 +272,7 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
                     Reason.BAD_ADDRESS,
                     "cannot resolve " + remote + " from " + localAddress() + ": the devices differ");
         }
-        DatagramPeer peer = createPeer(fabric.lookUp(remote));
+        DatagramPeer peer = createPeer(fabric.addresses().lookUp(remote));
         queue.enter();
         try {
             if (!admit(peer)) {
@@ -293,7 +299,7 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
 
     @Override
     public final boolean send(Peer peer, MemorySegment source, long offset, int length, long context) {
-        BufferChecks.source(fabric, source, offset, length);
+        BufferChecks.source(fabric.host(), source, offset, length);
         BufferChecks.atMost(length, maxSize(), "a datagram");
         if (!(peer instanceof DatagramPeer target) || !target.endpoint.equals(this)) {
             throw new IllegalArgumentException("the peer belongs to another endpoint");
@@ -314,7 +320,7 @@ public abstract class BaseDatagrams extends QueueMember implements DatagramEndpo
 
     @Override
     public final boolean receive(MemorySegment target, long offset, int length, long context) {
-        BufferChecks.target(fabric, target, offset, length);
+        BufferChecks.target(fabric.host(), target, offset, length);
         return queue.postReceive(this, receives, target, offset, length, context);
     }
 

@@ -1,5 +1,6 @@
 package weft.provider.support;
 
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.Collections;
@@ -11,130 +12,103 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
 import weft.device.Device;
+import weft.device.Host;
 import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.Endpoint;
-import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.EndpointState;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
-/** An endpoint's life: its links, its states, and closing. Its subclasses move the data. */
-abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permits PostingEndpoint {
+/**
+ * An endpoint's state machine: it connects a link, follows it through the {@link Phase}s and releases it. Guarded by the
+ * queue's lock, which the calls of the program and of the fabric take.
+ */
+final class BaseEndpoint extends QueueMember {
     static final long NOT_HELD_UP = Long.MIN_VALUE;
 
-    final FabricCore fabric;
-    final ProgressQueue queue;
-    final EndpointOptions options;
-    final Settings settings;
-    final Operations sends;
-    final Operations receives;
+    private static final int DRAIN_ROUNDS = 4096;
+    private static final long NOTICE_NANOS = 1_000_000_000;
 
+    private final ProtocolContext context;
+    private final ConnectionEvents events;
+    private final LostData lostData;
+    private final ProgressQueue queue;
+    private final EndpointOptions options;
+    private final Settings settings;
     private final long id;
-    private final Deadlines deadlines = new Deadlines(this);
+    private final Operations sends;
+    private final Operations receives;
+    private final Deadlines deadlines;
+    private final DataPath path;
+
+    // These four are read without the lock.
     private volatile EndpointState state = EndpointState.CONNECTING;
     private volatile @Nullable FabricException failure;
     private volatile @Nullable Address local;
     private volatile Address remote;
-    private byte[] peerData = new byte[0];
-    private @Nullable Dialler dialler;
-    private @Nullable Session session;
-    private @Nullable Link link;
-    private boolean established;
-    private boolean over;
-    private boolean closed;
-    private boolean detached;
-    private boolean aborted;
-    private boolean lossUntold;
 
-    BaseEndpoint(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
-        this.fabric = fabric;
+    private Phase phase = Phase.CONNECTING;
+    private boolean wasUp;
+    private byte[] peerData = new byte[0];
+    private @Nullable DeviceChoice devices;
+    private @Nullable Attempt attempt;
+    private @Nullable Link link;
+    private Runnable onFailureTold = () -> {};
+
+    BaseEndpoint(
+            ProtocolContext context,
+            ConnectionEvents events,
+            LostData lostData,
+            ProgressQueue queue,
+            EndpointOptions options,
+            Address remote,
+            Function<BaseEndpoint, DataPath> paths) {
+        this.context = context;
+        this.events = events;
+        this.lostData = lostData;
         this.queue = queue;
         this.options = options;
         this.remote = remote;
-        this.id = fabric.nextId();
-        this.settings = fabric.settings(options);
+        this.id = context.members().nextId();
+        this.settings = context.settings(options);
         this.sends = new Operations(queue.sink(), id, settings.get(CoreSettings.SEND_DEPTH));
         this.receives = new Operations(queue.sink(), id, settings.get(CoreSettings.RECEIVE_DEPTH));
+        this.deadlines = new Deadlines(
+                queue,
+                options.timeout(),
+                settings.get(CoreSettings.CLOSE_TIMEOUT),
+                why -> fail(Reason.TIMED_OUT, why, null));
+        this.path = paths.apply(this);
     }
 
-    static BaseEndpoint create(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
-        if (options.sharedReceives() != null) {
-            ReceivePool.of(options.sharedReceives(), queue); // Misuse is the caller's to hear of, not the background's.
-        }
-        return options.kind() == EndpointKind.STREAM
-                ? new StreamEndpoint(fabric, queue, options, remote)
-                : new MessageEndpoint(fabric, queue, options, remote);
-    }
-
-    /** Makes the link, inside an adapter if it is of the other kind, and keeps it for the data path. */
-    abstract Link adopt(Session newSession, Function<Session, Link> factory);
-
-    /** Moves data between the link and the pending operations, in any state until the link is discarded. */
-    abstract void transfer();
-
-    /** Lets the link know of an orderly close, now or once the pending sends are with it. */
-    abstract void beginClose();
-
-    /** Whether the link is up and has not been released. */
-    final boolean isUp() {
-        return established && !over;
-    }
-
-    /** Whether the last link has been released. */
-    final boolean isOver() {
-        return over;
-    }
-
-    /** Whether new input needs no pump, because it just waits in the link for the program to read it. */
-    boolean leavesInputUnread() {
-        return false;
-    }
-
-    /** Whether the program has closed or aborted it. */
-    final boolean isClosed() {
-        return closed;
-    }
-
-    final boolean wasEstablished() {
-        return established;
-    }
-
-    /** For the calls that cannot wait for the connection. */
-    final void requireUp() throws FabricException {
-        if (closed) {
-            throw closedHere();
-        }
-        if (over) {
-            throw Failures.rethrown(whyNoMoreSends());
-        }
-        if (!established) {
-            throw new IllegalStateException("the endpoint is still connecting; await that first");
-        }
-    }
-
-    final void connect(DeviceChoice devices) throws FabricException {
+    /** Tries each device in turn, until one answers. */
+    void connect(DeviceChoice choice) throws FabricException {
         queue.enter();
         try {
             queue.attach(this);
-            dialler = new Dialler(this, devices, deadlines);
+            devices = choice;
             deadlines.limitConnecting();
-            dialler.start();
+            if (choice.hasNext()) {
+                tryNext(choice);
+            } else {
+                failToConnect(choice, Reason.UNREACHABLE, null);
+            }
         } finally {
             queue.exit();
         }
     }
 
     /** Returns false, having failed, if the queue is closed and the request therefore unanswered. */
-    final boolean accept(Incoming incoming, byte[] privateData) {
+    boolean accept(Incoming incoming, byte[] privateData) {
         queue.enter();
         try {
             peerData = incoming.privateData();
             queue.attach(this);
             deadlines.limitConnecting();
-            start(incoming.device(), newSession -> incoming.accept(newSession, privateData));
+            start(incoming.device(), session -> incoming.accept(session, privateData));
             return true;
         } catch (FabricException e) {
             end(Failures.cannot("accept " + remote, e));
@@ -144,126 +118,103 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
+    private void tryNext(DeviceChoice choice) {
+        Attempt started = start(choice.next(), choice::connect);
+        if (!started.over && !wasUp && choice.needsOwnDeadline()) {
+            deadlines.limitAttempt(started);
+        }
+    }
+
     /** Begins an attempt to connect or accept, which may have failed by the time this returns. */
-    final Session start(Device device, Function<Session, Link> factory) {
-        Session started = new Session(this, device);
-        session = started;
-        link = null;
-        started.attempt(() -> {
-            Link made = adopt(started, factory);
+    private Attempt start(Device device, Function<Session, Link> factory) {
+        Attempt started = new Attempt(device);
+        attempt = started;
+        started.locked(() -> {
+            Link made = path.adopt(started, factory);
             link = made;
             made.start();
         });
         return started;
     }
 
-    /** Forgets a failed attempt, and leaves the pending operations as new for the next. */
-    final void dropLink() {
-        releaseLink();
-        discardLink();
-        sends.rewind();
-        receives.rewind();
-    }
-
-    private long progress() {
-        return sends.progress() + (session == null ? 0 : session.sends().progress());
-    }
-
-    /** Changes whenever the program gets rid of anything that could be held up. May be read, stale, without the lock. */
-    long taken() {
-        return sends.added();
-    }
-
-    /** Whether the link keeps the program's data waiting. */
-    boolean isHeldUp() {
-        return !sends.isEmpty();
-    }
-
-    /** How far the link has got, or {@link #NOT_HELD_UP}. */
-    final long heldUpAt() {
-        return !over && isHeldUp() ? progress() : NOT_HELD_UP;
-    }
-
-    final void onRouted(InetSocketAddress address) {
-        local = fabric.address(Objects.requireNonNull(session).device(), address);
-    }
-
-    final void onPeerData(byte[] privateData) {
-        peerData = privateData;
-    }
-
-    final void onEstablished() {
-        if (established) {
+    private void onUp(Device device) {
+        if (wasUp) {
             return;
         }
-        established = true;
+        wasUp = true;
+        phase = phase.afterUp();
         deadlines.cancel();
-        remote = remote.withDevice(Objects.requireNonNull(session).device().name());
-        fabric.counts().increment(dialler == null ? "connections_accepted" : "connections_made");
+        remote = remote.withDevice(device.name());
+        context.counters().increment(devices == null ? "connections_accepted" : "connections_made");
         queue.schedule(this);
-        if (closed) {
-            deadlines.limitClosing(this::progress);
-            beginClose();
+        if (phase == Phase.OPEN) {
+            publish(EndpointState.CONNECTED);
         } else {
-            enterState(EndpointState.CONNECTED);
+            deadlines.limitClosing(this::progress);
         }
     }
 
-    final void onEnded() {
-        onEstablished(); // A peer can accept, send and close before the news of the acceptance arrives.
-        if (!over) {
-            end(null);
-        }
-    }
-
-    final void onFailed(Reason reason, String why, @Nullable Throwable cause) {
-        if (over) {
+    private void fail(Reason reason, String why, @Nullable Throwable cause) {
+        DeviceChoice choice = devices;
+        if (phase.isOver()) {
             return;
         }
-        if (established) {
+        if (wasUp) {
             end(new FabricException(reason, "connection with " + remote + " failed: " + why, cause));
-        } else if (dialler != null && session != null) {
-            dialler.onFailed(session.device(), reason, why, cause);
-        } else {
+        } else if (choice == null || attempt == null) {
             end(new FabricException(reason, "cannot accept " + remote + ": " + why, cause));
+        } else if (choice.onFailed(attempt.device, reason, why)) {
+            releaseLink();
+            discardLink();
+            sends.rewind();
+            receives.rewind();
+            tryNext(choice);
+        } else {
+            failToConnect(choice, reason, cause);
         }
     }
 
-    /** A bad buffer, or a bug; either way it costs this connection and no more. */
-    final void onUnchecked(RuntimeException e) {
+    private void failToConnect(DeviceChoice choice, Reason reason, @Nullable Throwable cause) {
+        end(new FabricException(reason, "cannot connect to " + remote + ": " + choice.summary(), cause));
+    }
+
+    /** Fails this connection, and no other, for a bad buffer or a bug. */
+    void onUnchecked(RuntimeException e) {
         if (e instanceof BadBufferException bad) {
             FabricException cause = Failures.badBuffer(bad);
-            onFailed(Reason.BAD_BUFFER, Failures.clause(cause), e);
-            receives.finish(over && failure != null && failure.reason() == Reason.BAD_BUFFER ? failure : cause);
+            fail(Reason.BAD_BUFFER, Failures.clause(cause), e);
+            receives.finish(
+                    phase.isOver() && failure != null && failure.reason() == Reason.BAD_BUFFER ? failure : cause);
         } else {
-            onFailed(Reason.DEVICE_FAILED, "an internal error occurred (" + e + "); please report it", e);
+            fail(Reason.DEVICE_FAILED, "an internal error occurred (" + e + "); please report it", e);
             receives.finish(failure);
             assert false : e;
         }
     }
 
     /** Releases the last link, for a cause or in order. */
-    final void end(@Nullable FabricException cause) {
-        over = true;
+    private void end(@Nullable FabricException cause) {
+        phase = phase.afterLinkEnd();
         deadlines.cancel();
         releaseLink();
         failure = cause;
         if (cause != null) {
-            fabric.counts().increment("connections_failed");
-            lossUntold = closed && !aborted && taken() > 0 && (fabric.isClosed() || cause.reason() == Reason.TIMED_OUT);
-            if (lossUntold) {
-                fabric.lostData().add(id, cause);
+            context.counters().increment("connections_failed");
+            boolean dropped = context.members().isClosed() || cause.reason() == Reason.TIMED_OUT;
+            if (dropped && phase.isClosed() && path.accepted() > 0) {
+                onFailureTold = lostData.add(cause);
             }
-            enterState(EndpointState.FAILED);
-        } else if (!closed) {
-            enterState(EndpointState.DISCONNECTED);
+            publish(EndpointState.FAILED);
+        } else if (!phase.isClosed()) {
+            publish(EndpointState.DISCONNECTED);
         }
         queue.schedule(this);
     }
 
     private void releaseLink() {
-        if (session != null) {
-            session.markOver();
+        if (attempt != null) {
+            attempt.over = true;
+            attempt.notice.cancel();
         }
         if (link != null) {
             link.release();
@@ -277,21 +228,21 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    private void enterState(EndpointState next) {
+    private void publish(EndpointState next) {
         state = next;
-        fabric.publish(this, next, failure);
+        events.publish(path, next, failure);
     }
 
     @Override
-    protected final void pump() {
+    protected void pump() {
         if (link != null) {
             try {
-                transfer();
+                path.transfer();
             } catch (RuntimeException e) {
                 onUnchecked(e);
             }
         }
-        if (over) {
+        if (phase.isOver()) {
             settle();
         }
     }
@@ -301,14 +252,14 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         if (!sends.isSealed() || !sends.isEmpty()) {
             sends.finish(whyNoMoreSends());
         }
-        if (closed && !detached) {
-            detached = true;
+        if (phase == Phase.RELEASING) {
+            phase = Phase.DETACHED;
             receives.finish(failure != null ? failure : closedHere());
             sends.seal(closedHere());
             receives.seal(closedHere());
             discardLink();
             if (failure == null) {
-                enterState(EndpointState.CLOSED);
+                publish(EndpointState.CLOSED);
             }
             queue.detach(this);
         } else if (!receives.isEmpty()) {
@@ -316,36 +267,24 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    final FabricException whyNoMoreSends() {
-        FabricException cause = failure;
-        return cause != null
-                ? cause
-                : new FabricException(Reason.PEER_CLOSED, "cannot send to " + remote + ": the peer has closed");
-    }
-
-    final FabricException closedHere() {
-        return new FabricException(Reason.CLOSED, "the connection with " + remote + " has been closed on this side");
-    }
-
     @Override
-    public final void close() {
+    public void close() {
         queue.enter();
         try {
-            if (closed) {
+            if (phase.isClosed()) {
                 return;
             }
-            closed = true;
+            phase = phase.afterClose();
             queue.schedule(this);
             sends.seal(closedHere());
             receives.seal(closedHere());
-            if (over) {
+            if (phase.isOver()) {
                 return;
             }
-            enterState(EndpointState.CLOSING);
-            if (established) {
+            publish(EndpointState.CLOSING);
+            if (phase == Phase.DRAINING) {
                 deadlines.limitClosing(this::progress);
-                beginClose();
-            } else if (dialler != null && sends.isEmpty()) {
+            } else if (devices != null && sends.isEmpty()) {
                 end(null);
             }
         } finally {
@@ -353,22 +292,31 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    @Override
-    public final void closeAndWait() throws FabricException {
+    /** Tells the link of the program's close, if that is due. The data path calls this when its sends allow. */
+    void passOnClose() {
+        if (phase == Phase.DRAINING) {
+            phase = Phase.CLOSING;
+            Objects.requireNonNull(link).close();
+        }
+    }
+
+    void closeAndWait() throws FabricException {
         close();
-        awaitState(_ -> detached);
+        await(_ -> phase == Phase.DETACHED);
         if (failure != null) {
-            noteLossTold();
+            onFailureTold.run();
             throw Failures.rethrown(failure);
         }
     }
 
-    private void noteLossTold() {
+    void abort() {
         queue.enter();
         try {
-            if (lossUntold) {
-                lossUntold = false;
-                fabric.lostData().remove(id);
+            phase = phase.afterClose();
+            queue.schedule(this);
+            if (!phase.isOver()) {
+                end(new FabricException(Reason.CLOSED, "the connection with " + remote + " was aborted on this side"));
+                onFailureTold.run();
             }
         } finally {
             queue.exit();
@@ -376,20 +324,10 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
     }
 
     @Override
-    public final long closingProgress() {
-        return queue.inspect(this::progress);
-    }
-
-    @Override
-    public final long closeTimeoutNanos() {
-        return settings.get(CoreSettings.CLOSE_TIMEOUT).toNanos();
-    }
-
-    @Override
-    public final void giveUp(Reason reason, String why) {
+    public void giveUp(Reason reason, String why) {
         queue.enter();
         try {
-            if (!over) {
+            if (!phase.isOver()) {
                 end(new FabricException(reason, "connection with " + remote + " failed: " + why));
             }
         } finally {
@@ -397,30 +335,14 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    @Override
-    public final void abort() {
-        queue.enter();
-        try {
-            closed = true;
-            aborted = true;
-            queue.schedule(this);
-            if (!over) {
-                end(new FabricException(Reason.CLOSED, "the connection with " + remote + " was aborted on this side"));
-            }
-        } finally {
-            queue.exit();
-        }
-    }
-
-    @Override
-    public final void awaitConnected() throws FabricException {
-        awaitState(_ -> established || over);
-        if (!established) {
+    void awaitConnected() throws FabricException {
+        await(_ -> wasUp || phase.isOver());
+        if (!wasUp) {
             throw failure != null ? Failures.rethrown(failure) : closedHere();
         }
     }
 
-    private void awaitState(Awaitable reached) throws FabricException {
+    private void await(Awaitable reached) throws FabricException {
         queue.enter();
         try {
             queue.awaitEvent(reached, 0, Long.MAX_VALUE);
@@ -429,30 +351,74 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
+    /** Throws unless the connection is up, for the calls that cannot wait for it. */
+    void requireUp() throws FabricException {
+        if (phase.isClosed()) {
+            throw closedHere();
+        }
+        if (phase.isOver()) {
+            throw Failures.rethrown(whyNoMoreSends());
+        }
+        if (!wasUp) {
+            throw new IllegalStateException("the endpoint is still connecting; await that first");
+        }
+    }
+
+    FabricException whyNoMoreSends() {
+        FabricException cause = failure;
+        return cause != null
+                ? cause
+                : new FabricException(Reason.PEER_CLOSED, "cannot send to " + remote + ": the peer has closed");
+    }
+
+    FabricException closedHere() {
+        return new FabricException(Reason.CLOSED, "the connection with " + remote + " has been closed on this side");
+    }
+
+    private long progress() {
+        return sends.progress() + (attempt == null ? 0 : attempt.linkSends.progress());
+    }
+
     @Override
-    public final void list(List<ConnectionInfo> lines) {
+    public long closingProgress() {
+        return queue.inspect(this::progress);
+    }
+
+    @Override
+    public long closeTimeoutNanos() {
+        return deadlines.closeNanos();
+    }
+
+    /** See {@link DataPath#accepted}. */
+    long taken() {
+        return path.accepted();
+    }
+
+    /** Returns how far the link has got while it keeps data waiting, or else {@link #NOT_HELD_UP}. Takes the lock. */
+    long heldUpAt() {
+        return queue.inspect(() -> !phase.isOver() && path.isHeldUp() ? progress() : NOT_HELD_UP);
+    }
+
+    @Override
+    public void list(List<ConnectionInfo> lines) {
         queue.enter();
         try {
             Map<String, String> details = new LinkedHashMap<>();
-            String own = link == null || over ? null : link.state();
+            String own = link == null || phase.isOver() ? null : link.state();
             if (link != null) {
                 link.describe(details);
             }
+            var direction = devices == null ? ConnectionInfo.Direction.INCOMING : ConnectionInfo.Direction.OUTGOING;
+            String shown = own != null ? own : state.name();
             lines.add(new ConnectionInfo(
-                    id,
-                    kind(),
-                    dialler == null ? ConnectionInfo.Direction.INCOMING : ConnectionInfo.Direction.OUTGOING,
-                    own != null ? own : state.name(),
-                    local,
-                    remote,
-                    Collections.unmodifiableMap(details)));
+                    id, options.kind(), direction, shown, local, remote, Collections.unmodifiableMap(details)));
         } finally {
             queue.exit();
         }
     }
 
     @Override
-    public final boolean uses(MemorySegment memory) {
+    public boolean uses(MemorySegment memory) {
         queue.enter();
         try {
             return sends.uses(memory) || receives.uses(memory);
@@ -461,8 +427,7 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    @Override
-    public final byte[] peerPrivateData() {
+    byte[] peerPrivateData() {
         queue.enter();
         try {
             return peerData.clone();
@@ -471,38 +436,223 @@ abstract sealed class BaseEndpoint extends QueueMember implements Endpoint permi
         }
     }
 
-    @Override
-    public final long id() {
+    Endpoint endpoint() {
+        return path;
+    }
+
+    Phase phase() {
+        return phase;
+    }
+
+    long id() {
         return id;
     }
 
-    @Override
-    public final EndpointKind kind() {
-        return options.kind();
+    EndpointOptions options() {
+        return options;
     }
 
-    @Override
-    public final EndpointState state() {
+    ProgressQueue queue() {
+        return queue;
+    }
+
+    Operations sends() {
+        return sends;
+    }
+
+    Operations receives() {
+        return receives;
+    }
+
+    EndpointState state() {
         return state;
     }
 
-    @Override
-    public final @Nullable FabricException failure() {
+    @Nullable
+    FabricException failure() {
         return failure;
     }
 
-    @Override
-    public final @Nullable Address localAddress() {
+    @Nullable
+    Address localAddress() {
         return local;
     }
 
-    @Override
-    public final Address remoteAddress() {
+    Address remoteAddress() {
         return remote;
     }
 
-    @Override
-    public final String toString() {
-        return kind() + " endpoint " + id + " with " + remote + ", " + state;
+    /** One attempt to connect or accept on one device. Once it is over, its link's reports are ignored. */
+    private final class Attempt implements Session {
+        private final Device device;
+        private Operations linkSends = sends;
+        private Operations linkReceives = receives;
+        private @Nullable OversizedMessage oversized;
+        private Host.Timer notice = () -> {};
+        private boolean over;
+
+        Attempt(Device device) {
+            this.device = device;
+        }
+
+        /** Reports an oversized message that is still pending, and returns whether the attempt is over. */
+        private boolean endsAlready() {
+            if (!over && oversized != null) {
+                BaseEndpoint.this.fail(Reason.MESSAGE_TOO_LONG, oversized.forReceiver(), null);
+            }
+            return over;
+        }
+
+        @Override
+        public Host host() {
+            return context.host();
+        }
+
+        @Override
+        public Counters counters() {
+            return context.counters();
+        }
+
+        @Override
+        public Regions regions() {
+            return context.regions();
+        }
+
+        @Override
+        public ProgressQueue queue() {
+            return queue;
+        }
+
+        @Override
+        public Device device() {
+            return device;
+        }
+
+        @Override
+        public EndpointOptions options() {
+            return options;
+        }
+
+        @Override
+        public Settings settings() {
+            return settings;
+        }
+
+        @Override
+        public long endpointId() {
+            return id;
+        }
+
+        @Override
+        public Operations sends() {
+            return linkSends;
+        }
+
+        @Override
+        public Operations receives() {
+            return linkReceives;
+        }
+
+        @Override
+        public void redirect(Operations newSends, Operations newReceives) {
+            linkSends = newSends;
+            linkReceives = newReceives;
+        }
+
+        @Override
+        public boolean isOver() {
+            return over;
+        }
+
+        @Override
+        public boolean wasEstablished() {
+            return wasUp;
+        }
+
+        @Override
+        public boolean endedInOrder() {
+            return phase.isOver() && failure == null;
+        }
+
+        @Override
+        public void wake() {
+            queue.schedule(BaseEndpoint.this);
+        }
+
+        @Override
+        public void onInput() {
+            if (!path.leavesInputUnread()) {
+                wake();
+            }
+        }
+
+        @Override
+        public void locked(Step step) {
+            queue.enter();
+            try {
+                if (!over) {
+                    wake();
+                    step.run();
+                }
+            } catch (IOException e) {
+                fail(e);
+            } catch (RuntimeException e) {
+                onUnchecked(e);
+            } finally {
+                queue.exit();
+            }
+        }
+
+        @Override
+        public void drain() {
+            for (int round = 0; round < DRAIN_ROUNDS && !over && queue.pollDevices() > 0; round++) {
+                queue.runPumps();
+            }
+        }
+
+        @Override
+        public void failAfterNotice(OversizedMessage message) {
+            oversized = message;
+            notice = after(NOTICE_NANOS, this::endsAlready);
+        }
+
+        @Override
+        public void routed(InetSocketAddress address) {
+            local = context.addresses().address(device, address);
+        }
+
+        @Override
+        public void peerData(byte[] privateData) {
+            peerData = privateData;
+        }
+
+        @Override
+        public void established() {
+            if (!over) {
+                onUp(device);
+            }
+        }
+
+        @Override
+        public void ended() {
+            established(); // A peer can accept, send and close before the news of the acceptance arrives.
+            if (!endsAlready()) {
+                end(null);
+            }
+        }
+
+        @Override
+        public void fail(Reason reason, String why) {
+            if (!endsAlready()) {
+                BaseEndpoint.this.fail(reason, why, null);
+            }
+        }
+
+        @Override
+        public void fail(IOException cause) {
+            if (!endsAlready()) {
+                BaseEndpoint.this.fail(Failures.reason(cause), Failures.clause(cause), cause);
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@ package weft.provider.support;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import weft.device.Host;
 
 /** Refuses, at the post, the buffers that could not be used later. */
 public final class BufferChecks {
@@ -10,18 +11,18 @@ public final class BufferChecks {
     private BufferChecks() {}
 
     /** Checks a buffer that will be read, maybe by another thread. */
-    public static void source(FabricCore fabric, MemorySegment segment, long offset, int length) {
+    public static void source(Host host, MemorySegment segment, long offset, int length) {
         Objects.checkFromIndexSize(offset, length, segment.byteSize());
         // A simulation has no other thread.
-        if (!segment.isAccessibleBy(ANOTHER_THREAD) && fabric.host().realTime()) {
+        if (!segment.isAccessibleBy(ANOTHER_THREAD) && host.realTime()) {
             throw new IllegalArgumentException("a posted buffer cannot be confined to one thread;"
                     + " take it from Fabric.allocate, Arena.ofShared, Arena.ofAuto or an array");
         }
     }
 
     /** Checks a buffer that will be written, maybe by another thread. */
-    public static void target(FabricCore fabric, MemorySegment segment, long offset, int length) {
-        source(fabric, segment, offset, length);
+    public static void target(Host host, MemorySegment segment, long offset, int length) {
+        source(host, segment, offset, length);
         writable(segment);
     }
 

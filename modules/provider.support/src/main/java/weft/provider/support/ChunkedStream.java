@@ -38,8 +38,8 @@ final class ChunkedStream implements StreamLink, CompletionSink {
 
     ChunkedStream(Session session, Function<Session, Link> factory) {
         this.session = session;
-        this.outgoing = new Chunks(session.fabric());
-        this.incoming = new Chunks(session.fabric());
+        this.outgoing = new Chunks(session.regions());
+        this.incoming = new Chunks(session.regions());
         session.redirect(sends, receives);
         this.link = (MessageLink) factory.apply(session);
     }

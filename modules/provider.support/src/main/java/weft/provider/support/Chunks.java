@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.FabricException;
 import weft.fabric.Region;
@@ -16,7 +17,7 @@ final class Chunks {
     /** Each direction has at most this many. */
     static final int LIMIT = 16;
 
-    private final FabricCore fabric;
+    private final Regions regions;
     private final List<Chunk> all = new ArrayList<>();
     private final ArrayDeque<Chunk> free = new ArrayDeque<>();
 
@@ -34,8 +35,8 @@ final class Chunks {
         }
     }
 
-    Chunks(FabricCore fabric) {
-        this.fabric = fabric;
+    Chunks(Regions regions) {
+        this.regions = regions;
     }
 
     boolean hasFree() {
@@ -65,7 +66,7 @@ final class Chunks {
     void discard() {
         for (Chunk chunk : all) {
             if (chunk.region != null) {
-                fabric.regions().free(chunk.region);
+                regions.free(chunk.region);
             }
         }
         all.clear();
@@ -82,7 +83,7 @@ final class Chunks {
 
     private @Nullable Region allocateIfPossible() {
         try {
-            return fabric.allocate(BYTES);
+            return regions.allocate(BYTES, Set.of());
         } catch (FabricException _) {
             return null; // Plain memory works too, for one copy more.
         }

@@ -65,7 +65,7 @@ final class DatagramPath implements WorkHandler {
         this.receiveSlots = Math.min(Math.max(depth, FEWEST_RECEIVES) + SPARE_RECEIVES, limits.queueDepth());
         this.mostWaiting = Math.max(receiveSlots - SPARE_RECEIVES, Math.ceilDiv(receiveSlots, 2));
         this.waiting = new ArrayDeque<>(mostWaiting);
-        this.dropped = endpoint.fabric.counts().named(DROPPED);
+        this.dropped = endpoint.fabric.counters().named(DROPPED);
         this.arrivals = new Arrival[receiveSlots];
         ProtectionDomain domain = endpoint.fabric.regions().domain(adapter);
         QueuePairConfig config =
@@ -82,7 +82,7 @@ final class DatagramPath implements WorkHandler {
             postReceive(slot);
         }
         pair.flush();
-        this.droppedByDevice = endpoint.fabric.counts().sample(DROPPED, pair::dropped);
+        this.droppedByDevice = endpoint.fabric.counters().sample(DROPPED, pair::dropped);
     }
 
     int mtu() {

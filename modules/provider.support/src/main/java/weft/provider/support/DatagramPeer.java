@@ -41,8 +41,8 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
     protected DatagramPeer(BaseDatagrams endpoint, InetSocketAddress address, boolean asked) {
         this.endpoint = endpoint;
         this.asked = asked;
-        this.id = endpoint.fabric.nextId();
-        this.address = endpoint.fabric.address(endpoint.device, address);
+        this.id = endpoint.fabric.members().nextId();
+        this.address = endpoint.fabric.addresses().address(endpoint.device, address);
     }
 
     /** The protocol's name for the state, for the listing. */
@@ -109,7 +109,7 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
     /** Ends the peer, and the sends that wait for it. */
     public final void fail(Reason reason, String why) {
         if (failure == null && reason != Reason.CLOSED) {
-            endpoint.fabric.counts().increment("peers_failed");
+            endpoint.fabric.counters().increment("peers_failed");
             endpoint.fabric.monitor().onError(id, reason.name(), "cannot reach " + address + ": " + why);
         }
         end(new FabricException(reason, "cannot reach " + address + ": " + why));

@@ -18,12 +18,14 @@ final class DeviceChoice {
     private static final Set<Reason> TRY_ANOTHER =
             EnumSet.of(Reason.NO_LISTENER, Reason.UNREACHABLE, Reason.UNAVAILABLE, Reason.BAD_ADDRESS);
 
+    private final Protocol protocol;
     private final InetSocketAddress remote;
     private final List<Device> allowed;
     private final Queue<Device> untried = new ArrayDeque<>();
     private final Map<String, String> devicesByCause = new LinkedHashMap<>();
 
-    DeviceChoice(List<Device> allowed, InetSocketAddress remote) {
+    DeviceChoice(Protocol protocol, List<Device> allowed, InetSocketAddress remote) {
+        this.protocol = protocol;
         this.remote = remote;
         this.allowed = allowed;
         for (Device device : allowed) {
@@ -33,8 +35,9 @@ final class DeviceChoice {
         }
     }
 
-    InetSocketAddress remote() {
-        return remote;
+    /** Makes the link of one attempt. */
+    Link connect(Session session) {
+        return protocol.connect(session, remote, session.options().privateData());
     }
 
     boolean hasNext() {

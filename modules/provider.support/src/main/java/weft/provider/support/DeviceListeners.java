@@ -23,7 +23,7 @@ public final class DeviceListeners {
      * @param onRequest called on the host's thread
      */
     public static Binding listen(
-            InetSocketAddress local, RequestQueue requests, BiConsumer<Device, ConnectionId> onRequest)
+            InetSocketAddress local, RequestSink requests, BiConsumer<Device, ConnectionId> onRequest)
             throws DeviceException {
         return listen(local, requests.candidates(), onRequest);
     }

@@ -11,33 +11,38 @@ import weft.fabric.ConnectionInfo;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointState;
 import weft.fabric.Fabric;
+import weft.fabric.stat.Monitor;
 import weft.fabric.stat.Stat;
 
 /** A fabric's listing and counters, as {@code weft stat} and JMX show them. */
 final class FabricTables {
     private FabricTables() {}
 
-    /** Returns what withdraws them. */
-    static Runnable publish(FabricCore fabric) {
-        fabric.monitor().offer(() -> attributes(fabric));
+    /**
+     * Publishes the tables, and returns an action that withdraws them.
+     *
+     * @param onRead runs whenever the counters are read, so that an idle fabric notices a new recording or MBean server
+     */
+    static Runnable publish(Fabric fabric, Members members, Monitor monitor, Runnable onRead) {
+        monitor.offer(() -> attributes(fabric, members));
         Runnable connections = Stat.publish("connections", () -> connections(fabric));
-        Runnable counters = Stat.publish("counters", () -> counters(fabric));
+        Runnable counters = Stat.publish("counters", () -> counters(fabric, onRead));
         return () -> {
             connections.run();
             counters.run();
-            fabric.monitor().close();
+            monitor.close();
         };
     }
 
-    /** Those that every provider has are there from the start, for tools that read the names once. */
-    private static Map<String, Long> attributes(FabricCore fabric) {
+    /** The counters that every provider has are there from the start, for tools that read the names once. */
+    private static Map<String, Long> attributes(Fabric fabric, Members members) {
         Map<String, Long> values = new TreeMap<>(fabric.counters());
         for (String name : List.of("connections_made", "connections_accepted", "connections_failed", Stalls.COUNTER)) {
             values.putIfAbsent(name, 0L);
         }
         values.put(
                 "connections_open",
-                fabric.members().stream()
+                members.all().stream()
                         .filter(member ->
                                 member instanceof BaseEndpoint open && open.state() == EndpointState.CONNECTED)
                         .count());
@@ -74,8 +79,8 @@ final class FabricTables {
         return rows;
     }
 
-    private static List<Map<String, ?>> counters(FabricCore fabric) {
-        fabric.lookForWatchers();
+    private static List<Map<String, ?>> counters(Fabric fabric, Runnable onRead) {
+        onRead.run();
         List<Map<String, ?>> rows = new ArrayList<>();
         fabric.counters().forEach((name, value) -> {
             Map<String, Object> row = new LinkedHashMap<>();

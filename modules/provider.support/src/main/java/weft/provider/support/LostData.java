@@ -1,8 +1,9 @@
 package weft.provider.support;
 
 import java.io.UncheckedIOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
@@ -10,20 +11,26 @@ import weft.fabric.Reason;
 final class LostData {
     private static final int MOST_KEPT = 64;
 
-    private final Map<Long, FabricException> byEndpoint = new LinkedHashMap<>();
+    private final List<FabricException> causes = new ArrayList<>();
     private long connections;
 
-    synchronized void add(long endpointId, FabricException cause) {
+    /** Records a loss. Returns an action that forgets it again, for when the program is told in another way. */
+    synchronized Runnable add(FabricException cause) {
         connections++;
-        if (byEndpoint.size() < MOST_KEPT) {
-            byEndpoint.put(endpointId, cause);
+        if (causes.size() < MOST_KEPT) {
+            causes.add(cause);
         }
+        AtomicBoolean told = new AtomicBoolean();
+        return () -> {
+            if (!told.getAndSet(true)) {
+                remove(cause);
+            }
+        };
     }
 
-    /** Forgets a loss that was {@linkplain #add added}, because the program has now been told. */
-    synchronized void remove(long endpointId) {
+    private synchronized void remove(FabricException cause) {
         connections--;
-        byEndpoint.remove(endpointId);
+        causes.remove(cause);
     }
 
     synchronized void throwIfAny() {
@@ -32,7 +39,7 @@ final class LostData {
         }
         String message = "data accepted on " + connections + (connections == 1 ? " connection" : " connections")
                 + " may not have arrived";
-        FabricException loss = byEndpoint.values().stream()
+        FabricException loss = causes.stream()
                 .findFirst()
                 .map(first -> new FabricException(first.reason(), message + ": " + first.getMessage(), first))
                 .orElseGet(() -> new FabricException(Reason.TIMED_OUT, message + "; raise close_timeout"));

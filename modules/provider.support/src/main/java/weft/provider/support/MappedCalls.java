@@ -13,7 +13,7 @@ record MappedCalls(StreamEndpoint endpoint, SocketCalls calls) implements Mapped
     public void map(Region region, long offset) throws FabricException {
         endpoint.queue.enter();
         try {
-            endpoint.requireUp();
+            endpoint.lifecycle.requireUp();
             link().map(region, offset);
         } finally {
             calls.flushAndExit();
@@ -24,7 +24,7 @@ record MappedCalls(StreamEndpoint endpoint, SocketCalls calls) implements Mapped
     public void unmap(long offset) {
         endpoint.queue.enter();
         try {
-            if (endpoint.isUp()) {
+            if (endpoint.lifecycle.phase().isUp()) {
                 link().unmap(offset);
             }
         } finally {

@@ -5,12 +5,9 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
-import weft.fabric.Address;
 import weft.fabric.Buffers;
 import weft.fabric.ByteStream;
 import weft.fabric.CompletionKind;
-import weft.fabric.EndpointKind;
-import weft.fabric.EndpointOptions;
 import weft.fabric.MappedWrites;
 import weft.fabric.RemoteAccess;
 
@@ -18,38 +15,31 @@ import weft.fabric.RemoteAccess;
 final class MessageEndpoint extends PostingEndpoint {
     private final int messageLimit;
     private final boolean sharesReceives;
+    private final boolean nativeLink;
+    private final Regions regions;
     private @Nullable MessageLink link;
     private @Nullable RemoteAccess remoteAccess;
-    private boolean closeDue;
 
-    MessageEndpoint(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
-        super(fabric, queue, options, remote);
-        this.messageLimit = fabric.limits().message();
-        this.sharesReceives = options.sharedReceives() != null;
+    MessageEndpoint(BaseEndpoint lifecycle, ProtocolContext context, boolean nativeLink) {
+        super(lifecycle, context);
+        this.messageLimit = provider.limits().message();
+        this.sharesReceives = lifecycle.options().sharedReceives() != null;
+        this.nativeLink = nativeLink;
+        this.regions = context.regions();
     }
 
     @Override
-    Link adopt(Session session, Function<Session, Link> factory) {
+    public Link adopt(Session session, Function<Session, Link> factory) {
         Link made = factory.apply(session);
-        MessageLink messages = fabric.protocol().nativeKind() == EndpointKind.MESSAGE
-                ? (MessageLink) made
-                : new FramedMessages(session, (StreamLink) made);
+        MessageLink messages = nativeLink ? (MessageLink) made : new FramedMessages(session, (StreamLink) made);
         link = messages;
         return messages;
     }
 
     @Override
-    void transfer() {
-        if (closeDue && isUp()) {
-            closeDue = false;
-            link().close();
-        }
+    public void transfer() {
+        lifecycle.passOnClose();
         link().pump();
-    }
-
-    @Override
-    void beginClose() {
-        closeDue = true;
     }
 
     @Override
@@ -58,7 +48,7 @@ final class MessageEndpoint extends PostingEndpoint {
             sends.completeAtOnce(CompletionKind.SENT, context, length);
         } else {
             sends.add(Operation.Type.SEND, source, offset, length, context);
-            queue.schedule(this);
+            queue.schedule(lifecycle);
         }
     }
 
@@ -69,7 +59,7 @@ final class MessageEndpoint extends PostingEndpoint {
 
     @Override
     int receiveNow(Buffers buffers, int from, int to, long firstContext) {
-        return isUp() && receives.isClear() && link instanceof FramedMessages framed
+        return lifecycle.phase().isUp() && receives.isClear() && link instanceof FramedMessages framed
                 ? framed.receiveNow(buffers, from, to, firstContext)
                 : from;
     }
@@ -84,7 +74,7 @@ final class MessageEndpoint extends PostingEndpoint {
 
     @Override
     void checkTarget(MemorySegment target, long offset, int length) {
-        BufferChecks.target(fabric, target, offset, length);
+        BufferChecks.target(host, target, offset, length);
         if (sharesReceives) {
             throw new IllegalStateException("this endpoint draws from shared receives; post there");
         }
@@ -92,7 +82,7 @@ final class MessageEndpoint extends PostingEndpoint {
 
     @Override
     void checkSource(MemorySegment source, long offset, int length) {
-        BufferChecks.source(fabric, source, offset, length);
+        BufferChecks.source(host, source, offset, length);
         BufferChecks.atMost(length, messageLimit, "a message");
     }
 
@@ -104,7 +94,7 @@ final class MessageEndpoint extends PostingEndpoint {
     @Override
     public RemoteAccess remote() {
         if (remoteAccess == null) {
-            remoteAccess = new RemoteOperations(this); // It has no state, so a race is harmless.
+            remoteAccess = new RemoteOperations(this, regions); // It has no state, so a race is harmless.
         }
         return remoteAccess;
     }

@@ -2,16 +2,36 @@ package weft.provider.support;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.device.Host;
 import weft.fabric.Address;
 import weft.fabric.Backpressure;
 import weft.fabric.Buffers;
 import weft.fabric.CompletionKind;
-import weft.fabric.EndpointOptions;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointState;
+import weft.fabric.FabricException;
+import weft.fabric.spi.FabricProvider;
 
-/** Takes an endpoint's sends and receives, singly or in batches. A batch pays for the lock and the flush once. */
-abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoint, MessageEndpoint {
-    PostingEndpoint(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
-        super(fabric, queue, options, remote);
+/**
+ * An endpoint as the program holds it. This class takes sends and receives, singly or in batches, and leaves connecting
+ * and closing to its {@link BaseEndpoint}. A batch pays for the lock and the flush once.
+ */
+abstract sealed class PostingEndpoint implements DataPath permits StreamEndpoint, MessageEndpoint {
+    final BaseEndpoint lifecycle;
+    final FabricProvider provider;
+    final Host host;
+    final ProgressQueue queue;
+    final Operations sends;
+    final Operations receives;
+
+    PostingEndpoint(BaseEndpoint lifecycle, ProtocolContext context) {
+        this.lifecycle = lifecycle;
+        this.provider = context.provider();
+        this.host = context.host();
+        this.queue = lifecycle.queue();
+        this.sends = lifecycle.sends();
+        this.receives = lifecycle.receives();
     }
 
     /** Throws if the buffer cannot be sent. */
@@ -33,17 +53,17 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
     /** Completes or queues a send that has room for its completion. */
     abstract void startSend(MemorySegment source, long offset, int length, long context);
 
-    /** Needs one. */
+    /** The current link. Throws if there is none. */
     abstract Link link();
 
     /** Whether a send may go straight to the link. */
     final boolean takesSendsNow() {
-        return isUp() && sends.isClear();
+        return lifecycle.phase() == Phase.OPEN && sends.isClear();
     }
 
     /** Hands what the link has taken to the device. */
     final void flush() {
-        if (isUp()) {
+        if (lifecycle.phase().isUp()) {
             link().flush();
         }
     }
@@ -94,7 +114,7 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
     @Override
     public final boolean receive(MemorySegment target, long offset, int length, long context) {
         checkTarget(target, offset, length);
-        return queue.postReceive(this, receives, target, offset, length, context);
+        return queue.postReceive(lifecycle, receives, target, offset, length, context);
     }
 
     @Override
@@ -113,7 +133,7 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
                         buffers.length(i),
                         firstContext + i);
             }
-            queue.schedule(this);
+            queue.schedule(lifecycle);
             return i - from;
         } finally {
             queue.exit();
@@ -148,5 +168,80 @@ abstract sealed class PostingEndpoint extends BaseEndpoint permits StreamEndpoin
                 }
             }
         }
+    }
+
+    @Override
+    public long accepted() {
+        return sends.added();
+    }
+
+    @Override
+    public boolean isHeldUp() {
+        return !sends.isEmpty();
+    }
+
+    @Override
+    public boolean leavesInputUnread() {
+        return false;
+    }
+
+    @Override
+    public final long id() {
+        return lifecycle.id();
+    }
+
+    @Override
+    public final EndpointKind kind() {
+        return lifecycle.options().kind();
+    }
+
+    @Override
+    public final EndpointState state() {
+        return lifecycle.state();
+    }
+
+    @Override
+    public final @Nullable FabricException failure() {
+        return lifecycle.failure();
+    }
+
+    @Override
+    public final @Nullable Address localAddress() {
+        return lifecycle.localAddress();
+    }
+
+    @Override
+    public final Address remoteAddress() {
+        return lifecycle.remoteAddress();
+    }
+
+    @Override
+    public final byte[] peerPrivateData() {
+        return lifecycle.peerPrivateData();
+    }
+
+    @Override
+    public final void awaitConnected() throws FabricException {
+        lifecycle.awaitConnected();
+    }
+
+    @Override
+    public final void close() {
+        lifecycle.close();
+    }
+
+    @Override
+    public final void closeAndWait() throws FabricException {
+        lifecycle.closeAndWait();
+    }
+
+    @Override
+    public final void abort() {
+        lifecycle.abort();
+    }
+
+    @Override
+    public final String toString() {
+        return kind() + " endpoint " + id() + " with " + remoteAddress() + ", " + state();
     }
 }

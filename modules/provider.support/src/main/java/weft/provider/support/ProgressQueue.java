@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
@@ -27,7 +28,8 @@ public final class ProgressQueue implements CompletionQueue {
     private static final int ARM_ROUNDS = 16;
     private static final int LARGEST_SHARE = 32;
 
-    private final FabricCore fabric;
+    private final Members registry;
+    private final Consumer<ProgressQueue> onReleased;
     private final Host host;
     private final Sweeper sweeper;
     private final QueueObserver observer;
@@ -54,15 +56,23 @@ public final class ProgressQueue implements CompletionQueue {
     private int pollsAtSweep;
     private int usesAtSweep;
 
-    ProgressQueue(FabricCore fabric, Host host, Sweeper sweeper, QueueObserver observer, int capacity, long spinNanos) {
-        this.fabric = fabric;
+    ProgressQueue(
+            Host host,
+            Members registry,
+            Sweeper sweeper,
+            QueueObserver observer,
+            int capacity,
+            long spinNanos,
+            Consumer<ProgressQueue> onReleased) {
+        this.registry = registry;
+        this.onReleased = onReleased;
         this.host = host;
         this.sweeper = sweeper;
         this.observer = observer;
         this.capacity = capacity;
         this.share = Math.clamp(capacity / 8, 1, LARGEST_SHARE);
         this.waiters = new Waiters(host);
-        this.waiting = new Waiting(this, guard, devices, waiters, host, spinNanos);
+        this.waiting = new Waiting(this, guard, devices, waiters, host, observer, spinNanos);
     }
 
     @Override
@@ -155,7 +165,7 @@ public final class ProgressQueue implements CompletionQueue {
     /** Adds a member to this queue and its fabric, unless they are closed. Needs the lock. */
     public void attach(QueueMember member) throws FabricException {
         requireOpen();
-        fabric.join(member);
+        registry.join(member);
         members.add(member);
         member.attached = true;
     }
@@ -177,7 +187,7 @@ public final class ProgressQueue implements CompletionQueue {
         if (dueCount == 0) {
             due[0] = null;
         }
-        fabric.leave(member);
+        registry.leave(member);
         releaseIfDone();
     }
 
@@ -271,16 +281,13 @@ public final class ProgressQueue implements CompletionQueue {
         return waiting.forEvent(what, wanted, timeoutNanos);
     }
 
-    Waiting waiting() {
-        return waiting;
+    /** As {@link #awaitEvent}, for something that a peer may be about to do; so the thread spins first. */
+    boolean awaitTraffic(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        return waiting.forTraffic(what, wanted, timeoutNanos);
     }
 
     Waiters waiters() {
         return waiters;
-    }
-
-    QueueObserver observer() {
-        return observer;
     }
 
     /** Reads something under the lock, without counting as a use. */
@@ -293,8 +300,8 @@ public final class ProgressQueue implements CompletionQueue {
         }
     }
 
-    boolean belongsTo(FabricCore owner) {
-        return fabric.equals(owner);
+    boolean belongsTo(Members owner) {
+        return registry.equals(owner);
     }
 
     /** Waits until the members of a closed queue have left. */
@@ -410,7 +417,7 @@ public final class ProgressQueue implements CompletionQueue {
     private void releaseIfDone() {
         if (closed && members.isEmpty()) {
             devices.close();
-            fabric.forget(this);
+            onReleased.accept(this);
         }
     }
 }

@@ -5,7 +5,6 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
 import weft.device.Device;
-import weft.device.Setting;
 import weft.fabric.DatagramEndpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
@@ -17,16 +16,11 @@ public interface Protocol {
     /** {@code STREAM} if its links are {@link StreamLink}s, {@code MESSAGE} if they are {@link MessageLink}s. */
     EndpointKind nativeKind();
 
-    /** The longest that a wait may spin. */
-    default Setting<Integer> pollingTime() {
-        return CoreSettings.POLLING_TIME;
-    }
-
     /** Makes the link of an outgoing connection on the session's device, to be {@linkplain Link#start started}. */
     Link connect(Session session, InetSocketAddress remote, byte[] privateData);
 
-    /** Starts to listen, and to {@linkplain RequestQueue#offer offer} what arrives. */
-    Binding listen(InetSocketAddress local, RequestQueue requests) throws IOException;
+    /** Starts to listen, and to {@linkplain RequestSink#offer offer} what arrives. */
+    Binding listen(InetSocketAddress local, RequestSink requests) throws IOException;
 
     /** Opens a datagram endpoint on the first of these devices that has the address. */
     default DatagramEndpoint bind(

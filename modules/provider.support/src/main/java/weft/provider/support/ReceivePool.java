@@ -38,7 +38,7 @@ public final class ReceivePool implements SharedReceives {
     private static final int SHORTEST_STAND_IN = 1 << 20;
     private static final int STAND_IN_ID = Integer.MAX_VALUE;
 
-    private final FabricCore fabric;
+    private final ProtocolContext fabric;
     private final ProgressQueue queue;
     private final int depth;
     private final int devices;
@@ -54,15 +54,15 @@ public final class ReceivePool implements SharedReceives {
     private boolean closing;
     private boolean closed;
 
-    private ReceivePool(FabricCore fabric, ProgressQueue queue, int depth) {
+    private ReceivePool(ProtocolContext fabric, ProgressQueue queue, int depth) {
         this.fabric = fabric;
         this.queue = queue;
         this.depth = depth;
-        this.devices = fabric.devices().size();
+        this.devices = fabric.addresses().devices().all().size();
     }
 
     /** See {@link Protocol#createSharedReceives}. */
-    public static SharedReceives create(FabricCore fabric, ProgressQueue queue, int depth) throws FabricException {
+    public static SharedReceives create(ProtocolContext fabric, ProgressQueue queue, int depth) throws FabricException {
         if (depth < 1 || depth > 1 << 20) {
             throw new IllegalArgumentException("a pool holds 1 to " + (1 << 20) + " receives, not " + depth);
         }
@@ -85,7 +85,7 @@ public final class ReceivePool implements SharedReceives {
 
     @Override
     public boolean receive(MemorySegment target, long offset, int length, long context) {
-        BufferChecks.target(fabric, target, offset, length);
+        BufferChecks.target(fabric.host(), target, offset, length);
         queue.enter();
         try {
             if (pending() == depth || !queue.reserve(pending())) {

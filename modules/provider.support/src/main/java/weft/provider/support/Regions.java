@@ -1,6 +1,7 @@
 package weft.provider.support;
 
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -11,10 +12,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
 import weft.device.Adapter;
+import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.ProtectionDomain;
+import weft.fabric.FabricException;
 import weft.fabric.Region;
 
 /** A fabric's registered memory, and its one protection domain on each adapter. Thread-safe. */
@@ -22,7 +26,9 @@ public final class Regions {
     private static final long FIRST_RETRY_NANOS = 1_000_000;
     private static final long SLOWEST_RETRY_NANOS = 1_000_000_000;
 
-    private final FabricCore fabric;
+    private final Host host;
+    private final Members members;
+    private final Device best;
     private final Map<Adapter, ProtectionDomain> domains = new LinkedHashMap<>();
     private volatile Allocated[] byAddress = {};
     private boolean closed;
@@ -59,8 +65,10 @@ public final class Regions {
         }
     }
 
-    Regions(FabricCore fabric) {
-        this.fabric = fabric;
+    Regions(Host host, Members members, Device best) {
+        this.host = host;
+        this.members = members;
+        this.best = best;
     }
 
     /** The domain for the fabric's queue pairs and memory on an adapter. */
@@ -130,7 +138,20 @@ public final class Regions {
         return part.isNative() && start >= 0 && start <= memory.byteSize() - part.byteSize();
     }
 
-    synchronized Region allocate(Adapter adapter, long size, Set<Access> access) throws DeviceException {
+    /** Allocates a region on the fabric's best device. Other devices register it when they first need it. */
+    Region allocate(long size, Set<Access> access) throws FabricException {
+        if (size < 1) {
+            throw new IllegalArgumentException("a region needs at least one byte, not " + size);
+        }
+        members.requireOpen();
+        try {
+            return allocate(best.adapter(new InetSocketAddress(0).getAddress()), size, access);
+        } catch (DeviceException e) {
+            throw Failures.cannot("allocate " + size + " bytes", e);
+        }
+    }
+
+    private synchronized Region allocate(Adapter adapter, long size, Set<Access> access) throws DeviceException {
         Allocated region =
                 new Allocated(new Registration(adapter, domain(adapter).allocate(size, access)), size, access);
         List<Allocated> all = new ArrayList<>(Arrays.asList(byAddress));
@@ -179,10 +200,10 @@ public final class Regions {
 
     /** Asking each member here keeps reference counts, and their atomic instructions, off the data path. */
     private void freeWhenUnused(Allocated region, long retryNanos) {
-        for (Member member : fabric.members()) {
+        for (Member member : members.all()) {
             if (member.uses(region.segment)) {
                 long next = Math.min(retryNanos * 2, SLOWEST_RETRY_NANOS);
-                fabric.host().schedule(retryNanos, () -> freeWhenUnused(region, next));
+                host.schedule(retryNanos, () -> freeWhenUnused(region, next));
                 return;
             }
         }

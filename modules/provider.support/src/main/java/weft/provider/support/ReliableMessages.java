@@ -51,7 +51,7 @@ public final class ReliableMessages implements WorkHandler {
     public ReliableMessages(Session session, Adapter adapter) throws IOException {
         this.session = session;
         this.adapter = adapter;
-        Regions regions = session.fabric().regions();
+        Regions regions = session.regions();
         Limits limits = adapter.limits();
         PairMemory receiveMemory = new PairMemory(regions, adapter);
         PairMemory sendMemory = new PairMemory(regions, adapter);
@@ -143,7 +143,7 @@ public final class ReliableMessages implements WorkHandler {
 
     /** See {@link MessageLink#expose}. */
     public RemoteRegion expose(Region region) throws DeviceException {
-        MemoryRegion registered = session.fabric().regions().on(adapter, region);
+        MemoryRegion registered = session.regions().on(adapter, region);
         return new RemoteRegion(registered.address(), region.segment().byteSize(), registered.remoteKey());
     }
 

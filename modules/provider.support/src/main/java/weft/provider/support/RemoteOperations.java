@@ -12,12 +12,14 @@ import weft.fabric.RemoteRegion;
 /** Queues a {@code MESSAGE} endpoint's operations on its peer's memory. */
 final class RemoteOperations implements RemoteAccess {
     private final MessageEndpoint endpoint;
+    private final Regions regions;
     private final boolean writes;
     private final boolean reads;
     private final boolean atomics;
 
-    RemoteOperations(MessageEndpoint endpoint) {
-        Set<Capability> capabilities = endpoint.fabric.capabilities();
+    RemoteOperations(MessageEndpoint endpoint, Regions regions) {
+        this.regions = regions;
+        Set<Capability> capabilities = endpoint.provider.capabilities();
         this.endpoint = endpoint;
         this.writes = capabilities.contains(Capability.REMOTE_WRITE);
         this.reads = capabilities.contains(Capability.REMOTE_READ);
@@ -29,8 +31,8 @@ final class RemoteOperations implements RemoteAccess {
     public RemoteRegion expose(Region region) throws FabricException {
         endpoint.queue.enter();
         try {
-            endpoint.requireUp();
-            if (endpoint.fabric.regions().access(region).isEmpty()) {
+            endpoint.lifecycle.requireUp();
+            if (regions.access(region).isEmpty()) {
                 throw new IllegalArgumentException("cannot expose a region that gives peers no rights; allocate it with"
                         + " Access.REMOTE_READ, REMOTE_WRITE or REMOTE_ATOMIC");
             }
@@ -121,7 +123,7 @@ final class RemoteOperations implements RemoteAccess {
             operation.remoteKey = region.key();
             operation.operand = operand;
             operation.expected = expected;
-            queue.schedule(endpoint);
+            queue.schedule(endpoint.lifecycle);
             return true;
         } finally {
             queue.exit();
@@ -130,7 +132,7 @@ final class RemoteOperations implements RemoteAccess {
 
     private void require(boolean offered, String what) {
         if (!offered) {
-            throw new UnsupportedOperationException(endpoint.fabric.provider() + " has no " + what);
+            throw new UnsupportedOperationException(endpoint.provider.name() + " has no " + what);
         }
     }
 }

@@ -18,22 +18,24 @@ final class Request implements ConnectionRequest, Member {
         BY_FABRIC
     }
 
-    private final FabricCore fabric;
+    private final EndpointFactory endpoints;
+    private final ProtocolContext context;
     private final long id;
     private final EndpointOptions options;
     private final Incoming incoming;
     private final AtomicReference<Answer> answer = new AtomicReference<>(Answer.NONE);
 
-    Request(FabricCore fabric, EndpointOptions options, Incoming incoming) {
-        this.fabric = fabric;
-        this.id = fabric.nextId();
+    Request(EndpointFactory endpoints, EndpointOptions options, Incoming incoming) {
+        this.endpoints = endpoints;
+        this.context = endpoints.context();
+        this.id = context.members().nextId();
         this.options = options;
         this.incoming = incoming;
     }
 
     @Override
     public Address remoteAddress() {
-        return fabric.address(incoming.device(), incoming.remoteAddress());
+        return context.addresses().address(incoming.device(), incoming.remoteAddress());
     }
 
     @Override
@@ -43,26 +45,26 @@ final class Request implements ConnectionRequest, Member {
 
     @Override
     public Endpoint accept(CompletionQueue queue, byte[] privateData) {
-        BufferChecks.atMost(privateData.length, fabric.limits().privateData(), "private data");
-        BaseEndpoint endpoint = BaseEndpoint.create(fabric, fabric.own(queue), options, remoteAddress());
+        BufferChecks.atMost(privateData.length, context.provider().limits().privateData(), "private data");
+        BaseEndpoint endpoint = endpoints.create(queue, options, remoteAddress());
         Answer earlier = answer.getAndSet(Answer.BY_PROGRAM);
         if (earlier == Answer.BY_PROGRAM) {
             throw new IllegalStateException("the request from " + remoteAddress() + " has been answered already");
         }
-        fabric.leave(this);
+        context.members().leave(this);
         // Only a closing fabric answers a request that the program holds, and then the endpoint cannot attach.
         if (!endpoint.accept(incoming, privateData.clone()) && earlier == Answer.NONE) {
             incoming.refuse();
         }
-        return endpoint;
+        return endpoint.endpoint();
     }
 
     @Override
     public void reject(byte[] privateData) {
-        BufferChecks.atMost(privateData.length, fabric.limits().privateData(), "private data");
+        BufferChecks.atMost(privateData.length, context.provider().limits().privateData(), "private data");
         if (answer.compareAndSet(Answer.NONE, Answer.BY_PROGRAM)) {
-            fabric.leave(this);
-            fabric.counts().increment("requests_rejected");
+            context.members().leave(this);
+            context.counters().increment("requests_rejected");
             incoming.reject(privateData.clone());
         }
     }
@@ -82,7 +84,7 @@ final class Request implements ConnectionRequest, Member {
     @Override
     public void close() {
         if (answer.compareAndSet(Answer.NONE, Answer.BY_FABRIC)) {
-            fabric.leave(this);
+            context.members().leave(this);
             incoming.refuse();
         }
     }

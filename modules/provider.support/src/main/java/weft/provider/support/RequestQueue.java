@@ -1,7 +1,6 @@
 package weft.provider.support;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,7 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import weft.device.Device;
-import weft.device.DeviceException;
+import weft.device.Host;
 import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.ConnectionInfo;
@@ -23,8 +22,10 @@ import weft.fabric.Listener;
 import weft.fabric.Reason;
 
 /** A {@link Listener}: the requests that a protocol has offered and the program has not yet taken. Thread-safe. */
-public final class RequestQueue implements Listener, Member {
-    private final FabricCore fabric;
+final class RequestQueue implements Listener, RequestSink, Member {
+    private final EndpointFactory endpoints;
+    private final Host host;
+    private final Members members;
     private final long id;
     private final OpenDevices candidates;
     private final EndpointOptions options;
@@ -35,21 +36,23 @@ public final class RequestQueue implements Listener, Member {
     private @Nullable Runnable onRequest;
     private boolean closed;
 
-    private RequestQueue(FabricCore fabric, OpenDevices candidates, EndpointOptions options) {
-        this.fabric = fabric;
-        this.id = fabric.nextId();
+    private RequestQueue(EndpointFactory endpoints, OpenDevices candidates, EndpointOptions options) {
+        this.endpoints = endpoints;
+        this.host = endpoints.context().host();
+        this.members = endpoints.context().members();
+        this.id = members.nextId();
         this.candidates = candidates;
         this.options = options;
-        this.settings = fabric.settings(options);
+        this.settings = endpoints.context().settings(options);
     }
 
-    static Listener listen(FabricCore fabric, Address local, OpenDevices candidates, EndpointOptions options)
+    static Listener listen(EndpointFactory endpoints, Address local, OpenDevices candidates, EndpointOptions options)
             throws FabricException {
-        InetSocketAddress socket = fabric.lookUp(local);
-        RequestQueue requests = new RequestQueue(fabric, candidates, options);
+        InetSocketAddress socket = endpoints.context().addresses().lookUp(local);
+        RequestQueue requests = new RequestQueue(endpoints, candidates, options);
         try {
-            requests.binding = fabric.protocol().listen(socket, requests);
-            fabric.join(requests);
+            requests.binding = endpoints.protocol().listen(socket, requests);
+            requests.members.join(requests);
             return requests;
         } catch (IOException e) {
             requests.close();
@@ -57,62 +60,42 @@ public final class RequestQueue implements Listener, Member {
         }
     }
 
-    /** The devices to serve on, best first. */
+    @Override
     public List<Device> candidates() {
         return candidates.all();
     }
 
-    /** Those of the {@link #candidates} that have an adapter at an address. If none has, it throws the first's cause. */
-    public List<Device> candidatesAt(InetAddress local) throws DeviceException {
-        List<Device> serving = new ArrayList<>();
-        DeviceException first = null;
-        for (Device device : candidates()) {
-            try {
-                device.adapter(local);
-                serving.add(device);
-            } catch (DeviceException e) {
-                first = first == null ? e : first;
-            }
-        }
-        if (serving.isEmpty()) {
-            throw Objects.requireNonNull(first);
-        }
-        return List.copyOf(serving);
-    }
-
-    /** The options of the endpoints to come. The protocol turns away requests for another kind. */
+    @Override
     public EndpointOptions options() {
         return options;
     }
 
-    /** The fabric's settings below those options'. */
+    @Override
     public Settings settings() {
         return settings;
     }
 
-    /**
-     * Queues a request for the program, or {@linkplain Incoming#refuse refuses} it.
-     *
-     * @return what withdraws it when the peer gives up. It then leaves the queue and the listing; if the program holds
-     *     it already, it may still answer
-     */
+    @Override
     public Runnable offer(Incoming incoming) {
-        Request request = new Request(fabric, options, incoming);
+        Request request = new Request(endpoints, options, incoming);
         if (!enqueue(request)) {
-            fabric.counts().increment("requests_refused");
+            endpoints.context().counters().increment("requests_refused");
             request.close();
         }
         return () -> {
             synchronized (this) {
                 queued.remove(request);
             }
-            fabric.leave(request);
+            members.leave(request);
         };
     }
 
     @Override
     public Address address() {
-        return fabric.address(candidates.named() ? candidates.all().getFirst() : null, bound().address());
+        return endpoints
+                .context()
+                .addresses()
+                .address(candidates.named() ? candidates.all().getFirst() : null, bound().address());
     }
 
     @Override
@@ -127,7 +110,7 @@ public final class RequestQueue implements Listener, Member {
 
     @Override
     public @Nullable ConnectionRequest await(Duration timeout) throws FabricException {
-        long start = fabric.host().nanoTime();
+        long start = host.nanoTime();
         long nanos = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
         synchronized (this) {
             waiting.add(Thread.currentThread());
@@ -135,14 +118,14 @@ public final class RequestQueue implements Listener, Member {
         try {
             while (true) {
                 ConnectionRequest request = pollOpen();
-                long left = nanos - (fabric.host().nanoTime() - start);
+                long left = nanos - (host.nanoTime() - start);
                 if (request != null || left <= 0) {
                     return request;
                 }
                 if (Thread.currentThread().isInterrupted()) {
                     throw new FabricException(Reason.INTERRUPTED, "the thread was interrupted while it waited");
                 }
-                fabric.host().park(left);
+                host.park(left);
             }
         } finally {
             synchronized (this) {
@@ -155,7 +138,7 @@ public final class RequestQueue implements Listener, Member {
     public synchronized void onRequest(Runnable action) {
         onRequest = action;
         for (int i = 0; i < queued.size(); i++) {
-            fabric.host().execute(action);
+            host.execute(action);
         }
     }
 
@@ -176,14 +159,14 @@ public final class RequestQueue implements Listener, Member {
             closed = true;
             unanswered = List.copyOf(queued);
             queued.clear();
-            waiting.forEach(fabric.host()::unpark);
+            waiting.forEach(host::unpark);
         }
         unanswered.forEach(Request::close);
         Binding bound = binding;
         if (bound != null) {
             bound.release().run();
         }
-        fabric.leave(this);
+        members.leave(this);
     }
 
     private synchronized boolean enqueue(Request request) {
@@ -191,14 +174,14 @@ public final class RequestQueue implements Listener, Member {
             return false;
         }
         try {
-            fabric.join(request);
+            members.join(request);
         } catch (FabricException _) {
             return false;
         }
         queued.add(request);
-        waiting.forEach(fabric.host()::unpark);
+        waiting.forEach(host::unpark);
         if (onRequest != null) {
-            fabric.host().execute(onRequest);
+            host.execute(onRequest);
         }
         return true;
     }

@@ -10,11 +10,13 @@ import weft.fabric.FabricException;
 /** A stream endpoint's {@link ByteStream}. A call polls the devices only when it would otherwise come up short. */
 final class SocketCalls implements ByteStream, Awaitable {
     private final StreamEndpoint endpoint;
+    private final BaseEndpoint lifecycle;
     private final ProgressQueue queue;
     private long written;
 
     SocketCalls(StreamEndpoint endpoint) {
         this.endpoint = endpoint;
+        this.lifecycle = endpoint.lifecycle;
         this.queue = endpoint.queue;
     }
 
@@ -86,14 +88,14 @@ final class SocketCalls implements ByteStream, Awaitable {
     }
 
     void requireOutput() throws FabricException {
-        if (endpoint.isClosed()) {
-            throw endpoint.closedHere();
+        if (lifecycle.phase().isClosed()) {
+            throw lifecycle.closedHere();
         }
         if (endpoint.isOutputShut()) {
             throw endpoint.outputShutHere();
         }
-        if (endpoint.isOver()) {
-            throw Failures.rethrown(endpoint.whyNoMoreSends());
+        if (lifecycle.phase().isOver()) {
+            throw Failures.rethrown(lifecycle.whyNoMoreSends());
         }
     }
 
@@ -117,7 +119,7 @@ final class SocketCalls implements ByteStream, Awaitable {
         queue.enter();
         try {
             if (unread() < length) {
-                queue.waiting().forTraffic(this, READABLE, timeoutNanos);
+                queue.awaitTraffic(this, READABLE, timeoutNanos);
             }
             int count = endpoint.takesReads() ? endpoint.link().read(target, offset, length) : 0;
             return count > 0 ? count : nothingRead(length > 0);
@@ -179,8 +181,8 @@ final class SocketCalls implements ByteStream, Awaitable {
     }
 
     private int nothingRead(boolean hadRoom) throws FabricException {
-        if (endpoint.isClosed()) {
-            throw endpoint.closedHere();
+        if (lifecycle.phase().isClosed()) {
+            throw lifecycle.closedHere();
         }
         if (!hadRoom || !endpoint.receives.isEmpty()) {
             return 0;
@@ -222,7 +224,7 @@ final class SocketCalls implements ByteStream, Awaitable {
     }
 
     private int ready() {
-        if (endpoint.isOver() || endpoint.isClosed()) {
+        if (lifecycle.phase().isOver() || lifecycle.phase().isClosed()) {
             return READABLE | WRITABLE | HANG_UP | (endpoint.failure() != null ? ERROR : 0);
         }
         return (isReadable() ? READABLE : 0) | (isWritable() ? WRITABLE : 0);
@@ -240,17 +242,19 @@ final class SocketCalls implements ByteStream, Awaitable {
     @Override
     public boolean holds(int wanted) {
         if (wanted == READABLE) {
-            return isReadable() || endpoint.isOver() || endpoint.isClosed();
+            return isReadable()
+                    || lifecycle.phase().isOver()
+                    || lifecycle.phase().isClosed();
         }
         // Closing also ends a wait for an error that can no longer come.
-        return (ready() & wanted) != 0 || endpoint.isClosed();
+        return (ready() & wanted) != 0 || lifecycle.phase().isClosed();
     }
 
     @Override
     public int await(int wanted, long timeoutNanos) throws FabricException {
         queue.enter();
         try {
-            queue.waiting().forTraffic(this, wanted, timeoutNanos);
+            queue.awaitTraffic(this, wanted, timeoutNanos);
             return ready();
         } finally {
             queue.exit();

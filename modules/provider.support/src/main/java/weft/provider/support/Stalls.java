@@ -14,7 +14,9 @@ final class Stalls implements QueueObserver {
 
     private static final long SHORTEST_PERIOD_NANOS = 1_000_000;
 
-    private final FabricCore fabric;
+    private final Host host;
+    private final Members members;
+    private final Counters counters;
     private final Monitor monitor;
     private final long stallNanos;
     private final Runnable tick = this::tick;
@@ -22,8 +24,10 @@ final class Stalls implements QueueObserver {
     private Host.Timer timer = () -> {};
     private boolean ticking;
 
-    Stalls(FabricCore fabric, Monitor monitor) {
-        this.fabric = fabric;
+    Stalls(Host host, Members members, Counters counters, Monitor monitor) {
+        this.host = host;
+        this.members = members;
+        this.counters = counters;
         this.monitor = monitor;
         this.stallNanos = monitor.stallNanos() == 0 ? Long.MAX_VALUE : monitor.stallNanos();
     }
@@ -33,7 +37,7 @@ final class Stalls implements QueueObserver {
         if (!ticking) {
             ticking = true;
             long period = Math.clamp(stallNanos / 2, SHORTEST_PERIOD_NANOS, 500 * SHORTEST_PERIOD_NANOS);
-            timer = fabric.host().scheduleAgain(timer, period, tick);
+            timer = host.scheduleAgain(timer, period, tick);
         }
     }
 
@@ -50,10 +54,10 @@ final class Stalls implements QueueObserver {
             senders = Map.of();
             return;
         }
-        long now = fabric.host().nanoTime();
+        long now = host.nanoTime();
         Map<BaseEndpoint, Sender> next = new HashMap<>();
         boolean unsettled = false;
-        for (Member member : fabric.members()) {
+        for (Member member : members.all()) {
             if (member instanceof BaseEndpoint endpoint) {
                 Sender known = senders.get(endpoint);
                 Sender sender = known != null && known.isAsBefore() ? known.look(now) : new Sender(endpoint);
@@ -67,7 +71,7 @@ final class Stalls implements QueueObserver {
         }
     }
 
-    /** An endpoint since it last took anything. Busy and idle ones are told apart without their lock. */
+    /** The stall state of one endpoint, which is reset whenever the endpoint accepts data. */
     private final class Sender {
         private final BaseEndpoint endpoint;
         private final long taken;
@@ -86,7 +90,7 @@ final class Stalls implements QueueObserver {
         }
 
         Sender look(long now) {
-            long seen = clear ? BaseEndpoint.NOT_HELD_UP : endpoint.queue.inspect(endpoint::heldUpAt);
+            long seen = clear ? BaseEndpoint.NOT_HELD_UP : endpoint.heldUpAt();
             if (seen == BaseEndpoint.NOT_HELD_UP) {
                 clear = true;
             } else if (seen != progress) {
@@ -95,7 +99,7 @@ final class Stalls implements QueueObserver {
                 reported = 0;
             } else if ((now - since) / stallNanos > reported) {
                 if (reported == 0) {
-                    fabric.counts().increment(COUNTER);
+                    counters.increment(COUNTER);
                 }
                 reported = (now - since) / stallNanos;
                 monitor.onHeldUp(endpoint.id(), endpoint.remoteAddress(), now - since);

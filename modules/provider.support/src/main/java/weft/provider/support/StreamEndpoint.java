@@ -5,12 +5,9 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
-import weft.fabric.Address;
 import weft.fabric.ByteStream;
 import weft.fabric.Capability;
 import weft.fabric.CompletionKind;
-import weft.fabric.EndpointKind;
-import weft.fabric.EndpointOptions;
 import weft.fabric.FabricException;
 import weft.fabric.MappedWrites;
 import weft.fabric.Reason;
@@ -20,65 +17,68 @@ import weft.fabric.RemoteAccess;
 final class StreamEndpoint extends PostingEndpoint {
     private final SocketCalls calls = new SocketCalls(this);
     private @Nullable StreamLink link;
-    private boolean outputShut;
-    private boolean inputShut;
-    // What the link has yet to be told, which waits for the connection and for the pending sends.
-    private boolean shutInputDue;
-    private boolean shutOutputDue;
-    private boolean closeDue;
+    private final boolean nativeLink;
+    private Half input = Half.OPEN;
+    private Half output = Half.OPEN;
 
-    StreamEndpoint(FabricCore fabric, ProgressQueue queue, EndpointOptions options, Address remote) {
-        super(fabric, queue, options, remote);
+    /** The state of one direction. Telling the link of a shutdown waits for the connection and for the pending sends. */
+    private enum Half {
+        OPEN,
+        SHUTDOWN_DUE,
+        SHUT
+    }
+
+    StreamEndpoint(BaseEndpoint lifecycle, ProtocolContext context, boolean nativeLink) {
+        super(lifecycle, context);
+        this.nativeLink = nativeLink;
     }
 
     @Override
-    Link adopt(Session session, Function<Session, Link> factory) {
-        StreamLink stream = fabric.protocol().nativeKind() == EndpointKind.STREAM
-                ? (StreamLink) factory.apply(session)
-                : new ChunkedStream(session, factory);
+    public Link adopt(Session session, Function<Session, Link> factory) {
+        StreamLink stream = nativeLink ? (StreamLink) factory.apply(session) : new ChunkedStream(session, factory);
         link = stream;
         return stream;
     }
 
     @Override
-    void transfer() {
+    public void transfer() {
         StreamLink stream = link();
-        boolean wasOver = isOver();
-        if (wasOver || isClosed()) {
+        boolean wasOver = lifecycle.phase().isOver();
+        if (wasOver || lifecycle.phase().isClosed()) {
             windDown(stream);
         }
         while (!receives.isEmpty() && fill(stream, receives.head())) {}
-        if (isUp()) {
+        if (lifecycle.phase().isUp()) {
             if (!sends.isEmpty()) {
                 writePending(stream);
             }
-            if (shutInputDue || shutOutputDue || closeDue) {
+            if (input == Half.SHUTDOWN_DUE || output == Half.SHUTDOWN_DUE || lifecycle.phase() == Phase.DRAINING) {
                 passOnEnds(stream);
             }
         }
         stream.pump();
-        if (isOver() && !wasOver) {
+        if (lifecycle.phase().isOver() && !wasOver) {
             transfer(); // The link ended just now: what it still holds comes before the end.
         }
     }
 
     private void windDown(StreamLink stream) {
         stream.pump();
-        if (isClosed() && isUp()) {
+        if (lifecycle.phase().isClosed() && lifecycle.phase().isUp()) {
             if (!receives.isEmpty()) {
-                receives.finish(closedHere());
+                receives.finish(lifecycle.closedHere());
             }
             stream.skipAll(); // Or two closing sides could each wait for the other to read.
         }
     }
 
     private boolean fill(StreamLink stream, Operation receive) {
-        int count = isClosed() ? 0 : stream.read(receive.segment, receive.offset, receive.length);
+        int count = lifecycle.phase().isClosed() ? 0 : stream.read(receive.segment, receive.offset, receive.length);
         if (count > 0) {
             receives.complete(CompletionKind.RECEIVED, count, 0);
             return true;
         }
-        if (!isClosed() && inputEnded()) {
+        if (!lifecycle.phase().isClosed() && inputEnded()) {
             receives.complete(CompletionKind.END, 0, 0);
             return true;
         }
@@ -86,7 +86,7 @@ final class StreamEndpoint extends PostingEndpoint {
     }
 
     private void writePending(StreamLink stream) {
-        while (!sends.isEmpty() && isUp()) {
+        while (!sends.isEmpty() && lifecycle.phase().isUp()) {
             Operation send = sends.head();
             send.done += stream.write(send.segment, send.offset + send.done, send.length - send.done);
             if (send.done < send.length) {
@@ -97,29 +97,23 @@ final class StreamEndpoint extends PostingEndpoint {
     }
 
     private void passOnEnds(StreamLink stream) {
-        if (shutInputDue && isUp()) {
-            shutInputDue = false;
+        if (input == Half.SHUTDOWN_DUE && lifecycle.phase().isUp()) {
+            input = Half.SHUT;
             stream.shutdownInput();
         }
-        if (sends.isEmpty() && isUp()) {
-            if (closeDue) {
-                stream.close();
-            } else if (shutOutputDue) {
-                stream.shutdownOutput();
-            }
-            closeDue = false;
-            shutOutputDue = false;
+        if (!sends.isEmpty()) {
+            return;
         }
-    }
-
-    @Override
-    void beginClose() {
-        closeDue = true;
+        if (output == Half.SHUTDOWN_DUE && lifecycle.phase() == Phase.OPEN) {
+            output = Half.SHUT;
+            stream.shutdownOutput();
+        }
+        lifecycle.passOnClose();
     }
 
     @Override
     void checkSource(MemorySegment source, long offset, int length) {
-        BufferChecks.source(fabric, source, offset, length);
+        BufferChecks.source(host, source, offset, length);
     }
 
     @Override
@@ -135,65 +129,65 @@ final class StreamEndpoint extends PostingEndpoint {
             } catch (BadBufferException e) {
                 // The link may have taken a part, so the send cannot be tried again.
                 sends.add(Operation.Type.SEND, source, offset, length, context);
-                onUnchecked(e);
-                queue.schedule(this);
+                lifecycle.onUnchecked(e);
+                queue.schedule(lifecycle);
                 return;
             }
         }
         sends.add(Operation.Type.SEND, source, offset, length, context).done = done;
-        queue.schedule(this);
+        queue.schedule(lifecycle);
     }
 
     @Override
     void checkTarget(MemorySegment target, long offset, int length) {
-        BufferChecks.target(fabric, target, offset, length);
+        BufferChecks.target(host, target, offset, length);
         if (length == 0) {
             throw new IllegalArgumentException("a receive on a stream needs room for a byte");
         }
     }
 
     @Override
-    long taken() {
-        return super.taken() + calls.written();
+    public long accepted() {
+        return super.accepted() + calls.written();
     }
 
     @Override
-    boolean isHeldUp() {
+    public boolean isHeldUp() {
         return super.isHeldUp() || (takesSendsNow() && !link().writable());
     }
 
     /** Whether the link may be read from. */
     boolean takesReads() {
-        return link != null && receives.isEmpty() && !isClosed();
+        return link != null && receives.isEmpty() && !lifecycle.phase().isClosed();
     }
 
     @Override
-    boolean leavesInputUnread() {
+    public boolean leavesInputUnread() {
         return takesReads();
     }
 
     /** Whether a reader that finds nothing has reached the end. */
     boolean inputEnded() {
-        return inputShut || (link != null && link.inputEnded());
+        return input != Half.OPEN || (link != null && link.inputEnded());
     }
 
     boolean isOutputShut() {
-        return outputShut;
+        return output != Half.OPEN;
     }
 
     void shutOutput() {
-        if (!outputShut && !isClosed()) {
-            outputShut = true;
-            shutOutputDue = true;
+        if (output == Half.OPEN && !lifecycle.phase().isClosed()) {
+            output = Half.SHUTDOWN_DUE;
             sends.seal(outputShutHere());
-            queue.schedule(this);
+            queue.schedule(lifecycle);
         }
     }
 
     void shutInput() {
-        shutInputDue |= !inputShut;
-        inputShut = true;
-        queue.schedule(this);
+        if (input == Half.OPEN) {
+            input = Half.SHUTDOWN_DUE;
+        }
+        queue.schedule(lifecycle);
     }
 
     /** Fails the connection for a stream call whose file was truncated. Other bad buffers are misuse, which is thrown. */
@@ -201,8 +195,8 @@ final class StreamEndpoint extends PostingEndpoint {
         if (bad.getCause() instanceof RuntimeException misuse) {
             throw misuse;
         }
-        onUnchecked(bad);
-        queue.schedule(this);
+        lifecycle.onUnchecked(bad);
+        queue.schedule(lifecycle);
         return Failures.badBuffer(bad);
     }
 
@@ -222,8 +216,8 @@ final class StreamEndpoint extends PostingEndpoint {
 
     @Override
     public MappedWrites mappedWrites() {
-        if (!fabric.capabilities().contains(Capability.MAPPED_WRITES)) {
-            throw new UnsupportedOperationException(fabric.provider() + " has no mapped writes");
+        if (!provider.capabilities().contains(Capability.MAPPED_WRITES)) {
+            throw new UnsupportedOperationException(provider.name() + " has no mapped writes");
         }
         return new MappedCalls(this, calls);
     }

@@ -23,14 +23,23 @@ final class Waiting {
     private final WorkQueues devices;
     private final Waiters waiters;
     private final Host host;
+    private final QueueObserver observer;
     private final SpinBudget budget;
 
-    Waiting(ProgressQueue queue, Guard guard, WorkQueues devices, Waiters waiters, Host host, long spinNanos) {
+    Waiting(
+            ProgressQueue queue,
+            Guard guard,
+            WorkQueues devices,
+            Waiters waiters,
+            Host host,
+            QueueObserver observer,
+            long spinNanos) {
         this.queue = queue;
         this.guard = guard;
         this.devices = devices;
         this.waiters = waiters;
         this.host = host;
+        this.observer = observer;
         this.budget = new SpinBudget(host.realTime() ? spinNanos : 0, CORES);
     }
 
@@ -177,7 +186,7 @@ final class Waiting {
             queue.exit(); // Arms the devices and looks once more; if that ends the wait, the park returns at once.
             long asleep = host.nanoTime();
             host.park(left);
-            queue.observer().onSlept(host.nanoTime() - asleep);
+            observer.onSlept(host.nanoTime() - asleep);
         } finally {
             queue.enter();
             waiters.leave(waiter);

@@ -107,8 +107,8 @@ class SharedQueueTest {
     void aQueueThatStaysLockedDelaysNoOtherQueuesTimer() throws InterruptedException {
         CountDownLatch late = new CountDownLatch(1);
         try (Host host = Host.system()) {
-            var busy = new ProgressQueue(null, host, new Sweeper(host), QueueObserver.NONE, 1, 0);
-            var other = new ProgressQueue(null, host, new Sweeper(host), QueueObserver.NONE, 1, 0);
+            var busy = new ProgressQueue(host, new Members(), new Sweeper(host), QueueObserver.NONE, 1, 0, _ -> {});
+            var other = new ProgressQueue(host, new Members(), new Sweeper(host), QueueObserver.NONE, 1, 0, _ -> {});
             busy.enter();
             try {
                 busy.after(0, late::countDown);
@@ -168,7 +168,7 @@ class SharedQueueTest {
             case "prepareNap" -> nap;
             default -> null;
         });
-        queue = new ProgressQueue(null, host, new Sweeper(host), QueueObserver.NONE, 1, 10_000);
+        queue = new ProgressQueue(host, new Members(), new Sweeper(host), QueueObserver.NONE, 1, 10_000, _ -> {});
         queue.workQueue(fake(Adapter.class, (_, _, arguments) -> {
             guard = (Guard) arguments[0];
             return played;

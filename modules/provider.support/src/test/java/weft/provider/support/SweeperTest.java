@@ -42,7 +42,7 @@ class SweeperTest {
             onPoll.run();
             return 0;
         });
-        ProgressQueue queue = new ProgressQueue(null, host, sweeper, QueueObserver.NONE, 1, 0);
+        ProgressQueue queue = new ProgressQueue(host, new Members(), sweeper, QueueObserver.NONE, 1, 0, _ -> {});
         queue.enter();
         queue.workQueue(fake(Adapter.class, (_, _) -> device));
         queue.exit();

@@ -174,7 +174,8 @@ class WaitingTest {
             wakeUp = (Runnable) arguments[1];
             return new ScriptedQueue();
         });
-        queue = new ProgressQueue(null, host, new Sweeper(host), QueueObserver.NONE, 4, micros * 1000L);
+        queue = new ProgressQueue(
+                host, new Members(), new Sweeper(host), QueueObserver.NONE, 4, micros * 1000L, _ -> {});
         queue.workQueue(adapter);
     }
 
