@@ -20,6 +20,7 @@
   <modules>
     <module>style</module>
     <module>modules/bom</module>
+    <module>modules/base</module>
     <!-- Interfaces -->
     <module>modules/fabric.spi</module>
     <module>modules/device.spi</module>
@@ -46,7 +47,7 @@
     <module>modules/bench</module>
     <!-- The examples -->
     <module>examples</module>
-    <module>modules/api</module>
+    <module>testing/api</module>
   </modules>
 
   <properties>
@@ -77,6 +78,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>weft-agent</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-base</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -546,7 +552,7 @@
     <profile>
       <id>verbs</id>
       <modules>
-        <module>checks</module>
+        <module>testing/checks</module>
       </modules>
     </profile>
 
@@ -554,7 +560,7 @@
     <profile>
       <id>stress</id>
       <modules>
-        <module>modules/stress</module>
+        <module>testing/stress</module>
       </modules>
     </profile>
 
@@ -562,15 +568,15 @@
     <profile>
       <id>dropin</id>
       <modules>
-        <module>modules/dropin</module>
+        <module>testing/dropin</module>
       </modules>
     </profile>
 
-    <!-- Adds the fuzz targets, which modules/fuzz/run builds and runs. -->
+    <!-- Adds the fuzz targets, which testing/fuzz/run builds and runs. -->
     <profile>
       <id>fuzz</id>
       <modules>
-        <module>modules/fuzz</module>
+        <module>testing/fuzz</module>
       </modules>
     </profile>
   </profiles>

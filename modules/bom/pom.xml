@@ -27,6 +27,11 @@
       </dependency>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-base</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-cli</artifactId>
         <version>${project.version}</version>
       </dependency>

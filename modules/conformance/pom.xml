@@ -13,7 +13,7 @@
   <name>Weft conformance suites</name>
 
   <properties>
-    <!-- Named, so that one that is broken or missing fails the build. checks/run covers verbs. -->
+    <!-- Named, so that one that is broken or missing fails the build. testing/checks/run covers verbs. -->
     <weft.conformance.device>shm,tcp,sim</weft.conformance.device>
     <weft.conformance.provider>rsocket,scm,o2ib,mpxy</weft.conformance.provider>
     <!-- At the usual thresholds, a third of the suites' time goes to optimising set-up code. The data paths still get there. -->

@@ -11,4 +11,11 @@
 
   <artifactId>weft-device-spi</artifactId>
   <name>Weft device SPI</name>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-base</artifactId>
+    </dependency>
+  </dependencies>
 </project>

@@ -11,4 +11,11 @@
 
   <artifactId>weft-linux</artifactId>
   <name>Weft Linux system calls</name>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-base</artifactId>
+    </dependency>
+  </dependencies>
 </project>

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.device.shm {
     requires static org.jspecify;
+    requires weft.base;
     requires weft.device.spi;
     requires weft.linux;
 

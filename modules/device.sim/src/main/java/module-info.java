@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.device.sim {
     requires static org.jspecify;
+    requires weft.base;
     requires transitive weft.device.spi;
 
     exports weft.device.sim;

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.device.spi {
     requires static org.jspecify;
+    requires weft.base;
     requires jdk.net;
 
     exports weft.device;

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.device.tcp {
     requires static org.jspecify;
+    requires weft.base;
     requires jdk.net;
     requires weft.device.spi;
 

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.linux {
     requires static org.jspecify;
+    requires weft.base;
 
     exports weft.linux to
             weft.cli,

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.provider.mpxy {
     requires static org.jspecify;
+    requires weft.base;
     requires weft.fabric.stat;
     requires weft.linux;
     requires weft.provider.support;

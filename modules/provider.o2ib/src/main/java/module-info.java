@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.provider.o2ib {
     requires static org.jspecify;
+    requires weft.base;
     requires transitive weft.fabric.spi;
     requires weft.provider.support;
 

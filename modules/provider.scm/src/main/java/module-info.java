@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module weft.provider.scm {
     requires static org.jspecify;
+    requires weft.base;
     requires weft.provider.support;
 
     provides weft.fabric.spi.FabricProvider with

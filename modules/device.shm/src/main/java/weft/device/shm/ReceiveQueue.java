@@ -1,6 +1,7 @@
 package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
+import weft.base.collections.Fifo;
 import weft.device.MemoryRegion;
 
 /** Posted receives, which the peer never sees. Not thread-safe. */

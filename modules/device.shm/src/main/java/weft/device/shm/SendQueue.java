@@ -1,5 +1,6 @@
 package weft.device.shm;
 
+import weft.base.collections.Fifo;
 import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.Status;

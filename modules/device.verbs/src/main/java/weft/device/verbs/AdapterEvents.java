@@ -13,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import weft.base.collections.IntMap;
 import weft.device.DeviceException;
 import weft.device.Host;
 import weft.device.Status;
@@ -32,7 +33,7 @@ final class AdapterEvents {
     private final Context context;
     private final VerbsDevice device;
     private final EpollThread thread;
-    private final NumberTable<CompletionRing> rings = new NumberTable<>();
+    private final IntMap<CompletionRing> rings = new IntMap<>();
     private final Map<Long, VerbsPair> pairs = new ConcurrentHashMap<>();
     private final Map<Integer, Host.Timer> outages = new ConcurrentHashMap<>();
     private final MemorySegment event = ibv_async_event.allocate(Arena.ofAuto());

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import weft.base.collections.IntMap;
 import weft.device.DeviceException;
 import weft.device.Status;
 import weft.device.verbs.generated.Rdma;
@@ -19,7 +20,7 @@ final class CompletionRing {
     private final VerbsWorkQueue queue;
     private final Context context;
     private final Completions completions = new Completions(BATCH);
-    private final NumberTable<VerbsPair> pairs = new NumberTable<>();
+    private final IntMap<VerbsPair> pairs = new IntMap<>();
     private final Set<VerbsSharedQueue> shared = new HashSet<>();
     private int reserved;
     private int reservedByClosed;

@@ -3,6 +3,7 @@ package weft.provider.support;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.Tasks;
 import weft.device.Host;
 import weft.device.Nap;
 
@@ -115,7 +116,7 @@ final class Waiters {
             host.unpark(waiter.thread);
         } else if (action != null) {
             retire(waiter);
-            Callbacks.run(action);
+            Tasks.runSafely(action);
         }
     }
 

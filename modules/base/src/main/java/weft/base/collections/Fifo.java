@@ -1,4 +1,4 @@
-package weft.device.shm;
+package weft.base.collections;
 
 import java.util.function.Supplier;
 
@@ -6,39 +6,39 @@ import java.util.function.Supplier;
  * A queue of reusable objects that grows to the most it has held. Adding and removing store no reference, which would
  * cost a fence under some collectors. Not thread-safe.
  */
-class Fifo<T> {
+public class Fifo<T> {
     private final Supplier<T> factory;
     private Object[] items;
     private int head;
     private int size;
 
-    Fifo(Supplier<T> factory) {
+    public Fifo(Supplier<T> factory) {
         this.factory = factory;
         items = new Object[] {factory.get()};
     }
 
-    final int size() {
+    public final int size() {
         return size;
     }
 
     @SuppressWarnings("unchecked") // All came from the factory.
-    final T get(int index) {
+    public final T get(int index) {
         return (T) items[(head + index) & (items.length - 1)];
     }
 
     /** The object that {@link #add} will append, for the caller to fill in. */
-    final T next() {
+    public final T next() {
         if (size == items.length) {
             grow();
         }
         return get(size);
     }
 
-    final void add() {
+    public final void add() {
         size++;
     }
 
-    final void removeFirst() {
+    public final void removeFirst() {
         head++;
         size--;
     }

@@ -26,7 +26,7 @@ public final class Fuzzer {
     /** Writes the seeds into the corpus. One that is refused would leave the fuzzer outside its target. */
     public static void fuzzerInitialize() throws Exception {
         if (TARGETS.isEmpty()) {
-            System.err.println("no target is named " + NAME + "; modules/fuzz/run lists them");
+            System.err.println("no target is named " + NAME + "; testing/fuzz/run lists them");
             System.exit(2);
         }
         Path corpus = Path.of(System.getProperty("weft.fuzz.corpus", "."));

@@ -1,4 +1,4 @@
-package weft.device.verbs;
+package weft.base.collections;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -7,11 +7,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds things by a number, without boxing: open addressing, at most half full.
+ * A map with {@code int} keys, which are never boxed. It uses open addressing, and is at most half full.
  *
  * @param <T> what is kept for a number
  */
-final class NumberTable<T> {
+public final class IntMap<T> {
     private static final int GOLDEN_RATIO = 0x9e3779b9;
 
     private record Entry<T>(int number, T value) {}
@@ -19,14 +19,13 @@ final class NumberTable<T> {
     private List<@Nullable Entry<T>> slots = emptySlots(2);
     private int size;
 
-    @Nullable
-    T get(int number) {
+    public @Nullable T get(int number) {
         Entry<T> entry = slots.get(find(number));
         return entry == null ? null : entry.value();
     }
 
     /** The number must be absent. */
-    void put(int number, T value) {
+    public void put(int number, T value) {
         if (++size * 2 > slots.size()) {
             List<@Nullable Entry<T>> old = slots;
             slots = emptySlots(old.size() * 2);
@@ -39,7 +38,7 @@ final class NumberTable<T> {
         slots.set(find(number), new Entry<>(number, value));
     }
 
-    void remove(int number) {
+    public void remove(int number) {
         int slot = find(number);
         if (slots.set(slot, null) == null) {
             return;
@@ -53,7 +52,7 @@ final class NumberTable<T> {
     }
 
     /** A copy. */
-    List<T> values() {
+    public List<T> values() {
         List<T> values = new ArrayList<>(size);
         for (Entry<T> entry : slots) {
             if (entry != null) {

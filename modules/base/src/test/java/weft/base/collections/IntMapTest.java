@@ -1,4 +1,4 @@
-package weft.device.verbs;
+package weft.base.collections;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,10 +10,10 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 
-class NumberTableTest {
+class IntMapTest {
     @Property(seed = "1")
     void agreesWithAMap(@ForAll @Size(max = 300) List<@IntRange(max = 40) Integer> numbers, @ForAll int stride) {
-        NumberTable<String> table = new NumberTable<>();
+        IntMap<String> table = new IntMap<>();
         Map<Integer, String> expected = new HashMap<>();
         for (int small : numbers) {
             int number = small * stride;

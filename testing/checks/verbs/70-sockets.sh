@@ -2,7 +2,7 @@
 # Seconds: 180
 
 prepare() {
-  javac -d "$WORK/classes" modules/dropin/src/main/java/weft/dropin/programs/{JdkHttp,Programs}.java
+  javac -d "$WORK/classes" testing/dropin/src/main/java/weft/dropin/programs/{JdkHttp,Programs}.java
 }
 
 http() {

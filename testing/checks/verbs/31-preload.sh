@@ -3,7 +3,7 @@
 # Needs: gcc libc6-dev librdmacm1
 
 prepare() {
-  cc -O -Wall -Werror -o "$WORK/half-close" checks/src/main/c/half-close.c
+  cc -O -Wall -Werror -o "$WORK/half-close" testing/checks/src/main/c/half-close.c
   head -c 1000003 /dev/urandom >"$WORK/question"
   head -c 700001 /dev/urandom >"$WORK/answer"
 }
