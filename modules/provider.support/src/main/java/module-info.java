@@ -14,4 +14,34 @@ module weft.provider.support {
             weft.provider.o2ib,
             weft.provider.rsocket,
             weft.provider.scm;
+    exports weft.provider.support.common to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
+    exports weft.provider.support.datagram to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
+    exports weft.provider.support.link to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
+    exports weft.provider.support.memory to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
+    exports weft.provider.support.progress to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
+    exports weft.provider.support.reliable to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
 }

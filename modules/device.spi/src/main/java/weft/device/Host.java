@@ -55,7 +55,7 @@ public interface Host extends AutoCloseable {
     /** Ends a thread's current or next {@link #park}. */
     void unpark(Thread thread);
 
-    /** Whether time passes by itself, so that spinning and {@linkplain Nap naps} can end. */
+    /** Whether time passes by itself, so that spinning and {@linkplain DeviceWait naps} can end. */
     boolean realTime();
 
     /** Finds a host name's or literal's address. May block, so not for the host's thread. */

@@ -31,7 +31,7 @@ public interface WorkQueue extends AutoCloseable {
      *
      * @return null if there may be work already, or if the device cannot do this now; the caller then arms instead
      */
-    default @Nullable Nap prepareNap() {
+    default @Nullable DeviceWait prepareWait() {
         return null;
     }
 

@@ -61,7 +61,7 @@ public interface Fabric extends AutoCloseable {
      * while any of them moves, and ends when none has for the setting {@code close_timeout}, or with an interrupt.
      *
      * @throws java.io.UncheckedIOException after freeing everything, if accepted data may not have arrived: a connection
-     *     failed during this close, or an earlier {@link Endpoint#close} timed out and nobody waited for it. The cause
+     *     failed while it was closing, now or earlier, and no {@link Endpoint#closeAndWait} has said so. The cause
      *     is a {@link FabricException}
      */
     @Override

@@ -11,7 +11,7 @@ import weft.device.Settings;
 import weft.device.WorkQueue;
 import weft.fabric.EndpointKind;
 import weft.fabric.Reason;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /**
  * An endpoint as its {@link Pipe} sees it. Methods need the queue's lock, which a pipe's own methods and work handlers

@@ -3,8 +3,8 @@ package weft.provider;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import weft.device.BufferAccess;
-import weft.provider.support.Session;
-import weft.provider.support.StreamLink;
+import weft.provider.support.link.Session;
+import weft.provider.support.link.StreamLink;
 
 /** A {@link Pipe}, which is promised, as a {@link StreamLink}, which changes with the data path. */
 record PipeLink(Session session, Pipe pipe) implements StreamLink {

@@ -6,14 +6,14 @@ import java.net.ProtocolException;
 import weft.device.ConnectionId;
 import weft.device.Device;
 import weft.fabric.EndpointKind;
-import weft.provider.support.Binding;
-import weft.provider.support.DeviceListeners;
-import weft.provider.support.Incoming;
-import weft.provider.support.Link;
-import weft.provider.support.Protocol;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.RequestSink;
-import weft.provider.support.Session;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.DeviceListeners;
+import weft.provider.support.link.InboundConnection;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.Protocol;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.RequestSink;
+import weft.provider.support.link.Session;
 
 /** A {@link StreamProvider} in the terms of Weft's own providers. */
 record PipeProtocol(StreamProvider provider, ProtocolContext fabric) implements Protocol {
@@ -28,7 +28,7 @@ record PipeProtocol(StreamProvider provider, ProtocolContext fabric) implements 
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
+    public BoundPort listen(InetSocketAddress local, RequestSink requests) throws IOException {
         EndpointKind kind = requests.options().kind();
         return DeviceListeners.listen(local, requests, (device, id) -> {
             try {
@@ -42,7 +42,7 @@ record PipeProtocol(StreamProvider provider, ProtocolContext fabric) implements 
 
     private record Request(
             StreamProvider provider, Device device, ConnectionId id, EndpointKind kind, byte[] privateData)
-            implements Incoming {
+            implements InboundConnection {
         @Override
         public InetSocketAddress remoteAddress() {
             return id.remoteAddress();

@@ -12,8 +12,8 @@ import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
-import weft.provider.support.CoreSettings;
 import weft.provider.support.FabricCore;
+import weft.provider.support.common.CoreSettings;
 
 /**
  * A provider whose protocol carries bytes between {@linkplain ConnectionId connection identifiers}. On a {@code

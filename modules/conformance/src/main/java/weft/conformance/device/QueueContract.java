@@ -11,8 +11,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Selection;
+import weft.device.DeviceWait;
 import weft.device.MemoryRegion;
-import weft.device.Nap;
 import weft.device.Post;
 
 /** Depths, signalling, handlers and wake-ups. */
@@ -183,25 +183,25 @@ public abstract class QueueContract {
         rig.client.pollWhenWoken();
         link.far().receive(1, rig.server.allocate(8), 0, 8);
         rig.settle();
-        Optional<Nap> nap = prepareNap(rig.server);
+        Optional<DeviceWait> nap = prepareNap(rig.server);
         assumeTrue(nap.isPresent(), "the device offers no naps");
         long patience = rig.stage.patienceNanos();
         long start = rig.server.host.nanoTime();
-        rig.server.guarded(Nap.class, nap.get()).cutShort();
-        nap.get().take(patience);
+        rig.server.guarded(DeviceWait.class, nap.get()).wakeUp();
+        nap.get().await(patience);
 
         nap = prepareNap(rig.server);
         link.near().send(2, rig.client.filled(8), 8);
-        nap.ifPresent(it -> it.take(patience));
+        nap.ifPresent(it -> it.await(patience));
         assertThat(rig.server.host.nanoTime() - start).as("nanoseconds asleep").isLessThan(patience);
         link.far().expectReceived(1, 8);
     }
 
-    private static Optional<Nap> prepareNap(Side side) {
-        Optional<Nap> nap = Optional.empty();
+    private static Optional<DeviceWait> prepareNap(Side side) {
+        Optional<DeviceWait> nap = Optional.empty();
         for (int tries = 0; tries < 3 && nap.isEmpty(); tries++) {
             while (side.poll() > 0) {}
-            nap = side.locked(() -> Optional.ofNullable(side.queue.prepareNap()));
+            nap = side.locked(() -> Optional.ofNullable(side.queue.prepareWait()));
         }
         return nap;
     }

@@ -250,4 +250,21 @@ public abstract class ClosingContract {
             link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST);
         }
     }
+
+    @OnEachFabric
+    void closingAFabricThrowsIfAPeerWasLostDuringAnEarlierClose(Rig rig) throws IOException {
+        Node node = rig.open(rig.stage.client(), Map.of());
+        Rig.Link link = rig.connect(node, rig.server(), rig.options);
+        link.near().flood(CHUNK);
+        for (int i = 0; i < 100; i++) {
+            link.near().send(CHUNK); // In case the flood stopped only because the machine is busy.
+        }
+        link.near().endpoint.close();
+        link.far().endpoint.abort();
+        link.near().awaitState(EndpointState.FAILED);
+
+        assertThatThrownBy(node.fabric::close)
+                .isInstanceOf(UncheckedIOException.class)
+                .hasMessageContaining("1 connection may not have arrived");
+    }
 }

@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
-import weft.device.Nap;
+import weft.device.DeviceWait;
 import weft.device.WorkQueue;
 
 /**
  * A work queue. It polls the sources that were busy lately and parks the others, so that idle ones cost nothing. It has
  * no descriptor, and other threads never take its lock: they {@linkplain #ring ring}.
  */
-final class Poller implements WorkQueue, Nap {
+final class Poller implements WorkQueue, DeviceWait {
     /** A source that is idle for between one and two of these is parked. */
     private static final long SWEEP_NANOS = 2_000_000;
 
@@ -107,7 +107,7 @@ final class Poller implements WorkQueue, Nap {
 
     /** Sleeps on the source that was busy last. The others reach us through the device's thread. */
     @Override
-    public @Nullable Nap prepareNap() {
+    public @Nullable DeviceWait prepareWait() {
         if (napping || activeCount == 0) {
             return null;
         }
@@ -133,7 +133,7 @@ final class Poller implements WorkQueue, Nap {
     }
 
     @Override
-    public void take(long nanos) {
+    public void await(long nanos) {
         if (napping) {
             Objects.requireNonNull(napChannel).nap(napValue, nanos);
             napping = false;
@@ -141,7 +141,7 @@ final class Poller implements WorkQueue, Nap {
     }
 
     @Override
-    public synchronized void cutShort() {
+    public synchronized void wakeUp() {
         if (napping) {
             Objects.requireNonNull(napChannel).interruptNap(napValue);
         }
@@ -150,7 +150,7 @@ final class Poller implements WorkQueue, Nap {
     @Override
     public void close() {
         armed = false;
-        cutShort();
+        wakeUp();
     }
 
     /** Whether the owner expects to be woken. */
@@ -161,7 +161,7 @@ final class Poller implements WorkQueue, Nap {
     /** Ends a nap that would not hear of a source's entries being consumed, since another thread posted them later. */
     void onWaiting(Channel channel) {
         if (napping && !(channel.equals(napChannel) && (napValue & Channel.WAITING) != 0)) {
-            cutShort();
+            wakeUp();
         }
     }
 
@@ -175,7 +175,7 @@ final class Poller implements WorkQueue, Nap {
             anyRung = true;
             wake = armed;
             armed = false;
-            cutShort();
+            wakeUp();
         }
         if (wake) {
             wakeUp.run();
@@ -208,7 +208,7 @@ final class Poller implements WorkQueue, Nap {
         if (source.index != Source.PARKED) {
             remove(source);
         }
-        cutShort(); // Nobody could wake a nap on a channel that is gone.
+        wakeUp(); // Nobody could wake a nap on a channel that is gone.
         source.release();
     }
 

@@ -19,8 +19,8 @@ import weft.device.Adapter;
 import weft.device.ConnectionId;
 import weft.device.ConnectionListener;
 import weft.device.Device;
+import weft.device.DeviceWait;
 import weft.device.Host;
-import weft.device.Nap;
 import weft.device.PathOptions;
 import weft.device.ProtectionDomain;
 import weft.device.Settings;
@@ -107,11 +107,11 @@ final class Node implements AutoCloseable {
             if (queue.poll() != 0) {
                 continue;
             }
-            Nap prepared = nap ? queue.prepareNap() : null;
+            DeviceWait prepared = nap ? queue.prepareWait() : null;
             if (prepared != null) {
                 long start = System.nanoTime();
                 long patience = TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
-                prepared.take(patience);
+                prepared.await(patience);
                 assertTrue(System.nanoTime() - start < patience, "a nap was not ended");
             } else if (queue.arm()) {
                 assertTrue(wakeUps.tryAcquire(PATIENCE_SECONDS, TimeUnit.SECONDS), "a wake-up was lost");

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
-import weft.device.Nap;
+import weft.device.DeviceWait;
 
 /** Both sides sleep whenever they can, so that any lost wake-up ends in a time-out. */
 class WakeUpTest extends TwoNodes {
@@ -55,8 +55,8 @@ class WakeUpTest extends TwoNodes {
     @Test
     void aNapDoesNotSleepThroughTheAnswerToAnotherThreadsPost() {
         far.receive(End.filled(8, 0));
-        Nap nap;
-        while ((nap = client.queue.prepareNap()) == null) {
+        DeviceWait nap;
+        while ((nap = client.queue.prepareWait()) == null) {
             client.queue.poll();
         }
         assertTrue(near.pair.send(0, End.filled(8, 1), 0, 8, End.ANY, 0, 0));
@@ -66,7 +66,7 @@ class WakeUpTest extends TwoNodes {
         Node.pollUntil(() -> far.received == 2, server);
         long start = System.nanoTime();
         long patience = TimeUnit.SECONDS.toNanos(Node.PATIENCE_SECONDS);
-        nap.take(patience);
+        nap.await(patience);
         assertTrue(System.nanoTime() - start < patience, "the nap was not ended");
     }
 

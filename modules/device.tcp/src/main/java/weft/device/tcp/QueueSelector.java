@@ -10,10 +10,10 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import weft.device.Nap;
+import weft.device.DeviceWait;
 
 /** A work queue's own selector, which finds the ready sockets in a crowd and lets the queue's owner nap. */
-final class QueueSelector implements Nap {
+final class QueueSelector implements DeviceWait {
 
     private final Selector selector;
     private final @Nullable Semaphore allowance;
@@ -72,13 +72,13 @@ final class QueueSelector implements Nap {
         }
     }
 
-    Nap prepare() {
+    DeviceWait prepare() {
         napping = true;
         return this;
     }
 
     @Override
-    public void take(long nanos) {
+    public void await(long nanos) {
         selecting.lock();
         try {
             if (napping && nanos > 0) {
@@ -93,7 +93,7 @@ final class QueueSelector implements Nap {
     }
 
     @Override
-    public void cutShort() {
+    public void wakeUp() {
         endNap();
     }
 

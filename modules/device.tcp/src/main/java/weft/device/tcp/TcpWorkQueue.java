@@ -7,7 +7,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
-import weft.device.Nap;
+import weft.device.DeviceWait;
 import weft.device.WorkQueue;
 
 /**
@@ -82,7 +82,7 @@ final class TcpWorkQueue implements WorkQueue {
     }
 
     @Override
-    public @Nullable Nap prepareNap() {
+    public @Nullable DeviceWait prepareWait() {
         if (!due.isEmpty() || (selector == null && !openSelector(true))) {
             return null;
         }

@@ -6,13 +6,13 @@ import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.Parting;
-import weft.provider.support.Incoming;
-import weft.provider.support.Link;
-import weft.provider.support.RequestSink;
-import weft.provider.support.Session;
+import weft.provider.support.link.InboundConnection;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.RequestSink;
+import weft.provider.support.link.Session;
 
 /** A connection request that waits for the program. */
-final class IncomingRequest implements Incoming, Proxy.Handler {
+final class IncomingRequest implements InboundConnection, Proxy.Handler {
     private final Proxy proxy;
     private final Device device;
     private final MixEvent request;

@@ -14,12 +14,12 @@ import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.Parting;
-import weft.provider.support.Binding;
-import weft.provider.support.Link;
-import weft.provider.support.Protocol;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.RequestSink;
-import weft.provider.support.Session;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.Protocol;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.RequestSink;
+import weft.provider.support.link.Session;
 
 /** Makes mpxy's links and listeners. */
 record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
@@ -37,14 +37,14 @@ record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
+    public BoundPort listen(InetSocketAddress local, RequestSink requests) throws IOException {
         List<Device> serving = requests.candidatesAt(local.getAddress());
         String names = serving.stream().map(Device::name).collect(Collectors.joining(","));
         // The fabric's own queue enforces the backlog, which does not count requests that the program holds.
         ByteBuffer request = Mix.request(MixOp.LISTEN, 0).putInt(28, Integer.MAX_VALUE);
         Mix.putText(Mix.putAddress(request, 8, local), 32, Mix.NAMES_BYTES, names);
         int port = proxy.listen(request, new Requests(requests, serving));
-        return new Binding(new InetSocketAddress(local.getAddress(), port), serving, () -> proxy.stopListening(port));
+        return new BoundPort(new InetSocketAddress(local.getAddress(), port), serving, () -> proxy.stopListening(port));
     }
 
     private final class Requests implements Proxy.Handler {

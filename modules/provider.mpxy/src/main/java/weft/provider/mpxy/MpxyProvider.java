@@ -27,7 +27,7 @@ import weft.provider.mpxy.config.MpxySettings;
 import weft.provider.mpxy.daemon.SimulatedDaemon;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.support.FabricCore;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /** RDMA for a process that has no device: a daemon does the work, as DAPL's {@code mpxyd} did for Xeon Phi cards. */
 public final class MpxyProvider implements FabricProvider {

@@ -16,10 +16,10 @@ import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.Parting;
-import weft.provider.support.MessageLink;
-import weft.provider.support.OversizedMessage;
-import weft.provider.support.ReliableMessages;
-import weft.provider.support.Session;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.link.MessageLink;
+import weft.provider.support.link.Session;
+import weft.provider.support.reliable.ReliableMessages;
 
 /** The client's side of a connection. The daemon makes and ends it; the data path is a reliable queue pair's own. */
 final class ProxyLink implements MessageLink, Proxy.Handler {

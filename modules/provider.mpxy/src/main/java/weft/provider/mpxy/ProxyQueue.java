@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import weft.device.Nap;
+import weft.device.DeviceWait;
 import weft.device.WorkQueue;
 import weft.provider.mpxy.channel.Spinner;
 import weft.provider.mpxy.wire.Mix;
@@ -16,7 +16,7 @@ import weft.provider.mpxy.wire.Rings;
  * A completion queue over the rings of its queue pairs. It polls those that were busy lately and leaves the others to
  * their bells, so that idle ones cost nothing.
  */
-final class ProxyQueue implements WorkQueue, Nap {
+final class ProxyQueue implements WorkQueue, DeviceWait {
     private static final int POLLS_PER_SWEEP = 4096;
 
     final int id;
@@ -97,7 +97,7 @@ final class ProxyQueue implements WorkQueue, Nap {
         if (pair.equals(lastBusy)) {
             lastBusy = null;
         }
-        cutShort();
+        wakeUp();
     }
 
     /** Called with no lock held. */
@@ -108,7 +108,7 @@ final class ProxyQueue implements WorkQueue, Nap {
                 anyRung = true;
             }
         }
-        cutShort();
+        wakeUp();
         if (armed.compareAndSet(true, false)) {
             wakeUp.run();
         }
@@ -142,7 +142,7 @@ final class ProxyQueue implements WorkQueue, Nap {
     }
 
     @Override
-    public @Nullable Nap prepareNap() {
+    public @Nullable DeviceWait prepareWait() {
         if (napPair != null || active.isEmpty()) {
             return null;
         }
@@ -157,7 +157,7 @@ final class ProxyQueue implements WorkQueue, Nap {
 
     /** Gives way for a while before it sleeps: the daemon or the peer may need this very core. */
     @Override
-    public void take(long nanos) {
+    public void await(long nanos) {
         ProxyPair likeliest = Objects.requireNonNull(napPair);
         try {
             long start = System.nanoTime();
@@ -195,7 +195,7 @@ final class ProxyQueue implements WorkQueue, Nap {
     }
 
     @Override
-    public void cutShort() {
+    public void wakeUp() {
         ProxyPair sleeping = napPair;
         if (sleeping != null) {
             napOver = true;

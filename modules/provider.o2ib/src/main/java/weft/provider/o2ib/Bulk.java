@@ -6,7 +6,7 @@ import weft.device.Access;
 import weft.device.BufferAccess;
 import weft.device.DeviceException;
 import weft.device.MemoryRegion;
-import weft.provider.support.Regions;
+import weft.provider.support.memory.Regions;
 
 /**
  * The memory side of the rendezvous. Data moves straight between the program's buffers where the device and the peer

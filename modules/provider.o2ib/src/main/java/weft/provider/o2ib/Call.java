@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.CompletionSink;
+import weft.provider.support.progress.CompletionSink;
 
 /** One PUT or GET of this node's, from its posting to its completion. Reused. */
 final class Call implements Outcome {

@@ -6,7 +6,7 @@ import java.util.Map;
 import weft.device.DeviceException;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /**
  * An o2iblnd connection on agreed terms. Its user's pump calls {@link #reap}, empties the {@link #inbox}, starts

@@ -17,8 +17,8 @@ import weft.fabric.EndpointKind;
 import weft.fabric.EndpointState;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.Failures;
-import weft.provider.support.QueueMember;
+import weft.provider.support.common.Failures;
+import weft.provider.support.progress.QueueMember;
 
 /** One connection of an LNet node to a peer, from the first request on. */
 final class Conversation extends QueueMember {

@@ -13,7 +13,7 @@ import weft.device.DeviceException;
 import weft.device.Host;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /** Asks a listener for a connection on one device, again and again while it negotiates. Its user keeps the deadline. */
 final class Dialer {

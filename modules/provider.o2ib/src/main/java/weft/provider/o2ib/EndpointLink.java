@@ -7,10 +7,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.Host;
 import weft.fabric.Reason;
-import weft.provider.support.Failures;
-import weft.provider.support.MessageLink;
-import weft.provider.support.OversizedMessage;
-import weft.provider.support.Session;
+import weft.provider.support.common.Failures;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.link.MessageLink;
+import weft.provider.support.link.Session;
 
 /** A {@code MESSAGE} endpoint on a connection of its own. */
 final class EndpointLink implements MessageLink {

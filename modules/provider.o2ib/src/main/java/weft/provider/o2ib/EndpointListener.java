@@ -8,11 +8,11 @@ import weft.device.ConnectionId;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.fabric.FabricException;
-import weft.provider.support.Binding;
-import weft.provider.support.DeviceListeners;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.RequestSink;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.DeviceListeners;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.RequestSink;
+import weft.provider.support.progress.ProgressQueue;
 
 /**
  * Screens the requests that reach an endpoint listener. Each endpoint has a connection of its own, so the rules about
@@ -36,12 +36,12 @@ final class EndpointListener {
         this.stamp = stamp;
     }
 
-    static Binding listen(
+    static BoundPort listen(
             ProtocolContext fabric, InetSocketAddress local, RequestSink requests, Tuning tuning, long stamp)
             throws DeviceException {
         EndpointListener listener = new EndpointListener(fabric, requests, tuning, stamp);
-        Binding bound = DeviceListeners.listen(local, requests, listener::onRequest);
-        return new Binding(bound.address(), bound.devices(), () -> {
+        BoundPort bound = DeviceListeners.listen(local, requests, listener::onRequest);
+        return new BoundPort(bound.address(), bound.devices(), () -> {
             bound.release().run();
             listener.close();
         });

@@ -5,13 +5,13 @@ import org.jspecify.annotations.Nullable;
 import weft.device.ConnectionId;
 import weft.device.Device;
 import weft.device.DeviceException;
-import weft.provider.support.Incoming;
-import weft.provider.support.Link;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.Session;
+import weft.provider.support.link.InboundConnection;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.Session;
 
 /** A CONNREQ for an endpoint, which has passed the protocol's rules and waits for the program. */
-final class EndpointRequest implements Incoming {
+final class EndpointRequest implements InboundConnection {
     private final ProtocolContext fabric;
     private final Device device;
     private final ConnectionId id;

@@ -21,15 +21,15 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.o2ib.lnet.LNetNode;
 import weft.provider.o2ib.lnet.LNetPeer;
-import weft.provider.support.Binding;
-import weft.provider.support.BufferChecks;
-import weft.provider.support.CoreSettings;
-import weft.provider.support.DeviceListeners;
-import weft.provider.support.Failures;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.QueueMember;
-import weft.provider.support.Regions;
+import weft.provider.support.common.BufferChecks;
+import weft.provider.support.common.CoreSettings;
+import weft.provider.support.common.Failures;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.DeviceListeners;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.memory.Regions;
+import weft.provider.support.progress.ProgressQueue;
+import weft.provider.support.progress.QueueMember;
 
 /** An LNet node: its NID and stamp, its portals, and the peers that it knows. Guarded by its queue's lock. */
 final class Node extends QueueMember implements LNetNode {
@@ -53,7 +53,8 @@ final class Node extends QueueMember implements LNetNode {
     private final Runnable freePort;
     private boolean closed;
 
-    private Node(ProtocolContext fabric, ProgressQueue queue, Tuning tuning, Binding binding, @Nullable String device) {
+    private Node(
+            ProtocolContext fabric, ProgressQueue queue, Tuning tuning, BoundPort binding, @Nullable String device) {
         this.site = new Site(fabric, queue, tuning, () -> {});
         this.queue = queue;
         this.id = fabric.members().nextId();
@@ -70,7 +71,7 @@ final class Node extends QueueMember implements LNetNode {
             throws FabricException {
         InetSocketAddress socket = nodeAddress(fabric, local, tuning);
         AtomicReference<@Nullable Node> started = new AtomicReference<>();
-        Binding binding;
+        BoundPort binding;
         try {
             binding = DeviceListeners.listen(socket, fabric.addresses().devicesFor(local), (device, id) -> {
                 Node node = started.get();
@@ -91,7 +92,7 @@ final class Node extends QueueMember implements LNetNode {
     /** A node without a port of its own, for the requests that an endpoint listener passes on. */
     static Node answeringPings(ProtocolContext fabric, ProgressQueue queue, Tuning tuning, InetSocketAddress local)
             throws FabricException {
-        return new Node(fabric, queue, tuning, new Binding(local, List.of(), () -> {}), null).attach();
+        return new Node(fabric, queue, tuning, new BoundPort(local, List.of(), () -> {}), null).attach();
     }
 
     /** Looks up an address that a NID can stand for. */

@@ -5,12 +5,12 @@ import java.net.InetSocketAddress;
 import java.util.Optional;
 import weft.fabric.EndpointKind;
 import weft.provider.o2ib.lnet.LNet;
-import weft.provider.support.Binding;
-import weft.provider.support.Link;
-import weft.provider.support.Protocol;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.RequestSink;
-import weft.provider.support.Session;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.Protocol;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.RequestSink;
+import weft.provider.support.link.Session;
 
 /** The provider's part of one fabric. */
 final class O2ibProtocol implements Protocol {
@@ -36,7 +36,7 @@ final class O2ibProtocol implements Protocol {
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
+    public BoundPort listen(InetSocketAddress local, RequestSink requests) throws IOException {
         return EndpointListener.listen(fabric, local, requests, Tuning.of(requests.settings(), tuning.order()), stamp);
     }
 

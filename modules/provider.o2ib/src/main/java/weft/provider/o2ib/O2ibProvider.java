@@ -11,8 +11,8 @@ import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
-import weft.provider.support.CoreSettings;
 import weft.provider.support.FabricCore;
+import weft.provider.support.common.CoreSettings;
 
 /** Lustre's o2iblnd: small messages under credits, and bulk data by RDMA after a rendezvous. */
 public final class O2ibProvider implements FabricProvider {

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /** How a connecting endpoint comes by its connection. */
 final class Outgoing implements EndpointLink.Opening {

@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.provider.o2ib.lnet.LNetPeer;
-import weft.provider.support.Awaitable;
-import weft.provider.support.BufferChecks;
-import weft.provider.support.CompletionSink;
-import weft.provider.support.CoreSettings;
-import weft.provider.support.Failures;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.common.BufferChecks;
+import weft.provider.support.common.CoreSettings;
+import weft.provider.support.common.Failures;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.progress.Awaitable;
+import weft.provider.support.progress.CompletionSink;
+import weft.provider.support.progress.ProgressQueue;
 
 /** The program's view of a {@link Peer}: it checks each post, and takes the lock. */
 final class PeerCalls implements LNetPeer {

@@ -18,7 +18,7 @@ import weft.device.WorkHandler;
 import weft.device.WorkQueue;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /** A connection's queue pair and message buffers. As a work handler it only takes notes, for the next pump. */
 final class Port implements WorkHandler {

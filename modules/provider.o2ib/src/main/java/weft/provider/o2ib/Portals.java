@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
-import weft.provider.support.CompletionSink;
+import weft.provider.support.progress.CompletionSink;
 
 /** A node's receives and windows, oldest first on each portal. Each completes once, when it is unlisted and unused. */
 final class Portals {

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.CompletionSink;
-import weft.provider.support.HeldMessages;
-import weft.provider.support.Operation;
-import weft.provider.support.Operations;
-import weft.provider.support.OversizedMessage;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.progress.CompletionSink;
+import weft.provider.support.progress.Operation;
+import weft.provider.support.progress.OperationQueue;
+import weft.provider.support.reliable.HeldMessages;
 
 /**
  * An endpoint's receives. Pieces are placed in the order of their arrival, and held, with their credits, while no
@@ -21,13 +21,13 @@ import weft.provider.support.OversizedMessage;
  */
 final class Receiver implements Outcome {
     private final Connection connection;
-    private final Operations posted;
-    private final Operations standIns = new Operations(new StandInSink(), 0, 1);
+    private final OperationQueue posted;
+    private final OperationQueue standIns = new OperationQueue(new StandInSink(), 0, 1);
     private final HeldMessages taken = new HeldMessages(HeldMessages.CONNECTION_BYTES);
     private final IntQueue held;
 
     // The queue that pieces are placed in: the posted receives or the stand-ins. It changes only while it is empty.
-    private Operations receives;
+    private OperationQueue receives;
     private MemorySegment standInBuffer = MemorySegment.NULL;
 
     // What the next piece to arrive must continue.
@@ -42,7 +42,7 @@ final class Receiver implements Outcome {
     private boolean dropping;
     private boolean connected = true;
 
-    Receiver(Connection connection, Operations receives) {
+    Receiver(Connection connection, OperationQueue receives) {
         this.connection = connection;
         this.posted = receives;
         this.receives = receives;

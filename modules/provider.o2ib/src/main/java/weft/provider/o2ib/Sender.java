@@ -4,9 +4,9 @@ import java.lang.foreign.MemorySegment;
 import weft.device.DeviceException;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.Operation;
-import weft.provider.support.Operations;
-import weft.provider.support.OversizedMessage;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.progress.Operation;
+import weft.provider.support.progress.OperationQueue;
 
 /** An endpoint's sends: it cuts them into pieces, keeps them in order, and completes them in order. */
 final class Sender implements Outcome {
@@ -14,7 +14,7 @@ final class Sender implements Outcome {
     private static final long NOTICE_TAG = -2;
 
     private final Connection connection;
-    private final Operations sends;
+    private final OperationQueue sends;
     private final Envelope envelope = new Envelope();
     private final long dataBits;
     private final long endBits;
@@ -26,7 +26,7 @@ final class Sender implements Outcome {
     private boolean endDelivered;
     private int refusal;
 
-    Sender(Connection connection, Operations sends, long timeoutNanos) {
+    Sender(Connection connection, OperationQueue sends, long timeoutNanos) {
         this.connection = connection;
         this.sends = sends;
         this.dataBits = Framing.matchBits(Framing.DATA, timeoutNanos);

@@ -1,8 +1,8 @@
 package weft.provider.o2ib;
 
 import weft.device.Host;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.progress.ProgressQueue;
 
 /**
  * Where a connection runs.

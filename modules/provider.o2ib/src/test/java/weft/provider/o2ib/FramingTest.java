@@ -17,7 +17,7 @@ import weft.fabric.Reason;
 import weft.provider.o2ib.World.Pair;
 import weft.provider.o2ib.World.Program;
 import weft.provider.support.FabricCore;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.link.ProtocolContext;
 
 /** A peer that speaks o2iblnd well and the endpoints' framing badly costs its own connection, and no other. */
 class FramingTest {

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import weft.device.Adapter;
 import weft.provider.support.FabricCore;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.link.ProtocolContext;
 
 /** One production {@link Connection} of depth 8 on a {@link ScriptedPair}. It drops what it receives, unless told to hold. */
 final class Scene implements AutoCloseable {

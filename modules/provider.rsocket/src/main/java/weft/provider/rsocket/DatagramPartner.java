@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.Host;
-import weft.provider.support.DatagramPeer;
+import weft.provider.support.datagram.DatagramPeer;
 
 /** One peer of a datagram socket. Datagrams go to it over UDP until its card has told where its queue pair is. */
 final class DatagramPartner extends DatagramPeer {

@@ -9,7 +9,7 @@ import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.PathOptions;
 import weft.fabric.Reason;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /** One side's part in setting a connection up, and the owner of its identifier. */
 final class Handshake implements ConnectionHandler {

@@ -8,9 +8,9 @@ import weft.device.DeviceException;
 import weft.device.MemoryRegion;
 import weft.fabric.FabricException;
 import weft.fabric.Region;
-import weft.provider.support.Failures;
-import weft.provider.support.MappedLink;
-import weft.provider.support.Regions;
+import weft.provider.support.common.Failures;
+import weft.provider.support.link.MappedLink;
+import weft.provider.support.memory.Regions;
 
 /**
  * One connection's {@code riomap} and {@code riowrite}.

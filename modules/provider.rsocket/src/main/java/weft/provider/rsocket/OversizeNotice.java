@@ -1,7 +1,7 @@
 package weft.provider.rsocket;
 
 import org.jspecify.annotations.Nullable;
-import weft.provider.support.OversizedMessage;
+import weft.provider.support.common.OversizedMessage;
 
 /**
  * The two control values with which a {@code MESSAGE} endpoint tells its peer the sizes of a message that was too long.

@@ -14,7 +14,7 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.WorkHandler;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /** One connection's queue pair, ring, tables and receives, from before the handshake until the ring has been read. */
 final class Resources {

@@ -19,18 +19,18 @@ import weft.device.DeviceException;
 import weft.device.Settings;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.BaseDatagrams;
-import weft.provider.support.Binding;
-import weft.provider.support.CoreSettings;
-import weft.provider.support.Counters;
-import weft.provider.support.DatagramPeer;
-import weft.provider.support.Failures;
-import weft.provider.support.Operation;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.common.CoreSettings;
+import weft.provider.support.common.Counters;
+import weft.provider.support.common.Failures;
+import weft.provider.support.datagram.AbstractDatagramEndpoint;
+import weft.provider.support.datagram.DatagramPeer;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.progress.Operation;
+import weft.provider.support.progress.ProgressQueue;
 
 /** A datagram socket: a UDP port, where peers meet and their first datagrams pass, and a queue pair for the rest. */
-final class RsocketDatagrams extends BaseDatagrams {
+final class RsocketDatagrams extends AbstractDatagramEndpoint {
     private static final int QUEUE_KEY = 0x01234567;
     private static final int READS_PER_ROUND = 64;
     private static final long RETRY_NANOS = 1_000_000;
@@ -68,11 +68,11 @@ final class RsocketDatagrams extends BaseDatagrams {
     }
 
     @Override
-    protected Binding listen(InetSocketAddress address) throws IOException {
+    protected BoundPort listen(InetSocketAddress address) throws IOException {
         ControlDatagrams bound = fabric.host().bind(address, this::onReadable);
         udp = bound;
         Counters.Sample dropped = fabric.counters().sample("datagrams_dropped", bound::dropped);
-        return new Binding(bound.address(), List.of(device), () -> {
+        return new BoundPort(bound.address(), List.of(device), () -> {
             dropped.end();
             bound.close();
         });

@@ -16,10 +16,10 @@ import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.fabric.EndpointKind;
 import weft.fabric.Reason;
-import weft.provider.support.MappedLink;
-import weft.provider.support.OversizedMessage;
-import weft.provider.support.Session;
-import weft.provider.support.StreamLink;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.link.MappedLink;
+import weft.provider.support.link.Session;
+import weft.provider.support.link.StreamLink;
 
 /** One rsocket connection: it routes the device's events to the {@link Channel}, and judges how the stream ended. */
 final class RsocketLink implements StreamLink, WorkHandler {

@@ -10,15 +10,15 @@ import weft.device.Settings;
 import weft.fabric.DatagramEndpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
-import weft.provider.support.BaseDatagrams;
-import weft.provider.support.Binding;
-import weft.provider.support.DeviceListeners;
-import weft.provider.support.Link;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.Protocol;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.RequestSink;
-import weft.provider.support.Session;
+import weft.provider.support.datagram.AbstractDatagramEndpoint;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.DeviceListeners;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.Protocol;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.RequestSink;
+import weft.provider.support.link.Session;
+import weft.provider.support.progress.ProgressQueue;
 
 /** Makes rsocket's links and listeners. */
 final class RsocketProtocol implements Protocol {
@@ -39,7 +39,7 @@ final class RsocketProtocol implements Protocol {
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
+    public BoundPort listen(InetSocketAddress local, RequestSink requests) throws IOException {
         return DeviceListeners.listen(local, requests, (device, id) -> onRequest(requests, device, id));
     }
 
@@ -48,7 +48,7 @@ final class RsocketProtocol implements Protocol {
             InetSocketAddress local, List<Device> devices, ProgressQueue queue, EndpointOptions options)
             throws IOException {
         Settings settings = fabric.settings(options);
-        return BaseDatagrams.bind(
+        return AbstractDatagramEndpoint.bind(
                 local,
                 devices,
                 queue,

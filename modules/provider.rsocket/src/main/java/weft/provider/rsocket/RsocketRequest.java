@@ -3,9 +3,9 @@ package weft.provider.rsocket;
 import java.net.InetSocketAddress;
 import weft.device.ConnectionId;
 import weft.device.Device;
-import weft.provider.support.Incoming;
-import weft.provider.support.Link;
-import weft.provider.support.Session;
+import weft.provider.support.link.InboundConnection;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.Session;
 
 /**
  * A peer's request, decoded and of the listener's kind.
@@ -14,7 +14,7 @@ import weft.provider.support.Session;
  * @param id its identifier
  * @param peer what it said
  */
-record RsocketRequest(Device device, ConnectionId id, ConnectionData peer) implements Incoming {
+record RsocketRequest(Device device, ConnectionId id, ConnectionData peer) implements InboundConnection {
     @Override
     public InetSocketAddress remoteAddress() {
         return id.remoteAddress();

@@ -3,8 +3,8 @@ package weft.provider.rsocket;
 import java.time.Duration;
 import java.util.List;
 import weft.device.Setting;
-import weft.provider.support.BaseDatagrams;
-import weft.provider.support.CoreSettings;
+import weft.provider.support.common.CoreSettings;
+import weft.provider.support.datagram.AbstractDatagramEndpoint;
 
 /** rsocket's settings, under librdmacm's names and read from its files. */
 final class RsocketSettings {
@@ -42,7 +42,7 @@ final class RsocketSettings {
 
     static final List<Setting<?>> ALL = CoreSettings.with(
             POLLING_TIME,
-            BaseDatagrams.MAX_PEERS,
+            AbstractDatagramEndpoint.MAX_PEERS,
             RING,
             SEND_BUFFER,
             SEND_QUEUE,

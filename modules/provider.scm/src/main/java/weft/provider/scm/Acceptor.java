@@ -12,9 +12,9 @@ import weft.device.Device;
 import weft.device.Settings;
 import weft.fabric.EndpointKind;
 import weft.fabric.Reason;
-import weft.provider.support.Binding;
-import weft.provider.support.Failures;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.common.Failures;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.ProtocolContext;
 
 /** A listening socket, and the accepted ones whose requests are not yet whole. Runs on the host's thread. */
 final class Acceptor {
@@ -49,9 +49,9 @@ final class Acceptor {
         this.mostReading = settings.get(ScmSettings.MAX_ACCEPTING);
     }
 
-    synchronized Binding listen(InetSocketAddress local) throws IOException {
+    synchronized BoundPort listen(InetSocketAddress local) throws IOException {
         listener = fabric.host().listen(local, this::drain);
-        return new Binding(listener.address(), devices, this::close);
+        return new BoundPort(listener.address(), devices, this::close);
     }
 
     /** Empties the kernel's queue before anything is read, so that a storm's later connections find room in it. */

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import weft.fabric.Reason;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /** The connecting side of a reliable connection. */
 final class ActiveLink extends ReliableLink implements Dial.Caller {
@@ -71,7 +71,7 @@ final class ActiveLink extends ReliableLink implements Dial.Caller {
     }
 
     private void judgePath() {
-        String breakage = data().breakage();
+        String breakage = data().error();
         try {
             if (breakage != null) {
                 session.fail(Reason.UNREACHABLE, "the peer answered, but its queue pair is out of reach: " + breakage);

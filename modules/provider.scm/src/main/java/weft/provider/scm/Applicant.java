@@ -13,11 +13,11 @@ import weft.device.PeerUser;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.Member;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.common.FabricMember;
+import weft.provider.support.link.ProtocolContext;
 
 /** An accepted socket, until its request has been answered or its peer has given up. Thread-safe. */
-final class Applicant implements Member {
+final class Applicant implements FabricMember {
     // A connector holds its other requests back until it hears something, so a slow program must not keep it waiting.
     private static final long HEARD_AFTER_NANOS = 20_000_000;
 

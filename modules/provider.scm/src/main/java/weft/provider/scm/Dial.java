@@ -10,7 +10,7 @@ import weft.device.PeerUser;
 import weft.device.Settings;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /** The connecting side of an exchange, up to the reply: its turn, the TCP connection and the request. */
 final class Dial {

@@ -7,7 +7,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import weft.device.Host;
 import weft.fabric.Reason;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /** The accepting side of a reliable connection. */
 final class PassiveLink extends ReliableLink {

@@ -12,11 +12,11 @@ import weft.device.PathOptions;
 import weft.device.ReliablePair;
 import weft.fabric.Region;
 import weft.fabric.RemoteRegion;
-import weft.provider.support.MessageLink;
-import weft.provider.support.Operation;
-import weft.provider.support.OversizedMessage;
-import weft.provider.support.ReliableMessages;
-import weft.provider.support.Session;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.link.MessageLink;
+import weft.provider.support.link.Session;
+import weft.provider.support.progress.Operation;
+import weft.provider.support.reliable.ReliableMessages;
 
 /**
  * A reliable connection: a queue pair for the data, and a socket that stays open to tell how it ended. Its subclasses

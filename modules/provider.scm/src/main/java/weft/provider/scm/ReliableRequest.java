@@ -2,12 +2,12 @@ package weft.provider.scm;
 
 import java.net.InetSocketAddress;
 import weft.device.Device;
-import weft.provider.support.Incoming;
-import weft.provider.support.Link;
-import weft.provider.support.Session;
+import weft.provider.support.link.InboundConnection;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.Session;
 
 /** A request for a reliable connection, which waits for the program. */
-record ReliableRequest(Applicant applicant, Offer offer, Device device) implements Incoming {
+record ReliableRequest(Applicant applicant, Offer offer, Device device) implements InboundConnection {
     @Override
     public InetSocketAddress remoteAddress() {
         return applicant.remote();

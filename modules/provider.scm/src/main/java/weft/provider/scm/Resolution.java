@@ -9,8 +9,8 @@ import weft.device.QueuePairAddress;
 import weft.fabric.EndpointKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.DatagramPeer;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.datagram.DatagramPeer;
+import weft.provider.support.link.ProtocolContext;
 
 /** One peer of a datagram endpoint, and the exchange of addresses with it. Afterwards it holds no socket or timer. */
 final class Resolution extends DatagramPeer implements Dial.Caller {

@@ -11,14 +11,14 @@ import weft.device.DeviceException;
 import weft.device.QueuePairAddress;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
-import weft.provider.support.BaseDatagrams;
-import weft.provider.support.Binding;
-import weft.provider.support.DatagramPeer;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.ProtocolContext;
+import weft.provider.support.datagram.AbstractDatagramEndpoint;
+import weft.provider.support.datagram.DatagramPeer;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.progress.ProgressQueue;
 
 /** A datagram endpoint. It refers to no request: each of its peers has a socket and a deadline of its own. */
-final class ScmDatagrams extends BaseDatagrams {
+final class ScmDatagrams extends AbstractDatagramEndpoint {
     private static final int QUEUE_KEY = 0x78654321;
 
     private final Pacer pacer;
@@ -50,7 +50,7 @@ final class ScmDatagrams extends BaseDatagrams {
     }
 
     @Override
-    protected Binding listen(InetSocketAddress local) throws IOException {
+    protected BoundPort listen(InetSocketAddress local) throws IOException {
         return acceptor.listen(local);
     }
 

@@ -8,15 +8,15 @@ import weft.fabric.DatagramEndpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.SharedReceives;
-import weft.provider.support.BaseDatagrams;
-import weft.provider.support.Binding;
-import weft.provider.support.Link;
-import weft.provider.support.ProgressQueue;
-import weft.provider.support.Protocol;
-import weft.provider.support.ProtocolContext;
-import weft.provider.support.ReceivePool;
-import weft.provider.support.RequestSink;
-import weft.provider.support.Session;
+import weft.provider.support.datagram.AbstractDatagramEndpoint;
+import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.Protocol;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.RequestSink;
+import weft.provider.support.link.Session;
+import weft.provider.support.progress.ProgressQueue;
+import weft.provider.support.reliable.ReceivePool;
 
 /** Makes scm's links, listeners and datagram endpoints. */
 final class ScmProtocol implements Protocol {
@@ -39,7 +39,7 @@ final class ScmProtocol implements Protocol {
     }
 
     @Override
-    public Binding listen(InetSocketAddress local, RequestSink requests) throws IOException {
+    public BoundPort listen(InetSocketAddress local, RequestSink requests) throws IOException {
         List<Device> serving = requests.candidatesAt(local.getAddress());
         EndpointKind kind = requests.options().kind();
         Acceptor acceptor = new Acceptor(fabric, requests.settings(), kind, serving, (applicant, request, device) -> {
@@ -52,7 +52,7 @@ final class ScmProtocol implements Protocol {
     public DatagramEndpoint bind(
             InetSocketAddress local, List<Device> devices, ProgressQueue queue, EndpointOptions options)
             throws IOException {
-        return BaseDatagrams.bind(
+        return AbstractDatagramEndpoint.bind(
                 local,
                 devices,
                 queue,

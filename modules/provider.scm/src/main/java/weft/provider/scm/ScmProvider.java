@@ -10,8 +10,8 @@ import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
-import weft.provider.support.CoreSettings;
 import weft.provider.support.FabricCore;
+import weft.provider.support.common.CoreSettings;
 
 /** Queue pairs whose addresses are exchanged over a TCP socket, as DAPL's {@code libdaploscm} does it. */
 public final class ScmProvider implements FabricProvider {

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.List;
 import weft.device.AllowedUsers;
 import weft.device.Setting;
-import weft.provider.support.BaseDatagrams;
-import weft.provider.support.CoreSettings;
+import weft.provider.support.common.CoreSettings;
+import weft.provider.support.datagram.AbstractDatagramEndpoint;
 
 /** The settings that scm reads. */
 final class ScmSettings {
@@ -34,7 +34,7 @@ final class ScmSettings {
     static final List<Setting<?>> ALL = CoreSettings.with(
             CoreSettings.POLLING_TIME,
             AllowedUsers.SETTING,
-            BaseDatagrams.MAX_PEERS,
+            AbstractDatagramEndpoint.MAX_PEERS,
             HANDSHAKE_TIMEOUT,
             HANDSHAKES,
             MAX_ACCEPTING);

@@ -25,17 +25,35 @@ import weft.fabric.SharedReceives;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
 import weft.fabric.stat.Monitor;
+import weft.provider.support.common.AddressResolver;
+import weft.provider.support.common.CoreSettings;
+import weft.provider.support.common.Counters;
+import weft.provider.support.common.FabricMember;
+import weft.provider.support.common.Failures;
+import weft.provider.support.common.MemberRegistry;
+import weft.provider.support.common.OpenDevices;
+import weft.provider.support.endpoint.ConnectionEvents;
+import weft.provider.support.endpoint.EndpointDeadlines;
+import weft.provider.support.endpoint.EndpointFactory;
+import weft.provider.support.endpoint.LostData;
+import weft.provider.support.endpoint.StallDetector;
+import weft.provider.support.link.Protocol;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.memory.Regions;
+import weft.provider.support.progress.CompletionQueues;
+import weft.provider.support.progress.ProgressQueue;
+import weft.provider.support.progress.QueueObserver;
 
 /** The fabric of any {@link Protocol}. It creates the shared parts, wires them together and closes them. Thread-safe. */
 public final class FabricCore implements Fabric {
     private final FabricProvider provider;
     private final Host host;
     private final OpenDevices devices;
-    private final Members members = new Members();
+    private final MemberRegistry members = new MemberRegistry();
     private final LostData lostData = new LostData();
     private final ProtocolContext context;
     private final Protocol protocol;
-    private final Connections connections;
+    private final FabricConnections connections;
     private final Runnable withdrawTables;
 
     private FabricCore(
@@ -50,7 +68,8 @@ public final class FabricCore implements Fabric {
         this.devices = devices;
         Counters counters = new Counters();
         Monitor monitor = new Monitor(provider.name(), settings, host::execute);
-        QueueObserver stalls = host.realTime() ? new Stalls(host, members, counters, monitor) : QueueObserver.NONE;
+        QueueObserver stalls =
+                host.realTime() ? new StallDetector(host, members, counters, monitor) : QueueObserver.NONE;
         this.context = new ProtocolContext(
                 provider,
                 settings,
@@ -62,8 +81,8 @@ public final class FabricCore implements Fabric {
                 new Regions(host, members, devices.all().getFirst()),
                 new CompletionQueues(host, members, stalls, spinNanos));
         this.protocol = protocols.apply(context);
-        this.connections =
-                new Connections(new EndpointFactory(context, protocol, new ConnectionEvents(host, monitor), lostData));
+        this.connections = new FabricConnections(
+                new EndpointFactory(context, protocol, new ConnectionEvents(host, monitor), lostData));
         this.withdrawTables = host.realTime()
                 ? FabricTables.publish(this, members, monitor, () -> host.execute(stalls::onUsed))
                 : () -> {};
@@ -169,7 +188,7 @@ public final class FabricCore implements Fabric {
         }
         List<ProgressQueue> queues = context.queues().all();
         boolean interrupted = Thread.interrupted(); // An old interrupt is no reason to drop accepted data.
-        members.all().forEach(Member::close);
+        members.all().forEach(FabricMember::close);
         queues.forEach(ProgressQueue::close);
         linger(queues);
 
@@ -191,7 +210,7 @@ public final class FabricCore implements Fabric {
      */
     private void linger(List<ProgressQueue> closing) {
         long patience = context.settings().get(CoreSettings.CLOSE_TIMEOUT).toNanos();
-        for (Member member : members.all()) {
+        for (FabricMember member : members.all()) {
             patience = Math.max(patience, member.closeTimeoutNanos());
         }
         try {
@@ -203,7 +222,7 @@ public final class FabricCore implements Fabric {
                     queue.awaitEmpty(deadline - host.nanoTime());
                 }
             } while (!members.all().isEmpty() && closingProgress() != before);
-            String why = Deadlines.closeStalled(patience);
+            String why = EndpointDeadlines.closeStalled(patience);
             members.all().forEach(member -> member.giveUp(Reason.TIMED_OUT, why));
         } catch (FabricException _) {
             members.all()
@@ -213,6 +232,6 @@ public final class FabricCore implements Fabric {
     }
 
     private long closingProgress() {
-        return members.all().stream().mapToLong(Member::closingProgress).sum();
+        return members.all().stream().mapToLong(FabricMember::closingProgress).sum();
     }
 }

@@ -13,6 +13,9 @@ import weft.fabric.EndpointState;
 import weft.fabric.Fabric;
 import weft.fabric.stat.Monitor;
 import weft.fabric.stat.Stat;
+import weft.provider.support.common.MemberRegistry;
+import weft.provider.support.endpoint.EndpointLifecycle;
+import weft.provider.support.endpoint.StallDetector;
 
 /** A fabric's listing and counters, as {@code weft stat} and JMX show them. */
 final class FabricTables {
@@ -23,7 +26,7 @@ final class FabricTables {
      *
      * @param onRead runs whenever the counters are read, so that an idle fabric notices a new recording or MBean server
      */
-    static Runnable publish(Fabric fabric, Members members, Monitor monitor, Runnable onRead) {
+    static Runnable publish(Fabric fabric, MemberRegistry members, Monitor monitor, Runnable onRead) {
         monitor.offer(() -> attributes(fabric, members));
         Runnable connections = Stat.publish("connections", () -> connections(fabric));
         Runnable counters = Stat.publish("counters", () -> counters(fabric, onRead));
@@ -35,16 +38,17 @@ final class FabricTables {
     }
 
     /** The counters that every provider has are there from the start, for tools that read the names once. */
-    private static Map<String, Long> attributes(Fabric fabric, Members members) {
+    private static Map<String, Long> attributes(Fabric fabric, MemberRegistry members) {
         Map<String, Long> values = new TreeMap<>(fabric.counters());
-        for (String name : List.of("connections_made", "connections_accepted", "connections_failed", Stalls.COUNTER)) {
+        for (String name :
+                List.of("connections_made", "connections_accepted", "connections_failed", StallDetector.COUNTER)) {
             values.putIfAbsent(name, 0L);
         }
         values.put(
                 "connections_open",
                 members.all().stream()
                         .filter(member ->
-                                member instanceof BaseEndpoint open && open.state() == EndpointState.CONNECTED)
+                                member instanceof EndpointLifecycle open && open.state() == EndpointState.CONNECTED)
                         .count());
         return values;
     }

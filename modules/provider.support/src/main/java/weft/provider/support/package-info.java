@@ -1,6 +1,5 @@
 /**
- * What providers share. A provider supplies a {@link weft.provider.support.Protocol}, whose {@link
- * weft.provider.support.Link}s speak for one connection each; {@link weft.provider.support.FabricCore} makes a whole
- * fabric of it, with queues, waiting, deadlines, the choice of device and the endpoint kind that the protocol lacks.
+ * Assembles a whole fabric around one protocol, starting from {@link weft.provider.support.FabricCore}. The subpackages
+ * build on each other in this order: common, memory, progress, link, framing, reliable, datagram, endpoint.
  */
 package weft.provider.support;

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import weft.device.AllowedUsers;
 import weft.device.Setting;
-import weft.provider.support.CoreSettings;
+import weft.provider.support.common.CoreSettings;
 
 /** The settings of clients and of the daemon. What only the daemon needs is an {@link Option} in mpxyd.conf. */
 public final class MpxySettings {

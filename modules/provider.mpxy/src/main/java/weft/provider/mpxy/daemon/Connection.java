@@ -11,7 +11,7 @@ import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.MixStatus;
 import weft.provider.mpxy.wire.Parting;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /**
  * One connection's MCM state machine. It outlives its client's interest for as long as the peer has not heard of the

@@ -19,7 +19,7 @@ import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.provider.mpxy.config.Option;
 import weft.provider.mpxy.wire.Mcm;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /** A port's datagram queue pair. What arrives waits in its receive until it is taken, outside the device's poll. */
 final class Datagrams implements WorkHandler {

@@ -12,7 +12,7 @@ import weft.device.ControlSocket;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.PeerUser;
-import weft.provider.support.Session;
+import weft.provider.support.link.Session;
 
 /**
  * The TCP connection on which one daemon asks another for its address. It then stays open and silent: MCM has no

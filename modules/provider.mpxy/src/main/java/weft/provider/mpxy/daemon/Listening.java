@@ -15,7 +15,7 @@ import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixStatus;
 import weft.provider.mpxy.wire.Parting;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /**
  * A client's listener: a port in the daemon's own space, and the TCP socket on that port which answers look-ups. Each

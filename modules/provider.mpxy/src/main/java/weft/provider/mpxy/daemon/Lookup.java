@@ -9,7 +9,7 @@ import weft.fabric.Reason;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixStatus;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /** Turns {@code HOST:PORT} into the address of the daemon that listens there. The client keeps the deadline. */
 final class Lookup {

@@ -25,7 +25,7 @@ import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.Ring;
 import weft.provider.mpxy.wire.Rings;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /** A client's queue pair: it moves posts from the shared rings to the device, and completions back. */
 final class Pair implements WorkHandler {

@@ -19,7 +19,7 @@ import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.MixStatus;
 import weft.provider.mpxy.wire.Rings;
-import weft.provider.support.Failures;
+import weft.provider.support.common.Failures;
 
 /**
  * Carries out one client's operations. A request that cannot be met is refused with its cause; one that breaks the

@@ -1,0 +1,14 @@
+package weft.device;
+
+/** One sleep in the kernel until a {@link WorkQueue} has work. The object may be reused for the next. */
+public interface DeviceWait {
+    /**
+     * Sleeps, without the queue's lock, until there is work, {@link #wakeUp} is called or the time is up; or returns
+     * early for no reason. Called exactly once for each {@link WorkQueue#prepareWait}, and safe if the queue is closed
+     * meanwhile. It need not notice interruption, so naps last milliseconds. Afterwards the queue is not armed.
+     */
+    void await(long nanos);
+
+    /** Ends the nap, even if it has only been prepared. Needs the queue's lock. */
+    void wakeUp();
+}

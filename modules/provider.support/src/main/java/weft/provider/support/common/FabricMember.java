@@ -1,0 +1,35 @@
+package weft.provider.support.common;
+
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import weft.fabric.ConnectionInfo;
+import weft.fabric.Reason;
+
+/** Something that a fabric lists, and closes with itself. Methods are called with no lock held, and take their own. */
+public interface FabricMember {
+    /** Adds its lines to the listing. */
+    void list(List<ConnectionInfo> lines);
+
+    /** Begins an orderly close, after which it leaves the fabric. Harmless when repeated. */
+    void close();
+
+    /** A number that changes while a close delivers anything. */
+    default long closingProgress() {
+        return 0;
+    }
+
+    /** How long a close may deliver nothing, if the member has a limit of its own. */
+    default long closeTimeoutNanos() {
+        return 0;
+    }
+
+    /** Ends a close that the fabric has stopped waiting for, and leaves the fabric before it returns. */
+    default void giveUp(Reason reason, String why) {
+        close();
+    }
+
+    /** Whether a pending operation's buffer lies in this native memory. */
+    default boolean uses(MemorySegment memory) {
+        return false;
+    }
+}

@@ -1,0 +1,252 @@
+package weft.provider.support.endpoint;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.device.Host;
+import weft.fabric.Address;
+import weft.fabric.Backpressure;
+import weft.fabric.Buffers;
+import weft.fabric.CompletionKind;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointState;
+import weft.fabric.FabricException;
+import weft.fabric.spi.FabricProvider;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.progress.Operation;
+import weft.provider.support.progress.OperationQueue;
+import weft.provider.support.progress.ProgressQueue;
+
+/**
+ * An endpoint as the program holds it. This class takes sends and receives, singly or in batches, and leaves connecting
+ * and closing to its {@link EndpointLifecycle}. A batch pays for the lock and the flush once.
+ */
+abstract sealed class AbstractEndpoint implements EndpointDataPath permits StreamEndpoint, MessageEndpoint {
+    final EndpointLifecycle lifecycle;
+    final FabricProvider provider;
+    final Host host;
+    final ProgressQueue queue;
+    final OperationQueue sends;
+    final OperationQueue receives;
+
+    AbstractEndpoint(EndpointLifecycle lifecycle, ProtocolContext context) {
+        this.lifecycle = lifecycle;
+        this.provider = context.provider();
+        this.host = context.host();
+        this.queue = lifecycle.queue();
+        this.sends = lifecycle.sends();
+        this.receives = lifecycle.receives();
+    }
+
+    /** Throws if the buffer cannot be sent. */
+    abstract void checkSource(MemorySegment source, long offset, int length);
+
+    /** Throws if the buffer cannot be received into. */
+    abstract void checkTarget(MemorySegment target, long offset, int length);
+
+    /** Takes whole buffers from {@code from} up to at most {@code to}, if that is quicker together, and returns where it stopped. */
+    int sendNow(Buffers buffers, int from, int to) {
+        return from;
+    }
+
+    /** Completes receives from {@code from} up to at most {@code to} with what waits for them, and returns where it stopped. */
+    int receiveNow(Buffers buffers, int from, int to, long firstContext) {
+        return from;
+    }
+
+    /** Completes or queues a send that has room for its completion. */
+    abstract void startSend(MemorySegment source, long offset, int length, long context);
+
+    /** The current link. Throws if there is none. */
+    abstract Link link();
+
+    /** Whether a send may go straight to the link. */
+    final boolean takesSendsNow() {
+        return lifecycle.phase() == EndpointPhase.OPEN && sends.isClear();
+    }
+
+    /** Hands what the link has taken to the device. */
+    final void flush() {
+        if (lifecycle.phase().isUp()) {
+            link().flush();
+        }
+    }
+
+    @Override
+    public final boolean send(MemorySegment source, long offset, int length, long context) {
+        checkSource(source, offset, length);
+        queue.enter();
+        try {
+            boolean posted = postSend(source, offset, length, context);
+            flush();
+            return posted;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final int sendEach(Buffers buffers, int from, long firstContext) {
+        checkEach(buffers, from, true);
+        queue.enter();
+        try {
+            int to = from + Math.min(buffers.size() - from, queue.room(sends.pending()));
+            int i = sendNow(buffers, from, to);
+            queue.reserveAll(i - from);
+            for (int sent = from; sent < i; sent++) {
+                sends.completeAtOnce(CompletionKind.SENT, firstContext + sent, buffers.length(sent));
+            }
+            while (i < buffers.size()
+                    && postSend(buffers.segment(i), buffers.offset(i), buffers.length(i), firstContext + i)) {
+                i++;
+            }
+            flush();
+            return i - from;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    private boolean postSend(MemorySegment source, long offset, int length, long context) {
+        if (!queue.reserve(sends)) {
+            return false;
+        }
+        startSend(source, offset, length, context);
+        return true;
+    }
+
+    @Override
+    public final boolean receive(MemorySegment target, long offset, int length, long context) {
+        checkTarget(target, offset, length);
+        return queue.postReceive(lifecycle, receives, target, offset, length, context);
+    }
+
+    @Override
+    public final int receiveEach(Buffers buffers, int from, long firstContext) {
+        checkEach(buffers, from, false);
+        queue.enter();
+        try {
+            int to = from + Math.min(buffers.size() - from, queue.room(receives.pending()));
+            int i = receiveNow(buffers, from, to, firstContext);
+            queue.reserveAll(i - from);
+            for (; i < buffers.size() && queue.reserve(receives); i++) {
+                receives.add(
+                        Operation.Type.RECEIVE,
+                        buffers.segment(i),
+                        buffers.offset(i),
+                        buffers.length(i),
+                        firstContext + i);
+            }
+            queue.schedule(lifecycle);
+            return i - from;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public final Backpressure sendBackpressure() {
+        return sends.backpressure();
+    }
+
+    @Override
+    public final Backpressure receiveBackpressure() {
+        return receives.backpressure();
+    }
+
+    /** The list has checked the bounds, so a buffer with the segment and length of the one before is as good. */
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
+    private void checkEach(Buffers buffers, int from, boolean sources) {
+        int size = buffers.size();
+        Objects.checkFromToIndex(from, size, size);
+        MemorySegment segment = MemorySegment.NULL;
+        int length = -1;
+        for (int i = from; i < size; i++) {
+            if (buffers.segment(i) != segment || buffers.length(i) != length) {
+                segment = buffers.segment(i);
+                length = buffers.length(i);
+                if (sources) {
+                    checkSource(segment, buffers.offset(i), length);
+                } else {
+                    checkTarget(segment, buffers.offset(i), length);
+                }
+            }
+        }
+    }
+
+    @Override
+    public long accepted() {
+        return sends.added();
+    }
+
+    @Override
+    public boolean isHeldUp() {
+        return !sends.isEmpty();
+    }
+
+    @Override
+    public boolean leavesInputUnread() {
+        return false;
+    }
+
+    @Override
+    public final long id() {
+        return lifecycle.id();
+    }
+
+    @Override
+    public final EndpointKind kind() {
+        return lifecycle.options().kind();
+    }
+
+    @Override
+    public final EndpointState state() {
+        return lifecycle.state();
+    }
+
+    @Override
+    public final @Nullable FabricException failure() {
+        return lifecycle.failure();
+    }
+
+    @Override
+    public final @Nullable Address localAddress() {
+        return lifecycle.localAddress();
+    }
+
+    @Override
+    public final Address remoteAddress() {
+        return lifecycle.remoteAddress();
+    }
+
+    @Override
+    public final byte[] peerPrivateData() {
+        return lifecycle.peerPrivateData();
+    }
+
+    @Override
+    public final void awaitConnected() throws FabricException {
+        lifecycle.awaitConnected();
+    }
+
+    @Override
+    public final void close() {
+        lifecycle.close();
+    }
+
+    @Override
+    public final void closeAndWait() throws FabricException {
+        lifecycle.closeAndWait();
+    }
+
+    @Override
+    public final void abort() {
+        lifecycle.abort();
+    }
+
+    @Override
+    public final String toString() {
+        return kind() + " endpoint " + id() + " with " + remoteAddress() + ", " + state();
+    }
+}

@@ -1,0 +1,78 @@
+package weft.provider.support.progress;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import weft.device.Host;
+
+/**
+ * Looks in on the queues that a program has used lately, and takes over those that it has stopped polling. With no such
+ * queue it sets no timer.
+ */
+final class BackgroundProgress {
+    private static final long FIRST_NANOS = 1_000_000;
+    private static final long SLOWEST_NANOS = 8_000_000;
+
+    private final Host host;
+    private final Runnable tick = this::tick;
+    private List<ProgressQueue> watched = new ArrayList<>();
+    private List<ProgressQueue> sweeping = new ArrayList<>();
+    private Host.Timer timer = () -> {};
+    private boolean ticking;
+    private long periodNanos;
+
+    BackgroundProgress(Host host) {
+        this.host = host;
+    }
+
+    synchronized void watch(ProgressQueue queue) {
+        watched.add(queue);
+        periodNanos = FIRST_NANOS;
+        if (!ticking) {
+            ticking = true;
+            timer = host.scheduleAgain(timer, periodNanos, tick);
+        }
+    }
+
+    private void tick() {
+        List<ProgressQueue> round = takeRound();
+        int kept = 0;
+        int next = 0;
+        try {
+            for (; next < round.size(); next++) {
+                if (round.get(next).sweep()) {
+                    Collections.swap(round, next, kept++);
+                }
+            }
+        } finally {
+            // After an exception the rest stay watched, and go before the one that threw.
+            if (next < round.size()) {
+                Collections.swap(round, next, round.size() - 1);
+            }
+            while (next < round.size()) {
+                Collections.swap(round, next++, kept++);
+            }
+            finishRound(round, kept);
+        }
+    }
+
+    private synchronized List<ProgressQueue> takeRound() {
+        List<ProgressQueue> round = watched;
+        watched = sweeping;
+        sweeping = round;
+        // Each tick takes a core from a spinning program, so a busy spell gets fewer of them.
+        periodNanos = Math.min(periodNanos * 2, SLOWEST_NANOS);
+        return round;
+    }
+
+    private synchronized void finishRound(List<ProgressQueue> round, int kept) {
+        for (int i = 0; i < kept; i++) {
+            watched.add(round.get(i));
+        }
+        round.clear();
+        ticking = !watched.isEmpty();
+        if (ticking) {
+            timer = host.scheduleAgain(timer, periodNanos, tick);
+        }
+    }
+}

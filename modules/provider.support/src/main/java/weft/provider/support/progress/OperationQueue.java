@@ -1,0 +1,236 @@
+package weft.provider.support.progress;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import weft.fabric.Backpressure;
+import weft.fabric.CompletionKind;
+import weft.fabric.Completions;
+import weft.fabric.FabricException;
+import weft.provider.support.memory.Regions;
+
+/**
+ * Posted operations, first in and first out. A link {@linkplain #start starts} them as it has room, and completes them
+ * from the head. Guarded by the queue's lock.
+ *
+ * <p>Once {@linkplain #seal sealed}, later operations stay hidden from the link and fail, in their turn, by themselves.
+ */
+public final class OperationQueue {
+    private final CompletionSink sink;
+    private final long source;
+    private final int depth;
+    private Operation[] ring = {new Operation()};
+    // Counts since the start: head <= started <= visible <= tail.
+    private long head;
+    private long started;
+    private long visible;
+    private long tail;
+    private long steps;
+    private boolean sealed;
+    private Backpressure backpressure = Backpressure.NONE;
+    private @Nullable FabricException refusal;
+
+    /** Creates a queue for {@code depth} operations, which complete with this {@link Completions#source}. */
+    public OperationQueue(CompletionSink sink, long source, int depth) {
+        this.sink = sink;
+        this.source = source;
+        this.depth = depth;
+    }
+
+    /** The most that can be pending. */
+    public int depth() {
+        return depth;
+    }
+
+    /** Whether no more may be added. */
+    public boolean isFull() {
+        return pending() >= depth;
+    }
+
+    /** How many have been added and not completed. */
+    public int pending() {
+        return (int) (tail - head);
+    }
+
+    /** Why the latest refused post was refused. */
+    public Backpressure backpressure() {
+        return backpressure;
+    }
+
+    /** Records that a post was refused, here or by the completion queue. */
+    void onRefused() {
+        backpressure = isFull() ? Backpressure.ENDPOINT_FULL : Backpressure.QUEUE_FULL;
+    }
+
+    /** Whether the link has nothing to complete. */
+    public boolean isEmpty() {
+        return head == visible;
+    }
+
+    /** Whether a new operation would be the link's next. */
+    public boolean isClear() {
+        return isEmpty() && !sealed;
+    }
+
+    /** Whether later operations are refused. */
+    public boolean isSealed() {
+        return sealed;
+    }
+
+    /** How many have been started and not completed. */
+    public int inFlight() {
+        return (int) (started - head);
+    }
+
+    /** Adds an operation to a queue that is not full, and returns it for its other fields to be set. */
+    public Operation add(Operation.Type type, MemorySegment segment, long offset, int length, long context) {
+        if (tail - head == ring.length) {
+            grow();
+        }
+        Operation operation = at(tail++);
+        operation.set(type, segment, offset, length, context);
+        if (sealed) {
+            refuseHidden();
+        } else {
+            visible = tail;
+        }
+        return operation;
+    }
+
+    /** The oldest operation of a queue that is not empty. */
+    public Operation head() {
+        return get(0);
+    }
+
+    /** The operation this far behind the head. */
+    public Operation get(int index) {
+        assert index >= 0 && head + index < visible : "no such operation";
+        return at(head + index);
+    }
+
+    /** The oldest operation that has not been started, or null. */
+    public @Nullable Operation next() {
+        return started < visible ? at(started) : null;
+    }
+
+    /** Moves {@link #next} on. An operation may also be completed without ever being started. */
+    public void start() {
+        assert started < visible : "nothing to start";
+        started++;
+    }
+
+    /** Completes the head with its own kind and length. */
+    public void complete() {
+        Operation operation = head();
+        complete(operation.type.completion, operation.length, 0);
+    }
+
+    /** Completes the head. */
+    public void complete(CompletionKind kind, int length, long value) {
+        complete(kind, length, value, source);
+    }
+
+    /** Completes the head, with another source than the queue's. */
+    public void complete(CompletionKind kind, int length, long value, long from) {
+        sink.add(kind, head().context, length, value, from);
+        advance();
+    }
+
+    /** Reports the success of an operation that needed no place here, since none was ahead of it. */
+    public void completeAtOnce(CompletionKind kind, long context, int length) {
+        sink.add(kind, context, length, 0, source);
+    }
+
+    /** Fails the head alone. */
+    public void fail(FabricException failure) {
+        sink.addFailure(head().context, source, failure);
+        advance();
+    }
+
+    /** Leaves the present operations to the link, and fails later ones; with null they complete as {@code END}. */
+    public void seal(@Nullable FabricException cause) {
+        sealed = true;
+        refusal = cause;
+    }
+
+    /** As {@link #seal}, for the present operations too. None of their buffers may be the device's. */
+    public void finish(@Nullable FabricException cause) {
+        seal(cause);
+        visible = head;
+        refuseHidden();
+    }
+
+    /** Whether a pending operation's buffer lies in this native memory. */
+    public boolean uses(MemorySegment memory) {
+        for (long i = head; i < tail; i++) {
+            if (Regions.contains(memory, at(i).segment)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** How many the link has to complete. */
+    public int size() {
+        return (int) (visible - head);
+    }
+
+    /** How many were ever added. */
+    public long added() {
+        return tail;
+    }
+
+    /** Makes every operation new again, for another link. */
+    public void rewind() {
+        started = head;
+        for (long i = head; i < tail; i++) {
+            at(i).done = 0;
+            at(i).note = 0;
+        }
+    }
+
+    /** A number that changes whenever the link gets anywhere. */
+    public long progress() {
+        return (head << Integer.SIZE) + (isEmpty() ? 0 : head().done) + steps;
+    }
+
+    /** Counts as progress against the close time-out, for operations that completed before they were delivered. */
+    public void noteProgress() {
+        steps++;
+    }
+
+    private void advance() {
+        at(head).segment = MemorySegment.NULL; // The buffer belongs to the program again, and may be collected.
+        started = Math.max(started, ++head);
+        if (sealed) {
+            refuseHidden();
+        }
+    }
+
+    private void refuseHidden() {
+        if (head != visible) {
+            return;
+        }
+        for (; head < tail; head++) {
+            if (refusal == null) {
+                sink.add(CompletionKind.END, at(head).context, 0, 0, source);
+            } else {
+                sink.addFailure(at(head).context, source, refusal);
+            }
+            at(head).segment = MemorySegment.NULL;
+        }
+        started = head;
+        visible = head;
+    }
+
+    private Operation at(long count) {
+        return ring[(int) count & (ring.length - 1)];
+    }
+
+    private void grow() {
+        Operation[] larger = new Operation[ring.length * 2];
+        for (long i = head; i < head + larger.length; i++) {
+            larger[(int) i & (larger.length - 1)] = i < tail ? at(i) : new Operation();
+        }
+        ring = larger;
+    }
+}

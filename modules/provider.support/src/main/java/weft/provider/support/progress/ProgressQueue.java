@@ -1,0 +1,425 @@
+package weft.provider.support.progress;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import weft.device.Adapter;
+import weft.device.DeviceException;
+import weft.device.Host;
+import weft.device.WorkQueue;
+import weft.fabric.CompletionQueue;
+import weft.fabric.Completions;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.provider.support.common.FabricMember;
+import weft.provider.support.common.MemberRegistry;
+
+/**
+ * A completion queue, and the lock and engine of everything on it.
+ *
+ * <p>Invariant, whenever the lock is free: someone will notice the devices' next work. Either a thread naps on the
+ * device, or the devices are armed, or the program used the queue lately and the {@link BackgroundProgress} watches it.
+ */
+public final class ProgressQueue implements CompletionQueue {
+    private static final int ARM_ROUNDS = 16;
+    private static final int LARGEST_SHARE = 32;
+
+    private final MemberRegistry registry;
+    private final Consumer<ProgressQueue> onReleased;
+    private final Host host;
+    private final BackgroundProgress background;
+    private final QueueObserver observer;
+    private final int capacity;
+    private final int share;
+    private final QueueLock lock = new QueueLock();
+    private final PendingCompletions completed = new PendingCompletions();
+    private final Runnable onDeviceWork = this::onDeviceWork;
+    private final DeviceQueues devices = new DeviceQueues(lock, onDeviceWork);
+    private final Set<QueueMember> members = new LinkedHashSet<>(2);
+    private final Awaitable pollable = _ -> isPollable();
+    private final WaiterList waiters;
+    private final WaitLoop waitLoop;
+    // Past dueCount, only the first slot may hold a member, and only an attached one.
+    private @Nullable QueueMember[] due = new QueueMember[1];
+    private int dueCount;
+    private int outstanding;
+    private boolean watched;
+    private boolean wokenUp;
+    private boolean closed;
+    // The sweeper reads polls without the lock; a stale value only makes it try the lock.
+    private int polls;
+    private int uses;
+    private int pollsAtSweep;
+    private int usesAtSweep;
+
+    ProgressQueue(
+            Host host,
+            MemberRegistry registry,
+            BackgroundProgress sweeper,
+            QueueObserver observer,
+            int capacity,
+            long spinNanos,
+            Consumer<ProgressQueue> onReleased) {
+        this.registry = registry;
+        this.onReleased = onReleased;
+        this.host = host;
+        this.background = sweeper;
+        this.observer = observer;
+        this.capacity = capacity;
+        this.share = Math.clamp(capacity / 8, 1, LARGEST_SHARE);
+        this.waiters = new WaiterList(host);
+        this.waitLoop = new WaitLoop(this, lock, devices, waiters, host, observer, spinNanos);
+    }
+
+    @Override
+    public int poll(Completions batch) {
+        batch.clear();
+        if (lock.isContended()) {
+            lock.giveWay();
+        }
+        enter();
+        try {
+            progress();
+            return take(batch);
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    public int await(Completions batch, long timeoutNanos) throws FabricException {
+        batch.clear();
+        enter();
+        try {
+            waitLoop.forTraffic(pollable, 0, timeoutNanos);
+            int count = take(batch);
+            wokenUp &= count > 0;
+            return count;
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    public void wakeUp() {
+        enter();
+        try {
+            wokenUp = true;
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    public void close() {
+        List<QueueMember> toClose;
+        enter();
+        try {
+            closed = true;
+            toClose = List.copyOf(members);
+            releaseIfDone();
+        } finally {
+            exit();
+        }
+        toClose.forEach(FabricMember::close);
+    }
+
+    /** Takes the lock. Pair it with {@link #exit} in a {@code finally} block. */
+    public void enter() {
+        lock.lock();
+        uses++;
+    }
+
+    /** As {@link #enter}, unless another thread keeps the lock for more than some microseconds. */
+    boolean tryEnter() {
+        if (!lock.tryLockBriefly()) {
+            return false;
+        }
+        uses++;
+        return true;
+    }
+
+    /** Runs a task with the lock after a delay. Cancelling the timer with the lock held is never too late. */
+    public Host.Timer after(long delayNanos, Runnable task) {
+        return new QueueTimer(host, this, task).start(delayNanos);
+    }
+
+    /** Runs the pumps that are due, wakes the waiters whose time has come, and releases the lock. */
+    public void exit() {
+        try {
+            if (dueCount != 0) {
+                runPumps();
+            }
+            if (!watched || !waiters.isEmpty()) {
+                handOver();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Adds a member to this queue and its fabric, unless they are closed. Needs the lock. */
+    public void attach(QueueMember member) throws FabricException {
+        requireOpen();
+        registry.join(member);
+        members.add(member);
+        member.attached = true;
+    }
+
+    public void requireOpen() throws FabricException {
+        if (closed) {
+            throw new FabricException(Reason.CLOSED, "the completion queue has been closed");
+        }
+    }
+
+    public boolean holds(QueueMember member) {
+        return members.contains(member);
+    }
+
+    /** Removes a member whose queue pairs are closed. Needs the lock; not from a work handler. */
+    public void detach(QueueMember member) {
+        members.remove(member);
+        member.attached = false;
+        if (dueCount == 0) {
+            due[0] = null;
+        }
+        registry.leave(member);
+        releaseIfDone();
+    }
+
+    /** The device queue for an adapter's queue pairs. Needs the lock. */
+    public WorkQueue workQueue(Adapter adapter) throws DeviceException {
+        waiters.wakeDeviceWaiter(); // It may be watching the wrong device now.
+        return devices.on(adapter);
+    }
+
+    /**
+     * Claims the room for one operation's completion, or returns false. Needs the lock.
+     *
+     * @param pending how many its poster has pending, for they count against the poster's share of a full queue
+     */
+    public boolean reserve(int pending) {
+        if (outstanding >= capacity && room(pending) == 0) {
+            return false;
+        }
+        outstanding++;
+        return true;
+    }
+
+    /** As {@link #reserve(int)}, for one more of an endpoint's sends or receives, which must have room too. */
+    public boolean reserve(OperationQueue operations) {
+        if (operations.isFull() || !reserve(operations.pending())) {
+            operations.onRefused();
+            return false;
+        }
+        return true;
+    }
+
+    /** Adds a checked buffer to a member's receives, unless they or this queue are full. Takes the lock. */
+    public boolean postReceive(
+            QueueMember member, OperationQueue receives, MemorySegment target, long offset, int length, long context) {
+        enter();
+        try {
+            if (!reserve(receives)) {
+                return false;
+            }
+            receives.add(Operation.Type.RECEIVE, target, offset, length, context);
+            schedule(member);
+            return true;
+        } finally {
+            exit();
+        }
+    }
+
+    /** How many more operations could be {@linkplain #reserve reserved}. */
+    public int room(int pending) {
+        return Math.max(Math.max(capacity - outstanding, share - completed.size() - pending), 0);
+    }
+
+    /** Claims the room for some completions, of which there is {@linkplain #room enough}. */
+    public void reserveAll(int count) {
+        outstanding += count;
+    }
+
+    /** Where {@linkplain #reserve reserved} operations complete. Needs the lock. */
+    public CompletionSink sink() {
+        return completed;
+    }
+
+    /** Has a member pumped before the lock is released. Needs the lock. */
+    @SuppressWarnings("ReferenceEquality")
+    public void schedule(QueueMember member) {
+        if (member.scheduled) {
+            return;
+        }
+        member.scheduled = true;
+        if (dueCount == due.length) {
+            due = Arrays.copyOf(due, dueCount * 2);
+        }
+        if (due[dueCount] != member) { // Spares the collector's write barrier.
+            due[dueCount] = member;
+        }
+        dueCount++;
+    }
+
+    /** Polls the devices and pumps. Needs the lock; not from a work handler or a pump. Returns 0 if nothing was to do. */
+    public int progress() {
+        polls++;
+        int work = devices.poll() + dueCount;
+        if (dueCount != 0) {
+            runPumps();
+        }
+        return work;
+    }
+
+    /** Sleeps, without spinning, until a condition holds or the time is up. Needs the lock, which it lets go meanwhile. */
+    public boolean awaitEvent(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        return waitLoop.forEvent(what, wanted, timeoutNanos);
+    }
+
+    /** As {@link #awaitEvent}, for something that a peer may be about to do; so the thread spins first. */
+    public boolean awaitTraffic(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        return waitLoop.forTraffic(what, wanted, timeoutNanos);
+    }
+
+    public WaiterList waiters() {
+        return waiters;
+    }
+
+    /** Reads something under the lock, without counting as a use. */
+    public long inspect(LongSupplier reading) {
+        lock.lock();
+        try {
+            return reading.getAsLong();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    boolean belongsTo(MemberRegistry owner) {
+        return registry.equals(owner);
+    }
+
+    /** Waits until the members of a closed queue have left. */
+    public void awaitEmpty(long timeoutNanos) throws FabricException {
+        enter();
+        try {
+            waitLoop.forEvent(_ -> members.isEmpty(), 0, timeoutNanos);
+        } finally {
+            exit();
+        }
+    }
+
+    public int pollDevices() {
+        return devices.poll();
+    }
+
+    public void runPumps() {
+        while (dueCount != 0) {
+            QueueMember member = Objects.requireNonNull(due[--dueCount]);
+            if (dueCount != 0 || !member.attached) {
+                due[dueCount] = null;
+            }
+            member.scheduled = false;
+            member.pump();
+        }
+    }
+
+    /** Called by the sweeper; returns whether it should look again. */
+    boolean sweep() {
+        observer.onUsed();
+        if (polls != pollsAtSweep || !lock.tryLock()) {
+            pollsAtSweep = polls;
+            return true;
+        }
+        try {
+            progress();
+            waiters.wakeReady();
+            pollsAtSweep = polls;
+            if (uses != usesAtSweep) {
+                usesAtSweep = uses;
+                return true;
+            }
+            watched = false;
+            arm();
+            return false;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void onDeviceWork() {
+        lock.lock();
+        try {
+            progress();
+            if (waiters.wakeReady() && waiters.isEmpty()) {
+                watch(); // The program is about to poll; arming now would only cost its peer another wake-up.
+            } else if (!watched || !waiters.isEmpty()) {
+                arm();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Restores the invariant as a caller leaves. */
+    private void handOver() {
+        // Nothing wakes a nap for work that this caller made ready. If a poll or two do not finish it, the napper must.
+        if (waiters.isWaitingOnDevice() && progress() > 0 && progress() > 0) {
+            waiters.wakeDeviceWaiter();
+        }
+        waiters.wakeReady();
+        if (waiters.isEmpty()) {
+            watch();
+        } else {
+            arm();
+        }
+    }
+
+    private void watch() {
+        if (!watched) {
+            watched = true;
+            background.watch(this);
+        }
+    }
+
+    private void arm() {
+        for (int round = 0; !waiters.isWaitingOnDevice() && !devices.arm(); round++) {
+            if (round == ARM_ROUNDS) {
+                host.execute(onDeviceWork); // Traffic keeps coming: let others have the lock in between.
+                return;
+            }
+            progress();
+            if (waiters.wakeReady() && waiters.isEmpty()) {
+                watch();
+                return;
+            }
+        }
+    }
+
+    private boolean isPollable() {
+        return !completed.isEmpty() || wokenUp || (closed && outstanding == 0);
+    }
+
+    private int take(Completions batch) {
+        if (completed.isEmpty()) {
+            return 0;
+        }
+        int count = completed.moveTo(batch);
+        outstanding -= count;
+        return count;
+    }
+
+    private void releaseIfDone() {
+        if (closed && members.isEmpty()) {
+            devices.close();
+            onReleased.accept(this);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package weft.provider.support.reliable;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import weft.device.Adapter;
+import weft.device.BadBufferException;
+import weft.device.BufferAccess;
+import weft.device.DeviceException;
+import weft.device.MemoryRegion;
+import weft.device.SharedReceiveQueue;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.provider.support.common.Failures;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.memory.Regions;
+
+/** One receive of a {@link ReceivePool}. They complete in any order, so each has staging memory of its own. */
+final class PooledReceive {
+    long context;
+    boolean pending;
+
+    private final int id;
+    private MemorySegment segment = MemorySegment.NULL;
+    private long offset;
+    int length;
+    private boolean staged;
+    private @Nullable MemoryRegion staging;
+    private @Nullable Adapter stagedOn;
+
+    PooledReceive(int id) {
+        this.id = id;
+    }
+
+    void set(MemorySegment newSegment, long newOffset, int newLength, long newContext) {
+        segment = newSegment;
+        offset = newOffset;
+        length = newLength;
+        context = newContext;
+        pending = true;
+    }
+
+    boolean postTo(SharedReceiveQueue queue, Adapter adapter, Regions regions) throws DeviceException {
+        boolean direct = length == 0 || adapter.limits().anyMemory();
+        int key = direct ? MemoryRegion.NO_KEY : regions.localKey(adapter, segment);
+        staged = !direct && key == MemoryRegion.NO_KEY;
+        if (!staged) {
+            return queue.receive(id, segment, offset, length, key);
+        }
+        if (staging == null || !adapter.equals(stagedOn) || staging.segment().byteSize() < length) {
+            freeStaging();
+            staging = regions.domain(adapter).allocate(length, Set.of());
+            stagedOn = adapter;
+        }
+        return queue.receive(id, staging.segment(), 0, length, staging.localKey());
+    }
+
+    /** Moves what arrived to the program's buffer, or returns false if that is bad. */
+    boolean unstage(int arrived) {
+        try {
+            if (staged) {
+                BufferAccess.toBuffer(Objects.requireNonNull(staging).segment(), 0, segment, offset, arrived);
+            }
+            return true;
+        } catch (BadBufferException _) {
+            return false;
+        }
+    }
+
+    /** Copies in a message that was held for it. */
+    void fill(MemorySegment message) throws FabricException {
+        int size = (int) message.byteSize();
+        if (size > length) {
+            throw new FabricException(
+                    Reason.MESSAGE_TOO_LONG, "cannot receive: " + new OversizedMessage(size, length).forReceiver());
+        }
+        try {
+            BufferAccess.toBuffer(message, 0, segment, offset, size);
+        } catch (BadBufferException e) {
+            throw Failures.badBuffer(e);
+        }
+    }
+
+    /** Ends the receive, and lets its buffer be collected. */
+    void finish() {
+        pending = false;
+        segment = MemorySegment.NULL;
+    }
+
+    boolean uses(MemorySegment memory) {
+        return pending && Regions.contains(memory, segment);
+    }
+
+    void freeStaging() {
+        if (staging != null) {
+            staging.close();
+            staging = null;
+        }
+    }
+}

@@ -1,0 +1,443 @@
+package weft.provider.support.reliable;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import weft.device.Adapter;
+import weft.device.DeviceException;
+import weft.device.ProtectionDomain;
+import weft.device.ReliablePair;
+import weft.device.SharedReceiveQueue;
+import weft.device.Status;
+import weft.fabric.CompletionKind;
+import weft.fabric.ConnectionInfo;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
+import weft.fabric.SharedReceives;
+import weft.provider.support.common.BufferChecks;
+import weft.provider.support.common.Failures;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.link.Protocol;
+import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.link.Session;
+import weft.provider.support.progress.ProgressQueue;
+import weft.provider.support.progress.QueueMember;
+
+/**
+ * {@link SharedReceives} for {@link ReliableMessages}. A receive waits here until it is handed to the shared receive
+ * queue of an adapter in use. It cannot be taken back, so each device of the fabric gets only its share.
+ *
+ * <p>While a peer is closing and the program has no receive for it, a stand-in takes messages into {@link HeldMessages}.
+ * Any sender on the adapter may meet the stand-in, so it is as long as the longest receive that the pool has had, and at
+ * least 1 MiB. The program's next receive is kept back for the stand-in's message, so that no later one overtakes that.
+ */
+public final class ReceivePool implements SharedReceives {
+    // How long a failed queue pair may still report a receive that it had taken.
+    private static final long LAST_REPORT_NANOS = 10_000_000;
+    private static final int DRAIN_ROUNDS = 4096;
+    private static final int MOST_HELD_BYTES = 16 << 20;
+    private static final int SHORTEST_STAND_IN = 1 << 20;
+    private static final int STAND_IN_ID = Integer.MAX_VALUE;
+
+    private final ProtocolContext fabric;
+    private final ProgressQueue queue;
+    private final int depth;
+    private final int devices;
+    private final Membership membership = new Membership();
+    private final List<PooledReceive> all = new ArrayList<>();
+    private final ArrayDeque<PooledReceive> spare = new ArrayDeque<>();
+    private final ArrayDeque<PooledReceive> waiting = new ArrayDeque<>();
+    private final List<Share> shares = new ArrayList<>();
+    private final Set<Session> users = new LinkedHashSet<>();
+    private final Set<Runnable> retired = new LinkedHashSet<>();
+    private final HeldMessages taken = new HeldMessages(MOST_HELD_BYTES);
+    private int standInBytes = SHORTEST_STAND_IN;
+    private boolean closing;
+    private boolean closed;
+
+    private ReceivePool(ProtocolContext fabric, ProgressQueue queue, int depth) {
+        this.fabric = fabric;
+        this.queue = queue;
+        this.depth = depth;
+        this.devices = fabric.addresses().devices().all().size();
+    }
+
+    /** See {@link Protocol#createSharedReceives}. */
+    public static SharedReceives create(ProtocolContext fabric, ProgressQueue queue, int depth) throws FabricException {
+        if (depth < 1 || depth > 1 << 20) {
+            throw new IllegalArgumentException("a pool holds 1 to " + (1 << 20) + " receives, not " + depth);
+        }
+        ReceivePool pool = new ReceivePool(fabric, queue, depth);
+        queue.enter();
+        try {
+            queue.attach(pool.membership);
+            return pool;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    public static ReceivePool of(SharedReceives given, ProgressQueue queue) {
+        if (given instanceof ReceivePool pool && pool.queue.equals(queue)) {
+            return pool;
+        }
+        throw new IllegalArgumentException("an endpoint must use the completion queue of its shared receives");
+    }
+
+    @Override
+    public boolean receive(MemorySegment target, long offset, int length, long context) {
+        BufferChecks.target(fabric.host(), target, offset, length);
+        queue.enter();
+        try {
+            if (pending() == depth || !queue.reserve(pending())) {
+                return false;
+            }
+            if (closed) {
+                queue.sink().addFailure(context, -1, closedHere());
+                return true;
+            }
+            if (spare.isEmpty()) {
+                all.add(new PooledReceive(all.size()));
+                spare.add(all.getLast());
+            }
+            PooledReceive receive = spare.removeLast();
+            receive.set(target, offset, length, context);
+            waiting.add(receive);
+            standInBytes = Math.max(standInBytes, length);
+            queue.schedule(membership);
+            return true;
+        } finally {
+            queue.exit();
+        }
+    }
+
+    @Override
+    public void close() {
+        queue.enter();
+        try {
+            for (Session user : List.copyOf(users)) {
+                user.fail(Reason.CLOSED, "its shared receives have been closed");
+            }
+            membership.close();
+        } finally {
+            queue.exit();
+        }
+    }
+
+    Share on(Adapter adapter) throws IOException {
+        if (closing) {
+            throw closedHere();
+        }
+        for (Share share : shares) {
+            if (share.adapter.equals(adapter)) {
+                return share;
+            }
+        }
+        int entries = Math.min(depth, adapter.limits().queueDepth());
+        ProtectionDomain domain = fabric.regions().domain(adapter);
+        shares.add(new Share(adapter, domain.createSharedReceiveQueue(queue.workQueue(adapter), entries)));
+        queue.schedule(membership);
+        return shares.getLast();
+    }
+
+    private int pending() {
+        return all.size() - spare.size();
+    }
+
+    private void handOut() {
+        passOnTaken();
+        int quota = Math.max(1, pending() / Math.max(devices, shares.size()));
+        for (boolean moved = true; moved; ) {
+            moved = false;
+            for (int i = 0; i < shares.size() && !waiting.isEmpty(); i++) {
+                moved |= shares.get(i).held < quota && shares.get(i).takeNext();
+            }
+        }
+        for (int i = 0; i < shares.size() && waiting.isEmpty(); i++) {
+            shares.get(i).tendStandIn();
+        }
+    }
+
+    private void passOnTaken() {
+        while (!waiting.isEmpty()) {
+            HeldMessages.Message message = taken.poll();
+            if (message == null) {
+                return;
+            }
+            deliver(message, waiting.removeFirst());
+        }
+    }
+
+    private void deliver(HeldMessages.Message message, PooledReceive receive) {
+        try {
+            receive.fill(message.bytes());
+            queue.sink().add(message.kind(), receive.context, message.length(), message.value(), message.source());
+        } catch (FabricException e) {
+            queue.sink().addFailure(receive.context, message.source(), e);
+            failSource(message.source(), e);
+        }
+        recycle(receive);
+    }
+
+    /** Nothing may be delivered past a message that was lost. */
+    private void failSource(long source, FabricException cause) {
+        taken.dropFrom(source);
+        for (Session user : List.copyOf(users)) {
+            if (user.endpointId() == source) {
+                user.fail(cause);
+            }
+        }
+    }
+
+    private void recycle(PooledReceive receive) {
+        receive.finish();
+        spare.add(receive);
+        if (!waiting.isEmpty()) {
+            queue.schedule(membership);
+        }
+    }
+
+    private void release() {
+        closed = true;
+        List.copyOf(retired).forEach(this::destroy);
+        shares.forEach(share -> share.device.close());
+        shares.forEach(Share::freeStandIn);
+        waiting.clear();
+        for (PooledReceive receive : all) {
+            if (receive.pending) {
+                queue.sink().addFailure(receive.context, -1, closedHere());
+                recycle(receive);
+            }
+            receive.freeStaging();
+        }
+        queue.detach(membership);
+    }
+
+    private void destroy(Runnable pair) {
+        if (retired.remove(pair)) {
+            pair.run();
+        }
+    }
+
+    private static FabricException closedHere() {
+        return new FabricException(Reason.CLOSED, "the shared receives have been closed");
+    }
+
+    /** The pool as one adapter's queue pairs see it. */
+    final class Share {
+        private final Adapter adapter;
+        private final SharedReceiveQueue device;
+        private final Set<Session> closingPeers = new HashSet<>();
+        private int held;
+        private @Nullable PooledReceive standIn;
+        private MemorySegment standInBuffer = MemorySegment.NULL;
+        private boolean standInPosted;
+        private @Nullable PooledReceive keptBack;
+
+        private Share(Adapter adapter, SharedReceiveQueue device) {
+            this.adapter = adapter;
+            this.device = device;
+        }
+
+        SharedReceiveQueue device() {
+            return device;
+        }
+
+        void join(Session user) {
+            users.add(user);
+        }
+
+        /** Takes the last messages of a user's peer without the program's receives, if they are short enough. */
+        void onPeerClosing(Session user, int longest) {
+            if (longest >= 0 && longest <= standInBytes) {
+                closingPeers.add(user);
+                queue.schedule(membership);
+            }
+        }
+
+        /** Takes over a pair. Closing it at once would lose the receives that it has taken and not yet reported. */
+        void leave(Session user, ReliablePair pair, Runnable afterwards) {
+            users.remove(user);
+            closingPeers.remove(user);
+            pair.fail();
+            Runnable destruction = () -> {
+                pair.close();
+                afterwards.run();
+            };
+            retired.add(destruction);
+            queue.schedule(membership);
+            queue.after(LAST_REPORT_NANOS, () -> {
+                for (int round = 0; round < DRAIN_ROUNDS && queue.progress() > 0; round++) {}
+                destroy(destruction);
+            });
+        }
+
+        /** Returns false if the receive's buffer has been freed. */
+        boolean complete(long id, CompletionKind kind, int length, int value, long source) {
+            if (id == STAND_IN_ID) {
+                completeStandIn(kind, length, value, source);
+                return true;
+            }
+            PooledReceive receive = all.get((int) id);
+            if (kind == CompletionKind.RECEIVED && !receive.unstage(length)) {
+                fail(id, Status.LOCAL_PROTECTION, source);
+                return false;
+            }
+            held--;
+            queue.sink().add(kind, receive.context, length, value, source);
+            recycle(receive);
+            if (!closingPeers.isEmpty()) {
+                queue.schedule(membership);
+            }
+            return true;
+        }
+
+        int room(long id) {
+            return id == STAND_IN_ID ? OversizedMessage.UNKNOWN : all.get((int) id).length;
+        }
+
+        void fail(long id, Status status, long source) {
+            if (id == STAND_IN_ID) {
+                PooledReceive unused = endStandIn();
+                if (unused != null) {
+                    waiting.addFirst(unused);
+                }
+                return;
+            }
+            PooledReceive receive = all.get((int) id);
+            held--;
+            if (status == Status.LOCAL_LENGTH || status == Status.LOCAL_PROTECTION) {
+                String why = "cannot receive: "
+                        + (status == Status.LOCAL_LENGTH
+                                ? new OversizedMessage(OversizedMessage.UNKNOWN, receive.length).forReceiver()
+                                : status.description());
+                queue.sink().addFailure(receive.context, source, new FabricException(Failures.reason(status), why));
+                recycle(receive);
+            } else {
+                waiting.addFirst(receive); // One connection's end is no reason to fail a receive of them all.
+                queue.schedule(membership);
+            }
+        }
+
+        private void completeStandIn(CompletionKind kind, int length, int value, long source) {
+            int size = kind == CompletionKind.RECEIVED ? length : 0;
+            Objects.requireNonNull(standIn).unstage(size);
+            PooledReceive receive = endStandIn();
+            if (receive == null) {
+                taken.add(kind, length, value, source, standInBuffer);
+            } else {
+                deliver(new HeldMessages.Message(kind, length, value, source, standInBuffer.asSlice(0, size)), receive);
+            }
+        }
+
+        /** Returns the receive that was kept back, if there is one. */
+        private @Nullable PooledReceive endStandIn() {
+            PooledReceive receive = keptBack;
+            keptBack = null;
+            held -= receive == null ? 0 : 1;
+            standInPosted = false;
+            queue.schedule(membership);
+            return receive;
+        }
+
+        /** Posts a stand-in if a closing peer has no other receive to hope for, and frees one that nobody needs. */
+        private void tendStandIn() {
+            if (standInPosted) {
+                return;
+            }
+            if (closingPeers.isEmpty() || standInBuffer.byteSize() < standInBytes) {
+                freeStandIn();
+            }
+            if (closingPeers.isEmpty() || held > 0 || !taken.hasRoom(standInBytes)) {
+                return;
+            }
+            if (standIn == null) {
+                standInBuffer = MemorySegment.ofArray(new byte[standInBytes]);
+                standIn = new PooledReceive(STAND_IN_ID);
+                standIn.set(standInBuffer, 0, standInBytes, 0);
+            }
+            try {
+                standInPosted = standIn.postTo(device, adapter, fabric.regions());
+            } catch (DeviceException _) {
+                // Without registered memory the close waits for the program, and tells its own side if that is too
+                // long.
+            }
+        }
+
+        private void freeStandIn() {
+            if (standIn != null) {
+                standIn.freeStaging();
+                standIn = null;
+                standInBuffer = MemorySegment.NULL;
+            }
+        }
+
+        private boolean takeNext() {
+            PooledReceive receive = waiting.getFirst();
+            try {
+                if (standInPosted && keptBack == null) {
+                    keptBack = receive;
+                } else if (!receive.postTo(device, adapter, fabric.regions())) {
+                    return false;
+                }
+                held++;
+            } catch (DeviceException e) {
+                queue.sink().addFailure(receive.context, -1, Failures.cannot("post a shared receive", e));
+                recycle(receive);
+            }
+            waiting.removeFirst();
+            return true;
+        }
+    }
+
+    /** Closing the queue lets the endpoints finish before the pool goes. */
+    private final class Membership extends QueueMember {
+        @Override
+        protected void pump() {
+            if (closed) {
+                return;
+            }
+            if (closing && users.isEmpty()) {
+                release();
+            } else {
+                handOut();
+            }
+        }
+
+        @Override
+        public void list(List<ConnectionInfo> lines) {}
+
+        @Override
+        public void close() {
+            queue.enter();
+            try {
+                closing = true;
+                queue.schedule(this);
+            } finally {
+                queue.exit();
+            }
+        }
+
+        @Override
+        public void giveUp(Reason reason, String why) {
+            ReceivePool.this.close();
+        }
+
+        @Override
+        public boolean uses(MemorySegment memory) {
+            queue.enter();
+            try {
+                return all.stream().anyMatch(receive -> receive.uses(memory));
+            } finally {
+                queue.exit();
+            }
+        }
+    }
+}

@@ -1,0 +1,350 @@
+package weft.provider.support.reliable;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weft.device.Adapter;
+import weft.device.DeviceException;
+import weft.device.Host;
+import weft.device.Limits;
+import weft.device.MemoryRegion;
+import weft.device.QueuePairConfig;
+import weft.device.ReliablePair;
+import weft.device.Status;
+import weft.device.WorkHandler;
+import weft.fabric.CompletionKind;
+import weft.fabric.Reason;
+import weft.fabric.Region;
+import weft.fabric.RemoteRegion;
+import weft.fabric.SharedReceives;
+import weft.provider.support.common.Failures;
+import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.link.Link;
+import weft.provider.support.link.MessageLink;
+import weft.provider.support.link.Session;
+import weft.provider.support.memory.Regions;
+import weft.provider.support.progress.Operation;
+import weft.provider.support.progress.OperationQueue;
+
+/**
+ * The data path of a {@link MessageLink} whose operations are a reliable queue pair's own, with no header. Its owner
+ * connects the {@link #pair}, calls {@link #start}, and passes on the link's calls. Every method needs the queue's lock.
+ *
+ * <p>A pair that breaks fails the session by itself. But a peer that closes in order breaks it too, so when the cause is
+ * only that the peer has gone, the owner first gets a few seconds in which to hear the peer's farewell.
+ */
+public final class ReliableMessages implements WorkHandler {
+    private static final int SHALLOWEST = 16;
+    private static final int INLINE = 256;
+    private static final long FAREWELL_NANOS = 3_000_000_000L;
+
+    private final Session session;
+    private final Adapter adapter;
+    private final ReceivePool.@Nullable Share shared;
+    private final ReliablePair pair;
+    private final ReliableSends sends;
+    private final ReliableReceives receives;
+    private long taken;
+    private @Nullable OversizedMessage oversized;
+    private boolean up;
+    private boolean unflushed;
+    private boolean confirming;
+    private boolean released;
+    private @Nullable PairError error;
+
+    private record PairError(Status status, String detail, boolean certain, Host.Timer verdict) {}
+
+    /** Creates the queue pair, not yet connected, in the fabric's domain on an adapter. */
+    public ReliableMessages(Session session, Adapter adapter) throws IOException {
+        this.session = session;
+        this.adapter = adapter;
+        Regions regions = session.regions();
+        Limits limits = adapter.limits();
+        ReliableBuffers receiveMemory = new ReliableBuffers(regions, adapter);
+        ReliableBuffers sendMemory = new ReliableBuffers(regions, adapter);
+        SharedReceives pool = session.options().sharedReceives();
+        this.shared =
+                pool == null ? null : ReceivePool.of(pool, session.queue()).on(adapter);
+        int sendDepth = depth(session.sends(), limits);
+        this.pair = regions.domain(adapter)
+                .createReliablePair(new QueuePairConfig(
+                        session.queue().workQueue(adapter),
+                        this,
+                        sendDepth,
+                        depth(session.receives(), limits),
+                        Math.min(INLINE, limits.inline()),
+                        shared == null ? null : shared.device()));
+        this.sends = new ReliableSends(pair, session.sends(), sendMemory, limits, sendDepth);
+        this.receives = new ReliableReceives(session, pair, receiveMemory);
+        if (shared != null) {
+            shared.join(session);
+        }
+    }
+
+    private static int depth(OperationQueue operations, Limits limits) {
+        return Math.min(Math.max(operations.depth(), SHALLOWEST), limits.queueDepth());
+    }
+
+    /** The queue pair, for its address and for connecting it. */
+    public ReliablePair pair() {
+        return pair;
+    }
+
+    /** What the adapter can do. */
+    public Limits limits() {
+        return adapter.limits();
+    }
+
+    /** Establishes the session, and lets sends go. A message that overtakes the handshake does this too. */
+    public void start() {
+        up = true;
+        session.established();
+    }
+
+    /** See {@link MessageLink#sendNow}. */
+    public boolean sendNow(MemorySegment source, long offset, int length) {
+        boolean sent = error == null && sends.sendInline(source, offset, length);
+        unflushed |= sent;
+        return sent;
+    }
+
+    /** See {@link MessageLink#accessNow}. */
+    public boolean accessNow(
+            Operation.Type type, MemorySegment buffer, long offset, int length, long remoteAddress, int remoteKey) {
+        if (error != null) {
+            return false;
+        }
+        return type == Operation.Type.WRITE
+                ? pair.writeNow(buffer, offset, length, remoteAddress, remoteKey)
+                : type == Operation.Type.READ && pair.readNow(buffer, offset, length, remoteAddress, remoteKey);
+    }
+
+    /** See {@link Link#flush}. */
+    public void flush() {
+        unflushed = false;
+        pair.flush();
+    }
+
+    /** See {@link Link#pump}. */
+    public void pump() {
+        receives.passOnHeld();
+        if (released || error != null) {
+            return;
+        }
+        try {
+            boolean posted = receives.postWaiting();
+            posted |= up && sends.postWaiting();
+            // A stream writes its queued sends just before it pumps, and no flush follows those.
+            if ((posted || unflushed) && !released) {
+                flush();
+            }
+        } catch (DeviceException e) {
+            session.fail(e);
+        }
+    }
+
+    /** See {@link MessageLink#prefersRegions}. */
+    public boolean prefersRegions() {
+        return !adapter.limits().anyMemory();
+    }
+
+    /** See {@link MessageLink#expose}. */
+    public RemoteRegion expose(Region region) throws DeviceException {
+        MemoryRegion registered = session.regions().on(adapter, region);
+        return new RemoteRegion(registered.address(), region.segment().byteSize(), registered.remoteKey());
+    }
+
+    /** Tries the path of a connected pair, unseen by the peer's program. {@link #confirm} gives the answer. */
+    public void probe() {
+        sends.postFence();
+    }
+
+    /**
+     * Returns whether the peer's device has all that was posted to the pair. If not, the session is woken whenever that
+     * may have changed. An orderly close waits for this and for {@link Session#sends} to be empty.
+     */
+    public boolean confirm() {
+        confirming = error != null || !sends.confirm();
+        return !confirming;
+    }
+
+    /** A bound on the messages that the peer has yet to take, for its {@link #onPeerClosing}. */
+    public int longestUndelivered() {
+        return sends.longestUndelivered();
+    }
+
+    /** Takes a closing peer's last messages, within a bound, without waiting for the program's receives. */
+    public void onPeerClosing(int longest) {
+        if (shared == null) {
+            receives.onPeerClosing(longest);
+        } else {
+            shared.onPeerClosing(session, longest);
+        }
+    }
+
+    /** How many messages and notifications have arrived. It wraps. */
+    public int taken() {
+        return (int) taken;
+    }
+
+    /** See {@link Link#describe}. */
+    public void describe(Map<String, String> details) {
+        details.put("sent", Long.toString(sends.messages()));
+        details.put("received", Long.toString(taken));
+    }
+
+    /** Takes a closing peer's {@link #taken}, which may overtake its device's last acknowledgements. Call it last. */
+    public void onPeerTook(int count) {
+        sends.onPeerTook(count);
+    }
+
+    /** The message that broke the pair, or null. Its owner tells the peer, along with {@link #taken}. */
+    public @Nullable OversizedMessage oversized() {
+        return oversized;
+    }
+
+    /** Fails the session because the peer took this many messages, and had only so much room for the next. */
+    public void onPeerRefused(int count, int room) {
+        session.drain();
+        if (!session.isOver()) {
+            sends.onPeerTook(count);
+            session.fail(Reason.MESSAGE_TOO_LONG, new OversizedMessage(sends.lengthAfter(count), room).forSender());
+        }
+    }
+
+    /** What broke the pair, as a clause, or null if it works. */
+    public @Nullable String error() {
+        return error == null ? null : Failures.clause(error.status(), error.detail());
+    }
+
+    /** Delivers what has completed, and fails the session if the pair broke for a cause of its own. Not from a pump. */
+    public void drain() {
+        session.drain();
+        if (error != null && error.certain()) {
+            fail(error.status(), error.detail());
+        }
+    }
+
+    private void fail(Status status, String detail) {
+        if (oversized != null) {
+            session.fail(Reason.MESSAGE_TOO_LONG, oversized.forReceiver());
+        } else {
+            session.fail(status, detail);
+        }
+    }
+
+    /** See {@link Link#release}. */
+    public void release() {
+        released = true;
+        if (error != null) {
+            error.verdict().cancel();
+        }
+        if (shared == null) {
+            pair.close();
+            freeMemory();
+        } else {
+            shared.leave(session, pair, this::freeMemory);
+        }
+    }
+
+    private void freeMemory() {
+        sends.close();
+        receives.close();
+    }
+
+    @Override
+    public void onSent(long id) {
+        if (released) {
+            return;
+        }
+        if (!sends.onSent(id)) {
+            onError(Status.LOCAL_PROTECTION, "", true);
+        }
+        if (confirming || session.sends().next() != null) {
+            session.wake();
+        }
+        session.sends().noteProgress();
+    }
+
+    @Override
+    public void onReceived(long id, int length) {
+        arrived(id, CompletionKind.RECEIVED, length, 0);
+    }
+
+    @Override
+    public void onImmediate(long id, int length, int immediate, boolean written) {
+        arrived(id, written ? CompletionKind.NOTIFIED : CompletionKind.RECEIVED, length, immediate);
+    }
+
+    private void arrived(long id, CompletionKind kind, int length, int value) {
+        if (!up) {
+            start();
+        }
+        taken++;
+        boolean stored = shared == null
+                ? receives.onArrived(kind, length, value)
+                : shared.complete(id, kind, length, value, session.endpointId());
+        if (!stored) {
+            onError(Status.LOCAL_PROTECTION, "", true);
+        }
+    }
+
+    @Override
+    public void onSendFailed(long id, Status status) {
+        String detail = status == Status.REMOTE_INVALID ? "its receive was too short, or had a bad buffer" : "";
+        onError(status, detail, isCause(status));
+    }
+
+    @Override
+    public void onReceiveFailed(long id, Status status) {
+        if (status == Status.LOCAL_LENGTH && !released) {
+            // An adapter does not report the length of a message that it could not place.
+            oversized = new OversizedMessage(OversizedMessage.UNKNOWN, room(id));
+        }
+        if (shared != null) {
+            shared.fail(id, status, session.endpointId());
+        }
+        onError(status, "", isCause(status));
+    }
+
+    @Override
+    public void onBroken(Status status, String detail) {
+        // A peer whose access was refused hangs up once it knows why; hanging up first would hide that from it.
+        onError(status, detail, status == Status.DEVICE_FAILED || status == Status.PROTOCOL);
+    }
+
+    private int room(long id) {
+        if (shared != null) {
+            return shared.room(id);
+        }
+        return session.receives().isEmpty()
+                ? OversizedMessage.UNKNOWN
+                : session.receives().head().length;
+    }
+
+    private static boolean isCause(Status status) {
+        return status != Status.FLUSHED && status != Status.PEER_GONE;
+    }
+
+    private void onError(Status status, String detail, boolean certain) {
+        PairError known = error;
+        boolean saysMore = known == null
+                || (!known.certain() && (certain || (known.status() == Status.FLUSHED && status != Status.FLUSHED)))
+                || (known.status() == status && known.detail().isEmpty() && !detail.isEmpty() && !known.certain());
+        if (released || !saysMore) {
+            return;
+        }
+        if (known != null) {
+            known.verdict().cancel();
+        }
+        // A peer that could not take a message says why as it hangs up.
+        boolean atOnce = certain && status != Status.REMOTE_INVALID;
+        Host.Timer verdict = session.after(atOnce ? 0 : FAREWELL_NANOS, () -> {
+            drain();
+            fail(status, detail);
+        });
+        error = new PairError(status, detail, certain, verdict);
+        session.wake();
+    }
+}
