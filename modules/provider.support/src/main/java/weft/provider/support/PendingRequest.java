@@ -16,7 +16,7 @@ import weft.provider.support.endpoint.EndpointLifecycle;
 import weft.provider.support.link.InboundConnection;
 import weft.provider.support.link.ProtocolContext;
 
-/** A {@link ConnectionRequest}, which sees to it that the protocol gets exactly one answer. */
+/** A {@link ConnectionRequest}, which makes sure that the protocol gets exactly one answer. */
 final class PendingRequest implements ConnectionRequest, FabricMember {
     private enum Answer {
         NONE,

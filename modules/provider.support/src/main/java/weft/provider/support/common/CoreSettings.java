@@ -10,31 +10,27 @@ import weft.fabric.stat.Monitor;
 
 /** The settings that every provider reads. */
 public final class CoreSettings {
-    /** See its help. */
+
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
                     "polling_time", 10, 0, 1_000_000, "The most microseconds that a wait spins before it sleeps.")
             .fabricWide();
 
-    /** See its help. */
     public static final Setting<Integer> SEND_DEPTH =
             Setting.ofInt("send_depth", 256, 1, 1 << 16, "Sends and remote operations pending on one endpoint.");
 
-    /** See its help. */
     public static final Setting<Integer> RECEIVE_DEPTH =
             Setting.ofInt("receive_depth", 256, 1, 1 << 16, "Receives pending on one endpoint.");
 
-    /** See its help. */
     public static final Setting<Integer> BACKLOG = Setting.ofInt(
                     "backlog", 16384, 1, 1 << 20, "Requests that a listener queues before it rejects more.")
             .onlyFor(Setting.Scope.LISTENER);
 
-    /** See its help. */
     public static final Setting<Duration> CLOSE_TIMEOUT =
             Setting.ofDuration("close_timeout", "30s", "How long a close may go without delivering anything.");
 
     private CoreSettings() {}
 
-    /** These settings, with the given ceiling for spinning, followed by a provider's own. */
+    /** Returns these settings, with the given one for the spin time, followed by a provider's own. */
     public static List<Setting<?>> with(Setting<Integer> pollingTime, Setting<?>... own) {
         List<Setting<?>> all = new ArrayList<>(List.of(SEND_DEPTH, RECEIVE_DEPTH, BACKLOG, CLOSE_TIMEOUT, pollingTime));
         all.addAll(Monitor.SETTINGS);
@@ -42,7 +38,7 @@ public final class CoreSettings {
         return List.copyOf(all);
     }
 
-    /** Reads each setting, so that a malformed one throws in the caller's face and not in the background. */
+    /** Reads each setting, so that a malformed one throws to the caller and not in the background. */
     public static Settings checked(Settings settings, List<Setting<?>> all) {
         for (Setting<?> setting : all) {
             settings.get(setting);

@@ -5,12 +5,12 @@ import java.util.List;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.Reason;
 
-/** Something that a fabric lists, and closes with itself. Methods are called with no lock held, and take their own. */
+/** An endpoint, listener, request or pool, which its fabric lists and closes. Methods are called with no lock held. */
 public interface FabricMember {
     /** Adds its lines to the listing. */
     void list(List<ConnectionInfo> lines);
 
-    /** Begins an orderly close, after which it leaves the fabric. Harmless when repeated. */
+    /** Begins an orderly close, after which the member leaves the fabric. May be called again. */
     void close();
 
     /** A number that changes while a close delivers anything. */

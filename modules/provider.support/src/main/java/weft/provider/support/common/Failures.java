@@ -18,7 +18,7 @@ public final class Failures {
 
     private Failures() {}
 
-    /** The reason behind an exception. */
+    /** Returns the reason for an exception. */
     public static Reason reason(IOException failure) {
         return switch (failure) {
             case FabricException e -> e.reason();
@@ -54,7 +54,7 @@ public final class Failures {
         return new FabricException(Reason.BAD_BUFFER, why, cause);
     }
 
-    /** The cause and the remedy, to follow what was tried. */
+    /** Returns the cause and the remedy, as the second half of an error message. */
     public static String clause(IOException failure) {
         if (failure instanceof FabricException) {
             return String.valueOf(failure.getMessage());
@@ -66,7 +66,7 @@ public final class Failures {
         };
     }
 
-    /** The cause of a failed completion, to follow what was tried. */
+    /** Returns the cause of a failed completion, as the second half of an error message. */
     public static String clause(Status status, String detail) {
         String what = status == Status.FLUSHED ? "the connection was cut" : status.description();
         return detail.isEmpty() ? what : what + " (" + detail + ")";
@@ -77,7 +77,7 @@ public final class Failures {
         return new FabricException(reason(cause), "cannot " + action + ": " + clause(cause), cause);
     }
 
-    /** A new exception has the caller's stack, and can be suppressed by an earlier one in try-with-resources. */
+    /** Copies a stored failure, so that the copy has the caller's stack and try-with-resources can suppress it. */
     public static FabricException rethrown(FabricException failure) {
         return new FabricException(failure.reason(), String.valueOf(failure.getMessage()), failure);
     }

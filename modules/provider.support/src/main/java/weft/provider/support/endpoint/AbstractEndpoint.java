@@ -45,12 +45,12 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
     /** Throws if the buffer cannot be received into. */
     abstract void checkTarget(MemorySegment target, long offset, int length);
 
-    /** Takes whole buffers from {@code from} up to at most {@code to}, if that is quicker together, and returns where it stopped. */
+    /** Sends a run of buffers at once, if the link can gather them. Returns the index of the first one not sent. */
     int sendNow(Buffers buffers, int from, int to) {
         return from;
     }
 
-    /** Completes receives from {@code from} up to at most {@code to} with what waits for them, and returns where it stopped. */
+    /** Fills a run of buffers with messages that have arrived. Returns the index of the first one not filled. */
     int receiveNow(Buffers buffers, int from, int to, long firstContext) {
         return from;
     }
@@ -155,7 +155,7 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
         return receives.backpressure();
     }
 
-    /** The list has checked the bounds, so a buffer with the segment and length of the one before is as good. */
+    /** Checks each buffer. {@link Buffers} has checked the bounds, so a repeated segment and length need no check. */
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
     private void checkEach(Buffers buffers, int from, boolean sources) {
         int size = buffers.size();

@@ -16,7 +16,7 @@ import weft.provider.support.link.Link;
 import weft.provider.support.link.Protocol;
 import weft.provider.support.link.Session;
 
-/** The devices that a connector has still to try, and what the others said. */
+/** The devices that a connector has still to try, and why the earlier ones failed. */
 public final class DeviceChoice {
     /** A refusal is not among these, because the next device may be unable to tell who the peer is. */
     private static final Set<Reason> TRY_ANOTHER =
@@ -52,7 +52,7 @@ public final class DeviceChoice {
         return untried.remove();
     }
 
-    /** A far host without the device stays silent, so that attempt must leave time for the next. */
+    /** Whether this attempt needs its own deadline, because a remote host that lacks the device never answers. */
     boolean needsOwnDeadline() {
         return hasNext() && !remote.getAddress().isLoopbackAddress();
     }

@@ -10,8 +10,8 @@ import weft.provider.support.common.MemberRegistry;
 import weft.provider.support.progress.QueueObserver;
 
 /**
- * Finds a fabric's stalls. Senders are sampled on the host's thread, and only while somebody watches; until then a
- * fabric in use just asks now and then whether somebody has begun to, and an idle one sets no timer.
+ * Reports endpoints whose sends are stalled. It samples them on the host's thread, and only while a recording, JMX or the
+ * log is watching. Until then a busy fabric only checks for a watcher now and then, and an idle fabric sets no timer.
  */
 public final class StallDetector implements QueueObserver {
     public static final String COUNTER = "send_stalls";

@@ -78,7 +78,7 @@ final class StreamEndpoint extends AbstractEndpoint {
             if (!receives.isEmpty()) {
                 receives.finish(lifecycle.closedHere());
             }
-            stream.skipAll(); // Or two closing sides could each wait for the other to read.
+            stream.skipAll(); // Otherwise two closing sides could each wait for the other to read.
         }
     }
 

@@ -5,22 +5,21 @@ import weft.device.Device;
 
 /** A protocol's unanswered connection request. Exactly one of its answers is called, on any thread. */
 public interface InboundConnection {
-    /** The device that would carry it. */
+    /** The device that would carry the connection. */
     Device device();
 
-    /** Who asks. */
     InetSocketAddress remoteAddress();
 
     /** The peer program's private data. */
     byte[] privateData();
 
-    /** Makes the link that, once {@linkplain Link#start started}, accepts. It comes to own the request's resources. */
+    /** Makes a link that accepts when it is {@linkplain Link#start started}, and that takes over the request's resources. */
     Link accept(Session session, byte[] privateData);
 
-    /** The program says no. */
+    /** Rejects the request for the program. */
     void reject(byte[] privateData);
 
-    /** The fabric says no: the backlog is full, or the listener has been closed. */
+    /** Rejects the request for the fabric, because the backlog is full or the listener has been closed. */
     default void refuse() {
         reject(new byte[0]);
     }

@@ -30,8 +30,8 @@ public interface Link {
 
     /**
      * Destroys the queue pair, sockets and timers at once; an unanswered request is refused. Called exactly once, maybe
-     * from inside the link's own call to {@link Session#ended} or {@link Session#fail}. No buffer of a pending
-     * operation may be the device's afterwards.
+     * from inside the link's own call to {@link Session#ended} or {@link Session#fail}. Afterwards the device
+     * must not touch the buffer of any pending operation.
      */
     void release();
 

@@ -9,7 +9,7 @@ import weft.provider.support.progress.Operation;
 
 /**
  * A link that carries messages. Its {@link #pump} works through {@link Session#sends} and {@link Session#receives}, and
- * completes them. Whatever is left there once the link has been released and pumped is ended or failed for it.
+ * completes them. The endpoint ends or fails whatever is left after the link has been released and pumped.
  */
 public interface MessageLink extends Link {
     /**

@@ -42,7 +42,7 @@ public final class Regions {
         final MemorySegment segment;
         final Set<Access> access;
         final AtomicBoolean closing = new AtomicBoolean();
-        // The first is the allocation itself; empty once freed.
+        // The first registration is the allocation itself. The array is empty once the region is freed.
         volatile Registration[] registrations;
 
         Allocated(Registration allocation, long size, Set<Access> access) {
@@ -201,7 +201,7 @@ public final class Regions {
         return more[known.length].region();
     }
 
-    /** Asking each member here keeps reference counts, and their atomic instructions, off the data path. */
+    /** Frees a region once no pending operation uses it. Polling the members spares the data path a reference count. */
     private void freeWhenUnused(Allocated region, long retryNanos) {
         for (FabricMember member : members.all()) {
             if (member.uses(region.segment)) {

@@ -39,7 +39,7 @@ public final class StagingRing {
             start = 0;
             end = 0;
         } else if (ranShort && capacity < BUDGET) {
-            return NO_ROOM; // It can grow only when empty.
+            return NO_ROOM; // The ring can grow only when it is empty.
         } else if (end > start && capacity - end < size && start >= size) {
             end = 0;
         } else if ((end > start ? capacity : start) - end < size) {

@@ -6,8 +6,8 @@ import java.util.List;
 import weft.device.Host;
 
 /**
- * Looks in on the queues that a program has used lately, and takes over those that it has stopped polling. With no such
- * queue it sets no timer.
+ * Makes progress when nobody polls. A timer checks the queues that the program has used lately, and polls or arms those
+ * that the program has left. The timer stops when there is no such queue.
  */
 final class BackgroundProgress {
     private static final long FIRST_NANOS = 1_000_000;
@@ -45,7 +45,7 @@ final class BackgroundProgress {
                 }
             }
         } finally {
-            // After an exception the rest stay watched, and go before the one that threw.
+            // After an exception the remaining queues stay watched, and the queue that threw goes last.
             if (next < round.size()) {
                 Collections.swap(round, next, round.size() - 1);
             }
@@ -60,7 +60,7 @@ final class BackgroundProgress {
         List<ProgressQueue> round = watched;
         watched = sweeping;
         sweeping = round;
-        // Each tick takes a core from a spinning program, so a busy spell gets fewer of them.
+        // Each tick takes a core from a spinning program, so ticks slow down while the program is busy.
         periodNanos = Math.min(periodNanos * 2, SLOWEST_NANOS);
         return round;
     }

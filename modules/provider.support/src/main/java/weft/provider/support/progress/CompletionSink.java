@@ -3,7 +3,7 @@ package weft.provider.support.progress;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 
-/** Where operations end. */
+/** Receives the completions of operations. */
 public interface CompletionSink {
     /** Reports a success. */
     void add(CompletionKind kind, long context, int length, long value, long source);

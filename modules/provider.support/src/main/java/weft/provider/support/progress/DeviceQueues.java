@@ -10,15 +10,15 @@ import weft.device.DeviceException;
 import weft.device.DeviceWait;
 import weft.device.WorkQueue;
 
-/** The device queues under one fabric queue: one for each adapter in use. Guarded by its lock. */
+/** The devices' work queues under one completion queue, one for each adapter in use. Guarded by the queue's lock. */
 final class DeviceQueues {
     private final Lock lock;
     private final Runnable wakeUp;
     private final List<Adapter> adapters = new ArrayList<>(1);
     private WorkQueue[] queues = {};
 
-    DeviceQueues(Lock guard, Runnable wakeUp) {
-        this.lock = guard;
+    DeviceQueues(Lock lock, Runnable wakeUp) {
+        this.lock = lock;
         this.wakeUp = wakeUp;
     }
 

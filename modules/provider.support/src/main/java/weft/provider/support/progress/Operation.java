@@ -5,17 +5,16 @@ import weft.fabric.CompletionKind;
 
 /** One posted operation. The object is reused once it has completed, so a link keeps no reference to it. */
 public final class Operation {
-    /** What was posted. */
+
     public enum Type {
-        /** A send. */
         SEND(CompletionKind.SENT),
-        /** A receive. */
+
         RECEIVE(CompletionKind.RECEIVED),
-        /** A remote write. */
+
         WRITE(CompletionKind.WRITTEN),
         /** A remote write that notifies the peer with the operand. */
         WRITE_AND_NOTIFY(CompletionKind.WRITTEN),
-        /** A remote read. */
+
         READ(CompletionKind.READ),
         /** Adds the operand. It has no buffer. */
         FETCH_ADD(CompletionKind.ATOMIC),
@@ -29,22 +28,17 @@ public final class Operation {
         }
     }
 
-    /** What was posted. */
     public Type type = Type.SEND;
 
     /** The buffer's memory, accessible to every thread; its arena may have been closed. */
     public MemorySegment segment = MemorySegment.NULL;
 
-    /** Where the buffer starts. */
     public long offset;
 
-    /** The buffer's size. */
     public int length;
 
-    /** The remote operation's address. */
     public long remoteAddress;
 
-    /** The remote operation's key. */
     public int remoteKey;
 
     /** The notification's value, the addend or the replacement. */

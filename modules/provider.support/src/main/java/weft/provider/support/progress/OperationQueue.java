@@ -12,7 +12,7 @@ import weft.provider.support.memory.Regions;
  * Posted operations, first in and first out. A link {@linkplain #start starts} them as it has room, and completes them
  * from the head. Guarded by the queue's lock.
  *
- * <p>Once {@linkplain #seal sealed}, later operations stay hidden from the link and fail, in their turn, by themselves.
+ * <p>Once the queue is {@linkplain #seal sealed}, the link does not see new operations, and they fail in their turn.
  */
 public final class OperationQueue {
     private final CompletionSink sink;
@@ -66,7 +66,7 @@ public final class OperationQueue {
         return head == visible;
     }
 
-    /** Whether a new operation would be the link's next. */
+    /** Whether nothing is pending and the queue is not sealed, so that a post may bypass the queue. */
     public boolean isClear() {
         return isEmpty() && !sealed;
     }
@@ -135,7 +135,7 @@ public final class OperationQueue {
         advance();
     }
 
-    /** Reports the success of an operation that needed no place here, since none was ahead of it. */
+    /** Reports the success of an operation that bypassed this queue. */
     public void completeAtOnce(CompletionKind kind, long context, int length) {
         sink.add(kind, context, length, 0, source);
     }
@@ -152,7 +152,7 @@ public final class OperationQueue {
         refusal = cause;
     }
 
-    /** As {@link #seal}, for the present operations too. None of their buffers may be the device's. */
+    /** As {@link #seal}, and ends the present operations too. The device must have let go of their buffers. */
     public void finish(@Nullable FabricException cause) {
         seal(cause);
         visible = head;
@@ -179,7 +179,7 @@ public final class OperationQueue {
         return tail;
     }
 
-    /** Makes every operation new again, for another link. */
+    /** Marks every operation as not started, so that the link on the next device can take them. */
     public void rewind() {
         started = head;
         for (long i = head; i < tail; i++) {
@@ -188,7 +188,7 @@ public final class OperationQueue {
         }
     }
 
-    /** A number that changes whenever the link gets anywhere. */
+    /** A number that changes whenever the link makes progress. */
     public long progress() {
         return (head << Integer.SIZE) + (isEmpty() ? 0 : head().done) + steps;
     }

@@ -21,10 +21,10 @@ import weft.provider.support.common.FabricMember;
 import weft.provider.support.common.MemberRegistry;
 
 /**
- * A completion queue, and the lock and engine of everything on it.
+ * A completion queue, with the lock and the progress engine of the endpoints on it.
  *
- * <p>Invariant, whenever the lock is free: someone will notice the devices' next work. Either a thread naps on the
- * device, or the devices are armed, or the program used the queue lately and the {@link BackgroundProgress} watches it.
+ * <p>Invariant, whenever the lock is free: some thread will notice the devices' next work. Either a thread is blocked on
+ * the device, or the devices are armed, or the queue was used lately and {@link BackgroundProgress} watches it.
  */
 public final class ProgressQueue implements CompletionQueue {
     private static final int ARM_ROUNDS = 16;
@@ -52,7 +52,7 @@ public final class ProgressQueue implements CompletionQueue {
     private boolean watched;
     private boolean wokenUp;
     private boolean closed;
-    // The sweeper reads polls without the lock; a stale value only makes it try the lock.
+    // The background thread reads polls without the lock; a stale value only makes that thread try the lock.
     private int polls;
     private int uses;
     private int pollsAtSweep;
@@ -61,7 +61,7 @@ public final class ProgressQueue implements CompletionQueue {
     ProgressQueue(
             Host host,
             MemberRegistry registry,
-            BackgroundProgress sweeper,
+            BackgroundProgress background,
             QueueObserver observer,
             int capacity,
             long spinNanos,
@@ -69,7 +69,7 @@ public final class ProgressQueue implements CompletionQueue {
         this.registry = registry;
         this.onReleased = onReleased;
         this.host = host;
-        this.background = sweeper;
+        this.background = background;
         this.observer = observer;
         this.capacity = capacity;
         this.share = Math.clamp(capacity / 8, 1, LARGEST_SHARE);
@@ -150,7 +150,7 @@ public final class ProgressQueue implements CompletionQueue {
         return new QueueTimer(host, this, task).start(delayNanos);
     }
 
-    /** Runs the pumps that are due, wakes the waiters whose time has come, and releases the lock. */
+    /** Runs the pumps that are due, wakes the waiters whose condition holds, and releases the lock. */
     public void exit() {
         try {
             if (dueCount != 0) {
@@ -195,14 +195,14 @@ public final class ProgressQueue implements CompletionQueue {
 
     /** The device queue for an adapter's queue pairs. Needs the lock. */
     public WorkQueue workQueue(Adapter adapter) throws DeviceException {
-        waiters.wakeDeviceWaiter(); // It may be watching the wrong device now.
+        waiters.wakeDeviceWaiter(); // A thread that is blocked on one device would miss the new one.
         return devices.on(adapter);
     }
 
     /**
      * Claims the room for one operation's completion, or returns false. Needs the lock.
      *
-     * @param pending how many its poster has pending, for they count against the poster's share of a full queue
+     * @param pending the caller's pending operations, which count against its share of a full queue
      */
     public boolean reserve(int pending) {
         if (outstanding >= capacity && room(pending) == 0) {
@@ -252,7 +252,7 @@ public final class ProgressQueue implements CompletionQueue {
         return completed;
     }
 
-    /** Has a member pumped before the lock is released. Needs the lock. */
+    /** Schedules a member's pump to run before the lock is released. Needs the lock. */
     @SuppressWarnings("ReferenceEquality")
     public void schedule(QueueMember member) {
         if (member.scheduled) {
@@ -331,7 +331,7 @@ public final class ProgressQueue implements CompletionQueue {
         }
     }
 
-    /** Called by the sweeper; returns whether it should look again. */
+    /** Polls or arms the devices if the program has stopped polling. Returns whether the queue must stay watched. */
     boolean sweep() {
         observer.onUsed();
         if (polls != pollsAtSweep || !lock.tryLock()) {
@@ -370,7 +370,7 @@ public final class ProgressQueue implements CompletionQueue {
 
     /** Restores the invariant as a caller leaves. */
     private void handOver() {
-        // Nothing wakes a nap for work that this caller made ready. If a poll or two do not finish it, the napper must.
+        // A thread blocked on the device is not woken by local posts. Poll twice; if work remains, wake that thread.
         if (waiters.isWaitingOnDevice() && progress() > 0 && progress() > 0) {
             waiters.wakeDeviceWaiter();
         }

@@ -10,7 +10,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * A queue's re-entrant lock. Taking it is one compare-and-swap and releasing it a plain store, where the JDK's locks
- * need a second fence to look for sleepers. The price is that contenders poll, so it is held only briefly.
+ * need a second fence to look for sleepers. In return contenders must poll, so a holder must do bounded work.
  */
 final class QueueLock implements Lock {
     private static final int SPINS = 200;

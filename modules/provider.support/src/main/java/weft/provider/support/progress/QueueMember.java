@@ -7,9 +7,6 @@ public abstract class QueueMember implements FabricMember {
     boolean attached;
     boolean scheduled;
 
-    /** For subclasses. */
-    protected QueueMember() {}
-
-    /** Does what has become possible since {@link ProgressQueue#schedule}. Called locked, never inside a device's poll. */
+    /** Moves the member's operations on, after {@link ProgressQueue#schedule}. Called locked, outside any device's poll. */
     protected abstract void pump();
 }

@@ -1,8 +1,8 @@
 package weft.provider.support.progress;
 
-/** Hears of a queue's life, away from the data path and with no lock held. */
+/** Is told when a queue is used or slept on. Called off the data path, with no lock held. */
 public interface QueueObserver {
-    /** For a simulation, whose course nothing outside it may change. */
+    /** The observer of a simulated fabric, where monitoring must not change the order of events. */
     QueueObserver NONE = new QueueObserver() {};
 
     /** The program has used the queue in the last few milliseconds. Called on the host's thread. */

@@ -1,15 +1,16 @@
 package weft.provider.support.progress;
 
 /**
- * Whether the next wait should spin. That pays only while the peer has a core of its own, so after a run of spins in
- * vain it stops, and an occasional spin finds out whether it pays again.
+ * Decides whether the next wait spins. Spinning pays only while the peer has a core of its own, so it stops after a run
+ * of wasted spins, and an occasional probe finds out whether it pays again.
  *
- * <p>A spin is whole or not at all. Once two peers both sleep, only a spin that outlasts the other's waking up gets
- * them back to spinning, and a shortened one never does.
+ * <p>The budget is the full spin time or zero, though a caller's time-out can still cut a spin short. Two sleeping peers
+ * return to spinning only when a spin outlasts the other's wake-up, so a reduced budget would be useless.
  */
 final class SpinBudget {
     private static final int PATIENCE = 12;
-    // What the occasional spins may cost for each wait. A process confined to one core seldom has a peer on another.
+    // The probes may cost this much for each wait, on average. A process confined to one core seldom has a peer on
+    // another.
     private static final long PROBING_NANOS = 300;
     private static final long PROBING_NANOS_ON_ONE_CORE = 10;
 

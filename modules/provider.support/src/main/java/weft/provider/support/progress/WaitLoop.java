@@ -6,16 +6,15 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /**
- * How a thread waits on a queue: it spins while that pays, naps on the device, and then parks until a device thread
+ * How a thread waits on a queue: it spins while that pays, blocks on the device, and then parks until a device thread
  * wakes it. Every method needs the queue's lock, taken once, and lets it go while the thread sleeps.
  */
 final class WaitLoop {
     private static final int SPINS_PER_CLOCK = 16;
-    // The pause instruction outlasts several polls, so it would delay a prompt answer. An adapter's takes hundreds.
+    // PAUSE costs several shm polls, so the first spins skip it. An adapter's reply takes hundreds of polls.
     private static final int SPINS_WITHOUT_PAUSE = 1024;
     private static final int CORES = Runtime.getRuntime().availableProcessors();
-    // A nap does not notice an interrupt, so it is short; yet longer than the kernel's tick, to need no timer of its
-    // own.
+    // A wait on the device misses interrupts, so it is short. It outlasts the kernel's tick, which spares it a timer.
     private static final long DEVICE_WAIT_NANOS = 12_000_000;
 
     private final ProgressQueue queue;
@@ -28,14 +27,14 @@ final class WaitLoop {
 
     WaitLoop(
             ProgressQueue queue,
-            QueueLock guard,
+            QueueLock lock,
             DeviceQueues devices,
             WaiterList waiters,
             Host host,
             QueueObserver observer,
             long spinNanos) {
         this.queue = queue;
-        this.lock = guard;
+        this.lock = lock;
         this.devices = devices;
         this.waiters = waiters;
         this.host = host;
@@ -81,24 +80,24 @@ final class WaitLoop {
     private boolean keepWaiting(Awaitable what, int wanted, long start, long timeoutNanos, boolean justMoved)
             throws FabricException {
         boolean moved = justMoved;
-        boolean mayNap = true;
+        boolean mayBlock = true;
         while (!what.holds(wanted)) {
             long left = timeLeft(start, timeoutNanos);
             if (left <= 0) {
                 return false;
             }
             if (moved) {
-                mayNap = true;
+                mayBlock = true;
                 moved = attendToOthers(what, wanted) || spinAgain(what, wanted, left);
                 continue;
             }
-            if (!mayNap || !waitOnDevice(what, wanted, left)) {
+            if (!mayBlock || !waitOnDevice(what, wanted, left)) {
                 moved = queue.progress() > 0;
                 if (!moved && !what.holds(wanted)) {
                     park(what, wanted, left);
                 }
             }
-            mayNap = false;
+            mayBlock = false;
             moved |= queue.progress() > 0;
         }
         return true;
@@ -168,14 +167,14 @@ final class WaitLoop {
                 || !host.realTime()) {
             return false;
         }
-        DeviceWait nap = devices.prepareWait();
-        if (nap == null) {
+        DeviceWait deviceWait = devices.prepareWait();
+        if (deviceWait == null) {
             return false;
         }
-        WaiterList.Waiter waiter = waiters.enter(what, wanted, nap);
+        WaiterList.Waiter waiter = waiters.enter(what, wanted, deviceWait);
         lock.unlock();
         try {
-            nap.await(Math.min(left, DEVICE_WAIT_NANOS));
+            deviceWait.await(Math.min(left, DEVICE_WAIT_NANOS));
         } finally {
             queue.enter();
             waiters.leave(waiter);

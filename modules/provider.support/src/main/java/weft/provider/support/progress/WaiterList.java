@@ -22,7 +22,7 @@ public final class WaiterList {
         private Awaitable what = NOTHING;
         private int wanted;
         private @Nullable Thread thread;
-        private @Nullable DeviceWait nap;
+        private @Nullable DeviceWait deviceWait;
         private @Nullable Runnable action;
     }
 
@@ -39,20 +39,20 @@ public final class WaiterList {
         return waitingOnDevice;
     }
 
-    /** Enters the calling thread, which calls {@link #leave} when it is back. */
-    Waiter enter(Awaitable what, int wanted, @Nullable DeviceWait nap) {
+    /** Registers the calling thread, which calls {@link #leave} when it wakes. */
+    Waiter enter(Awaitable what, int wanted, @Nullable DeviceWait deviceWait) {
         Waiter waiter = add(what, wanted);
         waiter.thread = Thread.currentThread();
-        waiter.nap = nap;
-        waitingOnDevice |= nap != null;
+        waiter.deviceWait = deviceWait;
+        waitingOnDevice |= deviceWait != null;
         return waiter;
     }
 
     void leave(Waiter waiter) {
         waiting.remove(waiter);
-        waitingOnDevice &= waiter.nap == null;
+        waitingOnDevice &= waiter.deviceWait == null;
         waiter.thread = null;
-        waiter.nap = null;
+        waiter.deviceWait = null;
         retire(waiter);
     }
 
@@ -73,7 +73,7 @@ public final class WaiterList {
     boolean wakeReady() {
         calledAgain = waking;
         if (waking) {
-            return false; // An action has entered the queue, to wake it. Recursing would take a frame for each waiter.
+            return false; // A callback has re-entered the queue. Recursion would take a frame for each waiter.
         }
         waking = true;
         try {
@@ -102,16 +102,16 @@ public final class WaiterList {
 
     void wakeDeviceWaiter() {
         for (Waiter waiter : waiting) {
-            if (waiter.nap != null) {
-                waiter.nap.wakeUp();
+            if (waiter.deviceWait != null) {
+                waiter.deviceWait.wakeUp();
             }
         }
     }
 
     private void wake(Waiter waiter) {
         Runnable action = waiter.action;
-        if (waiter.nap != null) {
-            waiter.nap.wakeUp();
+        if (waiter.deviceWait != null) {
+            waiter.deviceWait.wakeUp();
         } else if (waiter.thread != null) {
             host.unpark(waiter.thread);
         } else if (action != null) {
@@ -129,7 +129,7 @@ public final class WaiterList {
     }
 
     private void retire(Waiter waiter) {
-        waiter.what = NOTHING; // Or it would keep a closed endpoint from the collector.
+        waiter.what = NOTHING; // A spare waiter must not keep a closed endpoint alive.
         waiter.action = null;
         spare.add(waiter);
     }
