@@ -85,6 +85,9 @@ final class Receiver implements Outcome {
             peerClosed = true;
             connection.inbox.drop(piece);
         } else if (meaning == Framing.TOO_LONG) {
+            if (!piece.is(MessageType.IMMEDIATE) || piece.payloadLength() != 0) {
+                throw Message.bad("a refusal that is not an empty IMMEDIATE");
+            }
             OversizedMessage refused = new OversizedMessage((int) piece.userData(), piece.putOffset());
             throw new FabricException(Reason.MESSAGE_TOO_LONG, refused.forSender());
         } else {

@@ -26,7 +26,8 @@ class FramingTest {
     @ParameterizedTest
     @CsvSource(textBlock = """
             41, 1, 100, 200, 100, no part of an endpoint
-            40, 3, 100, 200, 100, unknown match bits
+            40, 4, 100, 200, 100, unknown match bits
+            40, 3, 100, 200, 100, refusal that is not an empty
             40, 2, 0,   0,   0,   end inside a message
             40, 1, 99,  200, 100, does not fit
             40, 1, 100, 201, 100, does not fit
