@@ -21,7 +21,7 @@ import weft.fabric.Fabric;
 import weft.fabric.Listener;
 import weft.linux.Linux;
 import weft.linux.UnixSockets;
-import weft.sockets.link.Greeting;
+import weft.sockets.link.SocketGreeting;
 import weft.sockets.net.WeftSocketFactory;
 import weft.sockets.route.Router;
 
@@ -39,7 +39,7 @@ class OtherUserTest {
                             .open();
                     Listener listener = fabric.connections().listen(address, EndpointOptions.of(EndpointKind.STREAM))) {
                 System.out.println("listening");
-                listener.await(Duration.ofMinutes(1)).accept(fabric.createQueue(1), Greeting.NONE.toBytes());
+                listener.await(Duration.ofMinutes(1)).accept(fabric.createQueue(1), SocketGreeting.NONE.toBytes());
                 System.in.read();
             }
         }

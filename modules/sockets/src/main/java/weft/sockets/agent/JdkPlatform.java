@@ -13,13 +13,13 @@ import java.nio.channels.spi.SelectorProvider;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import weft.sockets.route.Platform;
+import weft.sockets.route.JdkSockets;
 
 /**
  * The few things that only the JDK's internals give. They are opened to a class loader made for the purpose, so the
  * program gains no access that it did not have.
  */
-final class JdkPlatform implements Platform {
+final class JdkPlatform implements JdkSockets {
     /** The last of the JDK's own shutdown slots. The program's hooks all run in slot 1. */
     private static final int LAST_SHUTDOWN_SLOT = 9;
 
@@ -95,7 +95,7 @@ final class JdkPlatform implements Platform {
         try {
             call(registerShutdownHook, LAST_SHUTDOWN_SLOT, false, last);
         } catch (InternalError slotTaken) {
-            Platform.super.atExit(action);
+            JdkSockets.super.atExit(action);
         }
     }
 

@@ -5,7 +5,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Delivers what has been written, before the process exits. Thread-safe. */
 public final class Departure {
-    private final Links links;
+    private final SocketLinks links;
     private final Journal journal;
     private final long patienceNanos;
     private volatile Stage stage = Stage.RUNNING;
@@ -18,7 +18,7 @@ public final class Departure {
     }
 
     /** {@code patienceNanos} is how long to wait for a peer that takes nothing. */
-    Departure(Links links, Journal journal, long patienceNanos) {
+    Departure(SocketLinks links, Journal journal, long patienceNanos) {
         this.links = links;
         this.journal = journal;
         this.patienceNanos = patienceNanos;
@@ -28,7 +28,7 @@ public final class Departure {
     public void begin(boolean last) {
         stage = last ? Stage.LAST : Stage.BESIDE_HOOKS;
         links.lines().close();
-        List<Link> open = links.snapshot();
+        List<SocketLink> open = links.snapshot();
         if (last) {
             open.forEach(link -> link.close(-1));
         }
@@ -36,25 +36,25 @@ public final class Departure {
     }
 
     /** A connection that is made too late to be looked after is reset, since it must not seem to end in order. */
-    void onOpened(Link link) {
+    void onOpened(SocketLink link) {
         if (stage == Stage.LAST) {
             link.abort();
         }
     }
 
     /** Nobody else will wait for what a shutdown hook has written. */
-    void onClosed(Link link) {
+    void onClosed(SocketLink link) {
         if (stage == Stage.BESIDE_HOOKS) {
             deliver(List.of(link));
             link.wire().awaitClosed();
         }
     }
 
-    private void deliver(List<Link> all) {
+    private void deliver(List<SocketLink> all) {
         boolean interrupted = Thread.interrupted(); // It would end every wait of a hand-over.
         Deadline deadline = Deadline.after(patienceNanos);
-        List<Link> closed = all.stream().filter(Link::isClosed).toList();
-        for (Link link : closed) {
+        List<SocketLink> closed = all.stream().filter(SocketLink::isClosed).toList();
+        for (SocketLink link : closed) {
             if (!deadline.hasPassed()) {
                 link.outbox().divert(links.handoverOf(link));
             }
@@ -71,11 +71,11 @@ public final class Departure {
         }
     }
 
-    private static long waiting(List<Link> all) {
+    private static long waiting(List<SocketLink> all) {
         return all.stream().mapToLong(link -> link.outbox().waiting()).sum();
     }
 
-    private void giveUp(Link link) {
+    private void giveUp(SocketLink link) {
         int lost = link.outbox().waiting();
         if (lost > 0) {
             journal.warn(link.route() + " is reset at exit, since the peer has not taken its last " + lost

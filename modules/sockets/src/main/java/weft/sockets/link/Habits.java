@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Tells for which servers a {@link Line} is likely to pay: those that this process has just left, unless its lines to
+ * Tells for which servers a {@link PooledStream} is likely to pay: those that this process has just left, unless its lines to
  * them keep ending unused. Thread-safe.
  */
 final class Habits {

@@ -34,11 +34,11 @@ final class Handover {
     private static final int BUFFER_BYTES = 64 << 10;
 
     private final Fabric fabric;
-    private final Links links;
+    private final SocketLinks links;
     private final Listener listener;
 
     /** Starts to listen for peers that are leaving. */
-    Handover(Fabric fabric, Links links) throws FabricException {
+    Handover(Fabric fabric, SocketLinks links) throws FabricException {
         this.fabric = fabric;
         this.links = links;
         this.listener = fabric.connections().listen(PLACE, OPTIONS);
@@ -51,7 +51,7 @@ final class Handover {
     }
 
     /** Returns whether the peer has confirmed that it holds all of {@code rest}. */
-    boolean give(Greeting peer, long position, Backlog rest) {
+    boolean give(SocketGreeting peer, long position, Backlog rest) {
         try (CompletionQueue queue = fabric.createQueue(1)) {
             EndpointOptions options = OPTIONS.withPrivateData(peer.toBytes());
             ByteStream stream =
@@ -78,8 +78,8 @@ final class Handover {
         if (request == null) {
             return;
         }
-        Greeting named = Greeting.parse(request.privateData());
-        Link link = named == null ? null : links.find(named.token());
+        SocketGreeting named = SocketGreeting.parse(request.privateData());
+        SocketLink link = named == null ? null : links.find(named.token());
         Backlog rest = new Backlog();
         boolean kept = false;
         try (CompletionQueue queue = fabric.createQueue(1)) {

@@ -10,7 +10,7 @@ import weft.fabric.FabricException;
 import weft.fabric.Region;
 
 /**
- * How the two sides of a {@link Line} tell each other where a socket's bytes end, with no framing among those bytes. A
+ * How the two sides of a {@link PooledStream} tell each other where a socket's bytes end, with no framing among those bytes. A
  * side writes a mark into a region of its peer, and then one byte into the stream, which wakes a reader and shows that
  * the mark is whole. Not thread-safe.
  *

@@ -6,8 +6,8 @@ import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.net.Socket;
 import java.net.SocketException;
-import weft.sockets.link.ArrayInput;
-import weft.sockets.link.ArrayOutput;
+import weft.sockets.io.ArrayInput;
+import weft.sockets.io.ArrayOutput;
 
 /**
  * The streams of a {@link Socket} that stands in front of one of the JDK. An interrupt of a virtual thread closes that

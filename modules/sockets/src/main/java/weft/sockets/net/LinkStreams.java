@@ -9,11 +9,11 @@ import java.net.SocketTimeoutException;
 import java.nio.channels.AsynchronousCloseException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
-import weft.sockets.link.ArrayInput;
-import weft.sockets.link.ArrayOutput;
+import weft.sockets.io.ArrayInput;
+import weft.sockets.io.ArrayOutput;
+import weft.sockets.io.SegmentView;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Link;
-import weft.sockets.link.SegmentView;
+import weft.sockets.link.SocketLink;
 
 /** The streams of a {@link Socket} on a link. As in the JDK, only a virtual thread can be interrupted in them. */
 final class LinkStreams {
@@ -26,11 +26,11 @@ final class LinkStreams {
     static final class Input extends ArrayInput {
         private final ReentrantLock lock = new ReentrantLock();
         private final SegmentView view = new SegmentView();
-        private final Link link;
+        private final SocketLink link;
         private final WeftSocketImpl socket;
         private boolean ended;
 
-        Input(Link link, WeftSocketImpl socket) {
+        Input(SocketLink link, WeftSocketImpl socket) {
             this.link = link;
             this.socket = socket;
         }
@@ -86,10 +86,10 @@ final class LinkStreams {
     static final class Output extends ArrayOutput {
         private final ReentrantLock lock = new ReentrantLock();
         private final SegmentView view = new SegmentView();
-        private final Link link;
+        private final SocketLink link;
         private final WeftSocketImpl socket;
 
-        Output(Link link, WeftSocketImpl socket) {
+        Output(SocketLink link, WeftSocketImpl socket) {
             this.link = link;
             this.socket = socket;
         }

@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Link;
+import weft.sockets.link.SocketLink;
 import weft.sockets.route.Doorway;
 import weft.sockets.route.Options;
 import weft.sockets.route.Router;
@@ -150,7 +150,7 @@ public final class WeftServerSocketImpl extends OptionSocketImpl {
                 connection.adopt(socket, false, doorway.whyKernel());
                 return;
             }
-            Link link = doorway.poll();
+            SocketLink link = doorway.poll();
             if (link != null) {
                 connection.adopt(link, options.inherited());
                 return;

@@ -19,12 +19,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
 import weft.sockets.link.Journal;
-import weft.sockets.link.Link;
 import weft.sockets.link.Route;
+import weft.sockets.link.SocketLink;
 import weft.sockets.route.DeviceOption;
-import weft.sockets.route.Dial;
 import weft.sockets.route.Options;
 import weft.sockets.route.Router;
+import weft.sockets.route.SocketDial;
 
 /** A client or accepted socket. Once connected it stands on a link, or hands every call to a socket of the JDK. */
 public final class WeftSocketImpl extends OptionSocketImpl {
@@ -35,10 +35,10 @@ public final class WeftSocketImpl extends OptionSocketImpl {
     private final Object stateLock = new Object();
     private volatile Options options;
     private volatile @Nullable Socket kernel;
-    private volatile @Nullable Link link;
+    private volatile @Nullable SocketLink link;
     private volatile @Nullable Route route;
     private volatile boolean closed;
-    private @Nullable Dial dial;
+    private @Nullable SocketDial dial;
     private Cleaner.@Nullable Cleanable release;
 
     /** With {@code heedsProxies} it asks the {@link ProxySelector}, as {@code new Socket()} does. */
@@ -73,8 +73,8 @@ public final class WeftSocketImpl extends OptionSocketImpl {
         if (remote.getAddress().isAnyLocalAddress()) {
             remote = new InetSocketAddress(InetAddress.getLocalHost(), remote.getPort());
         }
-        Dial attempt = router.dial(remote, boundAddress(), options, deadline.remaining());
-        Link made = await(attempt);
+        SocketDial attempt = router.dial(remote, boundAddress(), options, deadline.remaining());
+        SocketLink made = await(attempt);
         if (made != null) {
             adopt(made, options);
         } else {
@@ -84,7 +84,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
         }
     }
 
-    private @Nullable Link await(Dial attempt) throws IOException {
+    private @Nullable SocketLink await(SocketDial attempt) throws IOException {
         try {
             synchronized (stateLock) {
                 checkOpen();
@@ -138,7 +138,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
         }
     }
 
-    void adopt(Link made, Options inEffect) throws IOException {
+    void adopt(SocketLink made, Options inEffect) throws IOException {
         synchronized (stateLock) {
             options = inEffect;
             link = made;
@@ -179,7 +179,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
 
     @Override
     protected InputStream getInputStream() throws IOException {
-        Link current = link;
+        SocketLink current = link;
         return current != null
                 ? new LinkStreams.Input(current, this)
                 : KernelStreams.input(carrier().getInputStream());
@@ -187,7 +187,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
 
     @Override
     protected OutputStream getOutputStream() throws IOException {
-        Link current = link;
+        SocketLink current = link;
         return current != null
                 ? new LinkStreams.Output(current, this)
                 : KernelStreams.output(carrier().getOutputStream());
@@ -196,7 +196,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
     @Override
     protected int available() throws IOException {
         checkOpen();
-        Link current = link;
+        SocketLink current = link;
         return current != null
                 ? current.available()
                 : carrier().getInputStream().available();
@@ -204,7 +204,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
 
     @Override
     protected void shutdownInput() throws IOException {
-        Link current = link;
+        SocketLink current = link;
         if (current != null) {
             current.shutdownInput();
         } else {
@@ -214,7 +214,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
 
     @Override
     protected void shutdownOutput() throws IOException {
-        Link current = link;
+        SocketLink current = link;
         if (current != null) {
             current.shutdownOutput();
         } else {
@@ -230,7 +230,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
     @Override
     protected void sendUrgentData(int data) throws IOException {
         checkOpen();
-        Link current = link;
+        SocketLink current = link;
         if (current != null) {
             current.probe();
         } else {
@@ -257,7 +257,7 @@ public final class WeftSocketImpl extends OptionSocketImpl {
             }
         }
         try (Socket _ = kernel) {
-            Link current = link;
+            SocketLink current = link;
             if (current != null) {
                 current.close(options.linger());
             }

@@ -6,9 +6,9 @@ import java.io.OutputStream;
 import java.net.SocketOptions;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import weft.sockets.link.ArrayInput;
-import weft.sockets.link.ArrayOutput;
-import weft.sockets.link.Link;
+import weft.sockets.io.ArrayInput;
+import weft.sockets.io.ArrayOutput;
+import weft.sockets.link.SocketLink;
 
 /** The streams of a {@link SocketAdaptor}. Closing either closes the channel. */
 final class AdaptorStreams {
@@ -29,7 +29,7 @@ final class AdaptorStreams {
 
         @Override
         protected int readSome(byte[] target, int offset, int length) throws IOException {
-            Link link = channel.state().link();
+            SocketLink link = channel.state().link();
             if (link != null) {
                 return channel.readArray(link, target, offset, length, options.timeoutNanos());
             }
@@ -43,7 +43,7 @@ final class AdaptorStreams {
 
         @Override
         public int available() throws IOException {
-            Link link = channel.state().link();
+            SocketLink link = channel.state().link();
             return link != null
                     ? link.available()
                     : Objects.requireNonNull(kernel).available();
@@ -68,7 +68,7 @@ final class AdaptorStreams {
 
         @Override
         protected void writeAll(byte[] source, int offset, int length) throws IOException {
-            Link link = channel.state().link();
+            SocketLink link = channel.state().link();
             if (link != null) {
                 channel.writeArray(link, source, offset, length);
                 return;

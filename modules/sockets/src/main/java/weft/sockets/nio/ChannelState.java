@@ -19,13 +19,13 @@ import java.nio.channels.SocketChannel;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Link;
 import weft.sockets.link.Route;
+import weft.sockets.link.SocketLink;
 import weft.sockets.link.Waiters;
 import weft.sockets.route.DeviceOption;
-import weft.sockets.route.Dial;
 import weft.sockets.route.Options;
 import weft.sockets.route.Router;
+import weft.sockets.route.SocketDial;
 
 /**
  * Where a socket channel stands, and what carries it. A connect tries Weft first and then the kernel. Thread-safe.
@@ -46,12 +46,12 @@ final class ChannelState implements Selectable {
     private final Runnable settleSoon;
 
     private volatile Phase phase = Phase.UNCONNECTED;
-    private volatile @Nullable Link link;
+    private volatile @Nullable SocketLink link;
 
     /** Whether a pending connect has its outcome without the kernel's selector being able to tell. */
     private volatile boolean settled;
 
-    private @Nullable Dial dial;
+    private @Nullable SocketDial dial;
     private @Nullable IOException failure;
     private String whyKernel = "";
     private volatile @Nullable Route route;
@@ -65,7 +65,7 @@ final class ChannelState implements Selectable {
         this.settleSoon = () -> router.worker().execute(this::settle);
     }
 
-    synchronized ChannelState accepted(Link made) {
+    synchronized ChannelState accepted(SocketLink made) {
         link = made;
         connected();
         return this;
@@ -80,7 +80,7 @@ final class ChannelState implements Selectable {
 
     /** The link of a connected channel, or null if the kernel carries it. */
     @Nullable
-    Link link() throws ClosedChannelException {
+    SocketLink link() throws ClosedChannelException {
         if (phase != Phase.CONNECTED) {
             checkOpen();
             throw new NotYetConnectedException();
@@ -145,7 +145,7 @@ final class ChannelState implements Selectable {
 
     /** Returns whether the connect has finished. In blocking mode it waits for that. */
     boolean finishConnect(Deadline deadline) throws IOException {
-        Dial attempt;
+        SocketDial attempt;
         synchronized (this) {
             checkOpen();
             if (phase == Phase.UNCONNECTED) {
@@ -178,7 +178,7 @@ final class ChannelState implements Selectable {
 
     /** Acts on the end of the attempt on Weft. */
     private synchronized void settle() {
-        Dial attempt = dial;
+        SocketDial attempt = dial;
         if (attempt == null || attempt.notifyWhenDone(settleSoon)) {
             return;
         }
@@ -199,7 +199,7 @@ final class ChannelState implements Selectable {
     }
 
     private void connected() {
-        Link made = link;
+        SocketLink made = link;
         if (made != null) {
             options.applyTo(made);
             route = made.route();
@@ -236,7 +236,7 @@ final class ChannelState implements Selectable {
             }
         }
         try (Closeable _ = kernel::close) {
-            Link current = link;
+            SocketLink current = link;
             Route taken = route;
             if (current != null) {
                 int linger = options.linger();
@@ -269,7 +269,7 @@ final class ChannelState implements Selectable {
 
     @Override
     public int readyOps(int interest) {
-        Link current = link;
+        SocketLink current = link;
         return switch (phase) {
             case CONNECTED -> current == null ? 0 : current.readyOps(interest);
             case PENDING -> settled ? interest & SelectionKey.OP_CONNECT : 0;
@@ -282,7 +282,7 @@ final class ChannelState implements Selectable {
         if (phase != Phase.CONNECTED) {
             transitions.add(action);
         }
-        Link current = link;
+        SocketLink current = link;
         return (phase == Phase.CONNECTED && current != null)
                 ? current.notifyWhen(interest, action)
                 : readyOps(interest) == 0;
@@ -291,7 +291,7 @@ final class ChannelState implements Selectable {
     @Override
     public void forget(Runnable action) {
         transitions.remove(action);
-        Link current = link;
+        SocketLink current = link;
         if (current != null) {
             current.forget(action);
         }

@@ -6,9 +6,9 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.Buffers;
+import weft.sockets.io.SegmentView;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Link;
-import weft.sockets.link.SegmentView;
+import weft.sockets.link.SocketLink;
 
 /** Moves a program's buffers over a link. A reader and a writer each have their own. Not thread-safe. */
 final class LinkBuffers {
@@ -22,7 +22,7 @@ final class LinkBuffers {
         return view.of(array);
     }
 
-    int read(Link link, ByteBuffer target, boolean blocking) throws IOException {
+    int read(SocketLink link, ByteBuffer target, boolean blocking) throws IOException {
         if (link.isInputShut()) {
             return -1;
         }
@@ -41,7 +41,7 @@ final class LinkBuffers {
         return count;
     }
 
-    long read(Link link, ByteBuffer[] targets, int offset, int length, boolean blocking) throws IOException {
+    long read(SocketLink link, ByteBuffer[] targets, int offset, int length, boolean blocking) throws IOException {
         if (link.isInputShut()) {
             return -1;
         }
@@ -62,7 +62,7 @@ final class LinkBuffers {
         return total;
     }
 
-    int write(Link link, ByteBuffer source, boolean blocking) throws IOException {
+    int write(SocketLink link, ByteBuffer source, boolean blocking) throws IOException {
         int position = source.position();
         int count = source.remaining();
         if (count == 0) {
@@ -77,7 +77,7 @@ final class LinkBuffers {
         return count;
     }
 
-    long write(Link link, ByteBuffer[] sources, int offset, int length, boolean blocking) throws IOException {
+    long write(SocketLink link, ByteBuffer[] sources, int offset, int length, boolean blocking) throws IOException {
         long total = 0;
         for (int from = offset, end = offset + length; from < end; from += GATHERED) {
             int to = Math.min(end, from + GATHERED);
@@ -99,7 +99,7 @@ final class LinkBuffers {
     }
 
     /** A header and its body travel as one message. */
-    private long writeTogether(Link link, ByteBuffer[] sources, int from, int to) {
+    private long writeTogether(SocketLink link, ByteBuffer[] sources, int from, int to) {
         if (gathered == null || gatheredViews == null) {
             gathered = Buffers.withCapacity(GATHERED);
             gatheredViews = new SegmentView[GATHERED];

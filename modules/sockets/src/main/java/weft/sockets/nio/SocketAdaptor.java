@@ -15,7 +15,7 @@ import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Link;
+import weft.sockets.link.SocketLink;
 
 /** A socket channel seen as a {@link Socket}. */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized")
@@ -133,7 +133,7 @@ final class SocketAdaptor extends Socket {
 
     @Override
     public void sendUrgentData(int data) throws IOException {
-        Link link = state.link();
+        SocketLink link = state.link();
         if (link != null) {
             link.probe();
         } else {

@@ -19,7 +19,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Spinner;
+import weft.sockets.link.SocketSpinner;
 
 /** Selects among Weft's channels and the platform's. It locks as the JDK's does: itself, then its selected keys. */
 final class WeftSelector extends AbstractSelector {
@@ -32,7 +32,7 @@ final class WeftSelector extends AbstractSelector {
     private final KeyQueue changes = new KeyQueue();
     private final ReadyKeys ready = new ReadyKeys();
     private final BooleanSupplier hasNews = this::lookAgain;
-    private final Spinner spinner;
+    private final SocketSpinner spinner;
     private final AtomicBoolean sleeping = new AtomicBoolean();
     private final Consumer<WeftKey> signals = this::onSignal;
     private final KernelKeys kernel;
@@ -43,7 +43,7 @@ final class WeftSelector extends AbstractSelector {
 
     WeftSelector(SelectorProvider provider, Selector inner, long spinNanos) {
         super(provider);
-        spinner = new Spinner(spinNanos);
+        spinner = new SocketSpinner(spinNanos);
         kernel = new KernelKeys(inner, ready);
         fabric = new FabricKeys(kernel, ready);
     }

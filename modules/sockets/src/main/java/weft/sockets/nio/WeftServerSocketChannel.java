@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Link;
+import weft.sockets.link.SocketLink;
 import weft.sockets.link.Waiters;
 import weft.sockets.route.Doorway;
 import weft.sockets.route.Options;
@@ -157,7 +157,7 @@ final class WeftServerSocketChannel extends ServerSocketChannel implements Selec
     }
 
     private @Nullable SocketChannel pollWeft(Doorway door) {
-        Link link = door.poll();
+        SocketLink link = door.poll();
         return link == null
                 ? null
                 : new WeftSocketChannel(provider(), newState().accepted(link));

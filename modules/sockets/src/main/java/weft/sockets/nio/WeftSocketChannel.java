@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Link;
+import weft.sockets.link.SocketLink;
 
 /** A socket channel on a link, or in front of a channel of the platform. */
 final class WeftSocketChannel extends SocketChannel {
@@ -41,7 +41,7 @@ final class WeftSocketChannel extends SocketChannel {
     @Override
     public int read(ByteBuffer target) throws IOException {
         Objects.requireNonNull(target);
-        Link link = state.link();
+        SocketLink link = state.link();
         if (link == null) {
             try {
                 return state.carrier().read(target);
@@ -62,7 +62,7 @@ final class WeftSocketChannel extends SocketChannel {
     @Override
     public long read(ByteBuffer[] targets, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, targets.length);
-        Link link = state.link();
+        SocketLink link = state.link();
         if (link == null) {
             try {
                 return state.carrier().read(targets, offset, length);
@@ -83,7 +83,7 @@ final class WeftSocketChannel extends SocketChannel {
     @Override
     public int write(ByteBuffer source) throws IOException {
         Objects.requireNonNull(source);
-        Link link = state.link();
+        SocketLink link = state.link();
         if (link == null) {
             try {
                 return state.carrier().write(source);
@@ -104,7 +104,7 @@ final class WeftSocketChannel extends SocketChannel {
     @Override
     public long write(ByteBuffer[] sources, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, sources.length);
-        Link link = state.link();
+        SocketLink link = state.link();
         if (link == null) {
             try {
                 return state.carrier().write(sources, offset, length);
@@ -123,7 +123,7 @@ final class WeftSocketChannel extends SocketChannel {
     }
 
     /** The read of the adaptor's stream. */
-    int readArray(Link link, byte[] target, int offset, int length, long timeoutNanos) throws IOException {
+    int readArray(SocketLink link, byte[] target, int offset, int length, long timeoutNanos) throws IOException {
         int count = 0;
         boolean blocking = enter(readLock);
         try {
@@ -136,7 +136,7 @@ final class WeftSocketChannel extends SocketChannel {
     }
 
     /** The write of the adaptor's stream. */
-    void writeArray(Link link, byte[] source, int offset, int length) throws IOException {
+    void writeArray(SocketLink link, byte[] source, int offset, int length) throws IOException {
         boolean completed = false;
         boolean blocking = enter(writeLock);
         try {
@@ -238,7 +238,7 @@ final class WeftSocketChannel extends SocketChannel {
 
     @Override
     public SocketChannel shutdownInput() throws IOException {
-        Link link = state.link();
+        SocketLink link = state.link();
         inputShut = true;
         if (link != null) {
             link.shutdownInput();
@@ -250,7 +250,7 @@ final class WeftSocketChannel extends SocketChannel {
 
     @Override
     public SocketChannel shutdownOutput() throws IOException {
-        Link link = state.link();
+        SocketLink link = state.link();
         outputShut = true;
         if (link != null) {
             link.shutdownOutput();

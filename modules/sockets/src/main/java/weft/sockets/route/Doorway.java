@@ -23,12 +23,12 @@ import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.Listener;
-import weft.sockets.link.Greeting;
-import weft.sockets.link.Line;
-import weft.sockets.link.Link;
+import weft.sockets.link.FabricStream;
+import weft.sockets.link.PooledStream;
 import weft.sockets.link.Route;
+import weft.sockets.link.SocketGreeting;
+import weft.sockets.link.SocketLink;
 import weft.sockets.link.Waiters;
-import weft.sockets.link.Wire;
 
 /**
  * The Weft side of a listening socket. It accepts at once, as the kernel does, and queues the connections until the
@@ -42,7 +42,7 @@ public final class Doorway {
     private final int backlog;
     private final int receiveBuffer;
     private final List<Door> doors = new CopyOnWriteArrayList<>();
-    private final ArrayDeque<Link> accepted = new ArrayDeque<>();
+    private final ArrayDeque<SocketLink> accepted = new ArrayDeque<>();
     private final Waiters waiters = new Waiters();
     private volatile int queued;
     private volatile String whyKernel = "the peer came over TCP";
@@ -145,9 +145,9 @@ public final class Doorway {
     }
 
     /** Returns the next connection, or null. */
-    public @Nullable Link poll() {
+    public @Nullable SocketLink poll() {
         while (hasConnection()) {
-            Link link;
+            SocketLink link;
             boolean wasFull;
             synchronized (this) {
                 wasFull = accepted.size() > backlog;
@@ -169,7 +169,7 @@ public final class Doorway {
     public void close() {
         synchronized (this) {
             closed = true;
-            accepted.forEach(Link::abort);
+            accepted.forEach(SocketLink::abort);
             accepted.clear();
             queued = 0;
         }
@@ -218,31 +218,32 @@ public final class Doorway {
             request.reject(new byte[0]);
             return;
         }
-        Greeting peer = Objects.requireNonNullElse(Greeting.parse(request.privateData()), Greeting.NONE);
-        Greeting mine = greet(door, peer);
+        SocketGreeting peer =
+                Objects.requireNonNullElse(SocketGreeting.parse(request.privateData()), SocketGreeting.NONE);
+        SocketGreeting mine = greet(door, peer);
         Endpoint endpoint = request.accept(queue, mine.toBytes());
         Address own = endpoint.localAddress();
         var local = own == null ? address : new InetSocketAddress(InetAddress.ofLiteral(own.host()), address.getPort());
         var caller = new Caller(door, local, new InetSocketAddress(peerHost, from.port()));
-        Wire wire = new Wire(endpoint, queue);
+        FabricStream wire = new FabricStream(endpoint, queue);
         if (peer.wantsLine() && door.device().equals(Rules.SHM)) {
-            var side = new Line.Callee((line, call) -> answerAgain(caller, line, call));
+            var side = new PooledStream.Callee((line, call) -> answerAgain(caller, line, call));
             wire = router.links().lines().adopt(door.fabric(), wire, side);
         }
         enqueue(caller, wire, mine, peer, choice.reason());
     }
 
     /** A caller that is turned away goes on to make a new connection, and so learns why. */
-    private void answerAgain(Caller caller, Line line, Greeting peer) {
+    private void answerAgain(Caller caller, PooledStream line, SocketGreeting peer) {
         synchronized (this) {
             if (closed || accepted.size() > backlog || router.links().isFull()) {
                 line.abort();
                 return;
             }
-            Greeting mine = greet(caller.door(), peer);
+            SocketGreeting mine = greet(caller.door(), peer);
             queued++; // As in admit.
             if (line.greet(mine)) {
-                enqueue(caller, line.let(), mine, peer, Dial.REUSED);
+                enqueue(caller, line.let(), mine, peer, SocketDial.REUSED);
             } else {
                 line.abort();
                 router.links().releaseCallerPort(mine.port());
@@ -252,14 +253,15 @@ public final class Doorway {
         waiters.wake();
     }
 
-    private Greeting greet(Door door, Greeting peer) {
-        int port =
-                peer.port() == 0 && !peer.equals(Greeting.NONE) ? router.links().takeCallerPort() : 0;
+    private SocketGreeting greet(Door door, SocketGreeting peer) {
+        int port = peer.port() == 0 && !peer.equals(SocketGreeting.NONE)
+                ? router.links().takeCallerPort()
+                : 0;
         return router.links().greet(door.device(), port, receiveBuffer, false);
     }
 
-    private void enqueue(Caller caller, Wire wire, Greeting mine, Greeting peer, String reason) {
-        int port = Greeting.callerPort(peer, mine, caller.from().getPort());
+    private void enqueue(Caller caller, FabricStream wire, SocketGreeting mine, SocketGreeting peer, String reason) {
+        int port = SocketGreeting.callerPort(peer, mine, caller.from().getPort());
         var remote = new InetSocketAddress(caller.from().getAddress(), port);
         Route route = new Route(false, caller.to(), remote, caller.door().device(), reason);
         accepted.add(router.links().open(wire, route, mine, peer));

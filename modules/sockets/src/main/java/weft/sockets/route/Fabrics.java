@@ -13,18 +13,18 @@ import weft.fabric.FabricBuilder;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Links;
+import weft.sockets.link.SocketLinks;
 
 /** One rsocket fabric for each device, opened at its first use. Thread-safe. */
 final class Fabrics {
     private static final long CLOSING_CHECK_NANOS = 5_000_000;
 
     private final Map<String, String> settings;
-    private final Links links;
+    private final SocketLinks links;
     private final Map<String, Fabric> open = new ConcurrentHashMap<>();
     private final Map<String, FabricException> unusable = new ConcurrentHashMap<>();
 
-    Fabrics(Map<String, String> settings, Links links) {
+    Fabrics(Map<String, String> settings, SocketLinks links) {
         this.settings = settings;
         this.links = links;
     }

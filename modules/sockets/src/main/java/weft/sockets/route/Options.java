@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import weft.sockets.link.Link;
+import weft.sockets.link.SocketLink;
 
 /**
  * The options of a socket that may have no kernel socket behind it. They read back as the kernel would have it, and are
@@ -58,7 +58,8 @@ public final class Options {
     }
 
     /** Sets an option on the kernel's socket if there is one, and otherwise checks it as that would. */
-    public synchronized void set(SocketOption<?> option, Object value, @Nullable Socket kernel, @Nullable Link link)
+    public synchronized void set(
+            SocketOption<?> option, Object value, @Nullable Socket kernel, @Nullable SocketLink link)
             throws IOException {
         Objects.requireNonNull(option);
         if (kernel != null) {
@@ -75,10 +76,10 @@ public final class Options {
     }
 
     /** Reads an option from the kernel's socket if there is one, and otherwise answers as that would. */
-    public <T> T get(SocketOption<T> option, @Nullable Socket kernel, @Nullable Link link) throws IOException {
+    public <T> T get(SocketOption<T> option, @Nullable Socket kernel, @Nullable SocketLink link) throws IOException {
         Object value = given.get(option);
         if (link != null && value == null && option.equals(StandardSocketOptions.SO_SNDBUF)) {
-            return option.type().cast(Link.DEFAULT_SEND_BUFFER);
+            return option.type().cast(SocketLink.DEFAULT_SEND_BUFFER);
         }
         if (kernel == null) {
             return option.type().cast(ask(option, value));
@@ -108,8 +109,8 @@ public final class Options {
     }
 
     /** Gives a link the options that mean something to it. */
-    public void applyTo(Link link) {
-        link.setSendBuffer(number(StandardSocketOptions.SO_SNDBUF, Link.DEFAULT_SEND_BUFFER));
+    public void applyTo(SocketLink link) {
+        link.setSendBuffer(number(StandardSocketOptions.SO_SNDBUF, SocketLink.DEFAULT_SEND_BUFFER));
         if (wantsUrgentData()) {
             router.journal()
                     .warn("port " + link.route().local().getPort()

@@ -21,8 +21,8 @@ import weft.fabric.spi.UnknownSettings;
 import weft.fabric.stat.Monitor;
 import weft.sockets.link.Deadline;
 import weft.sockets.link.Journal;
-import weft.sockets.link.Links;
 import weft.sockets.link.Route;
+import weft.sockets.link.SocketLinks;
 
 /** What a process's Weft sockets share: rules, fabrics, and the record of which way each went. Thread-safe. */
 public final class Router {
@@ -33,11 +33,11 @@ public final class Router {
 
     private static @Nullable Router shared;
 
-    private final Platform platform;
+    private final JdkSockets platform;
     private final Settings settings;
     private final Rules rules;
     private final Journal journal;
-    private final Links links;
+    private final SocketLinks links;
     private final Fabrics fabrics;
     private final Map<InetSocketAddress, Failure> failures = new ConcurrentHashMap<>();
 
@@ -50,7 +50,7 @@ public final class Router {
      *
      * @throws IllegalArgumentException if a setting is malformed
      */
-    public Router(Platform platform, Map<String, String> given, Consumer<String> log) {
+    public Router(JdkSockets platform, Map<String, String> given, Consumer<String> log) {
         this.platform = platform;
         this.settings = Settings.of(given);
         SocketSettings.ALL.forEach(settings::get);
@@ -59,13 +59,13 @@ public final class Router {
                 log,
                 settings.get(SocketSettings.VERBOSE),
                 new Monitor("sockets", settings, task -> worker().execute(task)));
-        this.links = new Links(
+        this.links = new SocketLinks(
                 journal, spinNanos(), settings.get(SocketSettings.REUSE_TIME).toNanos(), exitNanos());
         this.fabrics = new Fabrics(given, links);
     }
 
     /** The process's router. The first call makes it, on that call's platform. */
-    public static synchronized Router shared(Supplier<Platform> platform) {
+    public static synchronized Router shared(Supplier<JdkSockets> platform) {
         if (shared == null) {
             warnOfUnknownSettings();
             // The stream of this moment: a program may later point System.err at a log that writes to a socket.
@@ -100,7 +100,7 @@ public final class Router {
     }
 
     /** The JDK's own sockets. */
-    public Platform platform() {
+    public JdkSockets platform() {
         return platform;
     }
 
@@ -134,13 +134,14 @@ public final class Router {
      * @param bound the socket's address, if the program has bound it
      * @param timeoutNanos the program's limit on the whole connect
      */
-    public Dial dial(InetSocketAddress remote, @Nullable InetSocketAddress bound, Options options, long timeoutNanos) {
+    public SocketDial dial(
+            InetSocketAddress remote, @Nullable InetSocketAddress bound, Options options, long timeoutNanos) {
         Rules.Choice choice = rules.choose(remote.getAddress(), remote.getPort());
         String device = choice.device();
         if (device == null) {
-            return new Dial(this, remote, choice.reason(), false);
+            return new SocketDial(this, remote, choice.reason(), false);
         }
-        Dial dial = new Dial(this, remote, choice.reason(), isRequired());
+        SocketDial dial = new SocketDial(this, remote, choice.reason(), isRequired());
         String obstacle = obstacle(remote, bound, options, device);
         if (obstacle != null) {
             dial.fail(obstacle);
@@ -165,7 +166,7 @@ public final class Router {
             return "the socket is bound to an address of its own";
         }
         if (device.equals(Rules.SHM) && !Signpost.standsAt(remote)) {
-            return Dial.NO_LISTENER;
+            return SocketDial.NO_LISTENER;
         }
         if (links.isFull()) {
             return "this process has as many connections on Weft as vm.max_map_count allows";
@@ -227,7 +228,7 @@ public final class Router {
         return rules;
     }
 
-    Links links() {
+    SocketLinks links() {
         return links;
     }
 

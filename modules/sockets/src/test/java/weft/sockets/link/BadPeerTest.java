@@ -36,7 +36,7 @@ import weft.sockets.route.Router;
 class BadPeerTest {
     private static final int PATIENCE_MILLIS = 30_000;
     private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(PATIENCE_MILLIS);
-    private static final Greeting CALL = new Greeting(0, 0, 0, 1, true);
+    private static final SocketGreeting CALL = new SocketGreeting(0, 0, 0, 1, true);
 
     private final SplittableRandom random = new SplittableRandom(1);
     private final Router router =
@@ -138,7 +138,7 @@ class BadPeerTest {
             callAfter("C", excess, 0, CALL.toBytes(), false);
         }
         callAfter("C", 0, 1L << random.nextInt(Long.SIZE), CALL.toBytes(), false);
-        for (int at = 0; at < Greeting.BYTES; at++) {
+        for (int at = 0; at < SocketGreeting.BYTES; at++) {
             byte[] call = CALL.toBytes();
             call[at] ^= (byte) random.nextInt(1, 256);
             callAfter("C", 0, 0, call, at > 2); // Any value may follow the magic and the version.
@@ -162,9 +162,9 @@ class BadPeerTest {
                         .put(signals.getBytes(US_ASCII))
                         .put(call)
                         .array());
-        assertThat(receive(peer, Greeting.BYTES))
+        assertThat(receive(peer, SocketGreeting.BYTES))
                 .as("the answer to %s after '%s', %d, %d", Arrays.toString(call), signals, excess, damage)
-                .hasSize(proper ? Greeting.BYTES : 0);
+                .hasSize(proper ? SocketGreeting.BYTES : 0);
         if (proper) {
             try (Socket second = accept()) {
                 byte[] more = bytes(output.length + 1);
@@ -197,7 +197,7 @@ class BadPeerTest {
 
     /** Returns whether it was confirmed. */
     private boolean handOver(Endpoint peer, long position, int size, byte[] rest) throws FabricException {
-        Greeting answer = Objects.requireNonNull(Greeting.parse(peer.peerPrivateData()));
+        SocketGreeting answer = Objects.requireNonNull(SocketGreeting.parse(peer.peerPrivateData()));
         Endpoint giver = connect("127.87.69.70", answer.handoverPort(), answer.toBytes());
         send(
                 giver,

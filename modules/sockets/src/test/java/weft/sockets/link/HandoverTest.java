@@ -13,9 +13,9 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import weft.sockets.net.WeftServerSocketFactory;
-import weft.sockets.route.Dial;
 import weft.sockets.route.Options;
 import weft.sockets.route.Router;
+import weft.sockets.route.SocketDial;
 
 class HandoverTest {
     @Test
@@ -26,9 +26,9 @@ class HandoverTest {
         InetAddress host = InetAddress.ofLiteral("127.0.0.1");
         try (ServerSocket listener = new WeftServerSocketFactory(router).createServerSocket(0, 0, host)) {
             var address = new InetSocketAddress(host, listener.getLocalPort());
-            Dial dial = router.dial(address, null, new Options(router), Deadline.NEVER);
+            SocketDial dial = router.dial(address, null, new Options(router), Deadline.NEVER);
             dial.await(false);
-            Link leaver = dial.finish();
+            SocketLink leaver = dial.finish();
             try (Socket reader = listener.accept()) {
                 leaver.writeBlocking(MemorySegment.ofArray(sent), 0, sent.length, false);
                 leaver.close(-1);

@@ -8,7 +8,7 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.stream.Stream;
 import weft.fuzz.FuzzTarget;
-import weft.sockets.link.Greeting;
+import weft.sockets.link.SocketGreeting;
 
 /** The rules that choose a socket's way, and the greeting by which two sockets know each other. */
 public final class SocketTargets {
@@ -23,9 +23,9 @@ public final class SocketTargets {
         return List.of(
                 FuzzTarget.codec(
                         "sockets.greeting",
-                        Greeting::parse,
-                        Greeting::toBytes,
-                        List.of(new Greeting(40_000, 65_536, 7, -1, true), Greeting.NONE)),
+                        SocketGreeting::parse,
+                        SocketGreeting::toBytes,
+                        List.of(new SocketGreeting(40_000, 65_536, 7, -1, true), SocketGreeting.NONE)),
                 FuzzTarget.decoder(
                                 "sockets.rules",
                                 FuzzTarget.texts("none", "local:80, *:1-9", "10.0.0.0/24:9092,[fd00::]/8"),

@@ -18,7 +18,7 @@ import weft.fabric.Reason;
  * A connection on a fabric that behaves as a kernel socket does. One thread may read while another writes; any may shut
  * or close it. Calls on a closed link throw {@link AsynchronousCloseException}.
  */
-public final class Link {
+public final class SocketLink {
     /** Linux lets a send buffer grow to 4 MiB. It doubles whatever size it is asked for, so this stands for that. */
     public static final int DEFAULT_SEND_BUFFER = 2 << 20;
 
@@ -26,13 +26,13 @@ public final class Link {
     private static final int DEFAULT_RECEIVE_BUFFER = 128 << 10;
     private static final long ORPHAN_CHECK_MILLIS = 1000;
 
-    private final Links owner;
-    private final Wire stream;
-    private final Outbox outbox;
-    private final Inbox inbox;
+    private final SocketLinks owner;
+    private final FabricStream stream;
+    private final SocketSendBuffer outbox;
+    private final SocketInput inbox;
     private final Route route;
-    private final Greeting mine;
-    private final Greeting peer;
+    private final SocketGreeting mine;
+    private final SocketGreeting peer;
     private final AtomicBoolean released = new AtomicBoolean();
 
     private volatile boolean closed;
@@ -42,11 +42,12 @@ public final class Link {
 
     private boolean writeFailed;
 
-    Link(Links owner, Wire stream, Route route, Greeting mine, Greeting peer) {
+    SocketLink(SocketLinks owner, FabricStream stream, Route route, SocketGreeting mine, SocketGreeting peer) {
         this.owner = owner;
         this.stream = stream;
-        this.outbox = new Outbox(stream, owner.worker(), new Spinner(owner.spinNanos()), this::onOutputEnded);
-        this.inbox = new Inbox(stream, new Spinner(owner.spinNanos()));
+        this.outbox =
+                new SocketSendBuffer(stream, owner.worker(), new SocketSpinner(owner.spinNanos()), this::onOutputEnded);
+        this.inbox = new SocketInput(stream, new SocketSpinner(owner.spinNanos()));
         this.route = route;
         this.mine = mine;
         this.peer = peer;
@@ -307,23 +308,23 @@ public final class Link {
         return closed;
     }
 
-    Wire wire() {
+    FabricStream wire() {
         return stream;
     }
 
-    Links owner() {
+    SocketLinks owner() {
         return owner;
     }
 
-    Outbox outbox() {
+    SocketSendBuffer outbox() {
         return outbox;
     }
 
-    Greeting peer() {
+    SocketGreeting peer() {
         return peer;
     }
 
-    Greeting mine() {
+    SocketGreeting mine() {
         return mine;
     }
 }

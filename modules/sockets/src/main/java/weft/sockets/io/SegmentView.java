@@ -1,4 +1,4 @@
-package weft.sockets.link;
+package weft.sockets.io;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;

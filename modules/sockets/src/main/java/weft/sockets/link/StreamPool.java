@@ -18,10 +18,10 @@ import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 
 /**
- * A process's {@link Line}s. Making shared memory costs several times what a TCP connect does, so a client that comes
+ * A process's {@link PooledStream}s. Making shared memory costs several times what a TCP connect does, so a client that comes
  * back to a server just after closing a socket asks for a stream that can be used again. Thread-safe.
  */
-public final class Lines {
+public final class StreamPool {
     /** In use or not. Further connections get a stream of their own. */
     private static final int MOST = 256;
 
@@ -32,15 +32,15 @@ public final class Lines {
     private final Habits habits;
 
     // Whoever removes a line from one of these has it.
-    private final SequencedMap<Line, Deadline> resting = new LinkedHashMap<>();
-    private final Map<Line, Deadline> calling = new HashMap<>();
-    private final Set<Line> retired = new HashSet<>();
+    private final SequencedMap<PooledStream, Deadline> resting = new LinkedHashMap<>();
+    private final Map<PooledStream, Deadline> calling = new HashMap<>();
+    private final Set<PooledStream> retired = new HashSet<>();
 
     private int count;
     private boolean sweeping;
     private boolean closed;
 
-    Lines(ScheduledExecutorService worker, long restNanos) {
+    StreamPool(ScheduledExecutorService worker, long restNanos) {
         this.worker = worker;
         this.restNanos = Math.min(restNanos, Deadline.NEVER / 2);
         this.habits = new Habits(restNanos);
@@ -58,7 +58,7 @@ public final class Lines {
     }
 
     /** Makes a line of a new connection, and returns its first socket's wire; or the same wire, if there is no room. */
-    public Wire adopt(Fabric fabric, Wire wire, Line.Side side) {
+    public FabricStream adopt(Fabric fabric, FabricStream wire, PooledStream.Side side) {
         synchronized (this) {
             if (closed || count == MOST) {
                 return wire;
@@ -66,7 +66,7 @@ public final class Lines {
             count++;
         }
         try {
-            return new Line(this, wire, fabric.allocate(Marks.BYTES, Access.REMOTE_WRITE), side).let();
+            return new PooledStream(this, wire, fabric.allocate(Marks.BYTES, Access.REMOTE_WRITE), side).let();
         } catch (FabricException noRoom) {
             synchronized (this) {
                 count--;
@@ -76,10 +76,11 @@ public final class Lines {
     }
 
     /** Greets a server on a free line, if there is one. Unless {@link #claim} comes first, the deadline aborts it. */
-    public synchronized @Nullable Line call(InetSocketAddress server, Greeting greeting, Deadline deadline) {
-        Line.Side wanted = new Line.Caller(server);
+    public synchronized @Nullable PooledStream call(
+            InetSocketAddress server, SocketGreeting greeting, Deadline deadline) {
+        PooledStream.Side wanted = new PooledStream.Caller(server);
         for (var lines = resting.reversed().keySet().iterator(); lines.hasNext(); ) {
-            Line line = lines.next();
+            PooledStream line = lines.next();
             try {
                 if (!line.side().equals(wanted) || !line.isFree()) {
                     continue;
@@ -100,27 +101,27 @@ public final class Lines {
     }
 
     /** Ends a call. Returns false if its deadline has come first. */
-    public synchronized boolean claim(Line line) {
+    public synchronized boolean claim(PooledStream line) {
         return calling.remove(line) != null;
     }
 
-    synchronized void rest(Line line) {
+    synchronized void rest(PooledStream line) {
         if (closed) {
             line.close();
             return;
         }
         // The callee waits longer, so that a call seldom meets its giving up.
-        resting.put(line, Deadline.after(line.side() instanceof Line.Callee ? 2 * restNanos : restNanos));
+        resting.put(line, Deadline.after(line.side() instanceof PooledStream.Callee ? 2 * restNanos : restNanos));
         sweepSoon();
-        if (line.side() instanceof Line.Callee(var onCall) && listen(line, onCall) != null) {
+        if (line.side() instanceof PooledStream.Callee(var onCall) && listen(line, onCall) != null) {
             worker.execute(() -> serve(line, onCall));
         }
     }
 
     /** Returns a resting line's call if it has come, and otherwise arranges for it to be served. */
-    private @Nullable Greeting listen(Line line, BiConsumer<Line, Greeting> onCall) {
+    private @Nullable SocketGreeting listen(PooledStream line, BiConsumer<PooledStream, SocketGreeting> onCall) {
         try {
-            Greeting call;
+            SocketGreeting call;
             do {
                 call = line.hear();
             } while (call == null && !line.notifyWhenHeard(() -> worker.execute(() -> serve(line, onCall))));
@@ -132,8 +133,8 @@ public final class Lines {
         }
     }
 
-    private void serve(Line line, BiConsumer<Line, Greeting> onCall) {
-        Greeting call;
+    private void serve(PooledStream line, BiConsumer<PooledStream, SocketGreeting> onCall) {
+        SocketGreeting call;
         synchronized (this) {
             call = resting.containsKey(line) ? listen(line, onCall) : null;
             if (call == null) {
@@ -144,7 +145,7 @@ public final class Lines {
         onCall.accept(line, call); // It takes the listener's lock, under which lines are aborted.
     }
 
-    synchronized void retire(Line line) {
+    synchronized void retire(PooledStream line) {
         retired.add(line);
         sweepSoon();
     }
@@ -152,7 +153,7 @@ public final class Lines {
     /** Closes the resting lines, and lets no more rest. */
     synchronized void close() {
         closed = true;
-        resting.keySet().forEach(Line::close);
+        resting.keySet().forEach(PooledStream::close);
         resting.clear();
     }
 
@@ -164,10 +165,10 @@ public final class Lines {
     }
 
     private void sweep() {
-        List<Line> freed;
+        List<PooledStream> freed;
         synchronized (this) {
-            takeOverdue(resting).forEach(Line::close);
-            takeOverdue(calling).forEach(Line::abort);
+            takeOverdue(resting).forEach(PooledStream::close);
+            takeOverdue(calling).forEach(PooledStream::abort);
             freed = new ArrayList<>(retired);
         }
         freed.removeIf(line -> !line.tryFree()); // Slow when the process has many connections.
@@ -181,8 +182,8 @@ public final class Lines {
         }
     }
 
-    private static List<Line> takeOverdue(Map<Line, Deadline> lines) {
-        List<Line> overdue = new ArrayList<>();
+    private static List<PooledStream> takeOverdue(Map<PooledStream, Deadline> lines) {
+        List<PooledStream> overdue = new ArrayList<>();
         lines.forEach((line, deadline) -> {
             if (deadline.hasPassed()) {
                 overdue.add(line);

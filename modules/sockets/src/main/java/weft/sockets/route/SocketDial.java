@@ -17,16 +17,16 @@ import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Greeting;
-import weft.sockets.link.Line;
-import weft.sockets.link.Link;
+import weft.sockets.link.FabricStream;
+import weft.sockets.link.PooledStream;
 import weft.sockets.link.Route;
-import weft.sockets.link.Spinner;
+import weft.sockets.link.SocketGreeting;
+import weft.sockets.link.SocketLink;
+import weft.sockets.link.SocketSpinner;
 import weft.sockets.link.Waiters;
-import weft.sockets.link.Wire;
 
 /** One attempt to connect over Weft. It ends with a link, or with the reason for using TCP. Thread-safe. */
-public final class Dial {
+public final class SocketDial {
     static final String NO_LISTENER = "the peer does not listen on Weft";
     static final String REUSED = "both ends run on Weft, and had a stream to spare";
 
@@ -38,27 +38,27 @@ public final class Dial {
     private @Nullable Attempt attempt;
     private String reason;
 
-    private record Request(String device, Greeting greeting, Deadline deadline) {}
+    private record Request(String device, SocketGreeting greeting, Deadline deadline) {}
 
     private sealed interface Attempt {}
 
     /** A greeting is on its way down a line. If that fails, a new connection is made. */
-    private record Calling(Request request, Line line) implements Attempt {}
+    private record Calling(Request request, PooledStream line) implements Attempt {}
 
-    private record Answered(Request request, Wire wire, Greeting peer) implements Attempt {}
+    private record Answered(Request request, FabricStream wire, SocketGreeting peer) implements Attempt {}
 
-    private record Connecting(Request request, Fabric fabric, Wire wire) implements Attempt {}
+    private record Connecting(Request request, Fabric fabric, FabricStream wire) implements Attempt {}
 
-    Dial(Router router, InetSocketAddress remote, String reason, boolean required) {
+    SocketDial(Router router, InetSocketAddress remote, String reason, boolean required) {
         this.router = router;
         this.remote = remote;
         this.reason = reason;
         this.required = required;
     }
 
-    synchronized void start(String device, Greeting greeting, Deadline deadline) {
+    synchronized void start(String device, SocketGreeting greeting, Deadline deadline) {
         Request request = new Request(device, greeting, deadline);
-        Line line = router.links().lines().call(remote, greeting, deadline);
+        PooledStream line = router.links().lines().call(remote, greeting, deadline);
         attempt = line != null ? new Calling(request, line) : connect(request);
     }
 
@@ -72,7 +72,7 @@ public final class Dial {
                     .withPrivateData(request.greeting().toBytes());
             Address server = Address.of(Router.PROVIDER, request.device(), remote);
             return new Connecting(
-                    request, fabric, new Wire(fabric.connections().connect(server, queue, options), queue));
+                    request, fabric, new FabricStream(fabric.connections().connect(server, queue, options), queue));
         } catch (FabricException | IllegalArgumentException | IllegalStateException e) {
             if (queue != null) {
                 queue.close();
@@ -88,10 +88,10 @@ public final class Dial {
 
     /** Returns whether a call down a line is still without its outcome. */
     private synchronized boolean isCalling() {
-        if (!(attempt instanceof Calling(Request request, Line line))) {
+        if (!(attempt instanceof Calling(Request request, PooledStream line))) {
             return false;
         }
-        Greeting peer = null;
+        SocketGreeting peer = null;
         try {
             peer = line.hear();
             if (peer == null && !request.deadline().hasPassed()) {
@@ -109,7 +109,7 @@ public final class Dial {
         return false;
     }
 
-    private void hangUp(Line line) {
+    private void hangUp(PooledStream line) {
         if (router.links().lines().claim(line)) {
             line.abort();
         }
@@ -137,7 +137,7 @@ public final class Dial {
             first = attempt;
         }
         if (first instanceof Calling call) {
-            new Spinner(router.spinNanos()).spin(() -> !isCalling());
+            new SocketSpinner(router.spinNanos()).spin(() -> !isCalling());
             waiters.await(done, call.request().deadline().remaining(), interruptible);
         }
         waiters.await(done, Deadline.NEVER, interruptible);
@@ -148,9 +148,9 @@ public final class Dial {
      *
      * @throws ConnectException if it may not
      */
-    public synchronized @Nullable Link finish() throws ConnectException {
-        Link link = switch (attempt) {
-            case Answered(Request request, Wire wire, Greeting peer) -> open(request, wire, peer, REUSED);
+    public synchronized @Nullable SocketLink finish() throws ConnectException {
+        SocketLink link = switch (attempt) {
+            case Answered(Request request, FabricStream wire, SocketGreeting peer) -> open(request, wire, peer, REUSED);
             case Connecting done -> open(done);
             case null, default -> null;
         };
@@ -183,10 +183,10 @@ public final class Dial {
         waiters.wake();
     }
 
-    private @Nullable Link open(Connecting done) {
+    private @Nullable SocketLink open(Connecting done) {
         Request request = done.request();
         Endpoint endpoint = done.wire().endpoint();
-        Greeting peer = Greeting.parse(endpoint.peerPrivateData());
+        SocketGreeting peer = SocketGreeting.parse(endpoint.peerPrivateData());
         // A greeting means that the server has the connection, so whatever has happened since is the program's to see.
         if (peer == null || endpoint.localAddress() == null) {
             FabricException failure = endpoint.failure();
@@ -196,18 +196,18 @@ public final class Dial {
             }
             return null;
         }
-        Wire wire = request.greeting().wantsLine()
-                ? router.links().lines().adopt(done.fabric(), done.wire(), new Line.Caller(remote))
+        FabricStream wire = request.greeting().wantsLine()
+                ? router.links().lines().adopt(done.fabric(), done.wire(), new PooledStream.Caller(remote))
                 : done.wire();
         return open(request, wire, peer, reason);
     }
 
-    private Link open(Request request, Wire wire, Greeting peer, String why) {
+    private SocketLink open(Request request, FabricStream wire, SocketGreeting peer, String why) {
         Address own = Objects.requireNonNull(wire.endpoint().localAddress());
         InetAddress host = request.device().equals(Rules.SHM)
                 ? Router.sourceFor(remote.getAddress())
                 : InetAddress.ofLiteral(own.host());
-        int port = Greeting.callerPort(request.greeting(), peer, own.port());
+        int port = SocketGreeting.callerPort(request.greeting(), peer, own.port());
         Route route = new Route(true, new InetSocketAddress(host, port), remote, request.device(), why);
         return router.links().open(wire, route, request.greeting(), peer);
     }

@@ -1,4 +1,4 @@
-package weft.sockets.link;
+package weft.sockets.io;
 
 import java.io.IOException;
 import java.io.OutputStream;

@@ -11,15 +11,15 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /**
- * One socket's time on a {@link Line}. It ends its output with a {@linkplain Marks mark}, which leaves the stream whole
+ * One socket's time on a {@link PooledStream}. It ends its output with a {@linkplain Marks mark}, which leaves the stream whole
  * for the next socket. Whenever that is not simple, such as with bytes unread, no room or a sleeping thread, it ends
  * the stream itself, as any wire does.
  *
  * <p>Invariant: every call that moves bytes holds the monitor and finds {@code over} unset, so none can reach the next
  * socket's.
  */
-final class Tenancy extends Wire {
-    private final Line line;
+final class StreamLease extends FabricStream {
+    private final PooledStream line;
     private final Marks marks;
     private final MemorySegment peeked = MemorySegment.ofArray(new byte[1]);
     private long written;
@@ -31,7 +31,7 @@ final class Tenancy extends Wire {
     private boolean spoilt;
     private boolean over;
 
-    Tenancy(Line line) {
+    StreamLease(PooledStream line) {
         super(line.wire());
         this.line = line;
         this.marks = line.marks();

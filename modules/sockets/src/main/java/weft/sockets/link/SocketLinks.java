@@ -15,7 +15,7 @@ import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 
 /** A process's links. Thread-safe. */
-public final class Links {
+public final class SocketLinks {
     private static final Path MAPPING_LIMIT = Path.of("/proc/sys/vm/max_map_count");
     private static final int DEFAULT_MAPPING_LIMIT = 65530;
 
@@ -23,11 +23,11 @@ public final class Links {
     private static final int MAPPINGS_EACH = 4;
 
     private final int most = mostLinks();
-    private final Map<Integer, Link> open = new ConcurrentHashMap<>();
+    private final Map<Integer, SocketLink> open = new ConcurrentHashMap<>();
     private final AtomicInteger lastToken =
             new AtomicInteger(ThreadLocalRandom.current().nextInt());
     private final ScheduledExecutorService worker;
-    private final Lines lines;
+    private final StreamPool lines;
     private final Departure departure;
     private final Journal journal;
     private final long spinNanos;
@@ -35,7 +35,7 @@ public final class Links {
     private volatile @Nullable Handover handover;
 
     /** Starts no thread until there is work. */
-    public Links(Journal journal, long spinNanos, long reuseNanos, long exitNanos) {
+    public SocketLinks(Journal journal, long spinNanos, long reuseNanos, long exitNanos) {
         this.spinNanos = spinNanos;
         this.journal = journal;
         this.worker = new ScheduledThreadPoolExecutor(
@@ -45,7 +45,7 @@ public final class Links {
                         .daemon()
                         .inheritInheritableThreadLocals(false)
                         .factory());
-        this.lines = new Lines(worker, reuseNanos);
+        this.lines = new StreamPool(worker, reuseNanos);
         this.departure = new Departure(this, journal, exitNanos);
     }
 
@@ -55,7 +55,7 @@ public final class Links {
     }
 
     /** The streams that carry one socket after another. */
-    public Lines lines() {
+    public StreamPool lines() {
         return lines;
     }
 
@@ -83,10 +83,10 @@ public final class Links {
     }
 
     /** This side's greeting for a new connection on a device. */
-    public Greeting greet(String device, int port, int receiveBuffer, boolean wantsLine) {
+    public SocketGreeting greet(String device, int port, int receiveBuffer, boolean wantsLine) {
         Handover taker = handover;
         int handoverPort = taker != null && device.equals("shm") ? taker.port() : 0;
-        return new Greeting(port, receiveBuffer, handoverPort, lastToken.incrementAndGet(), wantsLine);
+        return new SocketGreeting(port, receiveBuffer, handoverPort, lastToken.incrementAndGet(), wantsLine);
     }
 
     /** Takes a port to give to a caller, until the link that has it in its greeting closes. Returns 0 if none is free. */
@@ -100,8 +100,8 @@ public final class Links {
     }
 
     /** Takes over a wire. */
-    public Link open(Wire wire, Route route, Greeting mine, Greeting peer) {
-        Link link = new Link(this, wire, route, mine, peer);
+    public SocketLink open(FabricStream wire, Route route, SocketGreeting mine, SocketGreeting peer) {
+        SocketLink link = new SocketLink(this, wire, route, mine, peer);
         open.put(mine.token(), link);
         journal.opened(route);
         departure.onOpened(link);
@@ -113,11 +113,11 @@ public final class Links {
     }
 
     @Nullable
-    Link find(int token) {
+    SocketLink find(int token) {
         return open.get(token);
     }
 
-    void forget(Link link) {
+    void forget(SocketLink link) {
         journal.closed(link.route());
         open.remove(link.mine().token());
         if (link.route().isOutgoing()) {
@@ -127,12 +127,12 @@ public final class Links {
         }
     }
 
-    List<Link> snapshot() {
+    List<SocketLink> snapshot() {
         return List.copyOf(open.values());
     }
 
     /** Offers a closed link's unsent bytes to its peer's process. */
-    Outbox.Diversion handoverOf(Link link) {
+    SocketSendBuffer.Diversion handoverOf(SocketLink link) {
         Handover giver = handover;
         return (position, rest) ->
                 giver != null && link.peer().handoverPort() != 0 && giver.give(link.peer(), position, rest);

@@ -7,7 +7,7 @@ import java.util.function.BooleanSupplier;
  * soon offers its core to others: one of them may be the peer. After spins in vain it tries ever more rarely. Not
  * thread-safe.
  */
-public final class Spinner {
+public final class SocketSpinner {
     private static final int POLLS_PER_YIELD = 32;
     private static final int FEWEST_YIELDS = 3;
 
@@ -32,7 +32,7 @@ public final class Spinner {
     private int skips;
 
     /** A limit of 0 never spins. */
-    public Spinner(long limitNanos) {
+    public SocketSpinner(long limitNanos) {
         this.limitNanos = limitNanos;
     }
 

@@ -12,15 +12,15 @@ import weft.fabric.Region;
 
 /**
  * A stream between a client and one listener that carries one socket after another. Once both sides have closed a
- * socket, the client sends a {@link Greeting} down the stream, and the listener either answers with its own or ends the
- * stream. Belongs to one thread at a time: {@link Lines} decides which.
+ * socket, the client sends a {@link SocketGreeting} down the stream, and the listener either answers with its own or ends the
+ * stream. Belongs to one thread at a time: {@link StreamPool} decides which.
  */
-public final class Line {
-    private final Lines owner;
-    private final Wire wire;
+public final class PooledStream {
+    private final StreamPool owner;
+    private final FabricStream wire;
     private final Marks marks;
     private final Side side;
-    private final byte[] heard = new byte[Greeting.BYTES];
+    private final byte[] heard = new byte[SocketGreeting.BYTES];
     private final MemorySegment ear = MemorySegment.ofArray(heard);
     private int heardCount;
     private long lastSocketRead;
@@ -34,16 +34,16 @@ public final class Line {
     public record Caller(InetSocketAddress server) implements Side {}
 
     /** The end that accepted. {@code onCall} must {@link #greet} the line and {@link #let} it, or abort it. */
-    public record Callee(BiConsumer<Line, Greeting> onCall) implements Side {}
+    public record Callee(BiConsumer<PooledStream, SocketGreeting> onCall) implements Side {}
 
-    Line(Lines owner, Wire wire, Region marks, Side side) {
+    PooledStream(StreamPool owner, FabricStream wire, Region marks, Side side) {
         this.owner = owner;
         this.wire = wire;
         this.marks = new Marks(wire.endpoint(), marks);
         this.side = side;
     }
 
-    Wire wire() {
+    FabricStream wire() {
         return wire;
     }
 
@@ -56,8 +56,8 @@ public final class Line {
     }
 
     /** Begins the next socket. */
-    public Wire let() {
-        return new Tenancy(this);
+    public FabricStream let() {
+        return new StreamLease(this);
     }
 
     /** Takes the stream back from a socket that has read this many bytes, and sent its last mark. */
@@ -88,10 +88,10 @@ public final class Line {
     }
 
     /** Sends this side's greeting on a free line, and returns whether it went. */
-    public boolean greet(Greeting mine) {
+    public boolean greet(SocketGreeting mine) {
         marks.clear();
         try {
-            return wire.write(MemorySegment.ofArray(mine.toBytes()), 0, Greeting.BYTES) == Greeting.BYTES;
+            return wire.write(MemorySegment.ofArray(mine.toBytes()), 0, SocketGreeting.BYTES) == SocketGreeting.BYTES;
         } catch (FabricException e) {
             return false;
         }
@@ -102,14 +102,14 @@ public final class Line {
      *
      * @throws FabricException if it never will
      */
-    public @Nullable Greeting hear() throws FabricException {
+    public @Nullable SocketGreeting hear() throws FabricException {
         if (isFree() && heardCount < heard.length) {
             heardCount += receive(heardCount, heard.length - heardCount);
         }
         if (heardCount < heard.length) {
             return null;
         }
-        Greeting peer = Greeting.parse(heard);
+        SocketGreeting peer = SocketGreeting.parse(heard);
         if (peer == null) {
             throw new FabricException(Reason.PROTOCOL, "the peer sent no greeting between two sockets");
         }

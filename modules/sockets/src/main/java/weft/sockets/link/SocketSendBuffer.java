@@ -13,16 +13,16 @@ import weft.fabric.Reason;
  * A stream's send buffer. Bytes go straight to the stream while it takes them. The rest wait here, coalesced, and leave
  * on later calls or, if the program makes none, on the worker's thread. One thread may write at a time.
  */
-final class Outbox {
+final class SocketSendBuffer {
     /** How long a blocking write waits for a peer that has been reading. Waiting is cheaper than copying twice. */
     private static final long PATIENCE_NANOS = 500_000;
 
     /** The same for a write that must not block: about what the kernel takes to fill a window. */
     private static final long SPIN_NANOS = 30_000;
 
-    private final Wire stream;
+    private final FabricStream stream;
     private final Backlog.Sink toStream;
-    private final Spinner spinner;
+    private final SocketSpinner spinner;
     private final BooleanSupplier hasRoom;
     private final Runnable onWritable;
     private final Runnable onEnded;
@@ -45,7 +45,7 @@ final class Outbox {
     }
 
     /** {@code onEnded} runs, perhaps repeatedly, once {@link #end} has been called and nothing waits any more. */
-    Outbox(Wire stream, Executor worker, Spinner spinner, Runnable onEnded) {
+    SocketSendBuffer(FabricStream stream, Executor worker, SocketSpinner spinner, Runnable onEnded) {
         Runnable drain = this::drain;
         this.stream = stream;
         this.toStream = this::pass;

@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * @param receiveBuffer the sender's {@code SO_RCVBUF} if it was set, or 0
  * @param handoverPort where the sender takes a {@link Handover}, or 0
  * @param token names the connection there
- * @param wantsLine flag 1: the connector would like to use the stream again, as a {@link Line}
+ * @param wantsLine flag 1: the connector would like to use the stream again, as a {@link PooledStream}
  */
-public record Greeting(int port, int receiveBuffer, int handoverPort, int token, boolean wantsLine) {
+public record SocketGreeting(int port, int receiveBuffer, int handoverPort, int token, boolean wantsLine) {
     /** Stands for the greeting of a peer that is not a Weft socket. */
-    public static final Greeting NONE = new Greeting(0, 0, 0, 0, false);
+    public static final SocketGreeting NONE = new SocketGreeting(0, 0, 0, 0, false);
 
     static final int BYTES = 13;
 
@@ -29,18 +29,18 @@ public record Greeting(int port, int receiveBuffer, int handoverPort, int token,
     private static final int LARGEST_SHIFT = 30;
 
     /** Reads untrusted private data, and returns null unless it is a greeting of this version. */
-    public static @Nullable Greeting parse(byte[] data) {
+    public static @Nullable SocketGreeting parse(byte[] data) {
         ByteBuffer in = ByteBuffer.wrap(data);
         if (data.length < BYTES || in.getShort() != MAGIC || in.get() != VERSION) {
             return null;
         }
         int shift = Math.clamp(in.get(), 0, LARGEST_SHIFT);
-        return new Greeting(
+        return new SocketGreeting(
                 in.getChar(), shift == 0 ? 0 : 1 << shift, in.getChar(), in.getInt(), (in.get() & WANTS_LINE) != 0);
     }
 
     /** The port that both ends report for the connector, which is the device's if neither greeting names one. */
-    public static int callerPort(Greeting request, Greeting answer, int devicePort) {
+    public static int callerPort(SocketGreeting request, SocketGreeting answer, int devicePort) {
         return request.port != 0 ? request.port : answer.port != 0 ? answer.port : devicePort;
     }
 

@@ -10,19 +10,19 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /** The stream under one link, from its connect to its close. The calls mean what {@link ByteStream}'s do. Thread-safe. */
-public sealed class Wire permits Tenancy {
+public sealed class FabricStream permits StreamLease {
     private final Endpoint endpoint;
     private final CompletionQueue queue;
     private final ByteStream stream;
 
     /** Takes over an endpoint and its queue. */
-    public Wire(Endpoint endpoint, CompletionQueue queue) {
+    public FabricStream(Endpoint endpoint, CompletionQueue queue) {
         this.endpoint = endpoint;
         this.queue = queue;
         this.stream = endpoint.stream();
     }
 
-    Wire(Wire same) {
+    FabricStream(FabricStream same) {
         this(same.endpoint, same.queue);
     }
 

@@ -8,7 +8,7 @@ import java.nio.channels.spi.SelectorProvider;
 import java.util.function.Consumer;
 
 /** The JDK's own sockets, which the usual constructors no longer give once Weft's are the default. */
-public interface Platform {
+public interface JdkSockets {
     /** The source of channels and selectors. */
     SelectorProvider channels();
 

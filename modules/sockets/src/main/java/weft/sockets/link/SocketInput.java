@@ -8,9 +8,9 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /** The reading side of a link: its stream, and after that whatever the peer {@linkplain Handover handed over}. */
-final class Inbox {
-    private final Wire stream;
-    private final Spinner spinner;
+final class SocketInput {
+    private final FabricStream stream;
+    private final SocketSpinner spinner;
     private final BooleanSupplier readable;
     private volatile boolean shut;
     private volatile @Nullable Rest rest;
@@ -19,7 +19,7 @@ final class Inbox {
     /** The peer's output from {@code start} to {@code end}. If it missed the confirmation, it sends some on the stream too. */
     private record Rest(Backlog bytes, long start, long end) {}
 
-    Inbox(Wire stream, Spinner spinner) {
+    SocketInput(FabricStream stream, SocketSpinner spinner) {
         this.stream = stream;
         this.spinner = spinner;
         this.readable = () -> (stream.readiness() & ByteStream.READABLE) != 0;
