@@ -10,7 +10,9 @@ module weft.device.spi {
     exports weft.device;
     exports weft.device.internal to
             weft.device.shm,
-            weft.device.tcp;
+            weft.device.sim,
+            weft.device.tcp,
+            weft.device.verbs;
 
     uses weft.device.DeviceProvider;
     uses weft.device.internal.SocketTable;

@@ -5,7 +5,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.channels.spi.SelectorProvider;
-import weft.device.internal.PlatformChannels;
+import weft.base.concurrent.PlatformChannels;
 import weft.device.internal.SystemHost;
 
 /**

@@ -3,17 +3,17 @@ package weft.linux;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.Tasks;
 
 /**
  * A daemon thread that sleeps in epoll, calls a handler for each ready descriptor and runs tasks, always with no lock
  * held. Serving events allocates nothing. Thread-safe.
  */
 public final class EpollThread implements AutoCloseable {
-    private static final long BELL = -1;
-    private static final long JOIN_MILLIS = 5_000;
+    private static final long WAKE_UP_TOKEN = -1;
 
     private final Epoll epoll;
-    private final int bell;
+    private final int wakeUpFd;
     private final Thread thread;
     private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
     private @Nullable Handler[] handlers = new Handler[64];
@@ -25,24 +25,27 @@ public final class EpollThread implements AutoCloseable {
         void onReady(int events);
     }
 
-    private EpollThread(String name, Epoll epoll, int bell) {
+    private EpollThread(String name, Epoll epoll, int wakeUpFd) {
         this.epoll = epoll;
-        this.bell = bell;
+        this.wakeUpFd = wakeUpFd;
         thread = Thread.ofPlatform().name(name).daemon().unstarted(this::run);
     }
 
     /** Starts one. It holds two descriptors. */
     public static EpollThread start(String name) throws SystemCallException {
         Epoll epoll = new Epoll();
-        int bell = -1;
+        int wakeUpFd = -1;
         try {
-            bell = EventFd.create();
-            epoll.add(bell, Epoll.READABLE | Epoll.EDGE, BELL); // Each signal is an edge, so it is never cleared.
-            EpollThread started = new EpollThread(name, epoll, bell);
+            wakeUpFd = EventFd.create();
+            epoll.add(
+                    wakeUpFd,
+                    Epoll.READABLE | Epoll.EDGE,
+                    WAKE_UP_TOKEN); // Each signal is an edge, so it is never cleared.
+            EpollThread started = new EpollThread(name, epoll, wakeUpFd);
             started.thread.start();
             return started;
         } catch (SystemCallException | RuntimeException | Error e) {
-            Linux.close(bell);
+            Linux.close(wakeUpFd);
             epoll.close();
             throw e;
         }
@@ -82,7 +85,7 @@ public final class EpollThread implements AutoCloseable {
         }
         tasks.add(task);
         if (tasks.size() == 1 && !isCurrent()) {
-            EventFd.signal(bell);
+            EventFd.signal(wakeUpFd);
         }
         return true;
     }
@@ -98,20 +101,10 @@ public final class EpollThread implements AutoCloseable {
         synchronized (this) {
             if (!closed) {
                 closed = true;
-                EventFd.signal(bell);
+                EventFd.signal(wakeUpFd);
             }
         }
-        if (!isCurrent()) {
-            boolean interrupted = Thread.interrupted();
-            try {
-                thread.join(JOIN_MILLIS);
-            } catch (InterruptedException _) {
-                interrupted = true;
-            }
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        Tasks.join(thread);
     }
 
     private void run() {
@@ -122,15 +115,15 @@ public final class EpollThread implements AutoCloseable {
                     serve(epoll.token(i), epoll.events(i));
                 }
                 for (int due = waitingTasks(); due > 0; due--) {
-                    runTask();
+                    Tasks.runSafely(takeTask());
                 }
             }
         } catch (SystemCallException e) {
-            report(e);
+            Tasks.report(e);
         } finally {
             synchronized (this) {
                 closed = true;
-                Linux.close(bell);
+                Linux.close(wakeUpFd);
                 epoll.close();
             }
         }
@@ -144,31 +137,18 @@ public final class EpollThread implements AutoCloseable {
     private void serve(long token, int events) {
         Handler handler;
         synchronized (this) {
-            handler = token == BELL ? null : handlers[(int) token];
+            handler = token == WAKE_UP_TOKEN ? null : handlers[(int) token];
         }
         try {
             if (handler != null) {
                 handler.onReady(events);
             }
         } catch (RuntimeException | Error e) {
-            report(e);
+            Tasks.report(e);
         }
     }
 
-    private void runTask() {
-        Runnable task;
-        synchronized (this) {
-            task = tasks.remove();
-        }
-        try {
-            task.run();
-        } catch (RuntimeException | Error e) {
-            report(e);
-        }
-    }
-
-    /** One connection's bug must not stop the thread that all the others depend on. */
-    private void report(Throwable failure) {
-        System.getLogger("weft").log(System.Logger.Level.ERROR, "a task of " + thread.getName() + " failed", failure);
+    private synchronized Runnable takeTask() {
+        return tasks.remove();
     }
 }

@@ -7,6 +7,7 @@ import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.UnsupportedAddressTypeException;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.Tasks;
 import weft.device.ControlDatagrams;
 
 /** {@link ControlDatagrams} on a JDK channel. */
@@ -15,14 +16,14 @@ record SystemDatagrams(SystemHost host, DatagramChannel channel, InetSocketAddre
     static SystemDatagrams open(SystemHost host, InetSocketAddress local, Runnable onReady) throws IOException {
         DatagramChannel channel = DatagramChannel.open();
         try {
-            channel.bind(local).configureBlocking(false);
+            channel.bind(local);
             int port = ((InetSocketAddress) channel.getLocalAddress()).getPort();
-            host.watch(channel, SelectionKey.OP_READ, onReady);
+            host.register(channel, SelectionKey.OP_READ, onReady);
             return new SystemDatagrams(host, channel, new InetSocketAddress(local.getAddress(), port));
         } catch (UnsupportedAddressTypeException e) {
             throw SystemHost.lacksIpv6(channel, e);
         } catch (IOException | RuntimeException e) {
-            SystemHost.closeQuietly(channel);
+            Tasks.closeQuietly(channel);
             throw e;
         }
     }
@@ -45,6 +46,6 @@ record SystemDatagrams(SystemHost host, DatagramChannel channel, InetSocketAddre
 
     @Override
     public void close() {
-        host.releaseNow(channel);
+        host.loop.releaseNow(channel);
     }
 }

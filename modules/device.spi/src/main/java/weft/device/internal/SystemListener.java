@@ -2,12 +2,13 @@ package weft.device.internal;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.PlatformChannels;
+import weft.base.concurrent.Tasks;
 import weft.device.ControlListener;
 import weft.device.ControlSocket;
 
@@ -34,7 +35,7 @@ final class SystemListener implements ControlListener {
         } catch (UnsupportedAddressTypeException e) {
             throw SystemHost.lacksIpv6(channel, e);
         } catch (IOException | RuntimeException e) {
-            SystemHost.closeQuietly(channel);
+            Tasks.closeQuietly(channel);
             throw e;
         }
     }
@@ -42,7 +43,7 @@ final class SystemListener implements ControlListener {
     /** Takes over a channel that is bound to this address, or to a file that stands for it. */
     static SystemListener on(SystemHost host, ServerSocketChannel channel, InetSocketAddress address, Runnable onReady)
             throws IOException {
-        host.watch(channel.configureBlocking(false), SelectionKey.OP_ACCEPT, onReady);
+        host.register(channel, SelectionKey.OP_ACCEPT, onReady);
         return new SystemListener(host, channel, address, onReady);
     }
 
@@ -59,15 +60,11 @@ final class SystemListener implements ControlListener {
 
     @Override
     public void pause(boolean paused) {
-        try {
-            host.watch(channel, paused ? 0 : SelectionKey.OP_ACCEPT, onReady);
-        } catch (IOException | CancelledKeyException _) {
-            // Closed: there is nothing left to watch.
-        }
+        host.loop.watch(channel, paused ? 0 : SelectionKey.OP_ACCEPT, onReady);
     }
 
     @Override
     public void close() {
-        host.releaseNow(channel);
+        host.loop.releaseNow(channel);
     }
 }

@@ -10,7 +10,6 @@ import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
@@ -18,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.PlatformChannels;
+import weft.base.concurrent.Tasks;
 import weft.device.ControlSocket;
 import weft.device.Fault;
 import weft.device.PeerUser;
@@ -85,7 +86,7 @@ final class SystemSocket implements ControlSocket {
         } catch (UnsupportedAddressTypeException e) {
             throw SystemHost.lacksIpv6(channel, e);
         } catch (IOException | RuntimeException e) {
-            SystemHost.closeQuietly(channel);
+            Tasks.closeQuietly(channel);
             throw e;
         }
     }
@@ -106,7 +107,7 @@ final class SystemSocket implements ControlSocket {
             socket.connected = true;
             return socket;
         } catch (IOException | RuntimeException e) {
-            SystemHost.closeQuietly(channel);
+            Tasks.closeQuietly(channel);
             throw e;
         }
     }
@@ -126,11 +127,7 @@ final class SystemSocket implements ControlSocket {
         int operations = connected
                 ? (readable ? SelectionKey.OP_READ : 0) | (writable ? SelectionKey.OP_WRITE : 0)
                 : readable || writable ? SelectionKey.OP_CONNECT : 0;
-        try {
-            host.watch(channel, identifying ? 0 : operations, onReady);
-        } catch (IOException | CancelledKeyException _) {
-            // Closed: there is nothing left to watch.
-        }
+        host.loop.watch(channel, identifying ? 0 : operations, onReady);
     }
 
     @Override
@@ -195,6 +192,6 @@ final class SystemSocket implements ControlSocket {
 
     @Override
     public void close() {
-        host.release(channel);
+        host.loop.release(channel);
     }
 }

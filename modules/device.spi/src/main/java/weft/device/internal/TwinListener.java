@@ -8,6 +8,8 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.PlatformChannels;
+import weft.base.concurrent.Tasks;
 import weft.device.ControlListener;
 import weft.device.ControlSocket;
 
@@ -59,7 +61,7 @@ final class TwinListener implements ControlListener {
             return both;
         } finally {
             if (both == null) {
-                SystemHost.closeQuietly(channel);
+                Tasks.closeQuietly(channel);
                 if (removeFile != null) {
                     removeFile.run();
                 }

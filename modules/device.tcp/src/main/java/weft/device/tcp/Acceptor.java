@@ -9,9 +9,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import weft.base.concurrent.EventLoop;
+import weft.base.concurrent.Tasks;
+import weft.base.concurrent.Timers;
 import weft.device.ConnectionListener;
 import weft.device.DeviceException;
-import weft.device.Host;
 
 /** A listening socket that hands over connections once they have sent a well-formed request, if their user is allowed. */
 final class Acceptor implements ConnectionListener {
@@ -23,22 +25,22 @@ final class Acceptor implements ConnectionListener {
     private static final long PAUSE_NANOS = 50_000_000;
 
     private final TcpDevice device;
-    private final Reactor reactor;
+    private final EventLoop loop;
     private final ServerSocketChannel channel;
     private final InetSocketAddress address;
     private final BiConsumer<Handshake, Greeting> onRequest;
     private final Runnable onReady = this::acceptSome;
 
-    /** Oldest first. Only the reactor's thread uses it. */
+    /** Oldest first. Only the event loop's thread uses it. */
     private final LinkedHashMap<Handshake, Wait> unheard = new LinkedHashMap<>();
 
-    private record Wait(long since, Host.Timer deadline) {}
+    private record Wait(long since, Timers.Entry deadline) {}
 
     Acceptor(TcpDevice device, InetSocketAddress local, BiConsumer<Handshake, Greeting> onRequest)
             throws DeviceException {
         this.device = device;
         this.onRequest = onRequest;
-        reactor = device.reactor();
+        loop = device.loop();
         ServerSocketChannel opened = null;
         try {
             opened = Platform.serverSocket(local.getAddress());
@@ -46,7 +48,7 @@ final class Acceptor implements ConnectionListener {
             address =
                     new InetSocketAddress(local.getAddress(), ((InetSocketAddress) opened.getLocalAddress()).getPort());
         } catch (IOException e) {
-            Platform.close(opened);
+            Tasks.closeQuietly(opened);
             throw Failures.ofBind(local, e);
         }
         channel = opened;
@@ -82,12 +84,12 @@ final class Acceptor implements ConnectionListener {
     private void admit(SocketChannel accepted) {
         Handshake handshake;
         try {
-            handshake = Handshake.accepted(device, reactor, accepted);
+            handshake = Handshake.accepted(device, loop, accepted);
         } catch (IOException _) {
-            Platform.close(accepted);
+            Tasks.closeQuietly(accepted);
             return;
         }
-        Host.Timer deadline = reactor.schedule(device.timeout().toNanos(), () -> drop(handshake));
+        Timers.Entry deadline = loop.schedule(device.timeout().toNanos(), () -> drop(handshake));
         unheard.put(handshake, new Wait(System.nanoTime(), deadline));
         handshake.awaitRequest(
                 request -> {
@@ -132,17 +134,17 @@ final class Acceptor implements ConnectionListener {
     }
 
     private void pause() {
-        reactor.watch(channel, 0, onReady);
-        reactor.schedule(PAUSE_NANOS, this::resume);
+        loop.watch(channel, 0, onReady);
+        loop.schedule(PAUSE_NANOS, this::resume);
     }
 
     private void resume() {
-        reactor.watch(channel, SelectionKey.OP_ACCEPT, onReady);
+        loop.watch(channel, SelectionKey.OP_ACCEPT, onReady);
     }
 
     @Override
     public void close() {
-        reactor.releaseNow(channel);
-        reactor.execute(() -> List.copyOf(unheard.keySet()).forEach(this::drop));
+        loop.releaseNow(channel);
+        loop.execute(() -> List.copyOf(unheard.keySet()).forEach(this::drop));
     }
 }

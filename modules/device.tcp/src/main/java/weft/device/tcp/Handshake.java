@@ -11,16 +11,17 @@ import java.nio.channels.SocketChannel;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.EventLoop;
 import weft.device.DeviceException;
 import weft.device.PeerUser;
 
 /**
- * A socket on its way to becoming a connection. Each step returns at once, and calls back on the reactor's thread with
+ * A socket on its way to becoming a connection. Each step returns at once, and calls back on the event loop's thread with
  * no lock held. Thread-safe.
  */
 final class Handshake {
     private final TcpDevice device;
-    private final Reactor reactor;
+    private final EventLoop loop;
     private final SocketChannel channel;
     private final InetSocketAddress remote;
     private final Runnable onReady = this::onReady;
@@ -30,7 +31,7 @@ final class Handshake {
     private boolean over;
 
     /** An agreed connection. {@code firstByte} is one that was read too early, or -1. */
-    record Result(SocketChannel channel, Reactor reactor, boolean crc, int readWindow, int firstByte) {}
+    record Result(SocketChannel channel, EventLoop loop, boolean crc, int readWindow, int firstByte) {}
 
     private interface Step {
         /** Returns what to do next, or null if the socket has not got that far. */
@@ -38,26 +39,26 @@ final class Handshake {
         Runnable attempt() throws IOException;
     }
 
-    private Handshake(TcpDevice device, Reactor reactor, SocketChannel channel, InetSocketAddress remote) {
+    private Handshake(TcpDevice device, EventLoop loop, SocketChannel channel, InetSocketAddress remote) {
         this.device = device;
-        this.reactor = reactor;
+        this.loop = loop;
         this.channel = channel;
         this.remote = remote;
     }
 
     /** Prepares to {@link #dial}. */
     static Handshake to(TcpDevice device, InetSocketAddress remote) throws DeviceException {
-        Reactor reactor = device.reactor();
+        EventLoop loop = device.loop();
         try {
-            return new Handshake(device, reactor, Platform.socket(remote.getAddress()), remote);
+            return new Handshake(device, loop, Platform.socket(remote.getAddress()), remote);
         } catch (IOException e) {
             throw Failures.ofConnect(remote, e);
         }
     }
 
-    static Handshake accepted(TcpDevice device, Reactor reactor, SocketChannel channel) throws IOException {
+    static Handshake accepted(TcpDevice device, EventLoop loop, SocketChannel channel) throws IOException {
         Platform.configure(channel, device.timeout());
-        Handshake handshake = new Handshake(device, reactor, channel, (InetSocketAddress) channel.getRemoteAddress());
+        Handshake handshake = new Handshake(device, loop, channel, (InetSocketAddress) channel.getRemoteAddress());
         handshake.local = (InetSocketAddress) channel.getLocalAddress();
         return handshake;
     }
@@ -88,11 +89,11 @@ final class Handshake {
         });
     }
 
-    /** Finds out who the peer is, unless that does not matter. Runs on the reactor's thread, as {@code next} does. */
+    /** Finds out who the peer is, unless that does not matter. Runs on the event loop's thread, as {@code next} does. */
     private void identify(InetSocketAddress peer, boolean dialled, Consumer<PeerUser> next) {
         PeerUser user = device.users().allowsAnyone()
                 ? new PeerUser.Elsewhere()
-                : reactor.peerUsers().find(local, peer, dialled, next);
+                : device.peerUsers().find(local, peer, dialled, next);
         if (user != null) {
             next.accept(user);
         }
@@ -202,13 +203,13 @@ final class Handshake {
         if (!over) {
             over = true;
             step = null;
-            reactor.release(channel);
+            loop.release(channel);
         }
     }
 
     private Result finish(boolean crc, int readWindow, int firstByte) {
         over = true;
-        return new Result(channel, reactor, crc, readWindow, firstByte);
+        return new Result(channel, loop, crc, readWindow, firstByte);
     }
 
     private void start(int operation, Consumer<IOException> onFailure, Step next) {
@@ -219,9 +220,9 @@ final class Handshake {
         step = next;
         Runnable outcome = attempt();
         if (outcome != null) {
-            reactor.execute(outcome);
+            loop.execute(outcome);
         } else {
-            reactor.watch(channel, operation, onReady);
+            loop.watch(channel, operation, onReady);
         }
     }
 
@@ -237,7 +238,7 @@ final class Handshake {
             Runnable outcome = step == null ? null : step.attempt();
             if (outcome != null) {
                 step = null;
-                reactor.watch(channel, 0, onReady);
+                loop.watch(channel, 0, onReady);
             }
             return outcome;
         } catch (IOException e) {

@@ -5,23 +5,24 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
-import weft.device.Host;
+import weft.base.concurrent.EventLoop;
+import weft.base.concurrent.Timers;
 
 /**
  * Ends a connection in the background: sends the last bytes, then reads and drops until the peer closes too. Closing at
  * once would answer the peer's next byte with a reset, which can destroy what we sent last.
  */
 final class Linger implements Runnable {
-    private final Reactor reactor;
+    private final EventLoop loop;
     private final SocketChannel channel;
     private final ByteBuffer farewell;
     private final Buffers buffers;
     private final Runnable onEnd;
-    private Host.@Nullable Timer deadline;
+    private Timers.@Nullable Entry deadline;
     private boolean shut;
 
-    Linger(Reactor reactor, SocketChannel channel, ByteBuffer farewell, Buffers buffers, Runnable onEnd) {
-        this.reactor = reactor;
+    Linger(EventLoop loop, SocketChannel channel, ByteBuffer farewell, Buffers buffers, Runnable onEnd) {
+        this.loop = loop;
         this.channel = channel;
         this.farewell = farewell;
         this.buffers = buffers;
@@ -33,10 +34,10 @@ final class Linger implements Runnable {
         try {
             write();
         } catch (IOException _) {
-            // The reactor meets the same failure.
+            // The event loop meets the same failure.
         }
-        reactor.execute(() -> {
-            deadline = reactor.schedule(nanos, this::end);
+        loop.execute(() -> {
+            deadline = loop.schedule(nanos, this::end);
             run();
         });
     }
@@ -46,7 +47,7 @@ final class Linger implements Runnable {
         try {
             write();
             if (discardInput()) {
-                reactor.watch(channel, SelectionKey.OP_READ | (shut ? 0 : SelectionKey.OP_WRITE), this);
+                loop.watch(channel, SelectionKey.OP_READ | (shut ? 0 : SelectionKey.OP_WRITE), this);
                 return;
             }
         } catch (IOException _) {
@@ -78,7 +79,7 @@ final class Linger implements Runnable {
         if (deadline != null) {
             deadline.cancel();
             deadline = null;
-            reactor.release(channel);
+            loop.release(channel);
             onEnd.run();
         }
     }

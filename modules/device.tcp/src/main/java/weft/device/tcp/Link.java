@@ -21,7 +21,7 @@ final class Link {
         }
         outbox.note(Wire.NOTE_HELLO, notReadyRetries); // Also RFC 6581's "ready to receive".
         stream = new Stream(inbox, outbox, pair.domain, pair.sends, arrivals, result.readWindow());
-        watchdog = new Watchdog(pair, stream, result.reactor(), pair.device.timeout());
+        watchdog = new Watchdog(pair, stream, result.loop(), pair.device.timeout());
     }
 
     Stream stream() {

@@ -7,8 +7,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.Timers;
 import weft.device.DeviceException;
-import weft.device.Host;
 import weft.device.PathOptions;
 import weft.device.QueuePairAddress;
 import weft.device.Status;
@@ -30,7 +30,7 @@ final class Meeting {
     private final List<Call> waiting = new ArrayList<>(0);
     private @Nullable QueuePairAddress peer;
     private @Nullable Handshake current;
-    private Host.@Nullable Timer deadline;
+    private Timers.@Nullable Entry deadline;
     private boolean answered;
     private boolean over;
 
@@ -54,7 +54,7 @@ final class Meeting {
         peer = target;
         long nanos = pair.device.timeout().toNanos() * (Math.clamp(options.retries(), 0, 7) + 1) / 8;
         deadline = pair.device
-                .reactor()
+                .loop()
                 .schedule(nanos, () -> pair.queue.locked(() -> fail("the peer's queue pair did not connect in time")));
         for (Call call : waiting) {
             if (!answered && call.caller().equals(target)) {
@@ -83,7 +83,7 @@ final class Meeting {
                 onFailed);
     }
 
-    /** Called by the reactor, without the lock. */
+    /** Called by the event loop, without the lock. */
     void onCall(Call call) {
         pair.queue.locked(() -> {
             if (over || answered || (peer != null && !peer.equals(call.caller()))) {
@@ -119,7 +119,7 @@ final class Meeting {
                 close();
                 pair.attach(result, () -> {});
             } else {
-                result.reactor().release(result.channel());
+                result.loop().release(result.channel());
             }
         });
     }

@@ -6,6 +6,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.EventLoop;
 
 /** A queue pair's place in its work queue: whether it is due, and what its socket is watched for, and by whom. */
 final class Membership {
@@ -14,7 +15,7 @@ final class Membership {
     final Pair pair;
 
     private volatile @Nullable SelectableChannel channel;
-    private @Nullable Reactor reactor;
+    private @Nullable EventLoop loop;
     private @Nullable SelectionKey key;
     private int interests;
 
@@ -29,8 +30,8 @@ final class Membership {
         this.pair = pair;
     }
 
-    void join(SelectableChannel socket, Reactor watcher) {
-        reactor = watcher;
+    void join(SelectableChannel socket, EventLoop watcher) {
+        loop = watcher;
         interests = SelectionKey.OP_READ;
         channel = socket;
         queue.add(this);
@@ -72,7 +73,7 @@ final class Membership {
         }
     }
 
-    /** Has the reactor wake the queue once, when the socket is ready. */
+    /** Has the event loop wake the queue once, when the socket is ready. */
     void watch() {
         watchFor(interests);
     }
@@ -80,8 +81,8 @@ final class Membership {
     /** The lock keeps a late event from taking the socket away from whoever has it after {@link #leave}. */
     private synchronized void watchFor(int operations) {
         SelectableChannel socket = channel;
-        if (socket != null && reactor != null) {
-            reactor.watch(socket, operations, onReady);
+        if (socket != null && loop != null) {
+            loop.watch(socket, operations, onReady);
         }
     }
 

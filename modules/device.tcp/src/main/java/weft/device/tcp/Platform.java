@@ -14,7 +14,6 @@ import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.SelectorProvider;
 import java.time.Duration;
 import jdk.net.ExtendedSocketOptions;
-import org.jspecify.annotations.Nullable;
 import weft.device.Host;
 
 /**
@@ -75,16 +74,6 @@ final class Platform {
             channel.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, idle)
                     .setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, interval)
                     .setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, Math.max(1, (seconds - idle) / interval - 1));
-        }
-    }
-
-    static void close(@Nullable AutoCloseable resource) {
-        try {
-            if (resource != null) {
-                resource.close();
-            }
-        } catch (Exception e) {
-            System.getLogger("weft").log(System.Logger.Level.DEBUG, "closing a socket failed", e);
         }
     }
 }

@@ -10,6 +10,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.Tasks;
 import weft.device.DeviceWait;
 
 /** A work queue's own selector, which finds the ready sockets in a crowd and lets the queue's owner nap. */
@@ -105,7 +106,7 @@ final class QueueSelector implements DeviceWait {
     }
 
     void close() {
-        Platform.close(selector);
+        Tasks.closeQuietly(selector);
         if (allowance != null) {
             allowance.release();
         }

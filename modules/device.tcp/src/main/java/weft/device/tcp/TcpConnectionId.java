@@ -3,18 +3,18 @@ package weft.device.tcp;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.Timers;
 import weft.device.Adapter;
 import weft.device.ConnectionHandler;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
-import weft.device.Host;
 import weft.device.PathOptions;
 import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.ConnectionEvents;
 
 /** A connection made by address and port. Resolving is TCP's connect; the request and the reply are MPA's. */
 final class TcpConnectionId implements ConnectionId {
@@ -23,23 +23,18 @@ final class TcpConnectionId implements ConnectionId {
     private final TcpDevice device;
     private final Handshake handshake;
     private final @Nullable Greeting request;
+    private final ConnectionEvents events;
 
-    private volatile @Nullable ConnectionHandler handler;
     private volatile @Nullable TcpReliablePair pair;
-    private volatile Host.@Nullable Timer deadline;
+    private volatile Timers.@Nullable Entry deadline;
     private volatile boolean resolved;
     private volatile boolean spoken;
-    private volatile boolean closed;
-
-    /** These two belong to the host's thread. */
-    private boolean established;
-
-    private boolean ended;
 
     /** Starts to connect. */
     TcpConnectionId(TcpDevice device, InetSocketAddress remote, ConnectionHandler handler) throws DeviceException {
         this.device = device;
-        this.handler = handler;
+        events = new ConnectionEvents(device.host());
+        events.deliverTo(handler);
         request = null;
         handshake = Handshake.to(device, remote);
         handshake.dial(this::onResolved, this::onFailed);
@@ -50,12 +45,13 @@ final class TcpConnectionId implements ConnectionId {
         this.device = device;
         this.handshake = handshake;
         this.request = request;
+        events = new ConnectionEvents(device.host());
         resolved = true;
     }
 
     private void onResolved() {
         resolved = true;
-        tell(ConnectionHandler::onResolved);
+        events.resolved();
     }
 
     @Override
@@ -86,7 +82,7 @@ final class TcpConnectionId implements ConnectionId {
         if (!(domain instanceof Domain own)) {
             throw new IllegalArgumentException("cannot create a queue pair in a domain of another device");
         }
-        if (pair != null || !resolved || closed) {
+        if (pair != null || !resolved || events.isClosed()) {
             throw new IllegalStateException("the identifier has a queue pair already, is not resolved or is closed");
         }
         TcpReliablePair created = new TcpReliablePair(own, config);
@@ -102,31 +98,31 @@ final class TcpConnectionId implements ConnectionId {
         TcpReliablePair own = speak(privateData);
         handshake.request(
                 privateData.clone(),
-                data -> end(listener -> listener.onRejected(data)),
+                events::rejected,
                 (result, data) -> own.queue.locked(() -> {
                     own.allowPosts(options);
-                    own.attach(result, this::onDisconnected);
-                    establish(data);
+                    own.attach(result, events::disconnected);
+                    events.established(data);
                 }),
                 this::onFailed);
     }
 
     @Override
-    public void accept(byte[] privateData, PathOptions options, ConnectionHandler events) throws DeviceException {
+    public void accept(byte[] privateData, PathOptions options, ConnectionHandler handler) throws DeviceException {
         if (request == null) {
             throw new IllegalStateException("cannot accept on the connecting side");
         }
         TcpReliablePair own = speak(privateData);
-        handler = events;
+        events.deliverTo(handler);
         own.allowPosts(options);
         Greeting reply = request.acceptance(device.wantsCrc(), privateData);
         if (reply.peerToPeer()) {
-            deadline = device.reactor().schedule(device.timeout().toNanos(), () -> {
+            deadline = device.loop().schedule(device.timeout().toNanos(), () -> {
                 handshake.close();
                 onFailed(new SocketException("the peer fell silent during set-up"));
             });
         } else {
-            establish(NO_DATA); // Such a peer speaks when its program does, which may be much later.
+            events.established(NO_DATA); // Such a peer speaks when its program does, which may be much later.
         }
         handshake.accept(request, reply, result -> onHeard(own, result), this::onFailed);
     }
@@ -134,31 +130,24 @@ final class TcpConnectionId implements ConnectionId {
     private void onHeard(TcpReliablePair own, Handshake.Result result) {
         cancelDeadline();
         own.queue.locked(() -> {
-            own.attach(result, this::onDisconnected);
-            establish(NO_DATA);
+            own.attach(result, events::disconnected);
+            events.established(NO_DATA);
         });
     }
 
     private TcpReliablePair speak(byte[] privateData) {
-        checkSize(privateData);
+        ConnectionEvents.checkPrivateData(privateData, Greeting.MAX_PRIVATE_DATA);
         TcpReliablePair own = pair;
-        if (own == null || spoken || closed) {
+        if (own == null || spoken || events.isClosed()) {
             throw new IllegalStateException("the identifier has no queue pair, has been used already or is closed");
         }
         spoken = true;
         return own;
     }
 
-    private static void checkSize(byte[] privateData) {
-        if (privateData.length > Greeting.MAX_PRIVATE_DATA) {
-            throw new IllegalArgumentException(privateData.length + " bytes of private data are too many; the limit is "
-                    + Greeting.MAX_PRIVATE_DATA);
-        }
-    }
-
     @Override
     public void reject(byte[] privateData) {
-        checkSize(privateData);
+        ConnectionEvents.checkPrivateData(privateData, Greeting.MAX_PRIVATE_DATA);
         if (request == null || spoken) {
             throw new IllegalStateException("only an unanswered request can be rejected");
         }
@@ -168,7 +157,7 @@ final class TcpConnectionId implements ConnectionId {
 
     @Override
     public void close() {
-        closed = true;
+        events.close();
         cancelDeadline();
         if (request != null && !spoken) {
             handshake.reject(request, NO_DATA);
@@ -181,23 +170,10 @@ final class TcpConnectionId implements ConnectionId {
     }
 
     private void cancelDeadline() {
-        Host.Timer timer = deadline;
+        Timers.Entry timer = deadline;
         if (timer != null) {
             timer.cancel();
         }
-    }
-
-    private void establish(byte[] privateData) {
-        tell(listener -> {
-            if (!established) {
-                established = true;
-                listener.onEstablished(privateData);
-            }
-        });
-    }
-
-    private void onDisconnected() {
-        end(ConnectionHandler::onDisconnected);
     }
 
     private void onFailed(IOException cause) {
@@ -207,31 +183,6 @@ final class TcpConnectionId implements ConnectionId {
         if (own != null && request != null) { // Only the accepting side can have sends waiting.
             own.queue.locked(() -> own.breakDown(new Breakage(Status.PEER_GONE, String.valueOf(cause.getMessage()))));
         }
-        end(listener -> {
-            if (established) {
-                listener.onDisconnected();
-            } else {
-                listener.onFailed(failure);
-            }
-        });
-    }
-
-    private void end(Consumer<ConnectionHandler> event) {
-        tell(listener -> {
-            ended = true;
-            event.accept(listener);
-        });
-    }
-
-    private void tell(Consumer<ConnectionHandler> event) {
-        if (closed) {
-            return;
-        }
-        device.host().execute(() -> {
-            ConnectionHandler listener = handler;
-            if (listener != null && !closed && !ended) {
-                event.accept(listener);
-            }
-        });
+        events.failed(failure);
     }
 }

@@ -16,6 +16,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.EventLoop;
 import weft.device.Adapter;
 import weft.device.AllowedUsers;
 import weft.device.ConnectionHandler;
@@ -26,6 +27,7 @@ import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.Host;
 import weft.device.internal.Addresses;
+import weft.device.internal.PeerUsers;
 
 /** The open device, and what its connections share. */
 final class TcpDevice implements Device {
@@ -45,7 +47,9 @@ final class TcpDevice implements Device {
     private final Semaphore napSelectors = new Semaphore(NAP_SELECTORS);
     private final Map<InetAddress, TcpAdapter> adapters = new ConcurrentHashMap<>();
     private final Queue<Arena> unfreed = new ConcurrentLinkedQueue<>();
-    private volatile @Nullable Reactor reactor;
+    private volatile @Nullable EventLoop loop;
+    private final PeerUsers peerUsers =
+            new PeerUsers((nanos, task) -> Objects.requireNonNull(loop).schedule(nanos, task));
     private volatile boolean closed;
     private int lingering;
 
@@ -133,23 +137,24 @@ final class TcpDevice implements Device {
         return 2 + Math.floorMod(host.randomLong(), PAIR_NUMBER_MASK - 2);
     }
 
-    synchronized Reactor reactor() throws DeviceException {
+    synchronized EventLoop loop() throws DeviceException {
         checkOpen();
-        Reactor running = reactor;
+        EventLoop running = loop;
         if (running == null) {
             try {
-                running = new Reactor();
+                running = new EventLoop("weft-tcp");
+                running.start();
             } catch (IOException e) {
                 throw Failures.outOfDescriptors("cannot start the tcp device: ", e);
             }
-            reactor = running;
+            loop = running;
         }
         return running;
     }
 
     /** Runs a task on a thread that holds no lock. */
     void runSoon(Runnable task) {
-        Reactor running = reactor;
+        EventLoop running = loop;
         if (running != null) {
             running.execute(task);
         } else {
@@ -160,7 +165,7 @@ final class TcpDevice implements Device {
     /** Closing a shared arena stops every thread for a moment, so it is kept off the caller's path, and batched. */
     void free(Arena arena) {
         unfreed.add(arena);
-        Reactor running = reactor;
+        EventLoop running = loop;
         if (running == null || closed) {
             freeArenas();
         } else {
@@ -187,7 +192,7 @@ final class TcpDevice implements Device {
         synchronized (this) {
             lingering++;
         }
-        new Linger(Objects.requireNonNull(reactor), channel, farewell, buffers, () -> {
+        new Linger(Objects.requireNonNull(loop), channel, farewell, buffers, () -> {
                     onLingered();
                     onEnd.run();
                 })
@@ -200,6 +205,10 @@ final class TcpDevice implements Device {
         }
     }
 
+    PeerUsers peerUsers() {
+        return peerUsers;
+    }
+
     @Override
     public void close() {
         synchronized (this) {
@@ -209,7 +218,7 @@ final class TcpDevice implements Device {
             closed = true;
         }
         adapters.values().forEach(TcpAdapter::close);
-        Reactor running = reactor;
+        EventLoop running = loop;
         if (running != null) {
             if (!running.isCurrentThread()) {
                 awaitLingering();

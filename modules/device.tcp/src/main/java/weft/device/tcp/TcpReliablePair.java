@@ -65,7 +65,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
                 link = new Link(
                         this, result, arrivals, Objects.requireNonNull(options).notReadyRetries());
                 onDisconnected = onEnd;
-                membership.join(result.channel(), result.reactor());
+                membership.join(result.channel(), result.loop());
                 flush();
                 return;
             } catch (OutOfMemoryError e) {

@@ -13,8 +13,8 @@ import weft.device.WorkQueue;
 /**
  * A completion queue whose poller does the I/O. A few sockets are simply read; a crowd gets a selector of its own.
  *
- * <p>The reactor watches a socket from one {@link #arm} until it is next ready. So arming costs nothing for the sockets
- * that stayed quiet, and a queue that is polled causes the reactor no work.
+ * <p>The event loop watches a socket from one {@link #arm} until it is next ready. So arming costs nothing for the sockets
+ * that stayed quiet, and a queue that is polled causes the event loop no work.
  */
 final class TcpWorkQueue implements WorkQueue {
     private static final int FEW = 2;
@@ -27,7 +27,7 @@ final class TcpWorkQueue implements WorkQueue {
     private final ArrayDeque<Membership> due = new ArrayDeque<>(2);
     private final AtomicBoolean armed = new AtomicBoolean();
 
-    /** Guarded by its own monitor, because the reactor adds to it without the queue's lock. */
+    /** Guarded by its own monitor, because the event loop adds to it without the queue's lock. */
     private final ArrayDeque<Membership> unwatched = new ArrayDeque<>(2);
 
     private @Nullable QueueSelector selector;
@@ -164,7 +164,7 @@ final class TcpWorkQueue implements WorkQueue {
         }
     }
 
-    /** Called by the reactor, without the queue's lock. */
+    /** Called by the event loop, without the queue's lock. */
     void onReady(Membership member) {
         listUnwatched(member);
         if (armed.getAndSet(false)) {

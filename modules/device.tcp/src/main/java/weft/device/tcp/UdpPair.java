@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import weft.base.concurrent.EventLoop;
+import weft.base.concurrent.Tasks;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.DatagramPair;
@@ -32,7 +34,7 @@ final class UdpPair extends Pair implements DatagramPair {
     private static final int SOCKET_BUFFER = 1 << 20;
 
     private final int queueKey;
-    private final Reactor reactor;
+    private final EventLoop loop;
     private final DatagramChannel channel;
     private final QueuePairAddress address;
     private final AtomicLong dropped = new AtomicLong();
@@ -47,7 +49,7 @@ final class UdpPair extends Pair implements DatagramPair {
     UdpPair(Domain domain, QueuePairConfig config, int queueKey) throws DeviceException {
         super(domain, config);
         this.queueKey = queueKey;
-        reactor = device.reactor();
+        loop = device.loop();
         InetSocketAddress local = new InetSocketAddress(domain.adapter().address(), 0);
         DatagramChannel opened = null;
         try {
@@ -59,12 +61,12 @@ final class UdpPair extends Pair implements DatagramPair {
             int port = ((InetSocketAddress) opened.getLocalAddress()).getPort();
             address = Gid.address(local.getAddress(), port, device.randomPairNumber());
         } catch (IOException e) {
-            Platform.close(opened);
+            Tasks.closeQuietly(opened);
             throw Failures.ofBind(local, e);
         }
         channel = opened;
         lastSenderAddress = address;
-        queue.locked(() -> membership.join(channel, reactor));
+        queue.locked(() -> membership.join(channel, loop));
     }
 
     @Override
@@ -221,6 +223,6 @@ final class UdpPair extends Pair implements DatagramPair {
 
     @Override
     void disconnect(@Nullable Breakage cause) {
-        reactor.release(channel);
+        loop.release(channel);
     }
 }

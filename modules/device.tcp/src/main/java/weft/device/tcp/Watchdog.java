@@ -2,7 +2,8 @@ package weft.device.tcp;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import weft.device.Host;
+import weft.base.concurrent.EventLoop;
+import weft.base.concurrent.Timers;
 import weft.device.PathOptions;
 import weft.device.Status;
 
@@ -19,12 +20,12 @@ final class Watchdog {
 
     private final TcpReliablePair pair;
     private final Stream stream;
-    private final Reactor reactor;
+    private final EventLoop loop;
     private final Duration timeout;
     private final Runnable tick;
 
-    private Host.@Nullable Timer ticker;
-    private Host.@Nullable Timer stallDeadline;
+    private Timers.@Nullable Entry ticker;
+    private Timers.@Nullable Entry stallDeadline;
     private int stalledAt;
     private long traffic = -1;
     private long heard;
@@ -32,10 +33,10 @@ final class Watchdog {
     private boolean probed;
     private boolean stopped;
 
-    Watchdog(TcpReliablePair pair, Stream stream, Reactor reactor, Duration timeout) {
+    Watchdog(TcpReliablePair pair, Stream stream, EventLoop loop, Duration timeout) {
         this.pair = pair;
         this.stream = stream;
-        this.reactor = reactor;
+        this.loop = loop;
         this.timeout = timeout;
         Runnable onTick = this::onTick;
         tick = () -> pair.queue.locked(onTick);
@@ -56,13 +57,13 @@ final class Watchdog {
         if (stalled && stallDeadline == null && stream.peerRetries() != PathOptions.FOR_EVER) {
             int message = stream.delivered();
             stalledAt = message;
-            stallDeadline = reactor.schedule(
+            stallDeadline = loop.schedule(
                     stream.peerRetries() * RETRY_NANOS, () -> pair.queue.locked(() -> onRetriesSpent(message)));
         }
     }
 
     private void scheduleTick() {
-        ticker = reactor.schedule(timeout.toNanos() / TICKS_PER_TIMEOUT, tick);
+        ticker = loop.schedule(timeout.toNanos() / TICKS_PER_TIMEOUT, tick);
     }
 
     private void onTick() {

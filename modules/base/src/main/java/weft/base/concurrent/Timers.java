@@ -1,13 +1,12 @@
-package weft.device.internal;
+package weft.base.concurrent;
 
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import weft.device.Host;
 
 /**
- * Scheduled tasks in the order of their deadlines. A binary heap whose entries know their place, so that a cancelled one
- * leaves at once and a repeating one allocates nothing. Thread-safe.
+ * Scheduled tasks in the order of their deadlines. The entries of the binary heap know their place, so a
+ * cancelled timer leaves at once and a repeating timer allocates nothing. Thread-safe.
  */
 public final class Timers {
     private static final long LONGEST_NANOS = Long.MAX_VALUE / 4;
@@ -17,27 +16,26 @@ public final class Timers {
     private final List<Entry> heap = new ArrayList<>();
     private long added;
 
-    /** Starts with nothing scheduled. */
-    public Timers() {}
+    Timers() {}
 
-    /** A task, and its place once it has been {@linkplain #start started}. */
-    public final class Entry implements Host.Timer {
+    /** A scheduled task and its place in the heap. */
+    public final class Entry {
         private final Runnable task;
         private long due;
         private long order;
         private int index = NOWHERE;
 
-        /** One that is not yet scheduled. */
-        public Entry(Runnable task) {
+        Entry(Runnable task) {
             this.task = task;
         }
 
-        @Override
+        /** Drops the task. From another thread this may come too late. */
         public void cancel() {
             remove(this);
         }
 
-        boolean runs(Runnable other) {
+        /** Whether this entry runs the given task. */
+        public boolean runs(Runnable other) {
             return task.equals(other);
         }
 
@@ -47,7 +45,7 @@ public final class Timers {
     }
 
     /** Sets an entry's deadline, and returns whether it is now the earliest. */
-    public synchronized boolean start(Entry entry, long delayNanos) {
+    synchronized boolean start(Entry entry, long delayNanos) {
         remove(entry);
         entry.due = System.nanoTime() - origin + Math.clamp(delayNanos, 0, LONGEST_NANOS);
         entry.order = added++;
@@ -57,12 +55,12 @@ public final class Timers {
     }
 
     /** Returns {@link Long#MAX_VALUE} if nothing is scheduled. */
-    public synchronized long nanosToNext() {
+    synchronized long nanosToNext() {
         return heap.isEmpty() ? Long.MAX_VALUE : heap.getFirst().due - (System.nanoTime() - origin);
     }
 
     /** Removes the earliest task, if it was due at this reading of {@link System#nanoTime}. */
-    public synchronized @Nullable Runnable takeDue(long now) {
+    synchronized @Nullable Runnable takeDue(long now) {
         if (heap.isEmpty() || heap.getFirst().due > now - origin) {
             return null;
         }

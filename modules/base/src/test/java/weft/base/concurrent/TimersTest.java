@@ -1,4 +1,4 @@
-package weft.device.internal;
+package weft.base.concurrent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
