@@ -29,4 +29,9 @@ module weft.base {
             weft.provider.rsocket,
             weft.provider.scm,
             weft.provider.support;
+    exports weft.base.memory to
+            weft.device.shm,
+            weft.device.spi,
+            weft.linux,
+            weft.provider.support;
 }

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import weft.base.memory.OwnedMemory;
 
 /**
  * Reads and writes a program's buffer, which can go bad at any moment. A method throws {@link BadBufferException} if the
@@ -74,7 +75,7 @@ public final class BufferAccess {
      * such as a compare-and-swap, or that cannot be taken back.
      */
     public static void probe(MemorySegment buffer, long offset, int length) {
-        if (buffer.isMapped() && length > 0) {
+        if (OwnedMemory.mayBeTruncated(buffer) && length > 0) {
             fromBuffer(buffer, offset + length - 1, PROBED, 0, 1); // A file is cut from its end.
         }
     }
@@ -84,7 +85,7 @@ public final class BufferAccess {
      * Compiled code skips the faulting access and runs on, and HotSpot raises the error at some later point.
      */
     public static void raiseFault(MemorySegment buffer) {
-        if (buffer.isMapped()) {
+        if (OwnedMemory.mayBeTruncated(buffer)) {
             // The return from a native method is such a point, and this one makes no system call.
             boolean _ = Thread.holdsLock(PROBED);
         }

@@ -9,6 +9,7 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Objects;
+import weft.base.memory.OwnedMemory;
 
 /**
  * Copies to and from memory that another core has just used. The C library moves whole cache lines without fetching
@@ -21,9 +22,15 @@ public final class Copies {
 
     private Copies() {}
 
-    /** As {@link MemorySegment#copy(MemorySegment, long, MemorySegment, long, long)}, with the same checks. */
-    public static void copy(MemorySegment source, long from, MemorySegment target, long to, int length) {
-        if (length < WORTH_A_CALL) {
+    /**
+     * As {@link MemorySegment#copy(MemorySegment, long, MemorySegment, long, long)}, with the same checks.
+     *
+     * @param buffer whichever of the two segments may be a program's; the other must be memory that cannot be truncated
+     */
+    public static void copy(
+            MemorySegment source, long from, MemorySegment target, long to, int length, MemorySegment buffer) {
+        // Only the JVM's own copy survives the end of a truncated file.
+        if (length < WORTH_A_CALL || OwnedMemory.mayBeTruncated(buffer)) {
             MemorySegment.copy(source, from, target, to, length);
         } else {
             copyLarge(source, from, target, to, length);
@@ -33,7 +40,7 @@ public final class Copies {
     private static void copyLarge(MemorySegment source, long from, MemorySegment target, long to, int length) {
         // An array has no address to add an offset to, and a slice would be an allocation.
         boolean fromArray = !source.isNative() && from == 0 && length <= LONGEST_CALL;
-        if (!(fromArray || suitsC(source)) || !suitsC(target) || target.isReadOnly()) {
+        if (!(fromArray || source.isNative()) || !target.isNative() || target.isReadOnly()) {
             MemorySegment.copy(source, from, target, to, length);
             return;
         }
@@ -54,11 +61,6 @@ public final class Copies {
         } catch (Throwable impossible) {
             throw new AssertionError(impossible);
         }
-    }
-
-    /** A mapped file can shrink, and only the JVM's own copy survives that. */
-    private static boolean suitsC(MemorySegment memory) {
-        return memory.isNative() && !memory.isMapped();
     }
 
     private static final class Linked {

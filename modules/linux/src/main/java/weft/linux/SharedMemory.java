@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import weft.base.memory.OwnedMemory;
 
 /** Anonymous files of a fixed size (sealed memfds), and their mappings. */
 public final class SharedMemory {
@@ -67,12 +68,14 @@ public final class SharedMemory {
         }
     }
 
-    /** Maps a file from its start until the arena closes. The descriptor may be closed at once. */
+    /** Maps a file that cannot shrink until the arena closes, which must be Weft's own. The descriptor may be closed at once. */
     public static MemorySegment map(int descriptor, long size, boolean writable, Arena arena)
             throws SystemCallException {
         MemorySegment mapping = mapUnscoped(descriptor, size, writable);
         try {
-            return mapping.reinterpret(arena, SharedMemory::unmap);
+            MemorySegment scoped = mapping.reinterpret(arena, SharedMemory::unmap);
+            OwnedMemory.add(scoped);
+            return scoped;
         } catch (RuntimeException e) {
             unmap(mapping);
             throw e;

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import weft.base.memory.OwnedMemory;
 
 /** Large copies leave the JVM's checks behind, so they must make their own. */
 class CopiesTest {
@@ -23,6 +24,12 @@ class CopiesTest {
 
     private final MemorySegment source = Arena.ofAuto().allocate(SIZE);
     private final MemorySegment target = Arena.ofAuto().allocate(SIZE);
+
+    /** Takes the C library's path wherever the segments allow it. */
+    private static void copy(MemorySegment source, long from, MemorySegment target, long to, int length) {
+        OwnedMemory.add(target);
+        Copies.copy(source, from, target, to, length, target);
+    }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 4095, 4096, 262_144, 524_289})
@@ -33,30 +40,29 @@ class CopiesTest {
         byte[] expected = new byte[SIZE];
         System.arraycopy(bytes, 3, expected, 7, length);
 
-        Copies.copy(source, 3, target, 7, length);
+        copy(source, 3, target, 7, length);
         assertThat(target.toArray(ValueLayout.JAVA_BYTE)).isEqualTo(expected);
 
         byte[] onHeap = new byte[SIZE];
-        Copies.copy(source, 3, MemorySegment.ofArray(onHeap), 7, length);
+        copy(source, 3, MemorySegment.ofArray(onHeap), 7, length);
         assertThat(onHeap).isEqualTo(expected);
         target.fill((byte) 0);
-        Copies.copy(MemorySegment.ofArray(bytes).asSlice(3), 0, target, 7, length);
+        copy(MemorySegment.ofArray(bytes).asSlice(3), 0, target, 7, length);
         assertThat(target.toArray(ValueLayout.JAVA_BYTE)).isEqualTo(expected);
     }
 
     @Test
     void misuseThrows() {
-        assertThatThrownBy(() -> Copies.copy(source, 1, target, 0, SIZE)).isInstanceOf(IndexOutOfBoundsException.class);
-        assertThatThrownBy(() -> Copies.copy(source, 0, target, -1, SIZE))
-                .isInstanceOf(IndexOutOfBoundsException.class);
-        assertThatThrownBy(() -> Copies.copy(source, 0, target.asReadOnly(), 0, SIZE))
+        assertThatThrownBy(() -> copy(source, 1, target, 0, SIZE)).isInstanceOf(IndexOutOfBoundsException.class);
+        assertThatThrownBy(() -> copy(source, 0, target, -1, SIZE)).isInstanceOf(IndexOutOfBoundsException.class);
+        assertThatThrownBy(() -> copy(source, 0, target.asReadOnly(), 0, SIZE))
                 .isInstanceOf(IllegalArgumentException.class);
         MemorySegment freed;
         try (Arena arena = Arena.ofShared()) {
             freed = arena.allocate(SIZE);
         }
-        assertThatThrownBy(() -> Copies.copy(freed, 0, target, 0, SIZE)).isInstanceOf(IllegalStateException.class);
-        assertThatThrownBy(() -> Copies.copy(source, 0, freed, 0, SIZE)).isInstanceOf(IllegalStateException.class);
+        assertThatThrownBy(() -> copy(freed, 0, target, 0, SIZE)).isInstanceOf(IllegalStateException.class);
+        assertThatThrownBy(() -> copy(source, 0, freed, 0, SIZE)).isInstanceOf(IllegalStateException.class);
     }
 
     @Test
@@ -67,7 +73,7 @@ class CopiesTest {
             MemorySegment mapped = channel.map(FileChannel.MapMode.READ_ONLY, 0, SIZE, arena);
             channel.truncate(0);
             assertThatThrownBy(() -> {
-                        Copies.copy(mapped, 0, target, 0, SIZE);
+                        Copies.copy(mapped, 0, target, 0, SIZE, mapped);
                         Thread.yield(); // The JVM raises the error at its next opportunity.
                     })
                     .isInstanceOf(InternalError.class);

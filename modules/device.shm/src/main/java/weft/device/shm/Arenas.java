@@ -5,6 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weft.base.memory.OwnedMemory;
 import weft.device.Host;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
@@ -42,6 +43,7 @@ final class Arenas {
         private Lease(Group group, MemorySegment mapping) {
             this.group = group;
             memory = mapping.reinterpret(group.arena, SharedMemory::unmap);
+            OwnedMemory.add(memory);
         }
 
         void release() {

@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
 import weft.linux.Linux;
 
@@ -45,7 +46,12 @@ final class Region extends Span implements MemoryRegion {
 
     @Override
     public void copyTo(long offset, MemorySegment target, long targetOffset, int length) {
-        Transfers.toBuffer(memory, offset, target, targetOffset, length);
+        if (lease != null) {
+            Transfers.toBuffer(memory, offset, target, targetOffset, length);
+        } else {
+            BufferAccess.probe(memory, offset, length); // Registered memory may be a mapped file.
+            BufferAccess.toBuffer(memory, offset, target, targetOffset, length);
+        }
     }
 
     boolean isClosed() {

@@ -233,7 +233,7 @@ final class Responder extends RingReader {
             long operand = word(Entry.HEADER);
             long replacement = word(Entry.HEADER + Long.BYTES);
             responses.putWords(
-                    Transfers.atomic(kind, region.memory, address - region.address, operand, replacement), 0);
+                    Transfers.atomicInBuffer(kind, region.memory, address - region.address, operand, replacement), 0);
         } catch (BadBufferException _) {
             return refuseFreedMemory();
         }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import weft.base.memory.OwnedMemory;
 import weft.device.Access;
 import weft.device.Adapter;
 import weft.device.Device;
@@ -157,6 +158,7 @@ public final class Regions {
     private synchronized Region allocate(Adapter adapter, long size, Set<Access> access) throws DeviceException {
         Allocated region =
                 new Allocated(new Registration(adapter, domain(adapter).allocate(size, access)), size, access);
+        OwnedMemory.add(region.segment);
         List<Allocated> all = new ArrayList<>(Arrays.asList(byAddress));
         all.add(countAtOrBelow(byAddress, region.segment.address()), region);
         byAddress = all.toArray(new Allocated[0]);
