@@ -1,5 +1,5 @@
 # The verbs device by itself.
 
 check() {
-  junit device.verbs weft.device.verbs.AdapterTest
+  junit device.verbs weft.device.verbs.adapter.AdapterTest
 }

@@ -3,5 +3,5 @@
 
 check() {
   add_adapter 2 10.79.0.1
-  RDMA_ADDRESS=10.79.0.1 EXPENDABLE_LINK=roce2 EXPENDABLE_ADAPTER=rxe2 junit device.verbs weft.device.verbs.OutageTest
+  RDMA_ADDRESS=10.79.0.1 EXPENDABLE_LINK=roce2 EXPENDABLE_ADAPTER=rxe2 junit device.verbs weft.device.verbs.adapter.OutageTest
 }

@@ -9,14 +9,12 @@ import weft.device.Finding;
 import weft.device.Host;
 import weft.device.Setting;
 import weft.device.Settings;
+import weft.device.verbs.adapter.VerbsSettings;
 import weft.linux.Linux;
 
 /** The {@code verbs} device. */
 public final class VerbsProvider implements DeviceProvider {
     static final String NAME = "verbs";
-
-    /** Called by {@link java.util.ServiceLoader}. */
-    public VerbsProvider() {}
 
     @Override
     public String name() {
@@ -30,18 +28,19 @@ public final class VerbsProvider implements DeviceProvider {
 
     @Override
     public List<Setting<?>> settings() {
-        return Tuning.SETTINGS;
+        return VerbsSettings.SETTINGS;
     }
 
     @Override
     public List<Finding> diagnose(Settings settings) {
-        return Linux.isSupported() ? Diagnosis.ofThisMachine().all() : List.of(Diagnosis.WRONG_PLATFORM);
+        return Linux.isSupported() ? VerbsDiagnosis.ofThisMachine().all() : List.of(VerbsDiagnosis.WRONG_PLATFORM);
     }
 
     @Override
     public Device open(Host host, Settings settings) throws DeviceException {
-        Tuning tuning = Tuning.from(settings);
-        Finding obstacle = Linux.isSupported() ? Diagnosis.ofThisMachine().firstObstacle() : Diagnosis.WRONG_PLATFORM;
+        VerbsSettings tuning = VerbsSettings.from(settings);
+        Finding obstacle =
+                Linux.isSupported() ? VerbsDiagnosis.ofThisMachine().firstObstacle() : VerbsDiagnosis.WRONG_PLATFORM;
         if (obstacle != null) {
             throw new DeviceException(Fault.UNAVAILABLE, obstacle.problem() + "; " + obstacle.fix());
         }

@@ -12,6 +12,7 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weft.device.verbs.library.SystemFiles;
 
 /** Each test spoils one thing in the files of a healthy machine. */
 class DiagnosisTest {
@@ -49,7 +50,7 @@ class DiagnosisTest {
 
     @Test
     void noAdapter() {
-        Diagnosis empty = diagnosis(root.resolve("nothing"));
+        VerbsDiagnosis empty = diagnosis(root.resolve("nothing"));
         assertThat(empty.all()).containsExactly(empty.firstObstacle());
         assertThat(empty.firstObstacle().fix()).contains("rdma link add");
     }
@@ -127,8 +128,8 @@ class DiagnosisTest {
         });
     }
 
-    private Diagnosis diagnosis(Path machine) {
-        return new Diagnosis(new Machine(machine), new Libraries() {
+    private VerbsDiagnosis diagnosis(Path machine) {
+        return new VerbsDiagnosis(new SystemFiles(machine), new VerbsDiagnosis.Libraries() {
             @Override
             public boolean has(String library, String symbol) {
                 return libraries.contains(library);

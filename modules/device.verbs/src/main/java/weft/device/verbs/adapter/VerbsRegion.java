@@ -1,0 +1,124 @@
+package weft.device.verbs.adapter;
+
+import static weft.device.verbs.generated.Rdma.IBV_ACCESS_LOCAL_WRITE;
+import static weft.device.verbs.generated.Rdma.IBV_ACCESS_REMOTE_ATOMIC;
+import static weft.device.verbs.generated.Rdma.IBV_ACCESS_REMOTE_READ;
+import static weft.device.verbs.generated.Rdma.IBV_ACCESS_REMOTE_WRITE;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import weft.device.Access;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.MemoryRegion;
+import weft.device.verbs.generated.Rdma;
+import weft.device.verbs.generated.ibv_mr;
+import weft.device.verbs.library.VerbsCall;
+import weft.device.verbs.library.VerbsErrors;
+
+/** Registered memory. */
+final class VerbsRegion implements MemoryRegion {
+    private static final long PAGE = 4096;
+    private static final long RETRY_NANOS = 100_000_000;
+
+    private final VerbsDomain domain;
+    private final MemorySegment segment;
+    private final @Nullable Arena owned;
+    private final MemorySegment handle;
+    private final int localKey;
+    private final int remoteKey;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private VerbsRegion(VerbsDomain domain, MemorySegment segment, @Nullable Arena owned, Set<Access> access)
+            throws DeviceException {
+        this.domain = domain;
+        this.segment = segment;
+        this.owned = owned;
+        long size = segment.byteSize();
+        int rights = (segment.isReadOnly() ? 0 : IBV_ACCESS_LOCAL_WRITE()) | rights(access);
+        handle = VerbsCall.REG_MR.create(
+                "register " + size + " bytes with " + domain.adapter, domain.handle, segment, size, rights);
+        localKey = ibv_mr.lkey(handle);
+        remoteKey = ibv_mr.rkey(handle);
+    }
+
+    @SuppressWarnings("MustBeClosedChecker") // The region owns the arena.
+    static VerbsRegion allocate(VerbsDomain domain, long size, Set<Access> access) throws DeviceException {
+        Arena arena = Arena.ofShared();
+        try {
+            return new VerbsRegion(domain, arena.allocate(size, PAGE), arena, access);
+        } catch (OutOfMemoryError _) {
+            arena.close();
+            throw VerbsErrors.cannot(Fault.NO_RESOURCES, "allocate " + size + " bytes", "the system is out of memory");
+        } catch (DeviceException | RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+    }
+
+    static VerbsRegion register(VerbsDomain domain, MemorySegment memory, Set<Access> access) throws DeviceException {
+        if (!memory.isNative()) {
+            throw new IllegalArgumentException("memory on the heap cannot be registered");
+        }
+        if (memory.isReadOnly() && !Set.of(Access.REMOTE_READ).containsAll(access)) {
+            throw new IllegalArgumentException("read-only memory cannot be registered for " + access);
+        }
+        return new VerbsRegion(domain, memory, null, access);
+    }
+
+    @Override
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    @Override
+    public long address() {
+        return segment.address();
+    }
+
+    @Override
+    public int localKey() {
+        return localKey;
+    }
+
+    @Override
+    public int remoteKey() {
+        return remoteKey;
+    }
+
+    @Override
+    public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        // Memory that a live adapter can still write to must never be used for anything else.
+        boolean detached = Rdma.ibv_dereg_mr(handle) == 0 || domain.adapter.context.isLost();
+        domain.lifetime.release();
+        if (owned != null && detached) {
+            free(owned);
+        }
+    }
+
+    private void free(Arena arena) {
+        try {
+            arena.close();
+        } catch (IllegalStateException _) { // Another thread has passed the memory to a system call.
+            domain.adapter.adapters.host.schedule(RETRY_NANOS, () -> free(arena));
+        }
+    }
+
+    private static int rights(Set<Access> access) {
+        int rights = 0;
+        for (Access right : access) {
+            rights |= switch (right) {
+                case REMOTE_READ -> IBV_ACCESS_REMOTE_READ();
+                case REMOTE_WRITE -> IBV_ACCESS_REMOTE_WRITE();
+                case REMOTE_ATOMIC -> IBV_ACCESS_REMOTE_ATOMIC();
+            };
+        }
+        return rights;
+    }
+}

@@ -1,0 +1,196 @@
+package weft.device.verbs.connection;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static weft.device.verbs.generated.Rdma.RDMA_OPTION_ID;
+import static weft.device.verbs.generated.Rdma.RDMA_OPTION_ID_TOS;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.PathOptions;
+import weft.device.verbs.adapter.NativePair;
+import weft.device.verbs.adapter.VerbsAdapter;
+import weft.device.verbs.adapter.VerbsAdapters;
+import weft.device.verbs.adapter.VerbsPair;
+import weft.device.verbs.generated.Rdma;
+import weft.device.verbs.generated.ibv_context;
+import weft.device.verbs.generated.rdma_addr;
+import weft.device.verbs.generated.rdma_cm_id;
+import weft.device.verbs.generated.rdma_conn_param;
+import weft.device.verbs.generated.rdma_ib_addr;
+import weft.device.verbs.generated.rdma_route;
+import weft.device.verbs.library.DeviceList;
+import weft.device.verbs.library.NativeAddresses;
+import weft.device.verbs.library.VerbsCall;
+import weft.device.verbs.library.VerbsErrors;
+import weft.device.verbs.library.VerbsGid;
+import weft.linux.Errno;
+
+/**
+ * An {@code rdma_cm_id}. No queue pair is ever attached to the identifier, because librdmacm would change the queue
+ * pair's state while reading events, without Weft's lock, and would tie it to a device context that the whole process
+ * shares. Thread-safe.
+ */
+public final class CmId implements AutoCloseable {
+    private static final int RESOLVE_MILLIS = 5000;
+    private static final int BACKLOG = 1024;
+
+    private final CmEventChannel channel;
+    private final MemorySegment handle;
+    private volatile Listener listener = (_, _) -> {};
+    private boolean closed;
+
+    /** Receives events on the device's thread. The subject of a connection request is the new identifier. */
+    interface Listener {
+        void onEvent(CmEvent event, CmId subject);
+    }
+
+    CmId(CmEventChannel channel, MemorySegment handle) {
+        this.channel = channel;
+        this.handle = handle;
+    }
+
+    static @Nullable String adapterName(MemorySegment identifier) {
+        MemorySegment context = rdma_cm_id.verbs(identifier);
+        return context.address() == 0 ? null : DeviceList.nameOf(ibv_context.device(context));
+    }
+
+    void onEvent(Listener next) {
+        listener = next;
+    }
+
+    void deliver(CmEvent event, CmId subject) {
+        listener.onEvent(event, subject);
+    }
+
+    /** Returns the adapter that the identifier is bound to, which is opened without the identifier's lock. */
+    public VerbsAdapter adapter(VerbsAdapters adapters) throws DeviceException {
+        String name;
+        int port;
+        VerbsGid gid;
+        synchronized (this) {
+            name = adapterName(open());
+            if (name == null) {
+                throw VerbsErrors.of("use " + localAddress().getAddress().getHostAddress(), Errno.ENODEV);
+            }
+            port = Byte.toUnsignedInt(rdma_cm_id.port_num(handle));
+            gid = VerbsGid.read(rdma_ib_addr.sgid(rdma_addr.addr.ibaddr(rdma_addr.addr(addresses()))));
+        }
+        return adapters.adapter(name, port, gid);
+    }
+
+    synchronized InetSocketAddress localAddress() throws DeviceException {
+        return NativeAddresses.fromNative(rdma_addr.src_sin6(addresses()));
+    }
+
+    synchronized InetSocketAddress remoteAddress() throws DeviceException {
+        return NativeAddresses.fromNative(rdma_addr.dst_sin6(addresses()));
+    }
+
+    synchronized void setTrafficClass(int trafficClass) throws DeviceException {
+        if (trafficClass != 0) { // Otherwise the port's default, which an administrator may have set, applies.
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment value = arena.allocateFrom(JAVA_BYTE, (byte) trafficClass);
+                VerbsCall.SET_OPTION.run(
+                        "set the traffic class", open(), RDMA_OPTION_ID(), RDMA_OPTION_ID_TOS(), value, 1L);
+            }
+        }
+    }
+
+    public synchronized void bind(String attempt, InetSocketAddress local) throws DeviceException {
+        if (local.getAddress().isLoopbackAddress()) {
+            // The kernel takes loopback for the wildcard, which would let the whole network in.
+            throw VerbsErrors.cannot(
+                    Fault.BAD_ADDRESS, attempt, "RDMA adapters have no loopback address; use an adapter's own");
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            VerbsCall.BIND_ADDR.run(attempt, open(), NativeAddresses.toNative(local, arena));
+        }
+    }
+
+    synchronized void listen(String attempt) throws DeviceException {
+        VerbsCall.LISTEN.run(attempt, open(), BACKLOG);
+    }
+
+    synchronized void resolveAddress(String attempt, InetSocketAddress remote) throws DeviceException {
+        try (Arena arena = Arena.ofConfined()) {
+            VerbsCall.RESOLVE_ADDR.run(
+                    attempt, open(), MemorySegment.NULL, NativeAddresses.toNative(remote, arena), RESOLVE_MILLIS);
+        }
+    }
+
+    synchronized void resolveRoute(String attempt) throws DeviceException {
+        VerbsCall.RESOLVE_ROUTE.run(attempt, open(), RESOLVE_MILLIS);
+    }
+
+    /** A {@link NativePair.Change}: what the connection needs of its queue pair in the state given. */
+    synchronized int describePair(MemorySegment attributes) throws DeviceException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask = arena.allocate(JAVA_INT);
+            VerbsCall.INIT_QP_ATTR.run("read the connection's path", open(), attributes, mask);
+            return mask.get(JAVA_INT, 0);
+        }
+    }
+
+    /** Sends a request or an acceptance. */
+    synchronized void offer(VerbsCall call, String attempt, VerbsPair pair, byte[] data, PathOptions options)
+            throws DeviceException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment terms = rdma_conn_param.allocate(arena);
+            rdma_conn_param.private_data(terms, arena.allocateFrom(JAVA_BYTE, data));
+            rdma_conn_param.private_data_len(terms, (byte) data.length);
+            rdma_conn_param.responder_resources(terms, (byte) options.readsServed());
+            rdma_conn_param.initiator_depth(terms, (byte) options.readsIssued());
+            rdma_conn_param.flow_control(terms, (byte) 1);
+            rdma_conn_param.retry_count(terms, (byte) options.retries());
+            rdma_conn_param.rnr_retry_count(terms, (byte) options.notReadyRetries());
+            rdma_conn_param.srq(terms, (byte) (pair.hasSharedReceives() ? 1 : 0));
+            rdma_conn_param.qp_num(terms, pair.number);
+            call.run(attempt, open(), terms);
+        }
+    }
+
+    synchronized void establish(String attempt) throws DeviceException {
+        VerbsCall.ESTABLISH.run(attempt, open());
+    }
+
+    /** Rejects a request. Errors are ignored, because the peer may have given up. */
+    synchronized void reject(byte[] data) {
+        if (!closed) {
+            try (Arena arena = Arena.ofConfined()) {
+                Rdma.rdma_reject(handle, arena.allocateFrom(JAVA_BYTE, data), (byte) data.length);
+            }
+        }
+    }
+
+    /** Answers the peer's disconnect request, which the peer would otherwise repeat. */
+    synchronized void confirmDisconnect() {
+        if (!closed) {
+            Rdma.rdma_disconnect(handle);
+        }
+    }
+
+    /** Destroys the identifier. The kernel then rejects or disconnects the peer, as the connection's state requires. */
+    @Override
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
+            channel.destroy(handle);
+        }
+    }
+
+    private MemorySegment addresses() throws DeviceException {
+        return rdma_route.addr(rdma_cm_id.route(open()));
+    }
+
+    private MemorySegment open() throws DeviceException {
+        if (closed) {
+            throw new DeviceException(Fault.UNAVAILABLE, "the connection identifier has been closed");
+        }
+        return handle;
+    }
+}

@@ -1,0 +1,2 @@
+/** Listening, connecting and accepting through the RDMA connection manager. */
+package weft.device.verbs.connection;
