@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 
 /**
- * All that is known of one row: enough to draw it without the code that measured it.
+ * The results of one row, complete enough to draw the row without the code that measured it.
  *
  * @param problems why figures are lacking
  */
@@ -20,7 +20,7 @@ public record Outcome(
         List<Finding> findings,
         List<String> problems) {
 
-    /** The worst at any distance. */
+    /** The worst verdict over all core distances. */
     public Verdict verdict() {
         List<Verdict> verdicts =
                 byDistance().stream().map(Outcome::verdictAtOneDistance).toList();
@@ -29,7 +29,7 @@ public record Outcome(
                 : verdicts.contains(Verdict.UNKNOWN) ? Verdict.UNKNOWN : verdicts.getFirst();
     }
 
-    /** A part for each distance between the cores that it was measured at. */
+    /** Splits this outcome into one for each core distance at which it was measured. */
     List<Outcome> byDistance() {
         if (ratios.isEmpty()) {
             return List.of(this);

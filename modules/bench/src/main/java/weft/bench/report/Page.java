@@ -10,13 +10,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The performance page, with its charts and the stored outcomes from which both are drawn. Only the text between the
- * page's two markers is replaced.
+ * The performance page, its appendix and charts, and the stored outcomes from which they are generated. On the page
+ * itself, only the text between the two markers is replaced.
  */
 public final class Page {
     static final String BEGIN = "<!-- From here to the next marker is drawn by modules/bench/run. -->";
     static final String END = "<!-- End of what is drawn. -->";
     static final String FOLDER = "performance";
+    static final String APPENDIX = "appendix.md";
 
     private final Path page;
     private final Path store;
@@ -30,9 +31,9 @@ public final class Page {
     }
 
     /**
-     * Reads what there is, so that a fault shows before anything has been measured.
+     * Reads the page and the stored outcomes, so that a fault in either shows before anything has been measured.
      *
-     * @param rows every row that there is, in order; a stored one with another name is dropped
+     * @param rows the names of all rows, in page order; a stored outcome with any other name is dropped
      */
     public static Page open(Path docs, List<String> rows) throws IOException {
         var page = new Page(docs, rows);
@@ -58,7 +59,8 @@ public final class Page {
         }
         List<String> absent =
                 rows.stream().filter(row -> !outcomes.containsKey(row)).toList();
-        replace(page, withDrawn(new Sections(all, absent).text()));
+        replace(store.resolveSibling(APPENDIX), Sections.appendix(all, absent));
+        replace(page, withDrawn(Sections.summary(all, absent)));
     }
 
     private String withDrawn(String drawn) throws IOException {

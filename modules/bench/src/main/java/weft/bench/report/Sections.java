@@ -12,14 +12,33 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The drawn part of the page, as Markdown. */
+/** Writes the generated Markdown: the summary that opens the performance page, and the appendix with every row. */
 final class Sections {
+    /** The rows in the summary's table: latency, rate and bandwidth on shm, and the tcp device. */
+    static final List<String> SUMMARY_ROWS = List.of(
+            "rsocket-latency",
+            "scm-latency",
+            "message-rate",
+            "rsocket-rate",
+            "rsocket-bandwidth",
+            "scm-write",
+            "tcp-latency",
+            "tcp-bandwidth");
+
+    /** The sweep whose chart follows the summary's table. */
+    static final String SUMMARY_SWEEP = "sweep-latency";
+
+    private static final String TARGETS_LEGEND =
+            "The device is `shm` unless the row says otherwise. Each line shows the comparison in which Weft does worst"
+                    + " against its target. A ratio is Weft's figure over the other's: the median of the rounds, with"
+                    + " the range. To meet its target, a row must also allocate nothing.";
+
     private final List<Outcome> outcomes;
     private final List<String> absent;
     private final List<Run> runs;
     private final StringBuilder text = new StringBuilder();
 
-    Sections(List<Outcome> outcomes, List<String> absent) {
+    private Sections(List<Outcome> outcomes, List<String> absent) {
         this.outcomes = outcomes;
         this.absent = absent;
         this.runs = outcomes.stream()
@@ -29,9 +48,45 @@ final class Sections {
                 .toList();
     }
 
-    String text() throws IOException {
+    /** The outcomes are in page order, and {@code absent} names the rows that have no outcome. */
+    static String summary(List<Outcome> outcomes, List<String> absent) {
+        return new Sections(outcomes, absent).summary();
+    }
+
+    static String appendix(List<Outcome> outcomes, List<String> absent) throws IOException {
+        return new Sections(outcomes, absent).appendix();
+    }
+
+    private String summary() {
+        var rows = targets(parts().stream()
+                .filter(outcome -> SUMMARY_ROWS.contains(outcome.row()))
+                .toList());
+        if (rows.size() > 1) {
+            print(rows);
+        }
+        for (Outcome outcome : outcomes) {
+            if (outcome.row().equals(SUMMARY_SWEEP) && !outcome.series().isEmpty()) {
+                chart(outcome, Page.FOLDER + "/");
+            }
+        }
+        paragraph(TARGETS_LEGEND);
+        paragraph("Measured on " + runs.stream().map(Run::hardware).distinct().collect(joining(", and on ")) + "."
+                + (runs.size() == 1 ? "" : " A letter names a row's run; do not compare figures of different runs.")
+                + " The [appendix](" + Page.FOLDER + "/" + Page.APPENDIX
+                + ") has every row, each comparison that Weft loses, the other charts and the method.");
+        listRows("Rows that miss a target", rowsWith(Verdict.MISSED));
+        listRows("Not measured in full", rowsWith(Verdict.UNKNOWN));
+        listRows("Not measured", absent);
+        return text.toString();
+    }
+
+    private String appendix() throws IOException {
+        paragraph("# Performance: every row");
+        paragraph("<!-- This file is generated from results.jsonl by modules/bench/run. Do not edit it. -->");
+        paragraph(
+                "[Performance](../performance.md) has the summary, and says how to read and repeat the measurements.");
         runs();
-        targets();
+        section("Targets", TARGETS_LEGEND + " [Every comparison](#every-comparison) has the rest.", targets(parts()));
         losses();
         comparisons();
         sweeps();
@@ -39,7 +94,7 @@ final class Sections {
         try (InputStream method = Objects.requireNonNull(Sections.class.getResourceAsStream("method.md"))) {
             paragraph(new String(method.readAllBytes(), UTF_8).strip());
         }
-        return text.toString();
+        return text.toString().stripTrailing() + "\n";
     }
 
     private void runs() {
@@ -55,19 +110,16 @@ final class Sections {
             rows.add(List.of(letter(run), run.started(), run.commit(), run.hardware(), run.software(), run.effort()));
         }
         print(rows);
-        if (!absent.isEmpty()) {
-            paragraph("Not measured: "
-                    + absent.stream().map(row -> "`" + row + "`").collect(joining(", ")) + ".");
-        }
+        listRows("Not measured", absent);
         bullets(outcomes.stream()
                 .flatMap(outcome -> outcome.problems().stream()
                         .map(problem -> name(outcome) + " lacks " + problem.replaceAll("\\s+", " ")))
                 .toList());
     }
 
-    private void targets() {
+    private List<List<String>> targets(List<Outcome> parts) {
         var rows = table("row", "what", "cores", "Weft", "beside", "ratio", "target", "met");
-        for (Outcome outcome : parts()) {
+        for (Outcome outcome : parts) {
             if (!outcome.ratios().isEmpty()) {
                 Ratio ratio = deciding(outcome);
                 rows.add(List.of(
@@ -83,14 +135,10 @@ final class Sections {
                                 + (outcome.findings().stream().allMatch(Finding::met) ? "" : ": it allocates")));
             }
         }
-        section(
-                "Targets",
-                "The device is `shm` unless the row says otherwise. Each row shows the comparison in which Weft does worst"
-                        + " against its target, and must also allocate nothing. [Every comparison](#every-comparison) has the rest.",
-                rows);
+        return rows;
     }
 
-    /** An alternative that is met, or else the target that is missed by most or met by least. */
+    /** The ratio that decides a verdict: an alternative that is met, or else the target with the worst margin. */
     private static Ratio deciding(Outcome outcome) {
         return outcome.ratios().stream()
                 .filter(Ratio::measured)
@@ -120,7 +168,7 @@ final class Sections {
         paragraph(
                 losses.isEmpty()
                         ? "No peer that was measured did better."
-                        : "Every place at which a peer did better, whatever the target. For a sweep, the best peer is named.");
+                        : "Every comparison in which a peer did better, whatever the target. For a sweep, the best peer is named.");
         bullets(losses);
     }
 
@@ -165,7 +213,7 @@ final class Sections {
         }
         for (Outcome sweep : sweeps) {
             paragraph("### " + name(sweep) + cores(sweep.series().getFirst().distance()));
-            paragraph("![" + sweep.title() + "](" + Page.FOLDER + "/" + sweep.row() + ".svg)");
+            chart(sweep, "");
             print(new SweepView(sweep).table());
         }
     }
@@ -180,9 +228,27 @@ final class Sections {
                 name = "";
             }
         }
-        section("Costs that should be nothing", "On rsocket over `shm`. Each runs once.", rows);
+        section("Idle cost, leaks and failure detection", "On rsocket over `shm`. Each runs once.", rows);
     }
 
+    private void chart(Outcome sweep, String folder) {
+        paragraph("![" + sweep.title() + "](" + folder + sweep.row() + ".svg)");
+    }
+
+    private List<String> rowsWith(Verdict verdict) {
+        return outcomes.stream()
+                .filter(outcome -> outcome.verdict() == verdict)
+                .map(Outcome::row)
+                .toList();
+    }
+
+    private void listRows(String label, List<String> rows) {
+        if (!rows.isEmpty()) {
+            paragraph(label + ": " + rows.stream().map(row -> "`" + row + "`").collect(joining(", ")) + ".");
+        }
+    }
+
+    /** Every outcome, split by core distance. */
     private List<Outcome> parts() {
         return outcomes.stream().flatMap(row -> row.byDistance().stream()).toList();
     }
@@ -217,7 +283,7 @@ final class Sections {
         return new ArrayList<>(List.of(List.of(headings)));
     }
 
-    /** Left out if the table has only its heading. */
+    /** Writes a section, unless its table has only the heading row. */
     private void section(String heading, String introduction, List<List<String>> rows) {
         if (rows.size() > 1) {
             paragraph("## " + heading);

@@ -1,4 +1,4 @@
-/** What a run came to, how that is stored, and the page that is drawn from it. */
+/** The results of a benchmark run, their stored form, and the pages and charts that are generated from them. */
 @NullMarked
 package weft.bench.report;
 

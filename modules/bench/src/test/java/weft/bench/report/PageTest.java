@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import weft.bench.Metric;
 
 class PageTest {
-    private static final List<String> ROWS = List.of("fast", "slow", "sweep");
+    private static final List<String> ROWS = List.of("fast", "slow", "sweep", "scm-latency", "sweep-latency");
     private static final Run MONDAY = new Run("2026-01-05T00:00:00Z", "abc", "a machine", "software", "briefly");
     private static final Run TUESDAY = new Run("2026-01-06T00:00:00Z", "def", "a machine", "software", "briefly");
 
@@ -30,14 +30,37 @@ class PageTest {
     }
 
     @Test
-    void keepsWhatWasWrittenByHandAndSaysWhereWeftLoses() throws IOException {
-        assertThat(publish(latency("fast", MONDAY, 1), latency("slow", MONDAY, 3), sweep()))
-                .startsWith("before\n")
-                .endsWith("\nafter\n")
+    void theAppendixSaysWhereWeftLoses() throws IOException {
+        assertThat(publish(latency("fast", MONDAY, 1), latency("slow", MONDAY, 3), sweep("sweep")))
                 .contains("Every row is from one run.", "| 0.50 | ≤ 0.8 | yes |", "| 1.50 | ≤ 0.8 | **no** |")
                 .contains("- `slow`: rival: 2.00 µs against Weft's 3.00 µs.")
                 .contains("- `sweep`: Weft is behind at 1 KiB (0.50 of rival).")
-                .doesNotContain("stale", "- `fast`");
+                .contains("![title](sweep.svg)")
+                .doesNotContain("- `fast`");
+    }
+
+    @Test
+    void thePageKeepsItsOwnTextAndOpensWithOneTableAndOneChart() throws IOException {
+        String appendix = publish(
+                latency("scm-latency", MONDAY, 1), latency("slow", MONDAY, 3), sweep("sweep"), sweep("sweep-latency"));
+        assertThat(page())
+                .startsWith("before\n" + Page.BEGIN + "\n\n| row |")
+                .endsWith("\nafter\n")
+                .containsOnlyOnce("\n| --- ")
+                .containsOnlyOnce("![")
+                .containsSubsequence(
+                        "| `scm-latency` |", "(performance/sweep-latency.svg)", "(performance/appendix.md)")
+                .contains("Measured on a machine.", "Rows that miss a target: `slow`.", "Not measured: `fast`.")
+                .doesNotContain("stale", "| `slow` |");
+        assertThat(appendix).contains("| `scm-latency` |", "| `slow` |", "(sweep.svg)", "(sweep-latency.svg)");
+    }
+
+    @Test
+    void theSummaryNamesRowsThatWereReallyMeasured() throws IOException {
+        assertThat(Store.read(Path.of("../../docs/performance/results.jsonl")))
+                .extracting(Outcome::row)
+                .containsAll(Sections.SUMMARY_ROWS)
+                .contains(Sections.SUMMARY_SWEEP);
     }
 
     @Test
@@ -57,12 +80,14 @@ class PageTest {
 
     @Test
     void redrawsTheSameFromWhatItStored() throws IOException {
-        String measured = publish(latency("fast", MONDAY, 1), sweep());
+        String measured = publish(latency("fast", MONDAY, 1), sweep("sweep"));
         Path chart = docs.resolve("performance/sweep.svg");
         String drawn = Files.readString(chart);
+        String summary = page();
         Files.delete(chart);
         writeByHand();
-        assertThat(publish()).isEqualTo(measured).contains("Not measured: `slow`.");
+        assertThat(publish()).isEqualTo(measured).contains("Not measured: `slow`, `scm-latency`, `sweep-latency`.");
+        assertThat(page()).isEqualTo(summary);
         assertThat(Files.readString(chart)).isEqualTo(drawn);
     }
 
@@ -83,6 +108,7 @@ class PageTest {
         assertThat(publish(latency("slow", TUESDAY, 1.5)))
                 .contains("from 2 runs", "`fast` (A)", "`slow` (B)", "| B | 2026-01-06T00:00:00Z | def |")
                 .doesNotContain("3.00 µs", "Every row is from one run");
+        assertThat(page()).contains("do not compare figures of different runs");
     }
 
     @Test
@@ -100,8 +126,13 @@ class PageTest {
         assertThat(Path.of("../../docs/performance.md")).content(UTF_8).containsSubsequence(Page.BEGIN, Page.END);
     }
 
+    /** Returns the appendix. */
     private String publish(Outcome... outcomes) throws IOException {
         Page.open(docs, ROWS).publish(List.of(outcomes));
+        return Files.readString(docs.resolve("performance/appendix.md"));
+    }
+
+    private String page() throws IOException {
         return Files.readString(docs.resolve("performance.md"));
     }
 
@@ -110,10 +141,10 @@ class PageTest {
         return new Outcome(row, "title", run, List.of(ratio), List.of(), List.of(), List.of());
     }
 
-    private static Outcome sweep() {
+    private static Outcome sweep(String row) {
         List<Series> series = List.of(
                 series("Weft", Kind.WEFT, 2, 2), series("rival", Kind.PEER, 1, 4), series("floor", Kind.FLOOR, 9, 9));
-        return new Outcome("sweep", "title", MONDAY, List.of(), series, List.of(), List.of());
+        return new Outcome(row, "title", MONDAY, List.of(), series, List.of(), List.of());
     }
 
     private static Series series(String name, Kind kind, double small, double large) {
