@@ -4,8 +4,8 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * A stream as a non-blocking socket: calls move what they can and return, with no completion. They touch the buffer
- * only while they run, so it may be confined. While posted sends or receives are pending, nothing is written or read
- * this way.
+ * only while they run, so it may be confined. While posted sends or receives are pending, these calls move no bytes in
+ * the same direction.
  */
 public interface ByteStream {
     /** A read would return bytes or the end, or throw. */
@@ -41,8 +41,8 @@ public interface ByteStream {
     int read(MemorySegment target, long offset, int length) throws FabricException;
 
     /**
-     * An {@link #await} for {@link #READABLE} and a {@link #read(MemorySegment, long, int) read}, for less than the cost
-     * of the two. Returns 0 if the time runs out.
+     * Combines an {@link #await} for {@link #READABLE} with a {@link #read(MemorySegment, long, int) read}, for less
+     * than the cost of the two. Returns 0 if the time runs out.
      */
     int readWithin(MemorySegment target, long offset, int length, long timeoutNanos) throws FabricException;
 
@@ -68,11 +68,11 @@ public interface ByteStream {
     int await(int wanted, long timeoutNanos) throws FabricException;
 
     /**
-     * Arranges for {@code action} to run once, when any of {@code wanted} holds, at no cost until then. It replaces an
-     * earlier arrangement with the same action; a {@code wanted} of 0 cancels it. The action runs on any thread, inside
-     * the fabric, so it may only wake or hand over to another.
+     * Arranges for {@code action} to run once, when any of {@code wanted} holds, at no cost until then. A call replaces
+     * an earlier registration of the same action, and a {@code wanted} of 0 cancels it. The action runs on any thread
+     * with the queue's lock held, so it may only wake another thread or hand work to one.
      *
-     * @return false, having arranged nothing, if any of them holds already
+     * @return false, having registered nothing, if any of {@code wanted} holds already
      */
     boolean notifyWhen(int wanted, Runnable action);
 

@@ -8,7 +8,10 @@ public enum CompletionKind {
     RECEIVED,
     /** A receive holds nothing, because the peer has finished in order and everything has been received. */
     END,
-    /** A receive holds nothing, because the peer wrote that length to a region and sent {@link Completions#value}. */
+    /**
+     * A receive holds nothing, because the peer wrote {@link Completions#length} bytes to a region and sent
+     * {@link Completions#value}.
+     */
     NOTIFIED,
     /** A remote write's buffer may be used again. */
     WRITTEN,

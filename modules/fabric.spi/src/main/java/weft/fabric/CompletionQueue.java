@@ -1,12 +1,17 @@
 package weft.fabric;
 
 /**
- * Where the operations of any number of endpoints complete. Polling it is what drives them fastest; a background thread
- * steps in when nobody does. It cannot overflow, since posts are refused first. Thread-safe, under one lock that its
- * endpoints share: for parallel work, use a queue for each thread.
+ * Collects the completions of any number of endpoints. Polling the queue also drives their protocols, and a background
+ * thread takes over when the program stops polling. The queue cannot overflow, because posts are refused first. The
+ * queue and its endpoints are thread-safe under one shared lock, so threads that should run in parallel need a queue
+ * each.
  */
 public interface CompletionQueue extends AutoCloseable {
-    /** Replaces the batch's contents with what has completed, and returns their count. Never blocks or allocates. */
+    /**
+     * Replaces the batch's contents with what has completed, and returns their count. It never waits for a completion,
+     * but it blocks while another thread holds the queue's lock. Steady traffic allocates nothing; a poll allocates
+     * when an internal buffer has to grow, or when it handles a connection's set-up, end or failure.
+     */
     int poll(Completions batch);
 
     /**
@@ -20,7 +25,7 @@ public interface CompletionQueue extends AutoCloseable {
     /** Ends the current {@link #await}, or else the next. */
     void wakeUp();
 
-    /** Closes its endpoints, without waiting. Their last completions can still be polled. */
+    /** Closes the queue's endpoints, without waiting. Their last completions can still be polled. */
     @Override
     void close();
 }

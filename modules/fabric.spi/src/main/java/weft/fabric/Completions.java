@@ -27,12 +27,12 @@ public final class Completions {
         return new Completions(capacity);
     }
 
-    /** How many it can hold. */
+    /** How many completions the batch can hold. */
     public int capacity() {
         return failures.length;
     }
 
-    /** How many it holds. */
+    /** How many completions the batch holds. */
     public int size() {
         return size;
     }
@@ -47,7 +47,7 @@ public final class Completions {
         return KINDS[(int) (word(index, 1) >>> Integer.SIZE)];
     }
 
-    /** The bytes that it moved. */
+    /** How many bytes the operation moved. */
     public int length(int index) {
         return (int) word(index, 1);
     }
@@ -65,7 +65,7 @@ public final class Completions {
     /**
      * Why the operation failed.
      *
-     * @throws IllegalStateException if it did not
+     * @throws IllegalStateException if the operation did not fail
      */
     public FabricException failure(int index) {
         FabricException failure = failures[index];

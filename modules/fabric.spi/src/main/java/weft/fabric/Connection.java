@@ -45,8 +45,8 @@ public final class Connection implements AutoCloseable {
             return new Connection(lease, queue, endpoint);
         } catch (FabricException | RuntimeException e) {
             if (endpoint != null) {
-                endpoint.abort(); // After an interrupt it may still come up, and the peer would take a close for the
-                // end.
+                // After an interrupt the connection may still come up, and a close would look like a clean end.
+                endpoint.abort();
             }
             if (queue != null) {
                 queue.close();
@@ -56,12 +56,14 @@ public final class Connection implements AutoCloseable {
         }
     }
 
-    /** The bytes from the peer. They end only if the peer finished in order. Closing it shuts the input. */
+    /**
+     * The bytes from the peer. The stream ends only if the peer finished in order. Closing the stream shuts the input.
+     */
     public InputStream input() {
         return input;
     }
 
-    /** The bytes to the peer, unbuffered. Closing it shuts the output. */
+    /** The bytes to the peer, unbuffered. Closing the stream shuts the output. */
     public OutputStream output() {
         return output;
     }
@@ -84,7 +86,7 @@ public final class Connection implements AutoCloseable {
         timeoutNanos = limit.isZero() ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(limit);
     }
 
-    /** Lets the peer read to the end. Reading goes on. */
+    /** Ends the output, so that the peer reads the end of the stream. The input stays open. */
     public void shutdownOutput() {
         stream.shutdownOutput();
     }
@@ -100,7 +102,7 @@ public final class Connection implements AutoCloseable {
     /**
      * Closes in order, and waits for what was written to reach the peer.
      *
-     * @throws FabricException if it may not have
+     * @throws FabricException if some of the data may not have reached the peer
      */
     @Override
     public void close() throws FabricException {
@@ -124,7 +126,7 @@ public final class Connection implements AutoCloseable {
                 "cannot " + action + " " + remoteAddress() + ": nothing moved for " + limit / 1_000_000 + " ms");
     }
 
-    /** Wraps the caller's array, anew only when it is another one. */
+    /** Caches the segment over the caller's array, so that repeated calls with the same array allocate nothing. */
     private static final class ArrayView {
         final byte[] single = new byte[1];
         private byte[] array = single;

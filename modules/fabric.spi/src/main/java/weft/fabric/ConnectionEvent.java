@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An endpoint has entered a state.
  *
- * @param endpoint which
+ * @param endpoint the endpoint whose state changed
  * @param state the state that it entered, and may since have left
  * @param failure the cause, if that state is {@link EndpointState#FAILED}
  */

@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
  * One line of a fabric's listing.
  *
  * @param id the endpoint's {@link Endpoint#id}, or another number that is unique in the fabric
- * @param kind what it carries
- * @param direction who began it
+ * @param kind whether it carries messages, a stream or datagrams
+ * @param direction which side began the connection
  * @param state an {@link EndpointState}'s name, {@code LISTEN} or {@code REQUESTED}; or the protocol's own, finer name
  * @param local this end, with the device; null until known
  * @param remote the other end; null for a listener
- * @param details what else the protocol tells, such as its queue pair's type or its credits
+ * @param details further values from the protocol, such as its queue pair's type or its credits
  */
 public record ConnectionInfo(
         long id,
@@ -24,7 +24,7 @@ public record ConnectionInfo(
         Map<String, String> details) {
     /** Who began a connection. */
     public enum Direction {
-        /** Nobody yet: it waits for peers. */
+        /** Neither side: the entry is a listener. */
         LISTENING,
         /** The peer. */
         INCOMING,

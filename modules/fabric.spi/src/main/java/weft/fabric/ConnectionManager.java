@@ -6,8 +6,8 @@ import java.util.function.Consumer;
 /**
  * Makes and lists a fabric's connections. Thread-safe. Looking up a host name may block; nothing else does.
  *
- * <p>With no device in the address, a listener serves on all of the fabric's, and a connector takes the best that
- * reaches a listener.
+ * <p>With no device in the address, a listener serves on all of the fabric's devices, and a connector takes the best
+ * device that reaches a listener.
  */
 public interface ConnectionManager {
     /** Listens for {@code MESSAGE} or {@code STREAM} connections. Accepted endpoints get these options. */
@@ -30,7 +30,7 @@ public interface ConnectionManager {
      * Reports every later change of every endpoint's state, in order, on the fabric's thread, which the observer must
      * not block.
      *
-     * @return what ends the subscription
+     * @return an action that ends the subscription
      */
     Runnable subscribe(Consumer<ConnectionEvent> observer);
 

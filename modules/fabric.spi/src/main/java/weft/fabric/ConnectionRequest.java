@@ -2,10 +2,10 @@ package weft.fabric;
 
 /** A peer that asks to connect. Answer it once. Thread-safe. */
 public interface ConnectionRequest {
-    /** Who asks, and on which device. */
+    /** The peer's address, with the device on which the request arrived. */
     Address remoteAddress();
 
-    /** What it sent along. Untrusted. */
+    /** The private data of the request. Untrusted. */
     byte[] privateData();
 
     /** Accepts with no private data. */

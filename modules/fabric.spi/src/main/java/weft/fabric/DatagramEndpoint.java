@@ -12,19 +12,20 @@ public interface DatagramEndpoint extends AutoCloseable {
     /** The most bytes in a datagram. */
     int maxSize();
 
-    /** Starts to look for another datagram endpoint, and returns at once. One failing affects no other. */
+    /** Starts to resolve another datagram endpoint, and returns at once. A failure affects no other peer. */
     Peer resolve(Address remote, Duration timeout) throws FabricException;
 
     /** Returns the peer with this {@link Completions#source}, or null if it is unknown or has been closed. */
     @Nullable
     Peer peer(long id);
 
-    /** Posts a datagram. It waits for the peer to be resolved, and fails if that does. */
+    /** Posts a datagram. It waits for the peer to be resolved, and fails if the resolution fails. */
     boolean send(Peer peer, MemorySegment source, long offset, int length, long context);
 
     /**
-     * Posts a receive. A datagram that arrives while none is posted may be dropped, which shows in {@code
-     * datagrams_dropped} of {@link Fabric#counters}. One that is too long fails that receive alone, with {@link Reason#MESSAGE_TOO_LONG}.
+     * Posts a receive. A datagram that arrives while none is posted may be dropped, which shows in
+     * {@code datagrams_dropped} of {@link Fabric#counters}. A datagram that is too long fails that receive alone, with
+     * {@link Reason#MESSAGE_TOO_LONG}.
      */
     boolean receive(MemorySegment target, long offset, int length, long context);
 
@@ -47,16 +48,19 @@ public interface DatagramEndpoint extends AutoCloseable {
         /** What {@link Completions#source} gives for its datagrams. */
         long id();
 
-        /** Where it is. */
+        /** The peer's address. */
         Address address();
 
-        /** Waits until it is resolved, or throws why it was not, within the time-out given to {@link #resolve}. */
+        /**
+         * Waits until the peer is resolved, and throws if the resolution fails or outlasts the time-out given to
+         * {@link #resolve}.
+         */
         void awaitResolved() throws FabricException;
 
         /** The private data of its options, where the protocol carries that. Untrusted. */
         byte[] privateData();
 
-        /** Forgets it. */
+        /** Removes the peer from its endpoint. */
         @Override
         void close();
     }

@@ -9,13 +9,13 @@ public interface Endpoint extends AutoCloseable {
     /** A number that is unique in the fabric. */
     long id();
 
-    /** What it carries. */
+    /** Whether the endpoint carries messages or a stream. */
     EndpointKind kind();
 
-    /** Where it stands. */
+    /** The endpoint's current state. */
     EndpointState state();
 
-    /** Why it {@linkplain EndpointState#FAILED failed}, or null. */
+    /** Why the endpoint {@linkplain EndpointState#FAILED failed}, or null. */
     @Nullable
     FabricException failure();
 
@@ -30,7 +30,7 @@ public interface Endpoint extends AutoCloseable {
     byte[] peerPrivateData();
 
     /**
-     * Waits until it is no longer connecting, which the options' time-out bounds.
+     * Waits until the endpoint is no longer connecting. The options' time-out bounds the wait.
      *
      * @throws FabricException if it never became connected
      */
@@ -44,7 +44,7 @@ public interface Endpoint extends AutoCloseable {
 
     /**
      * Posts a send of each buffer from index {@code from} on, as far as there is room, for little more than the cost of
-     * one. Buffer {@code i} completes with the context {@code firstContext + i}.
+     * a single send. Buffer {@code i} completes with the context {@code firstContext + i}.
      *
      * @return how many were posted
      */
@@ -53,8 +53,8 @@ public interface Endpoint extends AutoCloseable {
     /**
      * Posts a receive. It completes as {@link CompletionKind#RECEIVED} with one message, or with at least one byte of
      * the stream; or as {@link CompletionKind#END} once the peer has finished and everything has been received. A
-     * message that is too long for it fails it, and the connection, with {@link Reason#MESSAGE_TOO_LONG}. A sender
-     * that is still connected fails with the same reason.
+     * message that is too long for the buffer fails the receive, and the connection, with
+     * {@link Reason#MESSAGE_TOO_LONG}. A sender that is still connected fails with the same reason.
      */
     boolean receive(MemorySegment target, long offset, int length, long context);
 
@@ -84,7 +84,7 @@ public interface Endpoint extends AutoCloseable {
     }
 
     /**
-     * The socket-like side of a stream.
+     * Returns the stream's non-blocking, socket-like interface.
      *
      * @throws UnsupportedOperationException unless this is a {@code STREAM} endpoint
      */
@@ -106,16 +106,16 @@ public interface Endpoint extends AutoCloseable {
     MappedWrites mappedWrites();
 
     /**
-     * Starts an orderly close, and returns at once. Accepted sends still leave, and then the peer sees the end. If that
-     * stalls for the setting {@code close_timeout} the endpoint fails. Unread data is dropped. Receives still pending,
-     * and anything posted later, fail with {@link Reason#CLOSED}. Closing while connecting gives up the attempt, unless
-     * sends are waiting for it.
+     * Starts an orderly close, and returns at once. Accepted sends still leave, and then the peer sees the end. If
+     * delivery stalls for the setting {@code close_timeout} the endpoint fails. Unread data is dropped. Receives still
+     * pending, and anything posted later, fail with {@link Reason#CLOSED}. Closing while connecting gives up the
+     * attempt, unless sends are waiting for it.
      */
     @Override
     void close();
 
     /**
-     * Closes, and waits until that has finished.
+     * Closes the endpoint, and waits until the close has finished.
      *
      * @throws FabricException if the endpoint failed, so that accepted data may not have arrived
      */

@@ -1,6 +1,6 @@
 package weft.fabric;
 
-/** Where an {@link Endpoint} stands. States are only ever entered in this order, and the last two are final. */
+/** The state of an {@link Endpoint}. States are only ever entered in this order, and the last two are final. */
 public enum EndpointState {
     /** Being set up. */
     CONNECTING,

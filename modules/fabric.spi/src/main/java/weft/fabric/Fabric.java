@@ -13,7 +13,7 @@ public interface Fabric extends AutoCloseable {
         return builder().address(address).open();
     }
 
-    /** Starts a choice by name, capability or setting. */
+    /** Returns a builder that chooses a provider and its devices by name or capability, and takes settings. */
     static FabricBuilder builder() {
         return new FabricBuilder();
     }
@@ -30,13 +30,14 @@ public interface Fabric extends AutoCloseable {
     /** The provider's limits. */
     FabricLimits limits();
 
-    /** Makes and lists connections. */
+    /** Returns the manager that makes and lists connections. */
     ConnectionManager connections();
 
     /**
-     * Creates a queue that holds {@code capacity} operations, from their posting until they are polled. So that stalled
-     * endpoints cannot starve the others, each endpoint's sends, and its receives, also have a share that does not depend on
-     * the capacity being free: an eighth of it, from 1 to 32, less the completions that wait to be polled.
+     * Creates a queue that holds {@code capacity} operations, from their posting until they are polled. To keep stalled
+     * endpoints from starving the others, each endpoint also has a share that it may post in each direction even when
+     * the queue is full. The share is an eighth of the capacity, at least 1 and at most 32, less the completions that
+     * wait to be polled.
      */
     CompletionQueue createQueue(int capacity) throws FabricException;
 
@@ -53,16 +54,17 @@ public interface Fabric extends AutoCloseable {
     /** The current value of every counter, by name. */
     Map<String, Long> counters();
 
-    /** An interface that only this provider has, if it has it. */
+    /** Returns a provider-specific interface, or empty if this provider does not offer the type. */
     <T> Optional<T> extension(Class<T> type);
 
     /**
      * Closes every listener and endpoint, waits until accepted sends have left, and frees everything. The wait goes on
-     * while any of them moves, and ends when none has for the setting {@code close_timeout}, or with an interrupt.
+     * while any connection makes progress, and ends when none has made progress for the setting {@code close_timeout},
+     * or with an interrupt.
      *
-     * @throws java.io.UncheckedIOException after freeing everything, if accepted data may not have arrived: a connection
-     *     failed while it was closing, now or earlier, and no {@link Endpoint#closeAndWait} has said so. The cause
-     *     is a {@link FabricException}
+     * @throws java.io.UncheckedIOException after freeing everything, if accepted data may not have arrived: a
+     *     connection failed while it was closing, now or earlier, and no {@link Endpoint#closeAndWait} has reported
+     *     that failure. The cause is a {@link FabricException}
      */
     @Override
     void close();

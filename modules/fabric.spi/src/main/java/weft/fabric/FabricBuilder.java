@@ -51,7 +51,7 @@ public final class FabricBuilder {
         return this;
     }
 
-    /** Passes over providers that lack any of these. */
+    /** Skips providers that lack any of these. */
     public FabricBuilder require(Capability... capabilities) {
         Collections.addAll(required, capabilities);
         return this;
@@ -66,9 +66,9 @@ public final class FabricBuilder {
     /**
      * Opens the first provider that fits.
      *
-     * @throws FabricException if none does, listing each provider and device with why it was passed over
-     * @throws IllegalArgumentException if a setting is malformed, or is read by none of the providers and devices
-     *     that could be chosen
+     * @throws FabricException if none does, listing each provider and device with why it was skipped
+     * @throws IllegalArgumentException if a setting is malformed, or is read by none of the providers and devices that
+     *     could be chosen
      */
     public Fabric open() throws FabricException {
         UnknownSettings.warn(List.of());

@@ -9,18 +9,18 @@ public final class FabricException extends IOException {
 
     private final Reason reason;
 
-    /** Creates one without a cause. */
+    /** Creates an exception without a cause. */
     public FabricException(Reason reason, String message) {
         this(reason, message, null);
     }
 
-    /** Creates one that keeps its cause. */
+    /** Creates an exception with a cause. */
     public FabricException(Reason reason, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.reason = reason;
     }
 
-    /** What programs test. */
+    /** The kind of failure. Programs test this, and not the message. */
     public Reason reason() {
         return reason;
     }

@@ -4,7 +4,10 @@ import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A share in the one fabric that all blocking connections with the same provider and device use. */
+/**
+ * A counted reference to the fabric that all blocking connections with the same provider and device share. The first
+ * lease opens the fabric, and closing the last lease closes it. Thread-safe.
+ */
 final class FabricLease implements AutoCloseable {
     private static final Map<String, Shared> OPEN = new HashMap<>();
 
@@ -27,6 +30,7 @@ final class FabricLease implements AutoCloseable {
         shared.leases++;
     }
 
+    /** Leases the fabric for the address's provider and device, and opens it if nobody else holds a lease. */
     static FabricLease take(Address address) throws FabricException {
         String scheme = address.provider() + "+" + address.device();
         synchronized (OPEN) {
@@ -43,7 +47,7 @@ final class FabricLease implements AutoCloseable {
         return shared.fabric;
     }
 
-    /** Takes another share, which is closed on its own. */
+    /** Takes another lease on the same fabric. The two leases are closed independently. */
     FabricLease share() throws FabricException {
         synchronized (OPEN) {
             if (returned) {

@@ -9,8 +9,9 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a listener's requests into connections for {@link Server#accept}. Each handshake gets a short head start and then
- * runs beside the next, so clients come in order unless one stalls. Thread-safe.
+ * Turns a listener's requests into connections for {@link Server#accept}. Each handshake runs on its own virtual
+ * thread, and the next starts when it has finished or has run for 10 ms. Clients are therefore accepted in order, but a
+ * stalled client does not hold up the others. Thread-safe.
  */
 final class Handshakes {
     private static final long HEAD_START_MILLIS = 10;
@@ -19,15 +20,22 @@ final class Handshakes {
     private final Establisher establisher;
     private final BlockingQueue<Result> results = new LinkedBlockingQueue<>();
     private final ReentrantLock turn = new ReentrantLock();
+    /** The handshakes that have started and whose results have not been taken. Guarded by {@link #turn}. */
     private int unclaimed;
+
     private volatile boolean closed;
 
     interface Establisher {
-        /** Returns null if the client is to blame for a failure. */
+        /**
+         * Accepts a request and waits for the connection. Returns null if the handshake failed because of the client.
+         */
         @Nullable
         Connection establish(ConnectionRequest request) throws FabricException;
     }
 
+    /**
+     * A finished handshake, which yields a connection, yields null for a failed client, or throws the server's failure.
+     */
     private interface Result {
         @Nullable
         Connection get() throws FabricException;
@@ -40,6 +48,7 @@ final class Handshakes {
         this.establisher = establisher;
     }
 
+    /** Waits for the next established connection. Concurrent callers take turns. */
     Connection next() throws FabricException {
         try {
             turn.lockInterruptibly();
@@ -88,7 +97,7 @@ final class Handshakes {
         }
     }
 
-    /** Aborts the connections that nobody has taken, now and as they come up. */
+    /** Aborts the connections that the program has not accepted, including those whose handshakes finish later. */
     void close() {
         closed = true;
         for (Result result; (result = results.poll()) != null; ) {

@@ -27,7 +27,7 @@ public interface Listener extends AutoCloseable {
     /** Runs {@code action} on the fabric's thread, which it must not block, whenever a request has been queued. */
     void onRequest(Runnable action);
 
-    /** Frees the port and rejects the requests still queued. Accepted endpoints live on. */
+    /** Frees the port and rejects the requests still queued. Accepted endpoints stay open. */
     @Override
     void close();
 }

@@ -5,8 +5,8 @@ import weft.device.Access;
 
 /**
  * Writes straight into buffers that the peer has mapped at offsets of its choice ({@code riomap} and {@code riowrite}).
- * The target gets no event, but stream bytes written afterwards arrive after them. The side that writes must have
- * connected with the setting {@code rsocket.iomap_size} above 0.
+ * The target gets no event, but stream bytes written afterwards arrive after the mapped writes. The side that writes
+ * must have connected with the setting {@code rsocket.iomap_size} above 0.
  */
 public interface MappedWrites {
     /**
@@ -23,7 +23,8 @@ public interface MappedWrites {
     /**
      * Writes to the peer's mapped offset as {@link ByteStream#write(MemorySegment, long, int)} writes to the stream.
      *
-     * @throws FabricException with {@link Reason#ACCESS_DENIED}, and no harm done, if nothing is mapped there
+     * @throws FabricException with {@link Reason#ACCESS_DENIED}, if nothing is mapped there; the connection is
+     *     unaffected
      */
     int write(MemorySegment source, long offset, int length, long mappedOffset) throws FabricException;
 }

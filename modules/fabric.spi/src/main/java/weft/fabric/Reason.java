@@ -6,21 +6,21 @@ public enum Reason {
     UNAVAILABLE,
     /** The address names an unknown provider, device or host, or is not this machine's to listen on. */
     BAD_ADDRESS,
-    /** Someone else listens there. */
+    /** Another listener has the address. */
     ADDRESS_IN_USE,
-    /** Nobody listens there. */
+    /** Nobody listens at the address. */
     NO_LISTENER,
     /** There is no route to the peer. */
     UNREACHABLE,
-    /** The peer said no. */
+    /** The peer rejected the connection. */
     REJECTED,
     /** A deadline passed. */
     TIMED_OUT,
-    /** The system, the peer or a region does not allow it. */
+    /** The system, the peer or a region does not allow the operation. */
     ACCESS_DENIED,
     /** Memory, descriptors or a stated limit ran out. */
     NO_RESOURCES,
-    /** This side closed it, or shut this direction. */
+    /** This side closed the object, or shut this direction. */
     CLOSED,
     /** The peer closed in order, and takes no more. */
     PEER_CLOSED,

@@ -4,8 +4,9 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Operations on a peer's {@link Region}, whose program takes no part. They follow the rules for posts, and take effect
- * in order with the endpoint's sends. One that the region does not allow fails with {@link Reason#ACCESS_DENIED} and
- * ends the connection. One whose {@link Capability} is lacking throws {@link UnsupportedOperationException}.
+ * in order with the endpoint's sends. An operation that the region does not allow fails with
+ * {@link Reason#ACCESS_DENIED} and ends the connection. An operation whose {@link Capability} the provider lacks throws
+ * {@link UnsupportedOperationException}.
  */
 public interface RemoteAccess {
     /**

@@ -9,7 +9,7 @@ import java.nio.ByteOrder;
  *
  * @param address how the peer's device names its first byte
  * @param length its size
- * @param key what grants access
+ * @param key the remote key, which grants access
  */
 public record RemoteRegion(long address, long length, int key) {
     /** The size of the encoded form: address, length and key, big-endian. */

@@ -32,8 +32,8 @@ public final class Server implements AutoCloseable {
     }
 
     /**
-     * Waits for the next client, until the server is closed or the thread interrupted. One that stalls while it connects
-     * is overtaken.
+     * Waits for the next client, until the server is closed or the thread interrupted. A client that stalls in its
+     * handshake does not hold up later clients.
      */
     public Connection accept() throws FabricException {
         return handshakes.next();
@@ -53,7 +53,7 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    /** Stops listening. Connections live on. */
+    /** Stops listening. Accepted connections stay open. */
     @Override
     public void close() {
         listener.close();
@@ -84,7 +84,7 @@ public final class Server implements AutoCloseable {
             if (e.reason() == Reason.NO_RESOURCES) {
                 throw e;
             }
-            log(System.Logger.Level.DEBUG, request, e); // That client's trouble, not the server's.
+            log(System.Logger.Level.DEBUG, request, e); // Only this client has failed, so the server goes on.
             return null;
         }
     }

@@ -17,12 +17,12 @@ public interface FabricProvider {
     /** The name in addresses, such as {@code rsocket}. */
     String name();
 
-    /** The place in a choice by capability, lowest first. */
+    /** The provider's priority when a program chooses by capability. The lowest rank is tried first. */
     default int rank() {
         return Integer.MAX_VALUE;
     }
 
-    /** The kind of connection that its protocol defines. The other comes from an adapter. */
+    /** The kind of connection that its protocol defines. The other kind is emulated on top of it. */
     default EndpointKind ownKind() {
         return EndpointKind.MESSAGE;
     }

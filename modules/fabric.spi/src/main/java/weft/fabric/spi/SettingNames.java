@@ -22,7 +22,7 @@ public final class SettingNames {
         }
     }
 
-    /** Those that these providers and devices read, and some more. */
+    /** Collects the names that these providers and devices read, and those of the extra settings. */
     public static SettingNames of(List<FabricProvider> providers, List<DeviceProvider> devices, List<Setting<?>> more) {
         List<Setting<?>> all = new ArrayList<>(more);
         all.add(Settings.CONFIG_DIRECTORY);
@@ -35,7 +35,7 @@ public final class SettingNames {
         return new SettingNames(all);
     }
 
-    /** Those that any installed provider or device reads, and some more. */
+    /** Collects the names that any installed provider or device reads, and those in {@code more}. */
     static SettingNames installed(List<Setting<?>> more) {
         return of(FabricProvider.installed(), DeviceProvider.installed(), more);
     }
@@ -43,7 +43,7 @@ public final class SettingNames {
     /**
      * Checks the names that were given to a fabric.
      *
-     * @throws IllegalArgumentException if one is not among these, naming the nearest that is
+     * @throws IllegalArgumentException if a name is unknown; the message suggests the nearest known name
      */
     public void requireKnown(Collection<String> given) {
         for (String name : given) {
@@ -90,7 +90,7 @@ public final class SettingNames {
         return byName.keySet();
     }
 
-    /** The name that takes the fewest edits to reach, whatever the case and the punctuation. */
+    /** Returns the known name with the smallest edit distance, ignoring case and punctuation. */
     String nearest(String name) {
         String nearest = "";
         int least = Integer.MAX_VALUE;

@@ -12,8 +12,8 @@ import weft.device.Finding;
 import weft.device.Setting;
 
 /**
- * Finds the {@code WEFT_} variables and {@code weft.} properties that name no setting. It uses no lambdas, and looks for
- * providers only if there is a name to judge, because it runs while every program starts.
+ * Finds the {@code WEFT_} variables and {@code weft.} properties that name no setting. It uses no lambdas, and loads
+ * the providers only if there is a name to check, because it runs during every program's start-up.
  */
 public final class UnknownSettings {
     private static final String VARIABLE = "WEFT_";
@@ -45,7 +45,10 @@ public final class UnknownSettings {
 
     private UnknownSettings() {}
 
-    /** Returns a finding for each. Known are the installed providers' and devices' settings, and {@code more}. */
+    /**
+     * Returns a finding for each name that is neither a setting of an installed provider or device, nor in
+     * {@code more}.
+     */
     public static List<Finding> find(List<Setting<?>> more) {
         Set<String> given = given();
         for (Setting<?> setting : more) {

@@ -17,7 +17,10 @@ final class Beans {
 
     private Beans() {}
 
-    /** Returns what withdraws them, or null if the server does not exist and is not to be started. */
+    /**
+     * Registers an MBean, and returns the action that unregisters it. Returns null if the server does not exist and is
+     * not to be started.
+     */
     static @Nullable Runnable register(String source, Supplier<Map<String, Long>> counters, boolean startServer) {
         try {
             MBeanServer server = startServer ? ManagementFactory.getPlatformMBeanServer() : findPlatformServer();
@@ -32,7 +35,7 @@ final class Beans {
         }
     }
 
-    /** Asking {@link ManagementFactory} would create it. */
+    /** Finds the platform's MBean server without {@link ManagementFactory}'s getter, which would create the server. */
     private static @Nullable MBeanServer findPlatformServer() throws JMException {
         for (MBeanServer server : MBeanServerFactory.findMBeanServer(null)) {
             if (server.isRegistered(new ObjectName(ManagementFactory.RUNTIME_MXBEAN_NAME))) {
@@ -59,7 +62,7 @@ final class Beans {
         try {
             server.unregisterMBean(name);
         } catch (JMException _) {
-            // Somebody else has done it.
+            // Another caller has unregistered the MBean already.
         }
     }
 }

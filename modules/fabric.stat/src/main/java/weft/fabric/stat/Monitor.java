@@ -43,7 +43,7 @@ public final class Monitor implements AutoCloseable {
     private final long stallNanos;
     private volatile @Nullable Supplier<Map<String, Long>> counters;
     private volatile @Nullable Runnable withdrawBean;
-    private int looksForServer; // Counted loosely.
+    private int looksForServer; // Updates may race, which only shifts the next check.
 
     private enum Jmx {
         AUTO,
@@ -61,7 +61,7 @@ public final class Monitor implements AutoCloseable {
     }
 
     /**
-     * Creates one without counters.
+     * Creates a monitor that has no counters yet.
      *
      * @param source a provider's name, {@code mpxyd} or {@code sockets}
      * @param background runs the program's loggers and JMX listeners, away from the locks that callers hold
@@ -74,18 +74,23 @@ public final class Monitor implements AutoCloseable {
         this.stallNanos = settings.get(STALL_TIME).toNanos();
     }
 
-    /** Makes these an MBean, now or once there is a server. Call it with no lock held that reading them takes. */
+    /**
+     * Registers the counters as an MBean, now or once an MBean server exists. The caller must hold no lock that
+     * {@code values} takes.
+     */
     public synchronized void offer(Supplier<Map<String, Long>> values) {
         counters = values;
         hasBean();
     }
 
-    /** Whether anybody would hear of a stall. Also registers the MBean if its server has appeared. */
+    /**
+     * Whether JMX, the log or a recording would receive a stall. Also registers the MBean if its server has appeared.
+     */
     public boolean isWatched() {
         return hasBean() || logs || (mayRecord() && Recorder.wantsStalls());
     }
 
-    /** The shortest stall, or 0 if there are none. */
+    /** The shortest delay that counts as a stall, or 0 if stalls are not reported. */
     public long stallNanos() {
         return stallNanos;
     }
@@ -93,7 +98,7 @@ public final class Monitor implements AutoCloseable {
     /** Reports a connection's new state. The addresses become text only if somebody listens. */
     public void onConnection(long id, String state, @Nullable Object local, Object remote, String detail) {
         if (counters != null && withdrawBean == null && jmx == Jmx.AUTO && OptionalModule.MANAGEMENT.isInUse()) {
-            // A program may load JMX's classes and never make the server. Each look wakes a thread, so they get rarer.
+            // A program may load JMX's classes and never make the server. Each check wakes a thread, so back off.
             if (++looksForServer <= EAGER_LOOKS || looksForServer % EAGER_LOOKS == 0) {
                 background.execute(this::hasBean);
             }
@@ -116,7 +121,7 @@ public final class Monitor implements AutoCloseable {
         }
     }
 
-    /** Reports that a connection has taken nothing from its sender for this long, so far. */
+    /** Reports that a connection has accepted no data from its sender for this long, so far. */
     public void onHeldUp(long id, Object remote, long nanos) {
         if (mayRecord()) {
             Recorder.sendStall(source, id, remote, nanos);
@@ -167,7 +172,7 @@ public final class Monitor implements AutoCloseable {
         background.execute(() -> report(level, source + ": " + text));
     }
 
-    /** A method of its own, since loggers print their caller's name. */
+    /** This is a separate method because loggers print their caller's name, and a lambda's is unreadable. */
     private static void report(Level level, String line) {
         System.getLogger("weft.events").log(level, Printable.of(line));
     }

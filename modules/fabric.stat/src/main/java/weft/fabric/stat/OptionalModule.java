@@ -14,12 +14,13 @@ final class OptionalModule {
         this.className = className;
     }
 
-    /** Whether somebody else has begun to use it. Loads no class until then. */
-    @SuppressWarnings("deprecation") // Nothing else asks the boot loader, whose packages exist from their first class.
+    /** Whether the program or a tool has begun to use the module. Until then, this method loads none of its classes. */
+    @SuppressWarnings("deprecation") // No other call tells whether the boot loader has loaded a class of a package.
     boolean isInUse() {
         return readable || (Package.getPackage(packageName) != null && isPresent());
     }
 
+    /** Whether the runtime has the module. If so, this loads one of its classes and lets Weft's module read it. */
     boolean isPresent() {
         try {
             // jcmd loads a module that was not resolved at start-up, and "requires static" does not cover that.

@@ -9,7 +9,10 @@ import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
 import jdk.jfr.Timespan;
 
-/** The flight recorder's events. Loading an event's class starts much of the recorder, so ask {@link #hasStarted} first. */
+/**
+ * Defines Weft's flight recorder events, and commits them. Loading an event's class starts much of the recorder, so
+ * callers check {@link #hasStarted} before they call any other method. Text that a peer may have written is escaped.
+ */
 final class Recorder {
     private Recorder() {}
 
@@ -78,10 +81,14 @@ final class Recorder {
         long stalled;
     }
 
+    /** Whether the flight recorder has been initialised. Asking does not start it. */
     static boolean hasStarted() {
         return FlightRecorder.isInitialized();
     }
 
+    /**
+     * Whether a running recording has {@code weft.SendStall} enabled, so that sampling for stalls is worth its timer.
+     */
     static boolean wantsStalls() {
         return new SendStallEvent().isEnabled();
     }
@@ -119,6 +126,7 @@ final class Recorder {
         event.commit();
     }
 
+    /** Records a wait that has just ended. The waiting thread must call this, because the event carries its stack. */
     static void longWait(String source, long nanos) {
         WaitStallEvent event = new WaitStallEvent();
         event.source = source;

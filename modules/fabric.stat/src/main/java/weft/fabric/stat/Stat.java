@@ -34,9 +34,9 @@ public final class Stat {
     /**
      * Adds rows to a table, which others may add to as well.
      *
-     * @param rows called on a thread of its own, with no lock held, whenever somebody asks. A row keeps the order of its
-     *     columns; a value is a number, a map like a row, or else text
-     * @return what withdraws them. Call it with no lock held that {@code rows} takes
+     * @param rows called on a thread of its own, with no lock held, whenever {@code weft stat} asks. A row keeps the
+     *     order of its columns; a value is a number, a map like a row, or else text
+     * @return an action that withdraws the rows. Run it with no lock held that {@code rows} takes
      */
     public static Runnable publish(String table, Supplier<List<Map<String, ?>>> rows) {
         Source source = new Source(table, rows);

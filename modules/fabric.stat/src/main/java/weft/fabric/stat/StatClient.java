@@ -31,7 +31,10 @@ public final class StatClient {
 
     private StatClient() {}
 
-    /** The sockets in this network namespace, whoever owns them, by the id that their process has here. */
+    /**
+     * Returns the names of the stat sockets in this network namespace, of any user, keyed by their process's id in this
+     * PID namespace.
+     */
     public static SortedMap<Long, Set<String>> find() throws IOException {
         if (!Linux.isSupported()) {
             throw new IOException("listing a running process needs Linux on x86-64 or AArch64");
@@ -47,7 +50,10 @@ public final class StatClient {
         return found;
     }
 
-    /** The id in a name may be that of another process namespace. Returns 0 for a process that is not visible here. */
+    /**
+     * Asks the kernel for a socket's process, because the id in the name may be from another PID namespace. Returns 0
+     * for a process that is not visible here.
+     */
     private static long ownerOf(String name) throws IOException {
         int socket = UnixSockets.open(UnixSockets.Type.STREAM);
         try {

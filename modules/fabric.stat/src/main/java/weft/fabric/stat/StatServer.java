@@ -17,7 +17,10 @@ import weft.linux.SystemCallException;
 import weft.linux.UnixMessage;
 import weft.linux.UnixSockets;
 
-/** Writes a snapshot to each connection from one user, and reads nothing. Even its set-up is off the caller's thread. */
+/**
+ * Writes a snapshot of the tables to each client of an allowed user, and reads nothing. The server's own thread opens
+ * the socket, so starting it does not delay the caller.
+ */
 final class StatServer {
     /** A socket's name is this, the process id, a slash, and a part that another user cannot take in advance. */
     static final String PREFIX = "@weft-stat/";
@@ -77,7 +80,7 @@ final class StatServer {
                 }
             }
         } catch (SystemCallException _) {
-            // A sandbox. A logger would start java.util.logging, perhaps before the program has configured it.
+            // A sandbox may forbid the socket. Logging that could start java.util.logging too early for the program.
         } finally {
             listenOn(-1);
             Linux.close(socket);
@@ -96,7 +99,8 @@ final class StatServer {
                 send(client, Tables.encode(snapshots.get()));
             }
         } catch (IOException e) {
-            LockSupport.parkNanos(PAUSE_NANOS); // Without descriptors, the socket would stay readable.
+            // If descriptors have run out, the listener stays readable, and this loop would spin.
+            LockSupport.parkNanos(PAUSE_NANOS);
         } catch (RuntimeException e) {
             System.getLogger("weft").log(System.Logger.Level.ERROR, "cannot list this process for weft stat", e);
         } finally {

@@ -13,7 +13,14 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The form in which tables travel: a version, and then counted tables of counted rows of named, tagged values. */
+/**
+ * Encodes and decodes the snapshot that a process sends to {@code weft stat}.
+ *
+ * <p>A snapshot is the version, the number of tables, and the tables. A table is its name, the number of rows, and the
+ * rows. A row is the number of cells, and the cells. A cell is its name, a tag byte, and a value: text, a 64-bit number
+ * or a nested row. Integers and text have {@link DataOutputStream}'s encoding. The encoder cuts text to 4,096
+ * characters, and the decoder refuses rows that nest more than four deep.
+ */
 final class Tables {
     private static final int VERSION = 1;
     private static final int TEXT = 0;
@@ -39,6 +46,10 @@ final class Tables {
         return bytes.toByteArray();
     }
 
+    /**
+     * Appends a snapshot's rows to {@code tables}. An exception's message says "it" for the process, which the caller
+     * names.
+     */
     static void decode(byte[] bytes, Map<String, List<Map<String, ?>>> tables) throws IOException {
         DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
         try {
