@@ -15,5 +15,9 @@ module weft.device.spi {
             weft.device.verbs;
 
     uses weft.device.DeviceProvider;
+    uses weft.device.Host;
     uses weft.device.internal.SocketTable;
+
+    provides weft.device.Host with
+            weft.device.internal.SystemHost;
 }

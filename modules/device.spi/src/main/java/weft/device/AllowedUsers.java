@@ -3,16 +3,15 @@ package weft.device;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
-import weft.device.internal.UserNamespace;
 
 /** The users whose processes on this host may be peers: one's own, and those that {@link #SETTING} names. Immutable. */
 public final class AllowedUsers {
-    /** See its help. */
+    /** The fallback for {@link #SETTING}. */
     public static final Setting<AllowedUsers> SHM_SETTING = Setting.of(
                     "shm.users", "same", AllowedUsers::parse, "Stands for users, on every device, if that is not set.")
             .fabricWide();
 
-    /** See its help. */
+    /** The setting {@code users}. */
     public static final Setting<AllowedUsers> SETTING = Setting.of(
                     "users",
                     "same",
@@ -21,7 +20,7 @@ public final class AllowedUsers {
             .orElse(SHM_SETTING)
             .fabricWide();
 
-    /** Allows nobody else. */
+    /** Allows only this process's own user. */
     public static final AllowedUsers SAME = parse("same");
 
     private final int own;
@@ -69,12 +68,12 @@ public final class AllowedUsers {
         return anyone || !others.isEmpty();
     }
 
-    /** The id of unmapped users names nobody in particular, so neither being it nor listing it lets them in. */
+    /** Whether a user is allowed. All unmapped users share one id, so only {@code any} admits that id. */
     public boolean allows(int user) {
         return anyone || ((user == own || others.contains(user)) && !UserNamespace.isUnmapped(user));
     }
 
-    /** As {@link #allows(int)}. A peer elsewhere is allowed, and one here whom the kernel did not name is not. */
+    /** As {@link #allows(int)}. A peer on another host is allowed; a local peer of unknown user needs {@code any}. */
     public boolean allows(PeerUser peer) {
         return switch (peer) {
             case PeerUser.Known(int user) -> allows(user);

@@ -7,9 +7,9 @@ import java.lang.foreign.MemorySegment;
 import weft.base.memory.OwnedMemory;
 
 /**
- * Reads and writes a program's buffer, which can go bad at any moment. A method throws {@link BadBufferException} if the
- * buffer is at fault, and before it returns. Any other failure, such as a wrong offset, is the caller's bug and is thrown
- * unchanged.
+ * Reads and writes a program's buffer, which can go bad at any moment. A method throws {@link BadBufferException} if
+ * the buffer is at fault, and never defers the failure. Any other failure, such as a wrong offset, is the caller's bug
+ * and is thrown unchanged.
  *
  * <p>Code that touches a buffer in another way ends its {@code try} block with {@link #raiseFault}, and passes what it
  * catches to {@link #blame}.
@@ -20,7 +20,7 @@ public final class BufferAccess {
 
     private BufferAccess() {}
 
-    /** Copies out of a buffer. After a failure the target's range holds anything. */
+    /** Copies out of a buffer. After a failure the contents of the target's range are undefined. */
     public static void fromBuffer(MemorySegment buffer, long offset, MemorySegment target, long to, int length) {
         try {
             MemorySegment.copy(buffer, offset, target, to, length);
@@ -71,7 +71,7 @@ public final class BufferAccess {
     }
 
     /**
-     * Checks that a mapped file still holds a range. This goes before an access whose fault the JVM would not survive,
+     * Checks that a mapped file still holds a range. Call it before an access whose fault the JVM would not survive,
      * such as a compare-and-swap, or that cannot be taken back.
      */
     public static void probe(MemorySegment buffer, long offset, int length) {

@@ -11,15 +11,15 @@ public interface ConnectionHandler {
     /** The connection is up. The private data is the acceptance's on the connecting side, and empty on the other. */
     void onEstablished(byte[] privateData);
 
-    /** The listening program said no. Nothing follows. */
+    /** The listening program rejected the request. Nothing follows. */
     void onRejected(byte[] privateData);
 
     /** The connection could not be made, as with {@link Fault#NO_LISTENER}. Nothing follows. */
     void onFailed(DeviceException cause);
 
     /**
-     * The peer closed its identifier or died. All that it delivered can be had by polling until the work queue is
-     * empty. Nothing follows.
+     * The peer closed its identifier or died. Polling until the work queue is empty yields everything that the peer
+     * delivered. Nothing follows.
      */
     void onDisconnected();
 }

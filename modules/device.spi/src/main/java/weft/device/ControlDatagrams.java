@@ -17,7 +17,7 @@ public interface ControlDatagrams extends AutoCloseable {
     @Nullable
     InetSocketAddress receive(ByteBuffer target) throws IOException;
 
-    /** How many datagrams found the open socket full, as far as the system tells. For any thread. */
+    /** How many datagrams the system reports as dropped because the socket was full. Thread-safe. */
     long dropped();
 
     @Override

@@ -18,9 +18,10 @@ public interface DatagramPair extends QueuePair {
     boolean send(long id, MemorySegment source, long offset, int length, int localKey, Route route, int flags);
 
     /**
-     * How many datagrams the device knows to have dropped for want of a receive or of room: those sent to this pair, and
-     * those that could not leave it. For any thread, without the lock, and not for the data path. The count may fall
-     * back once the pair has failed or closed. Hardware keeps no such count for a pair, and returns 0.
+     * How many datagrams the device knows to have dropped for want of a receive or of room: those sent to this pair,
+     * and those that could not leave it. Any thread may call this without the lock, but it is too slow for the data
+     * path. The count may fall back once the pair has failed or closed. Hardware keeps no such count for a pair, and
+     * returns 0.
      */
     default long dropped() {
         return 0;

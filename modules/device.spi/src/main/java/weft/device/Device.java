@@ -24,7 +24,7 @@ public interface Device extends AutoCloseable {
     /**
      * Listens on exactly this address. Port 0 picks a free one.
      *
-     * @param onRequest called on the host's thread; it comes to own the identifier, and may answer later
+     * @param onRequest called on the host's thread; it takes ownership of the identifier, and may answer later
      * @throws DeviceException with {@link Fault#ADDRESS_IN_USE} or {@link Fault#BAD_ADDRESS}, among others
      */
     ConnectionListener listen(InetSocketAddress local, Consumer<ConnectionId> onRequest) throws DeviceException;

@@ -9,18 +9,18 @@ public final class DeviceException extends IOException {
 
     private final Fault fault;
 
-    /** Creates one without a cause. */
+    /** Creates an exception without a cause. */
     public DeviceException(Fault fault, String message) {
         this(fault, message, null);
     }
 
-    /** Creates one that keeps its cause. */
+    /** Creates an exception that keeps its cause. */
     public DeviceException(Fault fault, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.fault = fault;
     }
 
-    /** What programs test. */
+    /** The kind of failure, for programs to test. */
     public Fault fault() {
         return fault;
     }

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.ServiceLoader;
 
-/** A kind of device, found by {@link ServiceLoader}. Constructing one must be cheap and load no native code. */
+/** A kind of device, found by {@link ServiceLoader}. Its constructor must be cheap and load no native code. */
 public interface DeviceProvider {
     /** The name in addresses, such as {@code shm}. */
     String name();
@@ -22,7 +22,10 @@ public interface DeviceProvider {
         return List.of();
     }
 
-    /** The clock, thread and control sockets for a fabric on this device alone. Only a simulator overrides this. */
+    /**
+     * The clock, thread and control sockets for a fabric on this device alone. A simulator supplies its own, and shm
+     * may add control sockets in a shared directory.
+     */
     default Host openHost(Settings settings) throws DeviceException {
         return Host.system();
     }

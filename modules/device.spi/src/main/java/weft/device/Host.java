@@ -6,16 +6,15 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.channels.spi.SelectorProvider;
 import weft.base.concurrent.PlatformChannels;
-import weft.device.internal.SystemHost;
 
 /**
- * Everything that protocol code takes from its surroundings: the clock, chance, one background thread, sleeping and
- * control sockets. A simulator supplies its own, and so decides every outcome. Thread-safe.
+ * Everything that protocol code takes from its surroundings: the clock, random numbers, one background thread, sleeping
+ * and control sockets. A simulator supplies its own, and so decides every outcome. Thread-safe.
  */
 public interface Host extends AutoCloseable {
-    /** Opens the real thing. Its thread starts with the first task, timer or socket. */
+    /** Opens a host on the real clock and network. Its thread starts with the first task, timer or socket. */
     static Host system() {
-        return new SystemHost();
+        return HostService.PROVIDER.get();
     }
 
     /**
@@ -41,24 +40,26 @@ public interface Host extends AutoCloseable {
     /** Runs a task on the host's thread after a delay. */
     Timer schedule(long delayNanos, Runnable task);
 
-    /** As {@link #schedule}, but may reuse this host's timer that has run the same task, and so allocate nothing. */
+    /**
+     * As {@link #schedule}, but may reuse {@code spent} if that timer ran the same task, and then allocates nothing.
+     */
     default Timer scheduleAgain(Timer spent, long delayNanos, Runnable task) {
         return schedule(delayNanos, task);
     }
 
     /**
-     * Suspends the calling thread until it is {@linkplain #unpark unparked} or interrupted, or the time is up; or returns
-     * early for no reason. A simulator runs the world meanwhile.
+     * Suspends the calling thread until it is {@linkplain #unpark unparked} or interrupted, or the time is up; or
+     * returns early for no reason. A simulator runs the simulation meanwhile.
      */
     void park(long nanos);
 
     /** Ends a thread's current or next {@link #park}. */
     void unpark(Thread thread);
 
-    /** Whether time passes by itself, so that spinning and {@linkplain DeviceWait naps} can end. */
+    /** Whether time passes by itself, so that spinning and {@linkplain DeviceWait sleeping on a device} can end. */
     boolean realTime();
 
-    /** Finds a host name's or literal's address. May block, so not for the host's thread. */
+    /** Finds a host name's or literal's address. It may block, so the host's thread must not call it. */
     InetAddress lookUp(String name) throws UnknownHostException;
 
     /** Listens for TCP connections, with the largest backlog. {@code onReady} runs while any are waiting. */

@@ -11,7 +11,8 @@ public final class Post {
     /**
      * Read the source of a send or write before the post returns; it may be any memory that this thread can read. This
      * always works up to {@link QueuePair#inlineLimit}. Beyond that the device does it if it can right now, and
-     * otherwise declines the post. If the source cannot be read, the post throws {@link BadBufferException} and has had no effect on the queue pair.
+     * otherwise declines the post. If the source cannot be read, the post throws {@link BadBufferException} and has had
+     * no effect on the queue pair.
      */
     public static final int INLINE = 2;
 

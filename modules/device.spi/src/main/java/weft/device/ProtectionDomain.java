@@ -7,7 +7,7 @@ import java.util.Set;
 public interface ProtectionDomain extends AutoCloseable {
     /**
      * Allocates and registers zeroed, page-aligned memory: the kind that this device reaches fastest. On shared memory,
-     * a peer that presents the region's remote key may be given its pages, for good.
+     * a peer that presents the region's remote key may be given its pages, which cannot be taken back.
      *
      * @throws DeviceException with {@link Fault#NO_RESOURCES}, naming the limit that was met
      */

@@ -5,12 +5,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * How to make a queue pair.
  *
- * @param queue where both directions report
- * @param handler who is told
+ * @param queue the completion queue for sends and receives
+ * @param handler receives the completions
  * @param sendDepth entries in the send queue
  * @param receiveDepth entries in the receive queue; unused with {@code shared}
  * @param inline how many inline bytes are wanted; the device may grant more or fewer
- * @param shared where receives come from instead, or null
+ * @param shared the shared queue that supplies the receives, or null
  */
 public record QueuePairConfig(
         WorkQueue queue,

@@ -20,8 +20,8 @@ public interface ReliablePair extends QueuePair {
     void connect(QueuePairAddress peer, PathOptions options) throws DeviceException;
 
     /**
-     * The {@link #address} with the port's first GID, for C programs that use no other. On RoCE that one is link-local,
-     * and a pair that is connected to a link-local GID speaks from it.
+     * The {@link #address} with the port's first GID, for C programs that use no other. On RoCE the first GID is
+     * link-local, and a pair that is connected to a link-local GID speaks from it.
      */
     default QueuePairAddress firstAddress() {
         return address();
@@ -37,8 +37,9 @@ public interface ReliablePair extends QueuePair {
     boolean send(long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate);
 
     /**
-     * Posts a remote write. Without immediate data, its last byte is placed no earlier than the others; and an empty one
-     * is a fence: once it has succeeded, the peer's polls find all that came before it without waiting for a wake-up.
+     * Posts a remote write. Without immediate data, its last byte is placed no earlier than the others; and an empty
+     * write is a fence: once it has succeeded, the peer's polls find all that came before it without waiting for a
+     * wake-up.
      */
     boolean write(
             long id,
@@ -63,10 +64,10 @@ public interface ReliablePair extends QueuePair {
             int flags);
 
     /**
-     * Does a whole {@link #write} without immediate data before it returns, if the device reaches that memory itself and
-     * the write overtakes nothing. The source may be any memory. Nothing is reported, and no entry is used.
+     * Does a whole {@link #write} without immediate data before it returns, if the device reaches that memory itself
+     * and the write overtakes nothing. The source may be any memory. Nothing is reported, and no entry is used.
      *
-     * @return false if the write has to be posted instead, which also tells why one cannot succeed
+     * @return false if the write has to be posted instead, and the completion then reports any failure
      */
     default boolean writeNow(MemorySegment source, long offset, int length, long remoteAddress, int remoteKey) {
         return false;

@@ -71,7 +71,7 @@ public final class Setting<T> {
         return new Setting<>(name, help, defaultText, parser, relativePath, general, scopes);
     }
 
-    /** This setting, which takes a more general one's value if only that one has been set. */
+    /** This setting, which takes the value of a more general setting if only the latter has been set. */
     public Setting<T> orElse(Setting<T> moreGeneral) {
         return new Setting<>(name, help, defaultText, parser, file, moreGeneral, scopes);
     }

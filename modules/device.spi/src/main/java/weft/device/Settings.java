@@ -41,12 +41,12 @@ public final class Settings {
         this.parent = parent;
     }
 
-    /** This process's settings, below the given ones. */
+    /** This process's settings, overridden by the given values. */
     public static Settings of(Map<String, String> fromCode) {
         return new Settings(fromCode, null);
     }
 
-    /** These settings, below the given ones. */
+    /** These settings, overridden by the given values. */
     public Settings with(Map<String, String> overrides) {
         return overrides.isEmpty() ? this : new Settings(overrides, this);
     }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 public interface WorkQueue extends AutoCloseable {
     /**
      * Does the work that is due on the attached queue pairs and calls their handlers. Never blocks, does a bounded
-     * amount of work, is fair among queue pairs, and costs nothing for idle ones.
+     * amount of work, is fair among queue pairs, and costs nothing for idle pairs.
      *
      * @return 0 only if there was nothing to do
      */
@@ -26,8 +26,8 @@ public interface WorkQueue extends AutoCloseable {
     boolean arm();
 
     /**
-     * As {@link #arm}, and in its place, but lets the calling platform thread sleep on the device itself, which saves
-     * the hop through a device thread. One nap at a time.
+     * An alternative to {@link #arm} that lets the calling platform thread sleep on the device itself, which saves the
+     * hop through a device thread. Only one thread may wait at a time.
      *
      * @return null if there may be work already, or if the device cannot do this now; the caller then arms instead
      */

@@ -17,7 +17,7 @@ import weft.base.memory.OwnedMemory;
  */
 public final class Copies {
     private static final int WORTH_A_CALL = 4096;
-    // The collector waits for a critical call.
+    // The garbage collector waits for a critical call, so each call is kept short.
     private static final int LONGEST_CALL = 256 * 1024;
 
     private Copies() {}

@@ -6,7 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** A set of watched descriptors. Any thread may change it; one at a time may wait. */
+/** A set of watched descriptors. Any thread may change it; one thread at a time may wait. */
 public final class Epoll implements AutoCloseable {
     /** There is something to read or accept. */
     public static final int READABLE = 0x1;
@@ -14,8 +14,6 @@ public final class Epoll implements AutoCloseable {
     public static final int WRITABLE = 0x4;
     /** An error or a hang-up. Always reported. */
     public static final int ENDED = 0x8 | 0x10;
-    /** Report once, and then not until {@link #modify}. */
-    public static final int ONE_SHOT = 1 << 30;
     /** Report changes only. */
     public static final int EDGE = 1 << 31;
 
@@ -33,17 +31,17 @@ public final class Epoll implements AutoCloseable {
 
     /** Creates an empty set. */
     public Epoll() throws SystemCallException {
-        descriptor = (int) Call.EPOLL_CREATE1.checked(Linux.O_CLOEXEC, 0, 0);
+        descriptor = (int) Syscall.EPOLL_CREATE1.checked(Linux.O_CLOEXEC, 0, 0);
     }
 
     /** Starts to watch a descriptor. The token comes back with its events. */
     public void add(int watched, int events, long token) throws SystemCallException {
-        Call.EPOLL_CTL.check(control(ADD, watched, events, token));
+        Syscall.EPOLL_CTL.check(control(ADD, watched, events, token));
     }
 
     /** Changes what a descriptor is watched for. */
     public void modify(int watched, int events, long token) throws SystemCallException {
-        Call.EPOLL_CTL.check(control(MODIFY, watched, events, token));
+        Syscall.EPOLL_CTL.check(control(MODIFY, watched, events, token));
     }
 
     /** Stops watching a descriptor, if it was watched. */
@@ -53,11 +51,11 @@ public final class Epoll implements AutoCloseable {
 
     /** Waits, for ever if the time is negative, and returns how many descriptors are ready. May return 0 early. */
     public int await(int millis) throws SystemCallException {
-        long count = Call.EPOLL_PWAIT.invokeBare(descriptor, ready.address(), BATCH, millis, 0);
+        long count = Syscall.EPOLL_PWAIT.invokeBare(descriptor, ready.address(), BATCH, millis, 0);
         if (count < 0) {
-            count = Call.EPOLL_PWAIT.invoke(descriptor, ready.address(), BATCH, 0, 0, 0);
+            count = Syscall.EPOLL_PWAIT.invoke(descriptor, ready.address(), BATCH, 0, 0, 0);
         }
-        return count == -Errno.EINTR ? 0 : (int) Call.EPOLL_PWAIT.check(count);
+        return count == -Errno.EINTR ? 0 : (int) Syscall.EPOLL_PWAIT.check(count);
     }
 
     /** The events of one result of the last wait. */
@@ -77,9 +75,9 @@ public final class Epoll implements AutoCloseable {
     }
 
     private long control(int operation, int watched, int events, long token) {
-        MemorySegment event = Call.scratch();
+        MemorySegment event = Syscall.scratch();
         event.set(JAVA_INT, 0, events);
         event.set(JAVA_LONG_UNALIGNED, TOKEN, token);
-        return Call.EPOLL_CTL.invoke(descriptor, operation, watched, event.address(), 0, 0);
+        return Syscall.EPOLL_CTL.invoke(descriptor, operation, watched, event.address(), 0, 0);
     }
 }

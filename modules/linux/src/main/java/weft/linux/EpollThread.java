@@ -31,16 +31,14 @@ public final class EpollThread implements AutoCloseable {
         thread = Thread.ofPlatform().name(name).daemon().unstarted(this::run);
     }
 
-    /** Starts one. It holds two descriptors. */
+    /** Starts the thread, which holds two descriptors. */
     public static EpollThread start(String name) throws SystemCallException {
         Epoll epoll = new Epoll();
         int wakeUpFd = -1;
         try {
             wakeUpFd = EventFd.create();
-            epoll.add(
-                    wakeUpFd,
-                    Epoll.READABLE | Epoll.EDGE,
-                    WAKE_UP_TOKEN); // Each signal is an edge, so it is never cleared.
+            // Each signal is an edge, so the descriptor is never cleared.
+            epoll.add(wakeUpFd, Epoll.READABLE | Epoll.EDGE, WAKE_UP_TOKEN);
             EpollThread started = new EpollThread(name, epoll, wakeUpFd);
             started.thread.start();
             return started;
@@ -70,7 +68,7 @@ public final class EpollThread implements AutoCloseable {
         }
     }
 
-    /** Stops watching a descriptor. Call it before closing that. */
+    /** Stops watching a descriptor. Call this before closing the descriptor. */
     public synchronized void forget(int descriptor) {
         if (!closed && descriptor >= 0 && descriptor < handlers.length && handlers[descriptor] != null) {
             handlers[descriptor] = null;
@@ -78,7 +76,7 @@ public final class EpollThread implements AutoCloseable {
         }
     }
 
-    /** Runs a task on the thread, after earlier ones. Returns false, dropping it, once this has been closed. */
+    /** Runs a task on the thread, after earlier ones. Drops it and returns false after {@link #close}. */
     public synchronized boolean execute(Runnable task) {
         if (closed) {
             return false;
@@ -129,7 +127,7 @@ public final class EpollThread implements AutoCloseable {
         }
     }
 
-    /** Negative when it is time to stop. */
+    /** Returns the number of queued tasks, or -1 when the thread should end. */
     private synchronized int waitingTasks() {
         return closed && tasks.isEmpty() ? -1 : tasks.size();
     }

@@ -4,24 +4,24 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.MemorySegment;
 
-/** A descriptor that is readable from when it is signalled until it is cleared. Never share one with a peer. */
+/** A descriptor that is readable from when it is signalled until it is cleared. Never share it with a peer. */
 public final class EventFd {
     private EventFd() {}
 
-    /** Returns a new, non-blocking one. */
+    /** Returns a new, non-blocking descriptor. */
     public static int create() throws SystemCallException {
-        return (int) Call.EVENTFD2.checked(0, Linux.O_CLOEXEC | Linux.O_NONBLOCK, 0);
+        return (int) Syscall.EVENTFD2.checked(0, Linux.O_CLOEXEC | Linux.O_NONBLOCK, 0);
     }
 
-    /** Makes it readable. */
+    /** Makes the descriptor readable. */
     public static void signal(int descriptor) {
-        MemorySegment count = Call.scratch();
+        MemorySegment count = Syscall.scratch();
         count.set(JAVA_LONG, 0, 1);
-        Call.WRITE.invoke(descriptor, count.address(), Long.BYTES);
+        Syscall.WRITE.invoke(descriptor, count.address(), Long.BYTES);
     }
 
-    /** Returns whether it had been signalled. */
+    /** Clears the descriptor, and returns whether it had been signalled. */
     public static boolean clear(int descriptor) {
-        return Call.READ.invoke(descriptor, Call.scratch().address(), Long.BYTES) > 0;
+        return Syscall.READ.invoke(descriptor, Syscall.scratch().address(), Long.BYTES) > 0;
     }
 }

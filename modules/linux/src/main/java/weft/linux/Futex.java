@@ -15,15 +15,15 @@ public final class Futex {
     /** Sleeps, if the word is as expected, until woken or the time is up; or returns early for no reason. */
     public static void await(long address, int expected, long nanos) {
         if (nanos > 0) {
-            MemorySegment timeout = Call.scratch();
+            MemorySegment timeout = Syscall.scratch();
             timeout.set(JAVA_LONG, 0, nanos / NANOS_PER_SECOND);
             timeout.set(JAVA_LONG, 8, nanos % NANOS_PER_SECOND);
-            Call.FUTEX.invokeBare(address, WAIT, expected, timeout.address(), 0);
+            Syscall.FUTEX.invokeBare(address, WAIT, expected, timeout.address(), 0);
         }
     }
 
     /** Wakes all who sleep on the word. Never blocks. */
     public static void wake(long address) {
-        Call.FUTEX.invokeBare(address, WAKE, Integer.MAX_VALUE, 0, 0);
+        Syscall.FUTEX.invokeBare(address, WAKE, Integer.MAX_VALUE, 0, 0);
     }
 }

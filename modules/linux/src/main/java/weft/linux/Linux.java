@@ -27,7 +27,7 @@ public final class Linux {
 
     private Linux() {}
 
-    /** Whether this is Linux on x86-64 or AArch64. Nothing else here may be called if not. Links nothing. */
+    /** Whether this is Linux on x86-64 or AArch64. If not, nothing else here may be called. Links no native code. */
     public static boolean isSupported() {
         return "Linux".equals(System.getProperty("os.name")) && (isArm() || ARCHITECTURE.equals("amd64"));
     }
@@ -38,19 +38,19 @@ public final class Linux {
 
     /** The effective user id. */
     public static int userId() {
-        return (int) Call.GETEUID.invoke(0, 0, 0);
+        return (int) Syscall.GETEUID.invoke(0, 0, 0);
     }
 
     /** Closes a descriptor; does nothing for a negative one. Linux frees it even when the call fails. */
     public static void close(int descriptor) {
         if (descriptor >= 0) {
-            Call.CLOSE.invoke(descriptor, 0, 0);
+            Syscall.CLOSE.invoke(descriptor, 0, 0);
         }
     }
 
     /** Makes reads and writes return instead of waiting. */
     public static void setNonBlocking(int descriptor) throws SystemCallException {
-        Call.FCNTL.checked(descriptor, F_SETFL, Call.FCNTL.checked(descriptor, F_GETFL, 0) | O_NONBLOCK);
+        Syscall.FCNTL.checked(descriptor, F_SETFL, Syscall.FCNTL.checked(descriptor, F_GETFL, 0) | O_NONBLOCK);
     }
 
     /**
@@ -62,7 +62,7 @@ public final class Linux {
     public static int tryLock(Path file) throws SystemCallException {
         while (true) {
             int descriptor = open(file, O_CREAT | O_NONBLOCK);
-            long result = Call.FLOCK.invoke(descriptor, LOCK_EX_NB, 0);
+            long result = Syscall.FLOCK.invoke(descriptor, LOCK_EX_NB, 0);
             if (result == 0 && !isDeleted(descriptor)) {
                 return descriptor;
             }
@@ -70,7 +70,7 @@ public final class Linux {
             if (result == -Errno.EAGAIN) {
                 return -1;
             }
-            Call.FLOCK.check(result);
+            Syscall.FLOCK.check(result);
         }
     }
 
@@ -90,14 +90,13 @@ public final class Linux {
     private static int open(Path file, int flags) throws SystemCallException {
         try (Arena arena = Arena.ofConfined()) {
             long name = arena.allocateFrom(file.toString()).address();
-            return (int)
-                    Call.OPENAT.check(Call.OPENAT.invoke(AT_FDCWD, name, flags | O_CLOEXEC | O_NOFOLLOW, 0644, 0, 0));
+            return (int) Syscall.OPENAT.checked(AT_FDCWD, name, flags | O_CLOEXEC | O_NOFOLLOW, 0644, 0, 0);
         }
     }
 
     private static boolean isDeleted(int descriptor) {
-        MemorySegment status = Call.scratch();
-        if (Call.FSTAT.invoke(descriptor, status.address(), 0) != 0) {
+        MemorySegment status = Syscall.scratch();
+        if (Syscall.FSTAT.invoke(descriptor, status.address(), 0) != 0) {
             return false;
         }
         long word = status.get(JAVA_LONG, ST_NLINK_X86);

@@ -8,8 +8,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Keeps shared mappings, which peers can cause at no cost, below {@code vm.max_map_count}. A JVM that meets that limit
- * itself does not survive it. Thread-safe.
+ * Keeps the number of shared mappings below {@code vm.max_map_count}. Peers can cause mappings cheaply, and the JVM
+ * crashes if one of its own mappings hits the limit. Thread-safe.
  */
 final class MappingBudget {
     private static final int RESERVE = 4096;
@@ -22,7 +22,7 @@ final class MappingBudget {
 
     static void requireRoom() throws SystemCallException {
         if (MAPPED.size() >= most) {
-            int now = read(most); // It may have been raised, as the error advises.
+            int now = read(most); // The limit may have been raised, as the error advises.
             most = now;
             if (MAPPED.size() >= now) {
                 throw new SystemCallException("mmap", Errno.ENOMEM);
@@ -44,7 +44,7 @@ final class MappingBudget {
 
     private static int read(int otherwise) {
         try (InputStream file = new FileInputStream("/proc/sys/vm/max_map_count")) {
-            byte[] text = new byte[16]; // The kernel gives it only to a single read.
+            byte[] text = new byte[16]; // The kernel gives the value only to a single read.
             return Integer.parseInt(
                             new String(text, 0, Math.max(0, file.read(text)), StandardCharsets.US_ASCII).strip())
                     - RESERVE;

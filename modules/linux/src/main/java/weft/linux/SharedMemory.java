@@ -25,14 +25,14 @@ public final class SharedMemory {
 
     private SharedMemory() {}
 
-    /** Creates a zeroed file that can neither shrink nor grow, and returns its descriptor. The name is for people. */
+    /** Creates a zeroed file that can neither shrink nor grow, and returns its descriptor. The name is only a label. */
     public static int create(String name, long size) throws SystemCallException {
-        MemorySegment text = Call.scratch();
+        MemorySegment text = Syscall.scratch();
         text.setString(0, name);
-        int descriptor = (int) Call.MEMFD_CREATE.checked(text.address(), MFD_CLOEXEC_ALLOW_SEALING, 0);
+        int descriptor = (int) Syscall.MEMFD_CREATE.checked(text.address(), MFD_CLOEXEC_ALLOW_SEALING, 0);
         try {
-            Call.FTRUNCATE.checked(descriptor, size, 0);
-            Call.FCNTL.checked(descriptor, F_ADD_SEALS, SEAL_SHRINK | SEAL_GROW);
+            Syscall.FTRUNCATE.checked(descriptor, size, 0);
+            Syscall.FCNTL.checked(descriptor, F_ADD_SEALS, SEAL_SHRINK | SEAL_GROW);
             return descriptor;
         } catch (SystemCallException e) {
             Linux.close(descriptor);
@@ -42,7 +42,7 @@ public final class SharedMemory {
 
     /** Lets all later mappings only read. Returns false on kernels before 5.1, which cannot. */
     public static boolean sealAgainstNewWriters(int descriptor) {
-        return Call.FCNTL.invoke(descriptor, F_ADD_SEALS, SEAL_FUTURE_WRITE) == 0;
+        return Syscall.FCNTL.invoke(descriptor, F_ADD_SEALS, SEAL_FUTURE_WRITE) == 0;
     }
 
     /**
@@ -52,16 +52,16 @@ public final class SharedMemory {
      * @throws IOException unless it is an ordinary memfd of at least this size that cannot shrink
      */
     public static void verify(int descriptor, long size) throws IOException {
-        long seals = Call.FCNTL.invoke(descriptor, F_GET_SEALS, 0);
+        long seals = Syscall.FCNTL.invoke(descriptor, F_GET_SEALS, 0);
         if (seals < 0 || (seals & SEAL_SHRINK) == 0) {
             throw new IOException("the shared memory is not sealed against shrinking");
         }
-        MemorySegment status = Call.scratch();
-        Call.FSTATFS.checked(descriptor, status.address(), 0);
+        MemorySegment status = Syscall.scratch();
+        Syscall.FSTATFS.checked(descriptor, status.address(), 0);
         if (status.get(JAVA_LONG, 0) != TMPFS_MAGIC) {
             throw new IOException("the shared memory is not made of ordinary pages");
         }
-        Call.FSTAT.checked(descriptor, status.address(), 0);
+        Syscall.FSTAT.checked(descriptor, status.address(), 0);
         long actual = status.get(JAVA_LONG, ST_SIZE);
         if (size <= 0 || actual < size) {
             throw new IOException("the shared memory has " + actual + " bytes where " + size + " were announced");
@@ -89,7 +89,7 @@ public final class SharedMemory {
     public static MemorySegment mapUnscoped(int descriptor, long size, boolean writable) throws SystemCallException {
         int protection = writable ? PROT_READ_WRITE : PROT_READ;
         MappingBudget.requireRoom();
-        long address = Call.MMAP.check(Call.MMAP.invoke(0, size, protection, MAP_SHARED, descriptor, 0));
+        long address = Syscall.MMAP.checked(0, size, protection, MAP_SHARED, descriptor, 0);
         MappingBudget.add(address);
         MemorySegment mapping = MemorySegment.ofAddress(address).reinterpret(size);
         return writable ? mapping : mapping.asReadOnly();
@@ -102,24 +102,24 @@ public final class SharedMemory {
 
     /** As {@link #mapUnscoped}, for zeroed pages that belong to this process alone. */
     public static MemorySegment mapPrivate(long size) throws SystemCallException {
-        long address = Call.MMAP.check(Call.MMAP.invoke(0, size, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0));
+        long address = Syscall.MMAP.checked(0, size, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0);
         return MemorySegment.ofAddress(address).reinterpret(size);
     }
 
     /** Ends an unscoped mapping. */
     public static void unmap(MemorySegment mapping) {
         MappingBudget.remove(mapping.address());
-        Call.MUNMAP.invoke(mapping.address(), mapping.byteSize(), 0);
+        Syscall.MUNMAP.invoke(mapping.address(), mapping.byteSize(), 0);
     }
 
     /** Lets go of a mapping's file and pages but keeps its addresses valid: they become private zeros. */
     public static void detach(MemorySegment mapping) throws SystemCallException {
-        Call.MMAP.check(Call.MMAP.invoke(
+        Syscall.MMAP.checked(
                 mapping.address(),
                 mapping.byteSize(),
                 PROT_READ_WRITE,
                 MAP_PRIVATE_ANONYMOUS | MAP_FIXED_NORESERVE,
                 -1,
-                0));
+                0);
     }
 }

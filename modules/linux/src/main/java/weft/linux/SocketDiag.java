@@ -48,16 +48,16 @@ public final class SocketDiag {
      */
     public static @Nullable Description find(InetSocketAddress local, InetSocketAddress remote) {
         long socket =
-                Call.SOCKET.invoke(AF_NETLINK, SOCK_DGRAM | Linux.O_NONBLOCK | Linux.O_CLOEXEC, NETLINK_SOCK_DIAG);
+                Syscall.SOCKET.invoke(AF_NETLINK, SOCK_DGRAM | Linux.O_NONBLOCK | Linux.O_CLOEXEC, NETLINK_SOCK_DIAG);
         if (socket < 0) {
             return null;
         }
         try {
-            MemorySegment message = Call.scratch();
+            MemorySegment message = Syscall.scratch();
             writeRequest(message, local, remote);
             // The kernel answers within the write.
-            if (Call.WRITE.invoke(socket, message.address(), REQUEST_BYTES) != REQUEST_BYTES
-                    || Call.READ.invoke(socket, message.address(), Call.SCRATCH_BYTES) < ANSWER_BYTES
+            if (Syscall.WRITE.invoke(socket, message.address(), REQUEST_BYTES) != REQUEST_BYTES
+                    || Syscall.READ.invoke(socket, message.address(), Syscall.SCRATCH_BYTES) < ANSWER_BYTES
                     || message.get(JAVA_SHORT, 4) != SOCK_DIAG_BY_FAMILY) {
                 return null;
             }

@@ -8,7 +8,7 @@ public final class SystemCallException extends IOException {
 
     private final int errno;
 
-    /** Creates one whose message names the call and the error. */
+    /** Creates an exception whose message names the call and the error. */
     public SystemCallException(String call, int errno) {
         super(call + ": " + Errno.describe(errno));
         this.errno = errno;

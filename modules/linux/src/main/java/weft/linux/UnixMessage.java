@@ -40,7 +40,7 @@ public final class UnixMessage {
     private int taken;
     private int senderUserId = -1;
 
-    /** Creates one for messages of up to {@code capacity} bytes, which lasts as long as the arena. */
+    /** Creates a buffer for messages of up to {@code capacity} bytes, which lasts as long as the arena. */
     public UnixMessage(Arena arena, int capacity) {
         block = arena.allocate(DATA_AT + (long) capacity, Long.BYTES);
         data = block.asSlice(DATA_AT);
@@ -75,12 +75,12 @@ public final class UnixMessage {
         block.set(JAVA_INT, CONTROL_AT + 8, UnixSockets.SOL_SOCKET);
         block.set(JAVA_INT, CONTROL_AT + 12, SCM_RIGHTS);
         MemorySegment.copy(descriptors, 0, block, JAVA_INT, CONTROL_AT + CMSG_HEADER, descriptors.length);
-        return (int) Call.SENDMSG.invoke(socket, block.address(), UnixSockets.MSG_DONTWAIT_NOSIGNAL);
+        return (int) Syscall.SENDMSG.invoke(socket, block.address(), UnixSockets.MSG_DONTWAIT_NOSIGNAL);
     }
 
     /**
-     * Receives one message, first closing the descriptors of the last that nobody took. Allocates nothing. A peer
-     * that closed with messages unread is no error: those that it sent come first, and then the end.
+     * Receives one message, first closing the previous message's untaken descriptors. Allocates nothing. A peer that
+     * closed with messages unread is no error: those that it sent come first, and then the end.
      *
      * @return the length; 0 at the end of a connection; or an error number negated, which is {@link Errno#EAGAIN} if
      *     nothing is waiting and {@link Errno#EMSGSIZE} if the message was too long
@@ -94,7 +94,7 @@ public final class UnixMessage {
         closeDescriptors();
         senderUserId = -1;
         prepare(Math.clamp(most, 0, data.byteSize()), CONTROL_BYTES);
-        int length = (int) Call.RECVMSG.invokeOften(
+        int length = (int) Syscall.RECVMSG.invokeOften(
                 socket, block.address(), UnixSockets.MSG_DONTWAIT_NOSIGNAL | MSG_CMSG_CLOEXEC, 0);
         if (length == -Errno.ECONNRESET) {
             return receive(socket, most); // Reported only once.
@@ -106,7 +106,7 @@ public final class UnixMessage {
         return (block.get(JAVA_INT, FLAGS) & MSG_TRUNC) != 0 ? -Errno.EMSGSIZE : length;
     }
 
-    /** Whether the last message lost descriptors: it had too many, or this process has. */
+    /** Whether the last message lost descriptors: it carried too many, or this process has too many open. */
     public boolean lostDescriptors() {
         return (block.get(JAVA_INT, FLAGS) & MSG_CTRUNC) != 0;
     }

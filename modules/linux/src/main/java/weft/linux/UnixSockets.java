@@ -53,22 +53,22 @@ public final class UnixSockets {
 
     /** Returns a new socket's descriptor. */
     public static int open(Type type) throws SystemCallException {
-        return (int) Call.SOCKET.checked(AF_UNIX, type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0);
+        return (int) Syscall.SOCKET.checked(AF_UNIX, type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0);
     }
 
     /** Returns the descriptors of two new sockets that are connected to each other. */
     public static int[] openPair(Type type) throws SystemCallException {
-        MemorySegment out = Call.scratch();
+        MemorySegment out = Syscall.scratch();
         int flags = type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC;
-        Call.SOCKETPAIR.check(Call.SOCKETPAIR.invoke(AF_UNIX, flags, 0, out.address(), 0, 0));
+        Syscall.SOCKETPAIR.checked(AF_UNIX, flags, 0, out.address(), 0, 0);
         return new int[] {out.get(JAVA_INT, 0), out.get(JAVA_INT, 4)};
     }
 
     /** Names a socket, or returns false if the name is taken. */
     public static boolean bind(int socket, String name) throws SystemCallException {
-        MemorySegment address = Call.scratch();
-        long result = Call.BIND.invoke(socket, address.address(), encode(name, address));
-        return result != -Errno.EADDRINUSE && Call.BIND.check(result) == 0;
+        MemorySegment address = Syscall.scratch();
+        long result = Syscall.BIND.invoke(socket, address.address(), encode(name, address));
+        return result != -Errno.EADDRINUSE && Syscall.BIND.check(result) == 0;
     }
 
     /** Listens, with the largest backlog that the system allows. */
@@ -78,13 +78,13 @@ public final class UnixSockets {
 
     /** Listens, and lets at most so many connections wait. */
     public static void listen(int socket, int backlog) throws SystemCallException {
-        Call.LISTEN.checked(socket, backlog, 0);
+        Syscall.LISTEN.checked(socket, backlog, 0);
     }
 
     /** Returns the next connection, or -1 if none is waiting. */
     public static int accept(int listener) throws SystemCallException {
-        long result = Call.ACCEPT4.invoke(listener, 0, 0, Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0, 0);
-        return result == -Errno.EAGAIN ? -1 : (int) Call.ACCEPT4.check(result);
+        long result = Syscall.ACCEPT4.invoke(listener, 0, 0, Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0, 0);
+        return result == -Errno.EAGAIN ? -1 : (int) Syscall.ACCEPT4.check(result);
     }
 
     /**
@@ -93,36 +93,36 @@ public final class UnixSockets {
      * @return 0 or an error number, which is {@link Errno#EAGAIN} while the listener's backlog is full
      */
     public static int connect(int socket, String name) throws SystemCallException {
-        MemorySegment address = Call.scratch();
-        return (int) -Call.CONNECT.invoke(socket, address.address(), encode(name, address));
+        MemorySegment address = Syscall.scratch();
+        return (int) -Syscall.CONNECT.invoke(socket, address.address(), encode(name, address));
     }
 
     /** Who made the other end of a connection. */
     public static Credentials peer(int socket) throws SystemCallException {
-        MemorySegment out = Call.scratch();
+        MemorySegment out = Syscall.scratch();
         out.set(JAVA_INT, UCRED_BYTES, UCRED_BYTES);
         long at = out.address();
-        Call.GETSOCKOPT.check(Call.GETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PEERCRED, at, at + UCRED_BYTES, 0));
+        Syscall.GETSOCKOPT.checked(socket, SOL_SOCKET, SO_PEERCRED, at, at + UCRED_BYTES, 0);
         return new Credentials(out.get(JAVA_INT, 0), out.get(JAVA_INT, 4), out.get(JAVA_INT, 8));
     }
 
     /** Makes every message that arrives tell its {@linkplain UnixMessage#senderUserId sender}. */
     public static void identifySenders(int socket) throws SystemCallException {
-        MemorySegment on = Call.scratch();
+        MemorySegment on = Syscall.scratch();
         on.set(JAVA_INT, 0, 1);
-        Call.SETSOCKOPT.check(Call.SETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PASSCRED, on.address(), Integer.BYTES, 0));
+        Syscall.SETSOCKOPT.checked(socket, SOL_SOCKET, SO_PASSCRED, on.address(), Integer.BYTES, 0);
     }
 
     /** Sends one byte on a connection without blocking or allocating. Returns 0 or an error number. */
     public static int sendByte(int socket, byte value) {
-        MemorySegment data = Call.scratch();
+        MemorySegment data = Syscall.scratch();
         data.set(JAVA_BYTE, 0, value);
-        return (int) -Math.min(0, Call.SENDTO.invokeOften(socket, data.address(), 1, MSG_DONTWAIT_NOSIGNAL));
+        return (int) -Math.min(0, Syscall.SENDTO.invokeOften(socket, data.address(), 1, MSG_DONTWAIT_NOSIGNAL));
     }
 
     /** Ends a connection for both sides but keeps the descriptor. What was sent can still be read. */
     public static void shutDown(int socket) {
-        Call.SHUTDOWN.invoke(socket, SHUT_RDWR, 0);
+        Syscall.SHUTDOWN.invoke(socket, SHUT_RDWR, 0);
     }
 
     /** Writes a {@code sockaddr_un} and returns its length. */

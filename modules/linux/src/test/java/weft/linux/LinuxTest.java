@@ -63,7 +63,7 @@ class LinuxTest {
         int event = EventFd.create();
         assertThrows(IOException.class, () -> SharedMemory.verify(file, 4097));
         assertThrows(IOException.class, () -> SharedMemory.verify(event, 1));
-        assertEquals(-Errno.EPERM, Call.FTRUNCATE.invoke(file, 0, 0));
+        assertEquals(-Errno.EPERM, Syscall.FTRUNCATE.invoke(file, 0, 0));
         assertTrue(SharedMemory.sealAgainstNewWriters(file));
         var refusal = assertThrows(SystemCallException.class, () -> SharedMemory.mapUnscoped(file, 4096, true));
         assertEquals("mmap: operation not permitted", refusal.getMessage());

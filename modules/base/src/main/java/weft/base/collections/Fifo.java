@@ -21,7 +21,7 @@ public class Fifo<T> {
         return size;
     }
 
-    @SuppressWarnings("unchecked") // All came from the factory.
+    @SuppressWarnings("unchecked") // Every item came from the factory.
     public final T get(int index) {
         return (T) items[(head + index) & (items.length - 1)];
     }

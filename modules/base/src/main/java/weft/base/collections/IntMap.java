@@ -44,14 +44,14 @@ public final class IntMap<T> {
             return;
         }
         size--;
-        // Those that follow may have been pushed past the gap.
+        // Later entries may have probed past the gap, so they are inserted again.
         for (slot = next(slot); slots.get(slot) != null; slot = next(slot)) {
             Entry<T> moved = Objects.requireNonNull(slots.set(slot, null));
             slots.set(find(moved.number()), moved);
         }
     }
 
-    /** A copy. */
+    /** Returns a copy of the values. */
     public List<T> values() {
         List<T> values = new ArrayList<>(size);
         for (Entry<T> entry : slots) {

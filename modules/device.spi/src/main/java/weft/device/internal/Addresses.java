@@ -7,11 +7,11 @@ import java.net.SocketException;
 import weft.device.DeviceException;
 import weft.device.Fault;
 
-/** What devices ask and say about IP addresses. */
+/** Checks and formats IP addresses for devices. */
 public final class Addresses {
     private Addresses() {}
 
-    /** Whether it is the wildcard or one of this host's. */
+    /** Whether an address is the wildcard or belongs to this host. */
     public static boolean isLocal(InetAddress address) {
         try {
             return address.isLoopbackAddress()
@@ -22,7 +22,7 @@ public final class Addresses {
         }
     }
 
-    /** Throws unless it {@link #isLocal}. */
+    /** Throws unless the address {@linkplain #isLocal is local}. */
     public static void requireLocal(InetAddress address) throws DeviceException {
         if (!isLocal(address)) {
             throw new DeviceException(
@@ -31,7 +31,7 @@ public final class Addresses {
         }
     }
 
-    /** For messages, as in {@code 10.0.0.1:7471}. It looks up no name. */
+    /** Formats an address for messages, as in {@code 10.0.0.1:7471}, without a name lookup. */
     public static String text(InetSocketAddress address) {
         String host = address.isUnresolved()
                 ? address.getHostString()

@@ -7,14 +7,14 @@ import weft.device.Host;
 import weft.device.MemoryRegion;
 
 /**
- * Gives regions random keys, and finds them by those without a lock or boxing. Thread-safe.
+ * Gives regions random keys, and finds a region by its key without a lock or boxing. Thread-safe.
  *
  * @param <R> a device's regions, whose local and remote keys are the same
  */
 public final class KeyTable<R extends MemoryRegion> {
     private final Host host;
 
-    /** Indexed by a key's low bits. Keys are drawn until they fit, and doubling the table parts them further. */
+    /** Indexed by a key's low bits. Keys are drawn until a slot is free; doubling creates no collision. */
     private volatile AtomicReferenceArray<@Nullable R> table = new AtomicReferenceArray<>(4);
 
     private int count;
@@ -31,7 +31,7 @@ public final class KeyTable<R extends MemoryRegion> {
         return region != null && region.localKey() == key ? region : null;
     }
 
-    /** Has a region made for an unused key, which is neither 0 nor {@link MemoryRegion#NO_KEY}. */
+    /** Creates a region with an unused key, which is neither 0 nor {@link MemoryRegion#NO_KEY}. */
     public synchronized R add(IntFunction<R> factory) {
         if (2 * ++count > table.length()) {
             grow();
@@ -46,7 +46,7 @@ public final class KeyTable<R extends MemoryRegion> {
         return region;
     }
 
-    /** Call once for a region. */
+    /** Frees a region's key. Call it once for each region. */
     public synchronized void remove(R region) {
         table.set(region.localKey() & (table.length() - 1), null);
         count--;

@@ -57,7 +57,7 @@ public final class PeerUsers {
                 .orElse(null);
     }
 
-    /** Creates one whose scheduler runs a task after so many nanoseconds, always on the same thread. */
+    /** The scheduler must run each task after the given nanoseconds, always on the same thread. */
     public PeerUsers(BiConsumer<Long, Runnable> scheduler) {
         this(scheduler, ProcSocketTable.DIRECTORY, Installed.TABLE);
     }

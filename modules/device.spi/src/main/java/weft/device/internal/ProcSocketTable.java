@@ -79,8 +79,8 @@ final class ProcSocketTable implements SocketTable {
         return HexFormat.fromHexDigits(field, field.indexOf(':') + 1, field.length());
     }
 
-    /** The kernel prints words in its own byte order. The JDK turns an IPv4-mapped address into the plain one. */
-    private static InetSocketAddress address(String field) throws IOException {
+    /** The kernel prints words in its own byte order. The JDK turns an IPv4-mapped address into plain IPv4. */
+    static InetSocketAddress address(String field) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(field.indexOf(':') / 2).order(ByteOrder.nativeOrder());
         for (int at = 0; bytes.hasRemaining(); at += WORD_DIGITS) {
             bytes.putInt(HexFormat.fromHexDigits(field, at, at + WORD_DIGITS));

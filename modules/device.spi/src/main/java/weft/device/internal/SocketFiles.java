@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Unix sockets that stand for TCP's loopback between processes that share a directory but no network. Thread-safe. */
 public interface SocketFiles {
-    /** Has the binder create a listener's file, and returns what removes it; or null if the address is taken. */
+    /**
+     * Creates a listener's file with the binder. Returns the action that removes it, or null if the address is taken.
+     */
     @Nullable
     Runnable claim(InetSocketAddress local, Binder binder) throws IOException;
 
@@ -18,7 +20,7 @@ public interface SocketFiles {
     /** Binds a socket to a file. */
     @FunctionalInterface
     interface Binder {
-        /** The file does not exist, unless it could not be removed. */
+        /** Binds to the file, which exists already only if a stale file could not be removed. */
         void bind(Path file) throws IOException;
     }
 }

@@ -3,7 +3,10 @@ package weft.device.internal;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** The TCP sockets of this network namespace. As a service, a way to find one without reading them all. */
+/**
+ * The TCP sockets of this network namespace. A service that implements this finds a socket without reading the whole
+ * table.
+ */
 public interface SocketTable {
     /**
      * One socket.

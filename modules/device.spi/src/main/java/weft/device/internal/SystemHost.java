@@ -18,7 +18,7 @@ import weft.device.ControlListener;
 import weft.device.ControlSocket;
 import weft.device.Host;
 
-/** The real clock, and one thread that runs tasks, timers and a selector. It sleeps whenever there is nothing to do. */
+/** The real clock and network, with an event loop as the host's thread. */
 public final class SystemHost implements Host {
     final EventLoop loop = new EventLoop("weft-fabric");
     private final @Nullable SocketFiles files;
@@ -35,12 +35,12 @@ public final class SystemHost implements Host {
         static final SecureRandom SOURCE = new SecureRandom();
     }
 
-    /** Creates one whose control sockets are TCP's alone. */
+    /** Creates a host whose control sockets are all TCP sockets. */
     public SystemHost() {
         this.files = null;
     }
 
-    /** Creates one that also listens in these files, and looks there first for a listener on loopback. */
+    /** Creates a host that also listens in these files, and looks there first for a listener on loopback. */
     public SystemHost(SocketFiles files) {
         this.files = files;
     }
@@ -138,7 +138,7 @@ public final class SystemHost implements Host {
         }
     }
 
-    /** Closes the channel, and returns a checked form of the JDK's complaint. */
+    /** Closes the channel, and returns a checked exception in place of the JDK's unchecked one. */
     static IOException lacksIpv6(SelectableChannel channel, UnsupportedAddressTypeException cause) {
         Tasks.closeQuietly(channel);
         return new IOException("IPv6 is not available; use an IPv4 address", cause);

@@ -23,7 +23,9 @@ import weft.device.ControlSocket;
 import weft.device.Fault;
 import weft.device.PeerUser;
 
-/** A {@link ControlSocket} on a JDK channel. The caller of a {@linkplain SocketFiles file} has the port 0. */
+/**
+ * A {@link ControlSocket} on a JDK channel. A client that connects through a {@linkplain SocketFiles file} has port 0.
+ */
 final class SystemSocket implements ControlSocket {
     private final SystemHost host;
     private final SocketChannel channel;
@@ -61,7 +63,7 @@ final class SystemSocket implements ControlSocket {
                     return connect(host, channel, UnixDomainSocketAddress.of(file), remote);
                 }
             } catch (ConnectException _) {
-                // A killed process left it.
+                // A killed process left the file behind.
             }
         }
         try {

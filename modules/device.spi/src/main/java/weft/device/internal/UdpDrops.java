@@ -6,9 +6,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +16,6 @@ public final class UdpDrops {
     private static final List<Path> TABLES = List.of(Path.of("/proc/net/udp"), Path.of("/proc/net/udp6"));
     private static final int ADDRESS_COLUMN = 1;
     private static final int DROPS_COLUMN = 12;
-    private static final int WORD_DIGITS = 8;
 
     private UdpDrops() {}
 
@@ -43,16 +39,11 @@ public final class UdpDrops {
         }
     }
 
-    /** The kernel prints an address as 32-bit words in the host's byte order. */
     private static boolean isAt(String column, InetAddress wanted) {
-        ByteBuffer bytes = ByteBuffer.allocate(column.indexOf(':') / 2).order(ByteOrder.nativeOrder());
-        for (int at = 0; bytes.hasRemaining(); at += WORD_DIGITS) {
-            bytes.putInt(Integer.parseUnsignedInt(column, at, at + WORD_DIGITS, 16));
-        }
         try {
-            InetAddress listed = InetAddress.getByAddress(bytes.array());
+            InetAddress listed = ProcSocketTable.address(column).getAddress();
             return listed.equals(wanted) || (listed.isAnyLocalAddress() && wanted.isAnyLocalAddress());
-        } catch (UnknownHostException _) {
+        } catch (IOException _) {
             return false;
         }
     }

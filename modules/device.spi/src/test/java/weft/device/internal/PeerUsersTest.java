@@ -38,7 +38,7 @@ class PeerUsersTest {
     @Test
     @EnabledOnOs(OS.LINUX)
     void theKernelNamesARealPeerUntilItHasClosed() throws IOException {
-        PeerUser self = new PeerUser.Known(UserNamespace.ownUser());
+        PeerUser self = new PeerUser.Known(AllowedUsers.SAME.own());
         Path real = ProcSocketTable.DIRECTORY;
         try (ServerSocket listener = new ServerSocket(0, 1, LOOPBACK)) {
             InetSocketAddress server = new InetSocketAddress(LOOPBACK, listener.getLocalPort());

@@ -1,4 +1,4 @@
-package weft.device.internal;
+package weft.device;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** The user ids that this process sees. A user namespace shows everybody whom it does not map under a single id. */
-public final class UserNamespace {
+final class UserNamespace {
     private static final int NO_USER = -1;
     private static final int USUAL_OVERFLOW = 65534;
     private static final int OWN = readOwnUser();
@@ -17,12 +17,12 @@ public final class UserNamespace {
     private UserNamespace() {}
 
     /** The effective user id; or, on a system that does not show it, an id that no user has. */
-    public static int ownUser() {
+    static int ownUser() {
         return OWN;
     }
 
     /** Whether this id may stand for any number of users here. */
-    public static boolean isUnmapped(int user) {
+    static boolean isUnmapped(int user) {
         return user == OVERFLOW && !MAPS_EVERYONE;
     }
 

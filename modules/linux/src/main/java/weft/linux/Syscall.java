@@ -14,7 +14,7 @@ import java.util.Locale;
  * The system calls, by their numbers on x86-64 and AArch64. All go through the C library's {@code syscall}, so there is
  * one handle to link, and it works with any C library of any age.
  */
-enum Call {
+enum Syscall {
     READ(0, 63),
     WRITE(1, 64),
     CLOSE(3, 57),
@@ -52,13 +52,13 @@ enum Call {
 
     private final long number;
 
-    Call(int x86, int arm) {
+    Syscall(int x86, int arm) {
         number = Linux.isArm() ? arm : x86;
     }
 
     /** This thread's native memory for the structures that a call takes. */
     static MemorySegment scratch() {
-        return Linked.BUFFERS.get().scratch;
+        return Linked.MEMORY.get().scratch;
     }
 
     long invoke(long a, long b, long c) {
@@ -67,7 +67,7 @@ enum Call {
 
     /** Returns the result, or the error number negated. */
     long invoke(long a, long b, long c, long d, long e, long f) {
-        MemorySegment state = Linked.BUFFERS.get().state;
+        MemorySegment state = Linked.MEMORY.get().state;
         try {
             long result = (long) Linked.SYSCALL.invokeExact(state, number, a, b, c, d, e, f);
             return result == -1 ? -state.get(JAVA_INT, 0) : result;
@@ -89,7 +89,7 @@ enum Call {
         }
     }
 
-    /** For the calls of a wake-up, which seldom fail and can then be repeated to learn why. */
+    /** As {@link #invoke} for frequent calls: it first tries without capturing errno, and repeats a failed call. */
     long invokeOften(long a, long b, long c, long d) {
         long result = invokeBare(a, b, c, d, 0);
         return result == -1 ? invoke(a, b, c, d, 0, 0) : result;
@@ -99,6 +99,10 @@ enum Call {
         return check(invoke(a, b, c));
     }
 
+    long checked(long a, long b, long c, long d, long e, long f) throws SystemCallException {
+        return check(invoke(a, b, c, d, e, f));
+    }
+
     long check(long result) throws SystemCallException {
         if (result < 0 && result >= -MAX_ERRNO) {
             throw new SystemCallException(name().toLowerCase(Locale.ROOT), (int) -result);
@@ -106,11 +110,11 @@ enum Call {
         return result;
     }
 
-    private static final class Buffers {
+    private static final class ThreadMemory {
         final MemorySegment scratch;
         final MemorySegment state;
 
-        Buffers() {
+        ThreadMemory() {
             long stateBytes = Linker.Option.captureStateLayout().byteSize();
             MemorySegment both = Arena.ofAuto().allocate(SCRATCH_BYTES + stateBytes, Long.BYTES);
             scratch = both.asSlice(0, SCRATCH_BYTES);
@@ -120,7 +124,7 @@ enum Call {
 
     /** Linking loads hundreds of classes, so it waits for the first call. */
     private static final class Linked {
-        static final ThreadLocal<Buffers> BUFFERS = ThreadLocal.withInitial(Buffers::new);
+        static final ThreadLocal<ThreadMemory> MEMORY = ThreadLocal.withInitial(ThreadMemory::new);
         static final MethodHandle SYSCALL =
                 link(Linker.Option.firstVariadicArg(1), Linker.Option.captureCallState("errno"));
     }
