@@ -9,49 +9,67 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
+import weft.device.Access;
+import weft.device.Adapter;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.Host;
+import weft.device.MemoryRegion;
 import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.fabric.EndpointKind;
+import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.fabric.Region;
+import weft.provider.rsocket.stream.RsocketStream;
+import weft.provider.rsocket.stream.StreamResources;
+import weft.provider.rsocket.stream.StreamSizes;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RemoteSpan;
+import weft.provider.rsocket.wire.RsocketMessages;
+import weft.provider.support.common.Failures;
 import weft.provider.support.common.OversizedMessage;
 import weft.provider.support.link.MappedLink;
 import weft.provider.support.link.Session;
 import weft.provider.support.link.StreamLink;
 
-/** One rsocket connection: it routes the device's events to the {@link Channel}, and judges how the stream ended. */
-final class RsocketLink implements StreamLink, WorkHandler {
+/** One rsocket connection: it routes the device's events to the {@link RsocketStream}, and decides how the stream ended. */
+final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
     // The peer's disconnect can overtake the acknowledgement of this side's last message.
     private static final long ACKNOWLEDGEMENT_GRACE_NANOS = 100_000_000;
     private static final String VANISHED = "it went away without closing the stream";
 
     private final Session session;
-    private final Handshake handshake;
+    private final RsocketHandshake handshake;
     private final Opening opening;
-    // Messages can overtake the news that the connection is up. The receives posted bound their number.
+    // Messages can overtake the event that the connection is established. The posted receives bound their number.
     private final Queue<Integer> early = new ArrayDeque<>(1);
-    private @Nullable Resources resources;
-    private @Nullable Channel channel;
-    private @Nullable MappedLink mapped;
-    private @Nullable Break broken;
+    private @Nullable StreamResources resources;
+    private @Nullable RsocketStream channel;
+    private @Nullable PairError broken;
     private Host.@Nullable Timer keepalive;
-    private boolean established;
-    private boolean flowing;
+    private Phase phase = Phase.CONNECTING;
     private boolean drained;
+
+    private enum Phase {
+        CONNECTING,
+        /** The connection is established, and its queue pair takes posts. */
+        OPEN,
+        /** The connection was established, and has since broken or been released. */
+        STOPPED
+    }
 
     /** How a link begins: by connecting, or by accepting. */
     interface Opening {
-        void begin(Handshake handshake) throws IOException;
+        void begin(RsocketHandshake handshake) throws IOException;
     }
 
-    private record Break(Status status, String detail) {}
+    private record PairError(Status status, String detail) {}
 
     RsocketLink(Session session, byte[] privateData, Opening opening) {
         this.session = session;
         this.opening = opening;
-        this.handshake = new Handshake(session, this, privateData);
+        this.handshake = new RsocketHandshake(session, this, privateData);
     }
 
     @Override
@@ -59,8 +77,11 @@ final class RsocketLink implements StreamLink, WorkHandler {
         opening.begin(handshake);
     }
 
-    Resources prepare(ConnectionId id) throws DeviceException {
-        Resources created = Resources.create(session, id, this);
+    StreamResources prepare(ConnectionId id) throws DeviceException {
+        Adapter adapter = id.adapter();
+        StreamSizes sizes = RsocketSettings.sizes(session.settings(), adapter.limits());
+        StreamResources created = StreamResources.create(
+                id, sizes, session.regions().domain(adapter), session.queue().workQueue(adapter), this);
         resources = created;
         created.postReceives();
         created.sendQueue.flush();
@@ -72,22 +93,21 @@ final class RsocketLink implements StreamLink, WorkHandler {
     }
 
     void onPeerKnown(ConnectionData peer) {
-        channel = new Channel(resources(), peer);
+        channel = new RsocketStream(resources(), peer);
     }
 
     void onEstablished() {
-        if (established) {
+        if (phase != Phase.CONNECTING) {
             return;
         }
-        established = true;
-        flowing = broken == null;
+        phase = broken == null ? Phase.OPEN : Phase.STOPPED;
         session.established();
         scheduleKeepalive();
         while (!early.isEmpty() && !session.isOver()) {
             onMessage(early.remove());
         }
         if (broken != null) {
-            judgeSoon();
+            checkTerminationLater();
         }
     }
 
@@ -106,7 +126,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
     }
 
     private void onMessage(int message) {
-        if (!established) {
+        if (phase == Phase.CONNECTING) {
             if (channel == null) {
                 early.add(message);
                 return;
@@ -115,13 +135,13 @@ final class RsocketLink implements StreamLink, WorkHandler {
         }
         try {
             channel().onMessage(message);
-            if (Messages.operation(message) == Messages.CONTROL) {
-                onControl(Messages.value(message));
+            if (RsocketMessages.operation(message) == RsocketMessages.CONTROL) {
+                onControl(RsocketMessages.value(message));
             }
         } catch (ProtocolException e) {
             session.fail(e);
         }
-        if (Messages.operation(message) == Messages.DATA) {
+        if (RsocketMessages.operation(message) == RsocketMessages.DATA) {
             session.onInput();
         } else {
             session.wake();
@@ -133,22 +153,22 @@ final class RsocketLink implements StreamLink, WorkHandler {
         if (refused != null && session.options().kind() == EndpointKind.MESSAGE) {
             session.fail(Reason.MESSAGE_TOO_LONG, refused.forSender());
         } else {
-            judge();
+            checkTermination();
         }
     }
 
     @Override
     public void onSent(long id) {
-        channel().ending.onCompleted(resources().sendQueue.onCompleted(id), true);
-        judge();
+        channel().shutdown.onCompleted(resources().sendQueue.onCompleted(id), true);
+        checkTermination();
         session.wake();
     }
 
     @Override
     public void onSendFailed(long id, Status status) {
-        channel().ending.onCompleted(resources().sendQueue.onCompleted(id), false);
+        channel().shutdown.onCompleted(resources().sendQueue.onCompleted(id), false);
         onBroken(status, "");
-        judge();
+        checkTermination();
     }
 
     @Override
@@ -160,32 +180,36 @@ final class RsocketLink implements StreamLink, WorkHandler {
     public void onBroken(Status status, String detail) {
         boolean first = broken == null;
         if (broken == null || (broken.status() == Status.FLUSHED && status != Status.FLUSHED)) {
-            broken = new Break(status, detail);
+            broken = new PairError(status, detail);
         }
-        flowing = false;
-        // A connector that has had no reply waits for the identifier's event, which knows why.
+        stopPosting();
+        // A connector without a reply waits for the connection identifier's event, which gives the reason.
         if (first && channel != null) {
-            judgeSoon();
+            checkTerminationLater();
         }
     }
 
     void onDisconnected() {
         if (broken == null || broken.status() == Status.FLUSHED) {
-            broken = new Break(Status.PEER_GONE, VANISHED);
+            broken = new PairError(Status.PEER_GONE, VANISHED);
         }
-        flowing = false;
-        drainAndJudge();
+        stopPosting();
+        drainAndCheck();
     }
 
-    /** A disconnect message may lie behind the failure, and a work handler cannot poll for it. */
-    private void judgeSoon() {
-        session.host().execute(() -> session.locked(this::drainAndJudge));
+    private void stopPosting() {
+        phase = phase == Phase.OPEN ? Phase.STOPPED : phase;
     }
 
-    private void drainAndJudge() {
+    /** The peer's disconnect message may be queued behind the failure, and a work handler must not poll for it. */
+    private void checkTerminationLater() {
+        session.host().execute(() -> session.locked(this::drainAndCheck));
+    }
+
+    private void drainAndCheck() {
         session.drain();
         drained = true;
-        judge();
+        checkTermination();
         if (!session.isOver()) {
             session.after(ACKNOWLEDGEMENT_GRACE_NANOS, () -> {
                 resources().pair.fail();
@@ -194,10 +218,10 @@ final class RsocketLink implements StreamLink, WorkHandler {
         }
     }
 
-    private void judge() {
-        if (channel != null && channel.ending.isOverInOrder()) {
+    private void checkTermination() {
+        if (channel != null && channel.shutdown.isOverInOrder()) {
             session.ended();
-        } else if (drained && broken != null && (channel == null || !channel.ending.awaitsCompletion())) {
+        } else if (drained && broken != null && (channel == null || !channel.shutdown.awaitsCompletion())) {
             session.fail(broken.status(), broken.detail());
         }
     }
@@ -206,7 +230,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
         Duration period = session.settings().get(RsocketSettings.KEEPALIVE);
         if (period.isPositive()) {
             keepalive = session.after(period.toNanos(), () -> {
-                if (flowing && !channel().ending.isClosing()) {
+                if (phase == Phase.OPEN && !channel().shutdown.isClosing()) {
                     channel().sendKeepalive();
                     scheduleKeepalive();
                 }
@@ -221,19 +245,19 @@ final class RsocketLink implements StreamLink, WorkHandler {
 
     @Override
     public void flush() {
-        if (flowing) {
+        if (phase == Phase.OPEN) {
             channel().flush();
         }
     }
 
     @Override
     public int write(MemorySegment source, long offset, int length) {
-        return flowing ? channel().write(source, offset, length) : 0;
+        return phase == Phase.OPEN ? channel().write(source, offset, length) : 0;
     }
 
     @Override
     public boolean writable() {
-        return flowing && channel().writable();
+        return phase == Phase.OPEN && channel().writable();
     }
 
     @Override
@@ -264,48 +288,71 @@ final class RsocketLink implements StreamLink, WorkHandler {
 
     @Override
     public boolean inputEnded() {
-        return channel != null && channel.ending.isInputEnded();
+        return channel != null && channel.shutdown.isInputEnded();
     }
 
     @Override
     public void shutdownOutput() {
-        channel().ending.shutOutput();
-        channel().markChores();
+        channel().shutdown.shutOutput();
+        channel().markControlDue();
         flush();
     }
 
     @Override
     public void shutdownInput() {
-        channel().ending.shutInput();
-        channel().markChores();
+        channel().shutdown.shutInput();
+        channel().markControlDue();
         flush();
     }
 
     @Override
     public void close() {
-        channel().ending.shutInput();
+        channel().shutdown.shutInput();
         shutdownOutput();
     }
 
     @Override
     public boolean report(OversizedMessage message) {
         channel().oversize.schedule(message);
-        channel().markChores();
+        channel().markControlDue();
         flush();
         return true;
     }
 
     @Override
     public MappedLink mapped() {
-        if (mapped == null) {
-            mapped = new MappedWriter(session.regions(), resources().adapter, channel(), () -> flowing);
+        return this;
+    }
+
+    @Override
+    public void map(Region region, long offset) throws FabricException {
+        MemoryRegion memory;
+        try {
+            memory = session.regions().on(resources().adapter, region);
+        } catch (DeviceException e) {
+            throw Failures.cannot("map a region", e);
         }
-        return mapped;
+        long size = region.segment().byteSize();
+        if (!session.regions().access(region).contains(Access.REMOTE_WRITE) || size > Integer.MAX_VALUE) {
+            throw new IllegalArgumentException("a mapped region needs Access.REMOTE_WRITE, and less than 2 GiB");
+        }
+        channel().mappings.offer(offset, new RemoteSpan(memory.address(), memory.remoteKey(), (int) size));
+        channel().markControlDue();
+    }
+
+    @Override
+    public void unmap(long offset) {
+        channel().mappings.withdraw(offset);
+    }
+
+    @Override
+    public int write(MemorySegment source, long offset, int length, long mappedOffset) throws FabricException {
+        return phase == Phase.OPEN ? channel().writeMapped(source, offset, length, mappedOffset) : 0;
     }
 
     @Override
     public void release() {
-        flowing = false;
+        stopPosting();
         if (keepalive != null) {
             keepalive.cancel();
         }
@@ -324,7 +371,7 @@ final class RsocketLink implements StreamLink, WorkHandler {
 
     @Override
     public @Nullable String state() {
-        return channel == null ? null : channel.ending.state();
+        return channel == null ? null : channel.shutdown.state();
     }
 
     @Override
@@ -334,11 +381,11 @@ final class RsocketLink implements StreamLink, WorkHandler {
         }
     }
 
-    private Resources resources() {
+    private StreamResources resources() {
         return Objects.requireNonNull(resources);
     }
 
-    private Channel channel() {
+    private RsocketStream channel() {
         return Objects.requireNonNull(channel);
     }
 }

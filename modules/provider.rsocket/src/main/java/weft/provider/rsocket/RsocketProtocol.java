@@ -10,9 +10,13 @@ import weft.device.Settings;
 import weft.fabric.DatagramEndpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
+import weft.provider.rsocket.datagram.RsocketDatagrams;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RsocketGreeting;
 import weft.provider.support.datagram.AbstractDatagramEndpoint;
 import weft.provider.support.link.BoundPort;
 import weft.provider.support.link.DeviceListeners;
+import weft.provider.support.link.InboundConnection;
 import weft.provider.support.link.Link;
 import weft.provider.support.link.Protocol;
 import weft.provider.support.link.ProtocolContext;
@@ -61,13 +65,36 @@ final class RsocketProtocol implements Protocol {
         try {
             ConnectionData peer = ConnectionData.decode(id.requestData());
             if (peer.greeting().kind() == kind) {
-                requests.offer(new RsocketRequest(device, id, peer));
+                requests.offer(new Request(device, id, peer));
                 return;
             }
             fabric.counters().increment("requests_of_another_kind");
         } catch (ProtocolException _) {
             fabric.counters().increment("requests_malformed");
         }
-        id.reject(new Greeting(kind, new byte[0]).encode());
+        id.reject(new RsocketGreeting(kind, new byte[0]).encode());
+    }
+
+    /** A peer's connection request, decoded and of the listener's kind. */
+    private record Request(Device device, ConnectionId id, ConnectionData peer) implements InboundConnection {
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return id.remoteAddress();
+        }
+
+        @Override
+        public byte[] privateData() {
+            return peer.greeting().data();
+        }
+
+        @Override
+        public Link accept(Session session, byte[] privateData) {
+            return new RsocketLink(session, privateData, handshake -> handshake.accept(id, peer));
+        }
+
+        @Override
+        public void reject(byte[] privateData) {
+            id.reject(new RsocketGreeting(peer.greeting().kind(), privateData).encode());
+        }
     }
 }

@@ -1,7 +1,6 @@
 package weft.provider.rsocket;
 
 import java.util.List;
-import java.util.ServiceLoader;
 import java.util.Set;
 import weft.device.Setting;
 import weft.fabric.Capability;
@@ -11,14 +10,12 @@ import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
+import weft.provider.rsocket.wire.RsocketGreeting;
 import weft.provider.support.FabricCore;
 
 /** Byte streams over RDMA writes with immediate data, as librdmacm's rsocket speaks them. */
 public final class RsocketProvider implements FabricProvider {
     private static final int LONGEST_MESSAGE = 1 << 30;
-
-    /** For {@link ServiceLoader}. */
-    public RsocketProvider() {}
 
     @Override
     public String name() {
@@ -42,7 +39,7 @@ public final class RsocketProvider implements FabricProvider {
 
     @Override
     public FabricLimits limits() {
-        return new FabricLimits(Greeting.MOST_DATA, LONGEST_MESSAGE);
+        return new FabricLimits(RsocketGreeting.MOST_DATA, LONGEST_MESSAGE);
     }
 
     @Override

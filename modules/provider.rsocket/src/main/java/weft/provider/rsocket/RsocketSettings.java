@@ -2,7 +2,11 @@ package weft.provider.rsocket;
 
 import java.time.Duration;
 import java.util.List;
+import weft.device.Limits;
 import weft.device.Setting;
+import weft.device.Settings;
+import weft.provider.rsocket.stream.StreamSizes;
+import weft.provider.rsocket.wire.ConnectionData;
 import weft.provider.support.common.CoreSettings;
 import weft.provider.support.datagram.AbstractDatagramEndpoint;
 
@@ -51,7 +55,44 @@ final class RsocketSettings {
             IOMAP,
             KEEPALIVE);
 
+    private static final int LOCKED_RING = 128 << 10;
+    private static final int UNLOCKED_RING = 1 << 20;
+    private static final int ADAPTER_CREDITS = 384;
+
+    /**
+     * Receives cost a software device nothing, and a credit update delays a reply, so updates should be rarer than one
+     * message in a hundred.
+     */
+    private static final int SOFTWARE_CREDITS = 4096;
+
+    private static final int SMALLEST_SEND_BUFFER = 4096;
+    private static final int SHORTEST_QUEUE = 16;
+    private static final int LONGEST_QUEUE = 65534;
+    private static final int SPARE_RECEIVES = 8;
+
     private RsocketSettings() {}
+
+    /** Fits the settings to an adapter. */
+    static StreamSizes sizes(Settings settings, Limits limits) {
+        int ring = settings.get(RING);
+        if (ring == 0) {
+            ring = limits.anyMemory() ? UNLOCKED_RING : LOCKED_RING;
+        }
+        int wanted = settings.get(RECEIVE_QUEUE);
+        int credits = queue(wanted != 0 ? wanted : limits.anyMemory() ? SOFTWARE_CREDITS : ADAPTER_CREDITS, limits);
+        return new StreamSizes(
+                Math.max(2, ring & ~1),
+                Math.max(SMALLEST_SEND_BUFFER, settings.get(SEND_BUFFER)),
+                queue(settings.get(SEND_QUEUE), limits),
+                credits,
+                Math.min(credits + SPARE_RECEIVES, limits.queueDepth()),
+                Math.min(Math.max(settings.get(INLINE), Integer.BYTES), limits.inline()),
+                ConnectionData.expressibleIomapSize(settings.get(IOMAP)));
+    }
+
+    private static int queue(int wanted, Limits limits) {
+        return Math.min(Math.clamp(wanted, SHORTEST_QUEUE, LONGEST_QUEUE), limits.queueDepth());
+    }
 
     private static Setting<Integer> traditional(String name, int defaultValue, int max, String help) {
         return Setting.ofInt("rsocket." + name, defaultValue, 0, max, help)

@@ -40,6 +40,9 @@ import weft.fabric.Endpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RemoteSpan;
+import weft.provider.rsocket.wire.RsocketGreeting;
 
 /** A listener that speaks rsocket by hand on a bare queue pair, and one Weft endpoint connected to it. */
 final class ScriptedPeer implements WorkHandler, ConnectionHandler, AutoCloseable {
@@ -89,9 +92,9 @@ final class ScriptedPeer implements WorkHandler, ConnectionHandler, AutoCloseabl
                 ByteOrder.nativeOrder(),
                 CREDITS,
                 1,
-                new Span(region.address() + TABLE, region.remoteKey(), 2),
-                new Span(region.address(), region.remoteKey(), HALF),
-                new Greeting(EndpointKind.STREAM, new byte[0]));
+                new RemoteSpan(region.address() + TABLE, region.remoteKey(), 2),
+                new RemoteSpan(region.address(), region.remoteKey(), HALF),
+                new RsocketGreeting(EndpointKind.STREAM, new byte[0]));
         id.accept(reply.apply(own).encode(), new PathOptions(0, 0, 0, 7, PathOptions.FOR_EVER), this);
         settle();
     }
@@ -118,16 +121,16 @@ final class ScriptedPeer implements WorkHandler, ConnectionHandler, AutoCloseabl
     }
 
     void sayData(byte[] bytes) throws ProtocolException {
-        Span ring = weftData().firstHalf();
+        RemoteSpan ring = weftData().firstHalf();
         write(bytes, ring.address() + written, ring.key(), bytes.length);
         written += bytes.length;
     }
 
     /** Lends memory through one of Weft's slots. */
     void grant(int slot, int offset, int length, int limit) throws ProtocolException {
-        ByteBuffer entry = ByteBuffer.allocate(Span.BYTES).order(ByteOrder.nativeOrder());
-        new Span(region.address() + offset, region.remoteKey(), length).write(entry);
-        Span table = weftData().table();
+        ByteBuffer entry = ByteBuffer.allocate(RemoteSpan.BYTES).order(ByteOrder.nativeOrder());
+        new RemoteSpan(region.address() + offset, region.remoteKey(), length).write(entry);
+        RemoteSpan table = weftData().table();
         write(entry.array(), table.address() + 16L * slot, table.key(), 0x80000000 | limit);
     }
 

@@ -22,6 +22,9 @@ import weft.fabric.Buffers;
 import weft.fabric.ByteStream;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RemoteSpan;
+import weft.provider.rsocket.wire.RsocketGreeting;
 
 /** The bytes on the wire, against vectors captured from librdmacm 44, and what a lying peer gets. */
 class WireTest {
@@ -35,8 +38,8 @@ class WireTest {
         ConnectionData data = ConnectionData.decode(Arrays.copyOf(HEX.parseHex(DEFAULTS), 196));
         assertThat(data.order()).isEqualTo(ByteOrder.LITTLE_ENDIAN);
         assertThat(data.credits()).isEqualTo(384);
-        assertThat(data.table()).isEqualTo(new Span(0x7f0f28024000L, 0xcf7, 2));
-        assertThat(data.firstHalf()).isEqualTo(new Span(0x7f0f28026000L, 0xd3e, 65536));
+        assertThat(data.table()).isEqualTo(new RemoteSpan(0x7f0f28024000L, 0xcf7, 2));
+        assertThat(data.firstHalf()).isEqualTo(new RemoteSpan(0x7f0f28026000L, 0xd3e, 65536));
         assertThat(HEX.formatHex(data.encode())).isEqualTo(DEFAULTS);
     }
 
@@ -54,7 +57,7 @@ class WireTest {
             ConnectionData data = ConnectionData.decode(bytes);
             assertThat(data.credits()).isPositive();
             assertThat(data.firstHalf().length()).isPositive();
-            assertThat(data.greeting().data()).hasSizeLessThanOrEqualTo(Greeting.MOST_DATA);
+            assertThat(data.greeting().data()).hasSizeLessThanOrEqualTo(RsocketGreeting.MOST_DATA);
         } catch (ProtocolException e) {
             assertThat(e).hasMessageStartingWith("the peer");
         }
@@ -66,9 +69,9 @@ class WireTest {
             assertThat(HEX.formatHex(peer.request, 0, 8)).isEqualTo("0102018000000000");
             assertThat(Arrays.copyOfRange(peer.request, 40, 56)).containsOnly(0);
             assertThat(peer.heard).containsExactly(0x80000180);
-            Span first = peer.weftData().firstHalf();
-            assertThat(Span.read(ByteBuffer.wrap(peer.table(16, 16)).order(ByteOrder.nativeOrder())))
-                    .isEqualTo(new Span(first.address() + 65536, first.key(), 65536));
+            RemoteSpan first = peer.weftData().firstHalf();
+            assertThat(RemoteSpan.read(ByteBuffer.wrap(peer.table(16, 16)).order(ByteOrder.nativeOrder())))
+                    .isEqualTo(new RemoteSpan(first.address() + 65536, first.key(), 65536));
         }
     }
 

@@ -20,6 +20,11 @@ import weft.device.QueuePairAddress;
 import weft.device.Settings;
 import weft.fabric.EndpointKind;
 import weft.fuzz.FuzzTarget;
+import weft.provider.rsocket.stream.StreamSizes;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.DatagramHeaders;
+import weft.provider.rsocket.wire.RemoteSpan;
+import weft.provider.rsocket.wire.RsocketGreeting;
 
 /** rsocket's private data, the headers of its datagrams, and librdmacm's files. */
 public final class RsocketTargets {
@@ -37,16 +42,16 @@ public final class RsocketTargets {
 
     private RsocketTargets() {}
 
-    private record OnUdp(DatagramHeaders.Udp header, DatagramHeaders.@Nullable Card card) {}
+    private record OnUdp(DatagramHeaders.Udp header, DatagramHeaders.@Nullable Advertisement card) {}
 
     private record OnPair(InetAddress sender, int port) {}
 
     /** The targets. */
     public static List<FuzzTarget> all() {
-        Span span = new Span(4096, 7, 1000);
-        Greeting greeting = new Greeting(EndpointKind.MESSAGE, new byte[] {1, 2});
-        Greeting plain = new Greeting(EndpointKind.STREAM, new byte[0]);
-        var card = new DatagramHeaders.Card(true, "shm", new QueuePairAddress(1, 2, 3, 9), 4096, V6);
+        RemoteSpan span = new RemoteSpan(4096, 7, 1000);
+        RsocketGreeting greeting = new RsocketGreeting(EndpointKind.MESSAGE, new byte[] {1, 2});
+        RsocketGreeting plain = new RsocketGreeting(EndpointKind.STREAM, new byte[0]);
+        var card = new DatagramHeaders.Advertisement(true, "shm", new QueuePairAddress(1, 2, 3, 9), 4096, V6);
         return List.of(
                 FuzzTarget.codec(
                                 "rsocket.connection-data",
@@ -81,7 +86,7 @@ public final class RsocketTargets {
         if (header == null) {
             return null;
         }
-        DatagramHeaders.Card card = DatagramHeaders.Card.read(in, header.number());
+        DatagramHeaders.Advertisement card = DatagramHeaders.Advertisement.read(in, header.number());
         // A name that is not ASCII matches no device, and has no encoding.
         return new OnUdp(header, card != null && card.device().chars().allMatch(c -> c < 128) ? card : null);
     }
@@ -118,7 +123,7 @@ public final class RsocketTargets {
         Files.write(file, Arrays.copyOfRange(input, 1, input.length));
         try {
             Settings settings = Settings.of(Map.of("config_dir", etc.toString()));
-            Sizes sizes = Sizes.of(settings, LIMITS);
+            StreamSizes sizes = RsocketSettings.sizes(settings, LIMITS);
             require(sizes.ring() >= 2 && sizes.ring() % 2 == 0 && sizes.sendBuffer() >= 4096, "usable buffers", sizes);
             require(sizes.credits() >= 16 && sizes.credits() <= sizes.receives(), "a receive for each credit", sizes);
             require(Math.max(sizes.receives(), sizes.sendQueue()) <= LIMITS.queueDepth(), "queues that fit", sizes);

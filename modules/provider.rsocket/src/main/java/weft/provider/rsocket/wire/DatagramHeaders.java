@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.wire;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
 import weft.device.QueuePairAddress;
 
 /** The headers of rsocket's datagrams: one on UDP, and a shorter one on the queue pair. */
-final class DatagramHeaders {
-    /** What a stock socket receives, header included. */
-    static final int LONGEST = 2048;
+public final class DatagramHeaders {
+    /** The longest datagram that librdmacm's socket receives, header included. */
+    public static final int LONGEST = 2048;
 
-    static final int DATA = 0;
-    static final int REPLY = 7;
+    public static final int DATA = 0;
+    public static final int REPLY = 7;
 
     private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
     private static final int TAG = 0x55555555;
@@ -28,21 +28,21 @@ final class DatagramHeaders {
 
     private DatagramHeaders() {}
 
-    /** What a header on UDP says: what follows, and the number of the sender's queue pair. */
-    record Udp(int op, int number) {}
+    /** A header on UDP: the operation, and the number of the sender's queue pair. */
+    public record Udp(int op, int number) {}
 
     /**
-     * What Weft adds to a reply, where a stock socket does not look: the rest of the queue pair's address.
+     * Advertises the rest of a queue pair's address. Weft appends this to a reply, where librdmacm does not look.
      *
-     * @param asks whether the sender wants one in return
+     * @param asks whether the sender wants the receiver's advertisement in return
      * @param seen the receiver's address, as the sender knows it
      */
-    record Card(boolean asks, String device, QueuePairAddress pair, int mtu, InetAddress seen) {
+    public record Advertisement(boolean asks, String device, QueuePairAddress pair, int mtu, InetAddress seen) {
         private static final int MAGIC_AND_VERSION = 0x57454601;
         private static final int NAME = 32;
         private static final int BYTES = 42 + NAME;
 
-        void writeTo(ByteBuffer out) {
+        public void writeTo(ByteBuffer out) {
             ByteBuffer address = mapped(seen);
             out.putInt(MAGIC_AND_VERSION).put((byte) (asks ? 1 : 0)).put((byte) 0);
             out.putShort((short) mtu)
@@ -52,7 +52,7 @@ final class DatagramHeaders {
             out.put(address).put(Arrays.copyOf(device.getBytes(StandardCharsets.US_ASCII), NAME));
         }
 
-        static @Nullable Card read(ByteBuffer in, int number) throws UnknownHostException {
+        public static @Nullable Advertisement read(ByteBuffer in, int number) throws UnknownHostException {
             if (in.remaining() < BYTES || in.getInt() != MAGIC_AND_VERSION) {
                 return null;
             }
@@ -63,7 +63,7 @@ final class DatagramHeaders {
             byte[] seen = new byte[16];
             byte[] name = new byte[NAME];
             in.get(seen).get(name);
-            return new Card(
+            return new Advertisement(
                     asks,
                     new String(name, StandardCharsets.US_ASCII).trim(),
                     pair,
@@ -72,15 +72,15 @@ final class DatagramHeaders {
         }
     }
 
-    static int udpBytes(InetAddress family) {
+    public static int udpBytes(InetAddress family) {
         return UDP_BEFORE_ADDRESS + family.getAddress().length;
     }
 
-    static int pairBytes(InetAddress family) {
+    public static int pairBytes(InetAddress family) {
         return family instanceof Inet4Address ? PAIR_V4 : PAIR_V6;
     }
 
-    static void writeUdp(ByteBuffer out, Udp header, InetAddress sender) {
+    public static void writeUdp(ByteBuffer out, Udp header, InetAddress sender) {
         out.putInt(TAG)
                 .put(version(sender))
                 .put((byte) header.op())
@@ -90,7 +90,7 @@ final class DatagramHeaders {
     }
 
     /** Reads past a header, or returns null if it is malformed. */
-    static @Nullable Udp readUdp(ByteBuffer in) {
+    public static @Nullable Udp readUdp(ByteBuffer in) {
         if (in.remaining() < UDP_BEFORE_ADDRESS || in.getInt(0) != TAG) {
             return null;
         }
@@ -105,7 +105,7 @@ final class DatagramHeaders {
         return new Udp(op, in.position(length).getInt(8) & 0xff_ffff);
     }
 
-    static MemorySegment forPair(InetAddress sender, int port) {
+    public static MemorySegment forPair(InetAddress sender, int port) {
         int length = pairBytes(sender);
         byte[] address = sender.getAddress();
         ByteBuffer out = ByteBuffer.allocate(length)
@@ -116,7 +116,7 @@ final class DatagramHeaders {
     }
 
     /** The length of the header at the start of a datagram from the queue pair, or 0 if it is malformed. */
-    static int pairLength(MemorySegment memory, long offset, int available) {
+    public static int pairLength(MemorySegment memory, long offset, int available) {
         if (available < PAIR_V4) {
             return 0;
         }
@@ -127,23 +127,23 @@ final class DatagramHeaders {
                 : 0;
     }
 
-    /** The first half of the sender's address in a well-formed header, as in {@link #mapped}. */
-    static long senderHigh(MemorySegment memory, long offset, int length) {
+    /** Returns the high 64 bits of the sender's {@linkplain #mapped address} in a well-formed header. */
+    public static long senderHigh(MemorySegment memory, long offset, int length) {
         return length == PAIR_V4 ? 0 : memory.get(LONG, offset + 8);
     }
 
-    static long senderLow(MemorySegment memory, long offset, int length) {
+    public static long senderLow(MemorySegment memory, long offset, int length) {
         return length == PAIR_V4
                 ? (0xffffL << Integer.SIZE) | (memory.get(LONG, offset) & 0xffff_ffffL)
                 : memory.get(LONG, offset + 16);
     }
 
-    static int senderPort(MemorySegment memory, long offset) {
+    public static int senderPort(MemorySegment memory, long offset) {
         return (int) (memory.get(LONG, offset) >>> Integer.SIZE) & 0xffff;
     }
 
     /** An address in 16 bytes, with IPv4 mapped into IPv6. */
-    static ByteBuffer mapped(InetAddress address) {
+    public static ByteBuffer mapped(InetAddress address) {
         byte[] bytes = address.getAddress();
         return ByteBuffer.allocate(16).putShort(10, (short) -1).put(16 - bytes.length, bytes);
     }

@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.stream;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -8,17 +8,19 @@ import weft.device.DeviceException;
 import weft.device.Limits;
 import weft.device.MemoryRegion;
 import weft.device.ProtectionDomain;
+import weft.provider.rsocket.wire.RemoteSpan;
 
 /**
- * Memory for what the device cannot take straight from the caller: a ring for stream bytes, a place for each control
- * slot's grant, and on iWARP the receives' buffers. Where the device takes any memory it is an array, made when needed.
+ * Memory for bytes that the device cannot take straight from the caller: a ring for stream bytes, a place for each
+ * control slot's grant, and on iWARP the receives' buffers. If the device takes any memory, this is an array that is
+ * allocated at its first use.
  */
-final class Staging {
+final class SendStaging {
     /** Positions travel in work requests' ids, in this many bits. */
     static final int POSITION_BITS = 28;
 
     private static final int POSITION_MASK = (1 << POSITION_BITS) - 1;
-    private static final int GRANTS_BYTES = SendQueue.CONTROL_SLOTS * Span.BYTES;
+    private static final int GRANTS_BYTES = RsocketSendQueue.CONTROL_SLOTS * RemoteSpan.BYTES;
 
     private final int size;
     private final int totalBytes;
@@ -29,7 +31,7 @@ final class Staging {
     private int offset;
     private int grants;
 
-    Staging(ProtectionDomain domain, Limits limits, Sizes sizes) throws DeviceException {
+    SendStaging(ProtectionDomain domain, Limits limits, StreamSizes sizes) throws DeviceException {
         this.size = sizes.sendBuffer();
         this.totalBytes = size + GRANTS_BYTES + (limits.immediateData() ? 0 : sizes.receives() * Integer.BYTES);
         this.region = limits.anyMemory() ? null : domain.allocate(totalBytes, Set.of());
@@ -56,7 +58,7 @@ final class Staging {
         return Math.min(free(), size - offset);
     }
 
-    /** Copies bytes in, and returns where. They stay until a position taken after this call is freed. */
+    /** Copies bytes in, and returns their offset. They stay until a later {@link #position} is freed. */
     int put(MemorySegment source, long from, int length) {
         int at = offset;
         BufferAccess.fromBuffer(source, from, memory(), at, length);
@@ -73,11 +75,13 @@ final class Staging {
         }
     }
 
-    /** Copies a grant in, and returns where. It stays while there are no more in flight than control slots. */
+    /**
+     * Copies a grant in, and returns its offset. There is a place for each control slot, so none is reused too early.
+     */
     int putGrant(MemorySegment grant) {
-        int at = size + grants * Span.BYTES;
-        grants = (grants + 1) % SendQueue.CONTROL_SLOTS;
-        MemorySegment.copy(grant, 0, memory(), at, Span.BYTES);
+        int at = size + grants * RemoteSpan.BYTES;
+        grants = (grants + 1) % RsocketSendQueue.CONTROL_SLOTS;
+        MemorySegment.copy(grant, 0, memory(), at, RemoteSpan.BYTES);
         return at;
     }
 

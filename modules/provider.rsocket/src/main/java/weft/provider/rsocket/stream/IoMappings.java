@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.stream;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -10,17 +10,20 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RemoteSpan;
+import weft.provider.rsocket.wire.TargetTables;
 
 /** Mapped writes: the buffers that this side offers, and those that the peer has offered. */
-final class Mappings {
+public final class IoMappings {
     private final ConnectionData peer;
-    private final Tables tables;
+    private final TargetTables tables;
     private final @Nullable Mapping[] theirs;
     private final TreeMap<Integer, Mapping> ours = new TreeMap<>();
     private final ArrayDeque<Integer> unsent = new ArrayDeque<>(1);
 
-    record Mapping(long offset, Span memory) {
-        /** How many bytes it has from a mapped offset on; 0 if that lies outside. */
+    record Mapping(long offset, RemoteSpan memory) {
+        /** Returns how many bytes the mapping has from an offset on, or 0 if the offset lies outside. */
         int roomAt(long mappedOffset) {
             long inside = mappedOffset - offset;
             long room = Integer.toUnsignedLong(memory.length()) - inside;
@@ -28,13 +31,13 @@ final class Mappings {
         }
     }
 
-    Mappings(ConnectionData peer, Tables tables, int size) {
+    IoMappings(ConnectionData peer, TargetTables tables, int size) {
         this.peer = peer;
         this.tables = tables;
         this.theirs = new Mapping[size];
     }
 
-    void offer(Mapping mapping) throws FabricException {
+    public void offer(long offset, RemoteSpan memory) throws FabricException {
         int index = 0;
         while (ours.containsKey(index)) {
             index++;
@@ -45,11 +48,11 @@ final class Mappings {
                     "cannot map a region: the peer's table of " + peer.iomapSize()
                             + " is full; unmap one, or have the peer raise rsocket.iomap_size");
         }
-        ours.put(index, mapping);
+        ours.put(index, new Mapping(offset, memory));
         unsent.add(index);
     }
 
-    void withdraw(long offset) {
+    public void withdraw(long offset) {
         for (Map.Entry<Integer, Mapping> entry : ours.entrySet()) {
             if (entry.getValue().offset() == offset) {
                 unsent.remove(entry.getKey());
@@ -63,15 +66,15 @@ final class Mappings {
         return !unsent.isEmpty();
     }
 
-    void send(SendQueue queue, SendWindow window) {
+    void send(RsocketSendQueue queue, SendWindow window) {
         while (!unsent.isEmpty() && window.credits() > 0 && queue.hasDataRoom()) {
             int index = unsent.remove();
             Mapping mapping = Objects.requireNonNull(ours.get(index));
-            ByteBuffer entry = ByteBuffer.allocate(Tables.MAPPING_BYTES).order(peer.order());
+            ByteBuffer entry = ByteBuffer.allocate(TargetTables.MAPPING_BYTES).order(peer.order());
             mapping.memory().write(entry.putLong(mapping.offset()));
             long address = peer.table().address()
-                    + (long) peer.table().length() * Span.BYTES
-                    + (long) index * Tables.MAPPING_BYTES;
+                    + (long) peer.table().length() * RemoteSpan.BYTES
+                    + (long) index * TargetTables.MAPPING_BYTES;
             queue.postMapping(
                     MemorySegment.ofArray(entry.array()), address, peer.table().key(), index);
             window.spend(0);
@@ -83,7 +86,7 @@ final class Mappings {
             throw new ProtocolException("the peer mapped entry " + index + " of a table of " + theirs.length);
         }
         ByteBuffer entry = tables.mapping(index);
-        theirs[index] = new Mapping(entry.getLong(), Span.read(entry));
+        theirs[index] = new Mapping(entry.getLong(), RemoteSpan.read(entry));
     }
 
     /** The first of the peer's mappings that covers an offset. */

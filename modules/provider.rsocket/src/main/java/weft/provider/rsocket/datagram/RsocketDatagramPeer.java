@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.datagram;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -7,13 +7,14 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.Host;
+import weft.provider.rsocket.wire.DatagramHeaders;
 import weft.provider.support.datagram.DatagramPeer;
 
-/** One peer of a datagram socket. Datagrams go to it over UDP until its card has told where its queue pair is. */
-final class DatagramPartner extends DatagramPeer {
+/** One peer of a datagram socket. Datagrams go over UDP until the peer has advertised its queue pair. */
+final class RsocketDatagramPeer extends DatagramPeer {
     private static final long FIRST_RETRY_NANOS = 20_000_000;
     private static final long SLOWEST_RETRY_NANOS = 1_000_000_000;
-    // A stock socket has no card, so asking must end.
+    // librdmacm's socket never sends an advertisement, so the asking must end.
     private static final int MOST_ASKS_BESIDE_DATA = 8;
 
     final InetSocketAddress remote;
@@ -25,7 +26,7 @@ final class DatagramPartner extends DatagramPeer {
     private int asksLeft = MOST_ASKS_BESIDE_DATA;
     private boolean heard;
 
-    DatagramPartner(RsocketDatagrams socket, InetSocketAddress remote, boolean asked) {
+    RsocketDatagramPeer(RsocketDatagrams socket, InetSocketAddress remote, boolean asked) {
         super(socket, remote, asked);
         this.socket = socket;
         this.remote = remote;
@@ -36,50 +37,47 @@ final class DatagramPartner extends DatagramPeer {
         recognise(address.getLong(0), address.getLong(8), remote.getPort());
     }
 
-    /** Asks for the peer's card until anything comes from it. */
+    /** Asks for the peer's advertisement, again and again until the peer sends anything. */
     void seek(Host host) throws IOException {
         ask(host, FIRST_RETRY_NANOS);
     }
 
     private void ask(Host host, long retryNanos) throws IOException {
         if (!heard) {
-            socket.sendCard(remote, true);
+            socket.advertise(remote, true);
             retry = host.schedule(
                     retryNanos, () -> locked(() -> ask(host, Math.min(retryNanos * 2, SLOWEST_RETRY_NANOS))));
         }
     }
 
-    /** A datagram is about to go over UDP, so the cards may have been lost. */
-    void beforeDetour() throws IOException {
+    /** Asks again before a datagram goes over UDP, because the advertisements may have been lost. */
+    void beforeUdpSend() throws IOException {
         if (heard && asksLeft > 0) {
             asksLeft--;
-            socket.sendCard(remote, true);
+            socket.advertise(remote, true);
         }
     }
 
-    void onHeard(int pairNumber, DatagramHeaders.@Nullable Card card) throws DeviceException {
-        if (pairNumber != number) { // New, or started again.
+    void onHeard(int pairNumber, DatagramHeaders.@Nullable Advertisement advert) throws DeviceException {
+        if (pairNumber != number) { // The peer is new, or has restarted.
             number = pairNumber;
             asksLeft = MOST_ASKS_BESIDE_DATA;
             useUdp();
         }
-        if (card != null) {
+        if (advert != null) {
             asksLeft = 0;
-            use(card);
+            if (socket.canRouteTo(remote, advert)) {
+                routeTo(advert.pair(), socket.maxSize());
+                header = DatagramHeaders.forPair(
+                        advert.seen(), socket.localAddress().port());
+            } else {
+                useUdp();
+            }
         }
         if (!heard) {
             heard = true;
             release();
             onResolved();
-        }
-    }
-
-    private void use(DatagramHeaders.Card card) throws DeviceException {
-        if (socket.canRouteTo(remote, card)) {
-            routeTo(card.pair(), socket.maxSize());
-            header = DatagramHeaders.forPair(card.seen(), socket.localAddress().port());
-        } else {
-            useUdp();
         }
     }
 

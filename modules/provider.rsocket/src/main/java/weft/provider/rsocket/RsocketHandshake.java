@@ -9,23 +9,25 @@ import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.PathOptions;
 import weft.fabric.Reason;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RsocketGreeting;
 import weft.provider.support.link.Session;
 
-/** One side's part in setting a connection up, and the owner of its identifier. */
-final class Handshake implements ConnectionHandler {
-    // As librdmacm, but for one remote read: an iWARP adapter opens the connection with one.
+/** Connects or accepts one connection, exchanges the private data, and owns the connection identifier. */
+final class RsocketHandshake implements ConnectionHandler {
+    // These are librdmacm's options, except that iWARP gets one remote read, with which it opens a connection.
     private static final PathOptions PATH = new PathOptions(0, 0, 0, 7, PathOptions.FOR_EVER);
     private static final PathOptions IWARP_PATH = new PathOptions(0, 1, 1, 7, PathOptions.FOR_EVER);
 
     private final Session session;
     private final RsocketLink link;
-    private final Greeting greeting;
+    private final RsocketGreeting greeting;
     private @Nullable ConnectionId id;
 
-    Handshake(Session session, RsocketLink link, byte[] privateData) {
+    RsocketHandshake(Session session, RsocketLink link, byte[] privateData) {
         this.session = session;
         this.link = link;
-        this.greeting = new Greeting(session.options().kind(), privateData);
+        this.greeting = new RsocketGreeting(session.options().kind(), privateData);
     }
 
     void connect(InetSocketAddress remote) throws DeviceException {
@@ -76,7 +78,7 @@ final class Handshake implements ConnectionHandler {
     @Override
     public void onRejected(byte[] privateData) {
         session.locked(() -> {
-            Greeting answer = Greeting.decode(privateData, 0);
+            RsocketGreeting answer = RsocketGreeting.decode(privateData, 0);
             session.peerData(answer.data());
             session.fail(
                     Reason.REJECTED,
@@ -84,7 +86,7 @@ final class Handshake implements ConnectionHandler {
         });
     }
 
-    private String mismatch(Greeting other) {
+    private String mismatch(RsocketGreeting other) {
         return "the listener takes " + other.kind() + " connections, not " + greeting.kind() + "; use the same kind";
     }
 

@@ -1,15 +1,18 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.stream;
 
 import java.net.ProtocolException;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RsocketMessages;
+import weft.provider.rsocket.wire.TargetTables;
 
 /**
- * What the peer has room for: sequence credits, and the halves of its ring that it has lent.
+ * What the peer has room for: sequence credits, and the halves of its ring that it has granted.
  *
  * <p>Invariant: {@code 0 <= credits <= peerCredits}, and a half is filled to its last byte before the next is used.
  */
 final class SendWindow {
     private final int peerCredits;
-    private final Tables tables;
+    private final TargetTables tables;
     private int sent;
     private int credits;
     private long address;
@@ -20,7 +23,7 @@ final class SendWindow {
     private int nextRoom;
     private int nextSlot = 1;
 
-    SendWindow(ConnectionData peer, Tables tables) {
+    SendWindow(ConnectionData peer, TargetTables tables) {
         this.tables = tables;
         this.peerCredits = peer.credits();
         this.credits = peerCredits;
@@ -60,7 +63,7 @@ final class SendWindow {
 
     /** Takes a new sequence limit, and the half that may have come with it. */
     void onUpdate(int limit) throws ProtocolException {
-        int ahead = (limit - sent) & Messages.SEQUENCE_MASK;
+        int ahead = (limit - sent) & RsocketMessages.SEQUENCE_MASK;
         if (ahead > peerCredits) {
             throw new ProtocolException("the peer granted " + ahead + " credits, but has only " + peerCredits);
         }
@@ -76,7 +79,7 @@ final class SendWindow {
         nextAddress = tables.address(nextSlot);
         nextKey = tables.key(nextSlot);
         nextRoom = length;
-        nextSlot = (nextSlot + 1) % Tables.SLOTS;
+        nextSlot = (nextSlot + 1) % TargetTables.SLOTS;
         if (room == 0) {
             advance();
         }

@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.datagram;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -19,6 +19,7 @@ import weft.device.DeviceException;
 import weft.device.Settings;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.provider.rsocket.wire.DatagramHeaders;
 import weft.provider.support.common.CoreSettings;
 import weft.provider.support.common.Counters;
 import weft.provider.support.common.Failures;
@@ -29,8 +30,11 @@ import weft.provider.support.link.ProtocolContext;
 import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.ProgressQueue;
 
-/** A datagram socket: a UDP port, where peers meet and their first datagrams pass, and a queue pair for the rest. */
-final class RsocketDatagrams extends AbstractDatagramEndpoint {
+/**
+ * A datagram socket: a UDP port, over which peers find each other and send their first datagrams, and a queue pair for
+ * the rest.
+ */
+public final class RsocketDatagrams extends AbstractDatagramEndpoint {
     private static final int QUEUE_KEY = 0x01234567;
     private static final int READS_PER_ROUND = 64;
     private static final long RETRY_NANOS = 1_000_000;
@@ -47,7 +51,7 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
 
     private record Waiting(MemorySegment bytes, @Nullable DatagramPeer sender) {}
 
-    RsocketDatagrams(
+    public RsocketDatagrams(
             ProtocolContext fabric,
             ProgressQueue queue,
             Device device,
@@ -83,19 +87,20 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
         // The wildcard means this host, which answers from its loopback address.
         InetAddress loopback = InetAddress.ofLiteral(remote.getAddress() instanceof Inet4Address ? "127.0.0.1" : "::1");
         boolean wildcard = remote.getAddress().isAnyLocalAddress();
-        return new DatagramPartner(this, wildcard ? new InetSocketAddress(loopback, remote.getPort()) : remote, true);
+        return new RsocketDatagramPeer(
+                this, wildcard ? new InetSocketAddress(loopback, remote.getPort()) : remote, true);
     }
 
     @Override
     protected void seek(DatagramPeer peer) throws IOException {
-        DatagramPartner partner = (DatagramPartner) peer;
+        RsocketDatagramPeer partner = (RsocketDatagramPeer) peer;
         partner.register();
         partner.seek(fabric.host());
     }
 
     @Override
     protected MemorySegment header(DatagramPeer peer) {
-        return ((DatagramPartner) peer).header;
+        return ((RsocketDatagramPeer) peer).header;
     }
 
     @Override
@@ -115,9 +120,9 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
 
     @Override
     protected boolean sendAside(DatagramPeer peer, Operation send) {
-        DatagramPartner partner = (DatagramPartner) peer;
+        RsocketDatagramPeer partner = (RsocketDatagramPeer) peer;
         try {
-            partner.beforeDetour();
+            partner.beforeUdpSend();
             int start = begin(DatagramHeaders.DATA).position();
             BufferAccess.fromBuffer(send.segment, send.offset, outgoingBytes, start, send.length);
             boolean sent = transmit(outgoing.position(start + send.length), partner.remote);
@@ -151,16 +156,16 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
         return next != null;
     }
 
-    void sendCard(InetSocketAddress target, boolean asks) throws IOException {
-        new DatagramHeaders.Card(asks, device.name(), pairAddress(), mtu(), target.getAddress())
+    void advertise(InetSocketAddress target, boolean asks) throws IOException {
+        new DatagramHeaders.Advertisement(asks, device.name(), pairAddress(), mtu(), target.getAddress())
                 .writeTo(begin(DatagramHeaders.REPLY));
         transmit(outgoing, target);
     }
 
-    /** Whether every datagram that this socket takes can go to that queue pair. */
-    boolean canRouteTo(InetSocketAddress remote, DatagramHeaders.Card card) {
-        return card.device().equals(device.name())
-                && Math.min(card.mtu(), mtu()) - DatagramHeaders.pairBytes(card.seen()) >= maxSize
+    /** Whether the advertised queue pair is reachable, and can take this socket's longest datagram. */
+    boolean canRouteTo(InetSocketAddress remote, DatagramHeaders.Advertisement advert) {
+        return advert.device().equals(device.name())
+                && Math.min(advert.mtu(), mtu()) - DatagramHeaders.pairBytes(advert.seen()) >= maxSize
                 && device.reaches(remote.getAddress());
     }
 
@@ -170,7 +175,7 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
         return outgoing;
     }
 
-    /** Returns false if the socket has no room. A reply may be lost in that way, since its peer asks again. */
+    /** Returns false if the socket has no room. Losing a reply in that way is harmless, since the peer asks again. */
     private boolean transmit(ByteBuffer datagram, InetSocketAddress target) throws IOException {
         try {
             return Objects.requireNonNull(udp).send(datagram.flip(), target);
@@ -192,7 +197,7 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
                 }
             }
         } catch (IOException _) {
-            fabric.counters().increment("datagrams_dropped"); // Or an answer was; its peer asks again.
+            fabric.counters().increment("datagrams_dropped"); // Or a reply was dropped, and the peer asks again.
         } finally {
             queue.exit();
         }
@@ -205,16 +210,17 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
             return;
         }
         boolean data = header.op() == DatagramHeaders.DATA;
-        DatagramHeaders.Card card = data ? null : DatagramHeaders.Card.read(datagram, header.number());
+        DatagramHeaders.Advertisement advert =
+                data ? null : DatagramHeaders.Advertisement.read(datagram, header.number());
         List<DatagramPeer> partners = partnersAt(sender);
         for (DatagramPeer partner : partners) {
-            partner.locked(() -> ((DatagramPartner) partner).onHeard(header.number(), card));
+            partner.locked(() -> ((RsocketDatagramPeer) partner).onHeard(header.number(), advert));
         }
         if (data) {
             keep(datagram, partners.isEmpty() ? null : partners.getLast());
             transmit(begin(DatagramHeaders.REPLY), sender);
-        } else if (card != null && card.asks()) {
-            sendCard(sender, false);
+        } else if (advert != null && advert.asks()) {
+            advertise(sender, false);
         }
     }
 
@@ -224,7 +230,7 @@ final class RsocketDatagrams extends AbstractDatagramEndpoint {
         if (!known.isEmpty()) {
             return known;
         }
-        DatagramPartner stranger = new DatagramPartner(this, sender, false);
+        RsocketDatagramPeer stranger = new RsocketDatagramPeer(this, sender, false);
         if (!admit(stranger)) {
             return List.of();
         }

@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.wire;
 
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -12,20 +12,20 @@ import weft.fabric.EndpointKind;
  * @param kind what the sender's endpoint carries
  * @param data its program's private data
  */
-record Greeting(EndpointKind kind, byte[] data) {
+public record RsocketGreeting(EndpointKind kind, byte[] data) {
     private static final int HEADER = 3;
 
     /** What is left of InfiniBand's 56 bytes in a request. */
-    static final int MOST_DATA = 56 - ConnectionData.BYTES - HEADER;
+    public static final int MOST_DATA = 56 - ConnectionData.BYTES - HEADER;
 
     private static final byte MAGIC = 'W';
     // The version of this addition, 1, in the high four bits.
     private static final byte STREAM = 0x10;
     private static final byte MESSAGE = 0x11;
 
-    static Greeting decode(byte[] bytes, int offset) throws ProtocolException {
+    public static RsocketGreeting decode(byte[] bytes, int offset) throws ProtocolException {
         if (bytes.length < offset + HEADER || bytes[offset] != MAGIC) {
-            return new Greeting(EndpointKind.STREAM, new byte[0]);
+            return new RsocketGreeting(EndpointKind.STREAM, new byte[0]);
         }
         byte kind = bytes[offset + 1];
         int length = bytes[offset + 2] & 0xff;
@@ -33,12 +33,12 @@ record Greeting(EndpointKind kind, byte[] data) {
         if ((kind != STREAM && kind != MESSAGE) || length > Math.min(MOST_DATA, bytes.length - start)) {
             throw new ProtocolException("the peer's private data is malformed, or from a later release of Weft");
         }
-        return new Greeting(
+        return new RsocketGreeting(
                 kind == STREAM ? EndpointKind.STREAM : EndpointKind.MESSAGE,
                 Arrays.copyOfRange(bytes, start, start + length));
     }
 
-    byte[] encode() {
+    public byte[] encode() {
         if (kind == EndpointKind.STREAM && data.length == 0) {
             return data;
         }

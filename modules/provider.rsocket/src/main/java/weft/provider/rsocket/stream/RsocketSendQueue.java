@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.stream;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -6,14 +6,17 @@ import weft.device.Limits;
 import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.ReliablePair;
+import weft.provider.rsocket.wire.RemoteSpan;
+import weft.provider.rsocket.wire.RsocketMessages;
+import weft.provider.rsocket.wire.TargetTables;
 
 /**
  * Posts rsocket's messages, and accounts for the send queue: four entries are kept for control messages, so that these
- * never wait behind data. Few data writes are signalled; each completion's id says how far everything before it got.
+ * never wait behind data. Few data writes are signalled; each id records the queue's and the staging ring's positions.
  *
  * <p>Invariant: {@code 0 <= controlSlots <= 4}, and the data entries in use never exceed the rest of the queue.
  */
-final class SendQueue {
+public final class RsocketSendQueue {
     static final int CONTROL_SLOTS = 4;
 
     /** What a work request was for. */
@@ -34,13 +37,13 @@ final class SendQueue {
         }
     }
 
-    private static final int PURPOSE_SHIFT = Integer.SIZE + Staging.POSITION_BITS;
-    // As librdmacm: a writer is woken for this much of the send buffer, and not for a few bytes.
+    private static final int PURPOSE_SHIFT = Integer.SIZE + SendStaging.POSITION_BITS;
+    // As in librdmacm, a writer is woken only when this much of the send buffer is free.
     private static final int WORTH_STAGING = 2048;
     private static final int NO_MESSAGE = -1;
 
     private final ReliablePair pair;
-    private final Staging staging;
+    private final SendStaging staging;
     private final int inlineLimit;
     private final int tryInlineUpTo;
     private final boolean immediateData;
@@ -53,7 +56,7 @@ final class SendQueue {
     private int controlSlots = CONTROL_SLOTS;
     private boolean unflushed;
 
-    SendQueue(ReliablePair pair, Staging staging, Limits limits, int depth) {
+    RsocketSendQueue(ReliablePair pair, SendStaging staging, Limits limits, int depth) {
         this.pair = pair;
         this.staging = staging;
         this.inlineLimit = pair.inlineLimit();
@@ -75,17 +78,12 @@ final class SendQueue {
         return controlSlots >= entriesPerMessage;
     }
 
-    /** Writes stream bytes and announces them. Returns how many: at least one, given {@link #hasDataRoom}. */
-    int postData(MemorySegment source, long offset, int length, long address, int key) {
-        return postBytes(source, offset, length, address, key, true);
-    }
-
-    /** As {@link #postData}, for a mapped write, which the peer is not told of. */
-    int postMapped(MemorySegment source, long offset, int length, long address, int key) {
-        return postBytes(source, offset, length, address, key, false);
-    }
-
-    private int postBytes(MemorySegment source, long offset, int length, long address, int key, boolean announced) {
+    /**
+     * Writes bytes into the peer's memory, and returns how many: at least one, given {@link #hasDataRoom}.
+     *
+     * @param announced whether the peer gets a message; it gets none for a mapped write
+     */
+    int postData(MemorySegment source, long offset, int length, long address, int key, boolean announced) {
         if (length <= tryInlineUpTo
                 && writeInline(source, offset, length, address, key, announced ? length : NO_MESSAGE)) {
             return length;
@@ -97,10 +95,11 @@ final class SendQueue {
 
     /** Writes one entry of the peer's table of mappings, and announces it. */
     void postMapping(MemorySegment entry, long address, int key, int index) {
-        int message = Messages.of(Messages.IOMAP, index);
-        if (inlineLimit < Tables.MAPPING_BYTES || !writeInline(entry, 0, Tables.MAPPING_BYTES, address, key, message)) {
-            staging.makeRoomFor(Tables.MAPPING_BYTES);
-            writeStaged(entry, 0, Tables.MAPPING_BYTES, address, key, message);
+        int message = RsocketMessages.of(RsocketMessages.IOMAP, index);
+        if (inlineLimit < TargetTables.MAPPING_BYTES
+                || !writeInline(entry, 0, TargetTables.MAPPING_BYTES, address, key, message)) {
+            staging.makeRoomFor(TargetTables.MAPPING_BYTES);
+            writeStaged(entry, 0, TargetTables.MAPPING_BYTES, address, key, message);
         }
     }
 
@@ -145,13 +144,13 @@ final class SendQueue {
 
     /** Writes a slot of the peer's table, and announces it with a new sequence limit. */
     void postGrant(MemorySegment grant, long address, int key, int message) {
-        boolean inline = inlineLimit >= Span.BYTES;
+        boolean inline = inlineLimit >= RemoteSpan.BYTES;
         MemorySegment source = inline ? grant : staging.memory();
         int offset = inline ? 0 : staging.putGrant(grant);
         int flags = (inline ? Post.INLINE : 0) | (immediateData ? Post.IMMEDIATE | Post.SIGNALLED : 0);
         long id = takeControlSlots(immediateData ? Purpose.UPDATE : Purpose.GRANT_BYTES);
         int localKey = inline ? MemoryRegion.NO_KEY : staging.key();
-        require(pair.write(id, source, offset, Span.BYTES, localKey, address, key, flags, message));
+        require(pair.write(id, source, offset, RemoteSpan.BYTES, localKey, address, key, flags, message));
         if (!immediateData) {
             sendNotice(takeControlSlots(Purpose.GRANT_NOTICE), message, Post.SIGNALLED);
         }
@@ -193,8 +192,8 @@ final class SendQueue {
                 | Integer.toUnsignedLong(posted + entries);
     }
 
-    /** Frees what a completed work request, and all before it, held. Returns what it was for. */
-    Purpose onCompleted(long id) {
+    /** Frees the entries and staged bytes of a completed work request and of all before it. Returns its purpose. */
+    public Purpose onCompleted(long id) {
         Purpose purpose = Purpose.ALL[(int) (id >>> PURPOSE_SHIFT)];
         controlSlots += purpose.controlSlots;
         freed = (int) id;
@@ -203,12 +202,12 @@ final class SendQueue {
         return purpose;
     }
 
-    /** Notes a post to the pair that did not pass through here. */
+    /** Records that another class has posted to the queue pair, so that the next flush is not skipped. */
     void markUnflushed() {
         unflushed = true;
     }
 
-    void flush() {
+    public void flush() {
         if (unflushed) {
             unflushed = false;
             pair.flush();

@@ -1,4 +1,4 @@
-package weft.provider.rsocket;
+package weft.provider.rsocket.stream;
 
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
@@ -14,26 +14,31 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.WorkHandler;
-import weft.provider.support.link.Session;
+import weft.device.WorkQueue;
+import weft.provider.rsocket.wire.ConnectionData;
+import weft.provider.rsocket.wire.RemoteSpan;
+import weft.provider.rsocket.wire.RsocketGreeting;
+import weft.provider.rsocket.wire.TargetTables;
 
 /** One connection's queue pair, ring, tables and receives, from before the handshake until the ring has been read. */
-final class Resources {
+public final class StreamResources {
     private static final int TABLE_ALIGNMENT = 128;
 
-    final Adapter adapter;
-    final Sizes sizes;
-    final ReliablePair pair;
-    final ReceiveRing ring;
-    final Tables tables;
-    final SendQueue sendQueue;
+    public final Adapter adapter;
+    final StreamSizes sizes;
+    public final ReliablePair pair;
+    public final ReceiveRing ring;
+    final TargetTables tables;
+    public final RsocketSendQueue sendQueue;
     private final MemoryRegion region;
-    private final Staging staging;
+    private final SendStaging staging;
     private final long tablesOffset;
     private final boolean immediateData;
     private int receivesOwed;
     private int nextReceive;
 
-    private Resources(Adapter adapter, Sizes sizes, ReliablePair pair, MemoryRegion region, Staging staging) {
+    private StreamResources(
+            Adapter adapter, StreamSizes sizes, ReliablePair pair, MemoryRegion region, SendStaging staging) {
         this.adapter = adapter;
         this.sizes = sizes;
         this.pair = pair;
@@ -42,31 +47,25 @@ final class Resources {
         this.tablesOffset = tablesOffset(sizes);
         this.immediateData = adapter.limits().immediateData();
         this.ring = new ReceiveRing(region, sizes.ring(), sizes.credits());
-        this.tables = new Tables(region.segment().asSlice(tablesOffset));
-        this.sendQueue = new SendQueue(pair, staging, adapter.limits(), sizes.sendQueue());
+        this.tables = new TargetTables(region.segment().asSlice(tablesOffset));
+        this.sendQueue = new RsocketSendQueue(pair, staging, adapter.limits(), sizes.sendQueue());
         this.receivesOwed = sizes.receives();
     }
 
-    static Resources create(Session session, ConnectionId id, WorkHandler handler) throws DeviceException {
+    public static StreamResources create(
+            ConnectionId id, StreamSizes sizes, ProtectionDomain domain, WorkQueue queue, WorkHandler handler)
+            throws DeviceException {
         Adapter adapter = id.adapter();
-        Sizes sizes = Sizes.of(session.settings(), adapter.limits());
-        ProtectionDomain domain = session.regions().domain(adapter);
         ReliablePair pair = id.createPair(
-                domain,
-                new QueuePairConfig(
-                        session.queue().workQueue(adapter),
-                        handler,
-                        sizes.sendQueue(),
-                        sizes.receives(),
-                        sizes.inline()));
+                domain, new QueuePairConfig(queue, handler, sizes.sendQueue(), sizes.receives(), sizes.inline()));
         MemoryRegion region = null;
         try {
             if (!adapter.limits().immediateData() && pair.inlineLimit() < Integer.BYTES) {
                 throw new DeviceException(Fault.UNAVAILABLE, "the adapter has neither immediate nor inline data");
             }
             region = pair.allocateForPeer(
-                    tablesOffset(sizes) + Tables.bytes(sizes.iomap()), Set.of(Access.REMOTE_WRITE));
-            return new Resources(adapter, sizes, pair, region, new Staging(domain, adapter.limits(), sizes));
+                    tablesOffset(sizes) + TargetTables.bytes(sizes.iomap()), Set.of(Access.REMOTE_WRITE));
+            return new StreamResources(adapter, sizes, pair, region, new SendStaging(domain, adapter.limits(), sizes));
         } catch (DeviceException | RuntimeException e) {
             pair.close();
             if (region != null) {
@@ -76,21 +75,21 @@ final class Resources {
         }
     }
 
-    private static long tablesOffset(Sizes sizes) {
+    private static long tablesOffset(StreamSizes sizes) {
         return (sizes.ring() + TABLE_ALIGNMENT - 1L) & -TABLE_ALIGNMENT;
     }
 
-    ConnectionData describe(Greeting greeting) {
+    public ConnectionData describe(RsocketGreeting greeting) {
         return new ConnectionData(
                 ByteOrder.nativeOrder(),
                 sizes.credits(),
                 sizes.iomap(),
-                new Span(region.address() + tablesOffset, region.remoteKey(), Tables.SLOTS),
-                new Span(region.address(), region.remoteKey(), ring.half()),
+                new RemoteSpan(region.address() + tablesOffset, region.remoteKey(), TargetTables.SLOTS),
+                new RemoteSpan(region.address(), region.remoteKey(), ring.half()),
                 greeting);
     }
 
-    /** Lends the next half of the ring, and encodes that as a slot. */
+    /** Grants the next half of the ring, and encodes the grant as a slot of the peer's table. */
     void grant(ByteBuffer slot) {
         slot.clear()
                 .putLong(region.address() + ring.grant())
@@ -103,11 +102,11 @@ final class Resources {
     }
 
     /** The message that an iWARP peer sent into a receive. */
-    int noticeIn(long receiveId) {
+    public int noticeIn(long receiveId) {
         return staging.memory().get(ValueLayout.JAVA_INT_UNALIGNED, staging.receiveOffset(receiveId));
     }
 
-    void postReceives() {
+    public void postReceives() {
         if (receivesOwed == 0) {
             return;
         }
@@ -122,13 +121,13 @@ final class Resources {
         sendQueue.markUnflushed();
     }
 
-    /** Destroys all but the ring. */
-    void release() {
+    /** Destroys everything except the receive ring, which may still hold unread bytes. */
+    public void release() {
         pair.close();
         staging.close();
     }
 
-    void discard() {
+    public void discard() {
         region.close();
     }
 }

@@ -1,0 +1,110 @@
+package weft.provider.rsocket.stream;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state machine of a stream's shutdown: which control message is due, and when the stream is over. It has no I/O,
+ * clock or lock.
+ *
+ * <p>The end is orderly only once the peer's disconnect has arrived, or this side's last control message has completed
+ * with no data lost before it.
+ */
+public final class StreamShutdown {
+    private boolean outputShut;
+    private boolean inputShut;
+    private PeerState peer = PeerState.OPEN;
+    private boolean dataLost;
+    private RsocketSendQueue.@Nullable Purpose due;
+    private RsocketSendQueue.@Nullable Purpose posted;
+    private boolean postedIsPending;
+
+    /** The furthest control message that has come from the peer. */
+    private enum PeerState {
+        OPEN,
+        SHUT_DOWN,
+        DISCONNECTED
+    }
+
+    public void shutOutput() {
+        if (!outputShut) {
+            outputShut = true;
+            due = isInputShut() ? RsocketSendQueue.Purpose.DISCONNECT : RsocketSendQueue.Purpose.SHUTDOWN;
+        }
+    }
+
+    public void shutInput() {
+        // After both shutdowns have been exchanged the peer expects nothing more.
+        if (outputShut && !isInputShut()) {
+            due = RsocketSendQueue.Purpose.DISCONNECT;
+        }
+        inputShut = true;
+    }
+
+    /** Whether both directions are shut. Until then keepalives go on: a half-closed stream may wait for ever too. */
+    public boolean isClosing() {
+        return outputShut && isInputShut();
+    }
+
+    private boolean isInputShut() {
+        return inputShut || peer != PeerState.OPEN;
+    }
+
+    boolean mayWrite() {
+        return !outputShut;
+    }
+
+    public boolean isInputEnded() {
+        return peer != PeerState.OPEN;
+    }
+
+    /** Whether the peer may still be sent credits. */
+    boolean wantsUpdates() {
+        return peer == PeerState.OPEN && posted != RsocketSendQueue.Purpose.DISCONNECT;
+    }
+
+    boolean isMessageDue() {
+        return due != null;
+    }
+
+    /** Returns the message that is due, for a caller that has a control slot for it. */
+    RsocketSendQueue.Purpose takeDue() {
+        RsocketSendQueue.Purpose message = Objects.requireNonNull(due);
+        due = null;
+        posted = message;
+        postedIsPending = true;
+        return message;
+    }
+
+    void onShutdown() {
+        peer = peer == PeerState.OPEN ? PeerState.SHUT_DOWN : peer;
+    }
+
+    void onDisconnect() {
+        peer = PeerState.DISCONNECTED;
+    }
+
+    public void onCompleted(RsocketSendQueue.Purpose purpose, boolean succeeded) {
+        postedIsPending &= purpose != posted;
+        dataLost |= !succeeded && purpose == RsocketSendQueue.Purpose.DATA;
+    }
+
+    /** Whether a control message is in flight, whose completion will tell whether the data before it arrived. */
+    public boolean awaitsCompletion() {
+        return postedIsPending;
+    }
+
+    public boolean isOverInOrder() {
+        boolean delivered = posted != null && !postedIsPending && !dataLost;
+        return peer == PeerState.DISCONNECTED
+                || (delivered && (posted == RsocketSendQueue.Purpose.DISCONNECT || peer != PeerState.OPEN));
+    }
+
+    /** Returns the state's name for an endpoint's description, or null while both directions are open. */
+    public @Nullable String state() {
+        if (outputShut) {
+            return isClosing() ? "CLOSING" : "OUTPUT_SHUT";
+        }
+        return isInputShut() ? "INPUT_SHUT" : null;
+    }
+}
