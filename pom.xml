@@ -42,6 +42,8 @@
     <module>modules/conformance</module>
     <module>modules/sockets</module>
     <!-- The command -->
+    <module>modules/tool.support</module>
+    <module>modules/soak</module>
     <module>modules/cli</module>
     <module>modules/image</module>
     <module>modules/bench</module>
@@ -167,7 +169,17 @@
       </dependency>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-soak</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-sockets</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-tool-support</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

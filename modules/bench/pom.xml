@@ -17,10 +17,23 @@
   </properties>
 
   <dependencies>
-    <!-- For the providers and devices that it lists. -->
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-fabric-spi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-tool-support</artifactId>
+    </dependency>
+    <!-- The command's pom lists the providers and devices. -->
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-cli</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>

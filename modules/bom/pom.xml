@@ -107,7 +107,17 @@
       </dependency>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-soak</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-sockets</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-tool-support</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

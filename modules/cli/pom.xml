@@ -26,6 +26,18 @@
       <artifactId>weft-fabric-stat</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-linux</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-soak</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-tool-support</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

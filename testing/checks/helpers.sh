@@ -14,8 +14,8 @@ quick_start=(-XX:+UseSerialGC -XX:-UsePerfData -XX:TieredStopAtLevel=1
 
 # class_path [DIRECTORY...]: those, every library module and the examples.
 class_path() {
-  local entries=("$@" "$PWD"/{modules/{linux,*.*,conformance},examples}/"$CHECKS_TARGET"/weft-*.jar)
-  (IFS=: && echo "${CHECKS_CLASSPATH:-${entries[*]}}:$PWD/checks/$CHECKS_TARGET/classes")
+  local entries=("$@" "$PWD"/{modules/{base,linux,*.*,conformance},examples}/"$CHECKS_TARGET"/weft-*.jar)
+  (IFS=: && echo "${CHECKS_CLASSPATH:-${entries[*]}}:$PWD/testing/checks/$CHECKS_TARGET/classes")
 }
 
 # jvm [OPTION...] CLASS [ARG...]: runs a program on that class path.
@@ -26,7 +26,7 @@ jvm() {
 # conformance ARG...: runs a conformance suite on verbs. A device or provider that is named here and missing fails it.
 conformance() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED \
-    -cp "$(class_path "$PWD/modules/conformance/$CHECKS_TARGET/test-classes"):$PWD/checks/$CHECKS_TARGET/lib/*" \
+    -cp "$(class_path "$PWD/modules/conformance/$CHECKS_TARGET/test-classes"):$PWD/testing/checks/$CHECKS_TARGET/lib/*" \
     -Dweft.conformance.device=verbs -Dweft.conformance.address="$RDMA_ADDRESS" \
     -Dweft.conformance.provider=rsocket,scm,o2ib,mpxy \
     -Dweft.conformance.patience=45 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
@@ -35,7 +35,7 @@ conformance() {
 # junit MODULE CLASS...: runs a module's test classes. A class that ends up running no test fails the check.
 junit() {
   local path
-  path=$(class_path "$PWD/modules/$1/$CHECKS_TARGET/test-classes"):$PWD/checks/$CHECKS_TARGET/lib/\*
+  path=$(class_path "$PWD/modules/$1/$CHECKS_TARGET/test-classes"):$PWD/testing/checks/$CHECKS_TARGET/lib/\*
   (cd "modules/$1" && java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$path" weft.checks.RunTests "${@:2}")
 }
 
@@ -51,9 +51,9 @@ resident() {
 }
 
 # weft ARG...: the command, from the built image. "${weft[@]}" is the same, for other programs to start.
-weft=(modules/image/target/weft/bin/java "${quick_start[@]}" --module weft.cli/weft.cli.Main)
+weft=(modules/image/target/weft/bin/java "${quick_start[@]}" --module weft.cli/weft.cli.WeftCommand)
 if [ -n "${CHECKS_CLASSPATH:-}" ]; then
-  weft=(java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$CHECKS_CLASSPATH" weft.cli.Main)
+  weft=(java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$CHECKS_CLASSPATH" weft.cli.WeftCommand)
 fi
 weft() {
   "${weft[@]}" "$@"

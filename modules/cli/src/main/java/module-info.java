@@ -10,6 +10,9 @@ module weft.cli {
     requires weft.fabric.spi;
     requires weft.sockets;
     requires weft.fabric.stat;
+    requires weft.linux;
+    requires weft.soak;
+    requires weft.tool.support;
     requires static weft.provider.mpxy;
 
     opens weft.cli to
@@ -21,7 +24,5 @@ module weft.cli {
     opens weft.cli.perf to
             info.picocli;
     opens weft.cli.run to
-            info.picocli;
-    opens weft.cli.soak to
             info.picocli;
 }

@@ -13,5 +13,6 @@ module weft.fabric.stat {
             weft.cli,
             weft.provider.mpxy,
             weft.provider.support,
-            weft.sockets;
+            weft.sockets,
+            weft.tool.support;
 }

@@ -13,5 +13,6 @@ module weft.linux {
             weft.fabric.stat,
             weft.provider.mpxy,
             weft.provider.support,
+            weft.soak,
             weft.sockets;
 }

@@ -1,24 +1,40 @@
 package weft.bench;
 
-import static weft.bench.JavaPeer.AERON_INVOKED;
-import static weft.bench.JavaPeer.AERON_SHARED;
-import static weft.bench.JavaPeer.READ_FLOOR;
-import static weft.bench.JavaPeer.TCP;
-import static weft.bench.JavaPeer.TCP_ON_ONE_CORE;
-import static weft.bench.JavaPeer.TWO_COPIES;
-import static weft.bench.JavaPeer.UNIX_SOCKETS;
-import static weft.bench.JavaPeer.WRITE_FLOOR;
-import static weft.bench.Metric.BANDWIDTH;
-import static weft.bench.Metric.CONNECT;
-import static weft.bench.Metric.MEDIAN;
-import static weft.bench.Metric.RATE;
-import static weft.bench.Metric.START;
+import static weft.bench.contender.JavaPeer.AERON_INVOKED;
+import static weft.bench.contender.JavaPeer.AERON_SHARED;
+import static weft.bench.contender.JavaPeer.READ_FLOOR;
+import static weft.bench.contender.JavaPeer.TCP;
+import static weft.bench.contender.JavaPeer.TCP_ON_ONE_CORE;
+import static weft.bench.contender.JavaPeer.TWO_COPIES;
+import static weft.bench.contender.JavaPeer.UNIX_SOCKETS;
+import static weft.bench.contender.JavaPeer.WRITE_FLOOR;
+import static weft.bench.report.Metric.BANDWIDTH;
+import static weft.bench.report.Metric.CONNECT;
+import static weft.bench.report.Metric.MEDIAN;
+import static weft.bench.report.Metric.RATE;
+import static weft.bench.report.Metric.START;
 
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import weft.bench.contender.Libfabric;
+import weft.bench.contender.StartUp;
+import weft.bench.contender.Ucx;
+import weft.bench.contender.WeftPerf;
+import weft.bench.process.BenchProcess;
 import weft.bench.report.Kind;
+import weft.bench.report.Metric;
+import weft.bench.row.CatCheck;
+import weft.bench.row.CloseCheck;
+import weft.bench.row.Comparison;
+import weft.bench.row.IdleCheck;
+import weft.bench.row.KillCheck;
+import weft.bench.row.Row;
+import weft.bench.row.Sweep;
+import weft.bench.trial.Contender;
+import weft.bench.trial.Point;
+import weft.bench.trial.Reading;
 
 /** Every row of the report, with its target. Contenders run in the order in which they are first named. */
 final class Catalogue {
@@ -126,7 +142,7 @@ final class Catalogue {
     }
 
     private void setUp() throws IOException {
-        var info = new StartUp("weft info", Kind.WEFT, Child.with(weft, "info"));
+        var info = new StartUp("weft info", Kind.WEFT, BenchProcess.with(weft, "info"));
         add("start-up", "weft info from the image, until it has exited", info, START, Point.of(0))
                 .target(3, StartUp.emptyProgram())
                 .atAnyDistance();
@@ -142,10 +158,10 @@ final class Catalogue {
     }
 
     private void besideTcp() throws IOException {
-        var oneCore = WeftPerf.of(Child.onOneCore(weft), "rsocket", "shm");
+        var oneCore = WeftPerf.of(BenchProcess.onOneCore(weft), "rsocket", "shm");
         var overTcp = WeftPerf.of(weft, "rsocket", "tcp");
-        var briefSpin =
-                WeftPerf.of(Child.with(List.of("env", "WEFT_POLLING_TIME=10"), weft.toArray()), "rsocket", "shm");
+        var briefSpin = WeftPerf.of(
+                BenchProcess.with(List.of("env", "WEFT_POLLING_TIME=10"), weft.toArray()), "rsocket", "shm");
         add(
                         "default-spin-latency",
                         "64 B on a stream, with the library's default spin of 10 µs",

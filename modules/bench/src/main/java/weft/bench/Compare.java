@@ -14,13 +14,18 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import weft.bench.process.ScratchDirectory;
 import weft.bench.report.Outcome;
 import weft.bench.report.Page;
 import weft.bench.report.Run;
 import weft.bench.report.Terminal;
 import weft.bench.report.Verdict;
-import weft.cli.common.Units;
-import weft.cli.common.UsageException;
+import weft.bench.row.Row;
+import weft.bench.row.RowGroup;
+import weft.bench.trial.Effort;
+import weft.bench.trial.MachineCores;
+import weft.tool.text.Units;
+import weft.tool.text.UsageException;
 
 @Command(
         name = "modules/bench/run",
@@ -77,7 +82,7 @@ final class Compare implements Callable<Integer> {
     static void main(String[] args) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
-            Scratch.closeAll();
+            ScratchDirectory.closeAll();
         }));
         System.exit(new CommandLine(new Compare()).execute(args));
     }
@@ -140,13 +145,13 @@ final class Compare implements Callable<Integer> {
         var brief = new Effort(rounds == null ? 1 : rounds, full.warmUp(), measured);
         var run = new Run(
                 Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
-                Machine.commit(checkout),
-                Machine.hardware(),
-                Machine.software(),
+                MachineDescription.commit(checkout),
+                MachineDescription.hardware(),
+                MachineDescription.software(),
                 full.rounds() + " rounds of " + measured.toMillis() + " ms, and " + brief.rounds()
                         + " in sweeps, after warming up for at most " + warmUp);
         var outcomes = new ArrayList<Outcome>();
-        for (Heat heat : Heat.of(rows, new MachineCores())) {
+        for (RowGroup heat : RowGroup.of(rows, new MachineCores())) {
             heat.run(heat.sweeps() ? brief : full, System.err::println);
             for (Row row : heat.rows()) {
                 outcomes.add(row.outcome(heat, run));

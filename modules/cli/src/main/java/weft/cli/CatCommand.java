@@ -12,13 +12,13 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.cli.common.Chunk;
-import weft.cli.common.Link;
-import weft.cli.common.Text;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.TransferBuffer;
 import weft.fabric.Address;
 import weft.fabric.ByteStream;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
+import weft.tool.text.Text;
 
 @Command(
         name = "cat",
@@ -42,7 +42,7 @@ final class CatCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         Address parsed = Address.parse(address);
         try (Fabric fabric = Fabric.open(parsed);
-                Link link = listen ? Link.accept(fabric, parsed) : Link.connect(fabric, parsed)) {
+                CommandLink link = listen ? CommandLink.accept(fabric, parsed) : CommandLink.connect(fabric, parsed)) {
             Thread.ofPlatform().daemon().name("weft-cat-input").start(() -> send(link));
             try {
                 receive(link);
@@ -60,12 +60,12 @@ final class CatCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    private void send(Link link) {
+    private void send(CommandLink link) {
         FileChannel input = new FileInputStream(FileDescriptor.in).getChannel();
-        var chunk = new Chunk();
+        var chunk = new TransferBuffer();
         try {
-            for (int count; (count = chunk.readFrom(input, Chunk.CAPACITY)) >= 0; ) {
-                link.write(chunk.segment(), 0, count, Link.FOR_EVER);
+            for (int count; (count = chunk.readFrom(input, TransferBuffer.CAPACITY)) >= 0; ) {
+                link.write(chunk.segment(), 0, count, CommandLink.FOR_EVER);
             }
             link.shutdownOutput();
             sendingOver.complete(Optional.empty());
@@ -78,11 +78,12 @@ final class CatCommand implements Callable<Integer> {
     }
 
     /** Closes standard output at the end of the stream, so that the next program in a pipeline sees it. */
-    private static void receive(Link link) throws IOException {
-        var chunk = new Chunk();
+    private static void receive(CommandLink link) throws IOException {
+        var chunk = new TransferBuffer();
         try (FileChannel output = new FileOutputStream(FileDescriptor.out).getChannel()) {
             for (int count;
-                    (count = link.read(chunk.segment(), 0, Chunk.CAPACITY, Link.FOR_EVER)) != ByteStream.END; ) {
+                    (count = link.read(chunk.segment(), 0, TransferBuffer.CAPACITY, CommandLink.FOR_EVER))
+                            != ByteStream.END; ) {
                 chunk.writeTo(output, count);
             }
         } catch (FabricException e) {

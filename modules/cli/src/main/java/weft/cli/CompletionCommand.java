@@ -13,7 +13,7 @@ final class CompletionCommand implements Runnable {
 
     @Override
     public void run() {
-        Matcher script = CONSTANTS.matcher(AutoComplete.bash("weft", Main.parser()));
+        Matcher script = CONSTANTS.matcher(AutoComplete.bash("weft", WeftCommand.parser()));
         System.out.print(script.replaceAll(constants -> constants.group().toLowerCase(Locale.ROOT)));
     }
 }

@@ -2,13 +2,13 @@ package weft.cli;
 
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
-import weft.cli.common.Text;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Host;
 import weft.device.Limits;
 import weft.device.Settings;
+import weft.tool.text.Text;
 
 /** What came of opening a device: the limits of its default adapter, or the reason why there is none. */
 record DeviceReport(

@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
-import weft.cli.common.Json;
-import weft.cli.common.Text;
-import weft.cli.common.UsageException;
 import weft.device.DeviceProvider;
 import weft.device.Finding;
 import weft.device.Settings;
 import weft.fabric.spi.UnknownSettings;
 import weft.sockets.route.SocketSettings;
+import weft.tool.text.Json;
+import weft.tool.text.Text;
+import weft.tool.text.UsageException;
 
 @Command(
         name = "doctor",
@@ -45,11 +45,11 @@ final class DoctorCommand implements Callable<Integer> {
     public Integer call() {
         Settings settings = Settings.of(Map.of());
         InetAddress local = local();
-        List<Examination> examinations = chosen().stream()
-                .map(provider -> Examination.of(provider, settings, local))
+        List<DeviceDiagnosis> examinations = chosen().stream()
+                .map(provider -> DeviceDiagnosis.of(provider, settings, local))
                 .toList();
         List<Finding> unknownSettings = UnknownSettings.find(SocketSettings.ALL);
-        for (Examination examination : examinations) {
+        for (DeviceDiagnosis examination : examinations) {
             if (json) {
                 System.out.println(Json.of(fields(examination, unknownSettings)));
             } else {
@@ -59,10 +59,10 @@ final class DoctorCommand implements Callable<Integer> {
         if (!json && !unknownSettings.isEmpty()) {
             printUnknownSettings(unknownSettings);
         }
-        return examinations.stream().anyMatch(Examination::usable) ? ExitCode.OK : ExitCode.SOFTWARE;
+        return examinations.stream().anyMatch(DeviceDiagnosis::usable) ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 
-    static void print(Examination examination, PrintStream out) {
+    static void print(DeviceDiagnosis examination, PrintStream out) {
         out.println(examination.device() + ": " + (examination.usable() ? "usable" : "not usable"));
         print(examination.findings(), out);
     }
@@ -102,7 +102,7 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     /** Every object is about a device, so each repeats the unknown settings among its findings. */
-    private static Map<String, Object> fields(Examination examination, List<Finding> unknownSettings) {
+    private static Map<String, Object> fields(DeviceDiagnosis examination, List<Finding> unknownSettings) {
         var findings = new ArrayList<>(examination.findings());
         findings.addAll(unknownSettings);
         var fields = new LinkedHashMap<String, Object>();

@@ -9,10 +9,6 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
-import weft.cli.common.Json;
-import weft.cli.common.Table;
-import weft.cli.common.Text;
-import weft.cli.common.Units;
 import weft.device.DeviceProvider;
 import weft.device.Finding;
 import weft.device.Limits;
@@ -21,6 +17,10 @@ import weft.device.Settings;
 import weft.fabric.spi.FabricProvider;
 import weft.fabric.spi.UnknownSettings;
 import weft.sockets.route.SocketSettings;
+import weft.tool.text.Json;
+import weft.tool.text.Text;
+import weft.tool.text.TextTable;
+import weft.tool.text.Units;
 
 @Command(
         name = "info",
@@ -89,7 +89,7 @@ final class InfoCommand implements Callable<Integer> {
     }
 
     private static void printProviders(List<FabricProvider> providers) {
-        var table = new Table("provider", "own kind", "largest message", "private data", "capabilities");
+        var table = new TextTable("provider", "own kind", "largest message", "private data", "capabilities");
         for (FabricProvider provider : providers) {
             table.add(
                     provider.name(),
@@ -102,7 +102,7 @@ final class InfoCommand implements Callable<Integer> {
     }
 
     private static void printDevices(List<DeviceReport> devices) {
-        var table = new Table("device", "usable", "limits, or why not");
+        var table = new TextTable("device", "usable", "limits, or why not");
         for (DeviceReport device : devices) {
             Limits limits = device.limits();
             table.add(
@@ -121,7 +121,7 @@ final class InfoCommand implements Callable<Integer> {
     }
 
     private static void printSettings(List<SettingInEffect> settings) {
-        var table = new Table("setting", "value", "from", "meaning");
+        var table = new TextTable("setting", "value", "from", "meaning");
         settings.forEach(setting -> table.add(setting.name(), setting.value(), setting.origin(), setting.help()));
         table.print(System.out);
     }

@@ -14,10 +14,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.cli.common.Json;
-import weft.cli.common.Table;
-import weft.cli.common.Text;
 import weft.fabric.stat.StatClient;
+import weft.tool.text.Json;
+import weft.tool.text.Text;
+import weft.tool.text.TextTable;
 
 @Command(name = "stat", description = "Shows the connections, states and counters of your running processes.")
 final class StatCommand implements Callable<Integer> {
@@ -102,7 +102,7 @@ final class StatCommand implements Callable<Integer> {
             return;
         }
         List<String> columns = columns(rows);
-        var table = new Table(columns.toArray(String[]::new));
+        var table = new TextTable(columns.toArray(String[]::new));
         rows.forEach(row ->
                 table.add(columns.stream().map(column -> cell(row.get(column))).toArray()));
         table.print(System.out);

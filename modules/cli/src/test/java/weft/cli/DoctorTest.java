@@ -13,7 +13,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import picocli.CommandLine;
-import weft.cli.common.UsageException;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
@@ -21,6 +20,7 @@ import weft.device.Fault;
 import weft.device.Finding;
 import weft.device.Host;
 import weft.device.Settings;
+import weft.tool.text.UsageException;
 
 class DoctorTest {
     private record Ailing(List<Finding> findings, String refusal) implements DeviceProvider {
@@ -78,7 +78,8 @@ class DoctorTest {
 
     private static List<String> report(DeviceProvider device) {
         var text = new ByteArrayOutputStream();
-        Examination examination = Examination.of(device, Settings.of(Map.of()), InetAddress.getLoopbackAddress());
+        DeviceDiagnosis examination =
+                DeviceDiagnosis.of(device, Settings.of(Map.of()), InetAddress.getLoopbackAddress());
         DoctorCommand.print(examination, new PrintStream(text, true, UTF_8));
         return text.toString(UTF_8).lines().toList();
     }

@@ -38,7 +38,7 @@ final class Run implements AutoCloseable {
                 "-XX:-UsePerfData",
                 "--enable-native-access=ALL-UNNAMED",
                 "--class-path=" + System.getProperty("java.class.path"),
-                Main.class.getName()));
+                WeftCommand.class.getName()));
         for (Object argument : arguments) {
             command.add(argument.toString());
         }

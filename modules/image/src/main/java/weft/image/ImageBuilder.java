@@ -36,6 +36,10 @@ public final class ImageBuilder {
             "-Xlog:disable",
             "-Xlog:all=warning:stderr");
 
+    /** These modules make no native call. Granted access, they would draw a warning from a JVM that runs without them. */
+    private static final Set<String> WITHOUT_NATIVE_ACCESS =
+            Set.of("weft.cli", "weft.soak", "weft.sockets", "weft.tool.support");
+
     private ImageBuilder() {}
 
     /** Takes the image's folder, the providers, the devices and Weft's licence. */
@@ -113,10 +117,8 @@ public final class ImageBuilder {
     }
 
     private static void link(List<Path> modulePath, Set<String> modules, Path output) throws IOException {
-        // The launcher grants it to the command, which is absent whenever bin/java runs anything else.
-        // The sockets need none, and a JVM that runs a module without them would warn of their absence.
         String nativeAccess = modules.stream()
-                .filter(name -> !name.equals("weft.cli") && !name.equals("weft.sockets"))
+                .filter(name -> !WITHOUT_NATIVE_ACCESS.contains(name))
                 .collect(joining(","));
         String[] arguments = {
             "--module-path=" + modulePath.stream().map(Path::toString).collect(joining(File.pathSeparator)),

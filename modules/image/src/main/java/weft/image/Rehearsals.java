@@ -10,8 +10,7 @@ import java.util.concurrent.TimeUnit;
 
 /** The parts of an image that come from running it: its start-up caches and its completion script. */
 final class Rehearsals {
-    private static final List<String> COMMAND =
-            List.of("--enable-native-access=weft.cli", "--module", "weft.cli/weft.cli.Main");
+    private static final List<String> COMMAND = List.of("--module", "weft.cli/weft.cli.WeftCommand");
     private static final int LIMIT_MINUTES = 5;
 
     private final Path image;

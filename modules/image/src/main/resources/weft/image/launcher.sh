@@ -17,7 +17,7 @@ bin=${self%/*}
 case $1:$JAVA_TOOL_OPTIONS$JDK_JAVA_OPTIONS$_JAVA_OPTIONS in
 info: | doctor: | run: | completion: | --version: | --help:)
   exec "$bin/java" -XX:AOTCache="$bin/../lib/weft.aot" "-Xlog:aot*=off,cds*=off:stderr" -XX:TieredStopAtLevel=1 \
-    --enable-native-access=weft.cli --module weft.cli/weft.cli.Main "$@"
+    --module weft.cli/weft.cli.WeftCommand "$@"
   ;;
 esac
-exec "$bin/java" --enable-native-access=weft.cli --module weft.cli/weft.cli.Main "$@"
+exec "$bin/java" --module weft.cli/weft.cli.WeftCommand "$@"

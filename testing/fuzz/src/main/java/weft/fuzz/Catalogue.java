@@ -3,7 +3,6 @@ package weft.fuzz;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import weft.cli.common.UnitTargets;
 import weft.cli.copy.CopyTarget;
 import weft.cli.perf.PerfTarget;
 import weft.device.shm.ShmTargets;
@@ -14,6 +13,7 @@ import weft.provider.o2ib.O2ibTargets;
 import weft.provider.rsocket.RsocketTargets;
 import weft.provider.scm.ScmTargets;
 import weft.sockets.route.SocketTargets;
+import weft.tool.text.UnitTargets;
 
 /** Every target. */
 public final class Catalogue {

@@ -10,8 +10,8 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.Dialogue;
 import weft.fabric.Address;
 import weft.fabric.ByteStream;
 import weft.fabric.Endpoint;
@@ -30,7 +30,7 @@ public final class ScriptedLink implements InvocationHandler {
 
     /** Begins a command's dialogue. */
     public interface Opener {
-        Dialogue open(Link link) throws IOException;
+        Dialogue open(CommandLink link) throws IOException;
     }
 
     /** What a command says before it has heard anything. */
@@ -45,8 +45,8 @@ public final class ScriptedLink implements InvocationHandler {
     }
 
     /** The link. */
-    public Link link() {
-        return new Link((Endpoint) Proxy.newProxyInstance(
+    public CommandLink link() {
+        return new CommandLink((Endpoint) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {Endpoint.class, ByteStream.class}, this));
     }
 

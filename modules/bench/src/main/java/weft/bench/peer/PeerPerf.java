@@ -7,12 +7,12 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import org.HdrHistogram.Histogram;
-import weft.bench.Child;
-import weft.cli.common.Json;
-import weft.cli.perf.Jit;
-import weft.cli.perf.Meter;
-import weft.cli.perf.Meter.Timing;
-import weft.cli.perf.Tally;
+import weft.bench.process.BenchProcess;
+import weft.tool.measure.JitActivity;
+import weft.tool.measure.Meter;
+import weft.tool.measure.Meter.Timing;
+import weft.tool.measure.RoundTotals;
+import weft.tool.text.Json;
 
 /**
  * Does for a {@link Peer} what {@code weft perf --json} does for Weft: starts a second process, and prints a line for
@@ -41,7 +41,7 @@ public final class PeerPerf {
     }
 
     static void main(String[] args) throws IOException {
-        try (Child responder = Child.start(Child.java(Responder.class, (Object[]) args))) {
+        try (BenchProcess responder = BenchProcess.start(BenchProcess.java(Responder.class, (Object[]) args))) {
             Thread.ofPlatform().daemon().start(() -> exitIfItFails(responder));
             new PeerPerf(List.of(args)).initiate(responder);
         }
@@ -58,7 +58,7 @@ public final class PeerPerf {
     }
 
     /** The loops spin, and would never notice. */
-    private static void exitIfItFails(Child responder) {
+    private static void exitIfItFails(BenchProcess responder) {
         try {
             responder.awaitSuccess();
         } catch (IOException e) {
@@ -67,7 +67,7 @@ public final class PeerPerf {
         }
     }
 
-    private void initiate(Child responder) throws IOException {
+    private void initiate(BenchProcess responder) throws IOException {
         for (String test : tests) {
             Side side = side(test, true);
             try (PeerTraffic traffic = peer.open(side)) {
@@ -83,7 +83,8 @@ public final class PeerPerf {
         responder.process().onExit().join();
     }
 
-    private Tally round(PeerTraffic traffic, Child responder, long count, Histogram roundTrips) throws IOException {
+    private RoundTotals round(PeerTraffic traffic, BenchProcess responder, long count, Histogram roundTrips)
+            throws IOException {
         responder.tell(count);
         long start = System.nanoTime();
         if (latency) {
@@ -93,7 +94,7 @@ public final class PeerPerf {
         }
         long delivered = Long.parseLong(responder.readLine());
         long nanos = System.nanoTime() - start;
-        return new Tally(delivered, nanos, 0, Long.parseLong(responder.readLine()) + Jit.work());
+        return new RoundTotals(delivered, nanos, 0, Long.parseLong(responder.readLine()) + JitActivity.work());
     }
 
     private void respond() throws IOException {
@@ -104,7 +105,7 @@ public final class PeerPerf {
                 IO.println("connected");
                 for (long count; (count = Long.parseLong(IO.readln())) != NO_MORE_ROUNDS; ) {
                     IO.println(latency ? traffic.echo(count) : traffic.drain(count));
-                    IO.println(Jit.work());
+                    IO.println(JitActivity.work());
                 }
             }
             IO.println("closed");
@@ -117,7 +118,7 @@ public final class PeerPerf {
         return new Side(initiates, latency, Integer.parseInt(numbers[0]), Integer.parseInt(numbers[1]), own);
     }
 
-    private String json(Side side, Tally tally, Histogram roundTrips) {
+    private String json(Side side, RoundTotals tally, Histogram roundTrips) {
         var fields = new HashMap<String, Object>();
         fields.put("size", side.size());
         fields.put("connections", side.connections());

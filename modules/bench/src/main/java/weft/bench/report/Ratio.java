@@ -4,7 +4,6 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import weft.bench.Metric;
 
 /**
  * Weft's figure beside another, with a value of each for every round, or none if it could not be measured.

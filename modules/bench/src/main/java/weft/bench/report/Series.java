@@ -4,8 +4,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import weft.bench.Metric;
-import weft.cli.common.Units;
+import weft.tool.text.Units;
 
 /**
  * One contender's part of a sweep.

@@ -9,8 +9,7 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import weft.bench.Metric;
-import weft.cli.perf.Chart;
+import weft.tool.measure.Chart;
 
 /** A sweep as a chart, as a table, and as the places at which Weft loses. */
 final class SweepView {

@@ -13,7 +13,6 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import weft.bench.Metric;
 
 class PageTest {
     private static final List<String> ROWS = List.of("fast", "slow", "sweep", "scm-latency", "sweep-latency");

@@ -12,10 +12,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.cli.common.Link;
-import weft.cli.common.UsageException;
+import weft.cli.peer.CommandLink;
 import weft.fabric.Address;
 import weft.fabric.Fabric;
+import weft.tool.text.UsageException;
 
 /** {@code weft copy}. */
 @Command(
@@ -66,7 +66,7 @@ public final class CopyCommand implements Callable<Integer> {
                     "cannot receive into " + directory + ": it is not a directory that you can write to");
         }
         try (Fabric fabric = Fabric.open(local);
-                Link link = Link.accept(fabric, local)) {
+                CommandLink link = CommandLink.accept(fabric, local)) {
             new FileReceiver(link, directory.toAbsolutePath(), overwrite).receiveAll();
         }
     }
@@ -74,7 +74,7 @@ public final class CopyCommand implements Callable<Integer> {
     private static void send(List<Path> files, Address remote) throws IOException {
         checkBeforeConnecting(files);
         try (Fabric fabric = Fabric.open(remote);
-                Link link = Link.connect(fabric, remote)) {
+                CommandLink link = CommandLink.connect(fabric, remote)) {
             new FileSender(link).sendAll(files);
         }
     }

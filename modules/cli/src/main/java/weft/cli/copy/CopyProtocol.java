@@ -1,9 +1,9 @@
 package weft.cli.copy;
 
 import java.io.IOException;
-import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
-import weft.cli.common.Text;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.Dialogue;
+import weft.tool.text.Text;
 
 /**
  * What the two ends of {@code weft copy} say, in a {@link Dialogue}.
@@ -25,8 +25,8 @@ final class CopyProtocol {
     private CopyProtocol() {}
 
     /** A disk may take any time, so only the fabric's own deadlines end a wait after the greeting. */
-    static Dialogue open(Link link) throws IOException {
-        return Dialogue.open(link, "weft copy", VERSION, Link.FOR_EVER);
+    static Dialogue open(CommandLink link) throws IOException {
+        return Dialogue.open(link, "weft copy", VERSION, CommandLink.FOR_EVER);
     }
 
     static IOException failure(String action, Object file, IOException cause) {

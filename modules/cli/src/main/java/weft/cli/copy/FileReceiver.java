@@ -7,21 +7,21 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
-import weft.cli.common.Chunk;
-import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
-import weft.cli.common.Text;
-import weft.cli.common.Units;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.Dialogue;
+import weft.cli.peer.TransferBuffer;
+import weft.tool.text.Text;
+import weft.tool.text.Units;
 
 /** The receiving end of the {@link CopyProtocol}. */
 final class FileReceiver {
-    private final Link link;
+    private final CommandLink link;
     private final Dialogue dialogue;
     private final Path directory;
     private final boolean overwrite;
-    private final Chunk chunk = new Chunk();
+    private final TransferBuffer chunk = new TransferBuffer();
 
-    FileReceiver(Link link, Path directory, boolean overwrite) throws IOException {
+    FileReceiver(CommandLink link, Path directory, boolean overwrite) throws IOException {
         this.link = link;
         this.dialogue = CopyProtocol.open(link);
         this.directory = directory;
@@ -30,8 +30,8 @@ final class FileReceiver {
 
     void receiveAll() throws IOException {
         try {
-            for (long left = dialogue.hear("the number of files", 1, Integer.MAX_VALUE); left > 0; left--) {
-                receive(dialogue.hearText(), dialogue.hear("a file's size", 0, Long.MAX_VALUE));
+            for (long left = dialogue.receive("the number of files", 1, Integer.MAX_VALUE); left > 0; left--) {
+                receive(dialogue.receiveText(), dialogue.receive("a file's size", 0, Long.MAX_VALUE));
             }
         } catch (IOException e) {
             dialogue.refuse(e);
@@ -45,7 +45,7 @@ final class FileReceiver {
         try (var file = new IncomingFile(place(name))) {
             dialogue.agree();
             checksum = receiveBytes(name, size, file);
-            if (dialogue.hear("a checksum", 0, 0xffff_ffffL) != checksum) {
+            if (dialogue.receive("a checksum", 0, 0xffff_ffffL) != checksum) {
                 throw new IOException("its checksum differs from the sender's, so it was dropped; send it again");
             }
             file.publish(overwrite);
@@ -85,8 +85,8 @@ final class FileReceiver {
         var checksum = new CRC32C();
         try (var progress = new ProgressBar(name, size)) {
             for (long done = 0; done < size; ) {
-                int count = (int) Math.min(size - done, Chunk.CAPACITY);
-                link.readFully(chunk.segment(), count, Link.FOR_EVER);
+                int count = (int) Math.min(size - done, TransferBuffer.CAPACITY);
+                link.readFully(chunk.segment(), count, CommandLink.FOR_EVER);
                 chunk.addTo(checksum, count);
                 chunk.writeTo(file.channel(), count);
                 done += count;

@@ -7,25 +7,25 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.zip.CRC32C;
-import weft.cli.common.Chunk;
-import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
-import weft.cli.common.Text;
-import weft.cli.common.Units;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.Dialogue;
+import weft.cli.peer.TransferBuffer;
+import weft.tool.text.Text;
+import weft.tool.text.Units;
 
 /** The sending end of the {@link CopyProtocol}. */
 final class FileSender {
-    private final Link link;
+    private final CommandLink link;
     private final Dialogue dialogue;
-    private final Chunk chunk = new Chunk();
+    private final TransferBuffer chunk = new TransferBuffer();
 
-    FileSender(Link link) throws IOException {
+    FileSender(CommandLink link) throws IOException {
         this.link = link;
         this.dialogue = CopyProtocol.open(link);
     }
 
     void sendAll(List<Path> files) throws IOException {
-        dialogue.say(files.size());
+        dialogue.send(files.size());
         for (Path file : files) {
             try (FileChannel channel = FileChannel.open(file)) {
                 send(file, channel);
@@ -40,15 +40,15 @@ final class FileSender {
         FileTime modified = Files.getLastModifiedTime(file);
         String name = file.getFileName().toString();
         long size = channel.size();
-        dialogue.say(name);
-        dialogue.say(size);
+        dialogue.send(name);
+        dialogue.send(size);
         dialogue.expectAgreement();
 
         long checksum = sendBytes(name, channel, size);
         if (chunk.readFrom(channel, 1) >= 0 || !Files.getLastModifiedTime(file).equals(modified)) {
             throw changed();
         }
-        dialogue.say(checksum);
+        dialogue.send(checksum);
         dialogue.expectAgreement();
         System.out.printf(
                 "sent %s: %s over %s, CRC-32C %08x%n",
@@ -59,12 +59,12 @@ final class FileSender {
         var checksum = new CRC32C();
         try (var progress = new ProgressBar(name, size)) {
             for (long done = 0; done < size; ) {
-                int count = chunk.readFrom(channel, (int) Math.min(size - done, Chunk.CAPACITY));
+                int count = chunk.readFrom(channel, (int) Math.min(size - done, TransferBuffer.CAPACITY));
                 if (count < 0) {
                     throw changed();
                 }
                 chunk.addTo(checksum, count);
-                link.write(chunk.segment(), 0, count, Link.FOR_EVER);
+                link.write(chunk.segment(), 0, count, CommandLink.FOR_EVER);
                 done += count;
                 progress.show(done);
             }

@@ -7,8 +7,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
-import weft.cli.common.Text;
-import weft.cli.common.Units;
+import weft.tool.text.Text;
+import weft.tool.text.Units;
 
 /** Redraws one line of standard error as a file moves, if a person is watching. */
 final class ProgressBar implements AutoCloseable {

@@ -1,19 +1,15 @@
 package weft.cli.copy;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
+import weft.linux.CLibrary;
 
 /** A file made with Linux's {@code O_TMPFILE}: it vanishes with the process, however that ends. */
 final class UnnamedFile implements AutoCloseable {
@@ -60,21 +56,13 @@ final class UnnamedFile implements AutoCloseable {
         call("close", descriptor);
     }
 
-    /** Calls a C function of integers and paths. This happens thrice a file, so speed is no concern. */
+    /** Calls a C function whose arguments are integers and paths. */
     private static int call(String function, Object... arguments) {
         try (Arena arena = Arena.ofConfined()) {
-            var layouts = new MemoryLayout[arguments.length];
-            var values = new Object[arguments.length];
-            for (int i = 0; i < arguments.length; i++) {
-                layouts[i] = arguments[i] instanceof Path ? ADDRESS : JAVA_INT;
-                values[i] = arguments[i] instanceof Path path ? cString(path, arena) : arguments[i];
-            }
-            Linker linker = Linker.nativeLinker();
-            return (int) linker.downcallHandle(
-                            linker.defaultLookup().findOrThrow(function), FunctionDescriptor.of(JAVA_INT, layouts))
-                    .invokeWithArguments(values);
-        } catch (Throwable e) {
-            throw new IllegalStateException("cannot call " + function, e);
+            Object[] values = Stream.of(arguments)
+                    .map(value -> value instanceof Path path ? cString(path, arena) : value)
+                    .toArray();
+            return CLibrary.call(function, values).value();
         }
     }
 

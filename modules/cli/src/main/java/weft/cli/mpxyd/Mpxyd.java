@@ -13,9 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import weft.cli.common.Link;
-import weft.cli.common.Text;
-import weft.cli.common.UsageException;
 import weft.device.DeviceProvider;
 import weft.device.Settings;
 import weft.fabric.spi.UnknownSettings;
@@ -23,6 +20,8 @@ import weft.fabric.stat.Stat;
 import weft.provider.mpxy.config.Config;
 import weft.provider.mpxy.config.MpxySettings;
 import weft.provider.mpxy.service.Service;
+import weft.tool.text.Text;
+import weft.tool.text.UsageException;
 
 /** The daemon's process: its file, its log and its end. */
 final class Mpxyd {
@@ -66,7 +65,7 @@ final class Mpxyd {
             Runtime.getRuntime().halt(0);
         });
         Runtime.getRuntime().addShutdownHook(onSignal);
-        System.err.println(Link.LISTENING_ON + settings.get(MpxySettings.SOCKET));
+        System.err.println(Text.LISTENING_ON + settings.get(MpxySettings.SOCKET));
         try {
             service.await();
         } catch (IOException e) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
-import weft.cli.common.ChildCommand;
+import weft.cli.peer.ChildCommand;
 import weft.device.Settings;
 import weft.fabric.spi.FabricProvider;
 

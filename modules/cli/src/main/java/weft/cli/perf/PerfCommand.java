@@ -11,18 +11,19 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.cli.common.ChildCommand;
-import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
-import weft.cli.common.OwnHost;
-import weft.cli.common.Text;
-import weft.cli.common.UsageException;
-import weft.cli.mpxyd.OwnDaemon;
-import weft.cli.perf.Meter.Timing;
+import weft.cli.mpxyd.PrivateDaemon;
+import weft.cli.peer.ChildCommand;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.Dialogue;
+import weft.cli.peer.LocalAddress;
+import weft.cli.perf.traffic.PerfPlan;
 import weft.fabric.Address;
 import weft.fabric.Capability;
 import weft.fabric.Fabric;
 import weft.fabric.spi.FabricProvider;
+import weft.tool.measure.Meter.Timing;
+import weft.tool.text.Text;
+import weft.tool.text.UsageException;
 
 /** {@code weft perf}. */
 @Command(
@@ -82,7 +83,7 @@ public final class PerfCommand implements Callable<Integer> {
             serve(address(listen));
         } else if (connect != null) {
             Address remote = address(connect);
-            List<Plan> plans = plansFor(remote);
+            List<PerfPlan> plans = plansFor(remote);
             try (Fabric fabric = Polling.open(remote)) {
                 measure(fabric, remote, plans, timing);
             }
@@ -97,29 +98,29 @@ public final class PerfCommand implements Callable<Integer> {
             ChildCommand.exitWithParent();
         }
         try (Fabric fabric = Polling.open(local);
-                Link link = Link.accept(fabric, local)) {
-            new Responder(fabric, child ? PerfProtocol.openAsChild(link) : PerfProtocol.open(link)).serve();
+                CommandLink link = CommandLink.accept(fabric, local)) {
+            new PerfResponder(fabric, child ? PerfProtocol.openAsChild(link) : PerfProtocol.open(link)).serve();
         }
     }
 
     private void measureWithOwnPeer(Timing timing) throws IOException {
         var local = new Address(
-                provider != null ? provider : firstProviderWith(tests.needs()), device, OwnHost.on(device), 0);
-        List<Plan> plans = plansFor(local);
-        try (var _ = OwnDaemon.startFor(local);
+                provider != null ? provider : firstProviderWith(tests.needs()), device, LocalAddress.on(device), 0);
+        List<PerfPlan> plans = plansFor(local);
+        try (var _ = PrivateDaemon.startFor(local);
                 var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
                 Fabric fabric = Polling.open(local)) {
             measure(fabric, Address.parse(peer.awaitListening()), plans, timing);
         }
     }
 
-    private void measure(Fabric fabric, Address remote, List<Plan> plans, Timing timing) throws IOException {
-        var results = new ArrayList<Result>();
-        try (Link link = Link.connect(fabric, remote)) {
+    private void measure(Fabric fabric, Address remote, List<PerfPlan> plans, Timing timing) throws IOException {
+        var results = new ArrayList<PerfResult>();
+        try (CommandLink link = CommandLink.connect(fabric, remote)) {
             Dialogue dialogue = PerfProtocol.open(link);
-            dialogue.say(plans.size());
-            for (Plan plan : plans) {
-                Trial.run(plan, timing, fabric, dialogue, result -> {
+            dialogue.send(plans.size());
+            for (PerfPlan plan : plans) {
+                PerfInitiator.run(plan, timing, fabric, dialogue, result -> {
                     print(result);
                     if (chart != null) {
                         results.add(result);
@@ -133,10 +134,10 @@ public final class PerfCommand implements Callable<Integer> {
         }
     }
 
-    private void print(Result result) throws IOException {
+    private void print(PerfResult result) throws IOException {
         if (!json && !headed) {
             headed = true;
-            System.out.println(Result.heading());
+            System.out.println(PerfResult.heading());
         }
         System.out.println(json ? result.json() : result.row());
         if (System.out.checkError()) {
@@ -145,7 +146,7 @@ public final class PerfCommand implements Callable<Integer> {
     }
 
     /** Checks every test before the first one runs. */
-    private List<Plan> plansFor(Address address) {
+    private List<PerfPlan> plansFor(Address address) {
         List<FabricProvider> installed = FabricProvider.installed();
         FabricProvider chosen = installed.stream()
                 .filter(candidate -> candidate.name().equals(address.provider()))
@@ -153,7 +154,7 @@ public final class PerfCommand implements Callable<Integer> {
                 .orElseThrow(
                         () -> new UsageException("there is no provider named " + address.provider() + "; choose one of "
                                 + installed.stream().map(FabricProvider::name).collect(Collectors.joining(", "))));
-        List<Plan> plans = tests.plans(chosen.ownKind());
+        List<PerfPlan> plans = tests.plans(chosen.ownKind());
         plans.forEach(plan -> plan.checkAgainst(chosen.name(), chosen.capabilities(), chosen.limits()));
         return plans;
     }

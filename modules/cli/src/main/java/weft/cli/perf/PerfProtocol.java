@@ -3,8 +3,9 @@ package weft.cli.perf;
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.Dialogue;
+import weft.tool.measure.Traffic;
 
 /**
  * What the two ends of {@code weft perf} say, in a {@link Dialogue} beside the measured connections.
@@ -30,16 +31,16 @@ final class PerfProtocol {
 
     private PerfProtocol() {}
 
-    static Dialogue open(Link link) throws IOException {
+    static Dialogue open(CommandLink link) throws IOException {
         return open(link, Traffic.PATIENCE_NANOS);
     }
 
     /** A child ends with its parent, so it can wait for as long as that rests. */
-    static Dialogue openAsChild(Link link) throws IOException {
+    static Dialogue openAsChild(CommandLink link) throws IOException {
         return open(link, Long.MAX_VALUE);
     }
 
-    private static Dialogue open(Link link, long patienceNanos) throws IOException {
+    private static Dialogue open(CommandLink link, long patienceNanos) throws IOException {
         return Dialogue.open(link, "weft perf", VERSION, patienceNanos);
     }
 

@@ -13,30 +13,32 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.ToIntFunction;
-import weft.cli.common.Text;
-import weft.cli.common.Units;
-import weft.cli.common.UsageException;
-import weft.cli.perf.Chart.Curve;
+import weft.cli.perf.traffic.PerfPlan;
+import weft.tool.measure.Chart;
+import weft.tool.measure.Chart.Curve;
+import weft.tool.text.Text;
+import weft.tool.text.Units;
+import weft.tool.text.UsageException;
 
 /** What {@code --chart} draws: a chart for each test, along the first thing that varies, with a curve for the rest. */
 final class SweepChart {
     private enum Dimension {
-        SIZE("message size", Plan::size),
-        CONNECTIONS("connections", Plan::connections),
+        SIZE("message size", PerfPlan::size),
+        CONNECTIONS("connections", PerfPlan::connections),
         // A logarithmic axis has no place for none.
         IDLE("connections, the idle ones included", plan -> plan.connections() + plan.idle());
 
         private final String label;
 
         @SuppressWarnings("ImmutableEnumChecker")
-        private final ToIntFunction<Plan> place;
+        private final ToIntFunction<PerfPlan> place;
 
-        Dimension(String label, ToIntFunction<Plan> place) {
+        Dimension(String label, ToIntFunction<PerfPlan> place) {
             this.label = label;
             this.place = place;
         }
 
-        String describe(Plan plan) {
+        String describe(PerfPlan plan) {
             return switch (this) {
                 case SIZE -> Units.exactSize(plan.size());
                 case CONNECTIONS -> plan.connections() + " busy";
@@ -58,7 +60,7 @@ final class SweepChart {
         }
     }
 
-    static void write(Path file, List<Result> results) throws IOException {
+    static void write(Path file, List<PerfResult> results) throws IOException {
         List<Chart> charts = results.stream()
                 .collect(groupingBy(result -> result.plan().test(), LinkedHashMap::new, toList()))
                 .values()
@@ -72,17 +74,17 @@ final class SweepChart {
         }
     }
 
-    private static Chart chart(List<Result> results) {
-        Result first = results.getFirst();
+    private static Chart chart(List<PerfResult> results) {
+        PerfResult first = results.getFirst();
         var varying = new ArrayList<>(List.of(Dimension.values()));
         varying.removeIf(dimension -> results.stream()
                 .allMatch(result -> dimension.describe(result.plan()).equals(dimension.describe(first.plan()))));
-        boolean connects = first.plan().test() == Plan.Test.CONNECT;
+        boolean connects = first.plan().test() == PerfPlan.Test.CONNECT;
         Dimension across =
                 !varying.isEmpty() ? varying.removeFirst() : connects ? Dimension.CONNECTIONS : Dimension.SIZE;
 
         var points = new LinkedHashMap<String, SortedMap<Integer, Double>>();
-        for (Result result : results) {
+        for (PerfResult result : results) {
             var rest = new StringBuilder();
             varying.forEach(dimension -> rest.append(", ").append(dimension.describe(result.plan())));
             figures(result)
@@ -94,18 +96,18 @@ final class SweepChart {
         return new Chart(title(first), across.label, across == Dimension.SIZE, curves);
     }
 
-    private static List<Map.Entry<String, Double>> figures(Result result) {
+    private static List<Map.Entry<String, Double>> figures(PerfResult result) {
         return switch (result.plan().test()) {
             case LATENCY ->
                 List.of(Map.entry("median", result.microseconds(50)), Map.entry("p99", result.microseconds(99)));
             case BANDWIDTH -> List.of(Map.entry("delivered", result.gigabytesPerSecond()));
-            case RATE -> List.of(Map.entry("delivered", result.tally().perSecond() / 1e6));
-            case CONNECT -> List.of(Map.entry("made", result.tally().perSecond()));
+            case RATE -> List.of(Map.entry("delivered", result.totals().perSecond() / 1e6));
+            case CONNECT -> List.of(Map.entry("made", result.totals().perSecond()));
         };
     }
 
-    private static String title(Result result) {
-        Plan plan = result.plan();
+    private static String title(PerfResult result) {
+        PerfPlan plan = result.plan();
         String what = switch (plan.test()) {
             case LATENCY -> "Latency, µs";
             case BANDWIDTH -> "Bandwidth, GB/s";
@@ -113,6 +115,6 @@ final class SweepChart {
             case CONNECT -> "Connections a second";
         };
         return what + ": " + result.provider() + "+" + result.device() + ", " + Text.of(plan.kind())
-                + (plan.op() == Plan.Op.SEND ? "" : ", " + Text.of(plan.op()));
+                + (plan.op() == PerfPlan.Op.SEND ? "" : ", " + Text.of(plan.op()));
     }
 }

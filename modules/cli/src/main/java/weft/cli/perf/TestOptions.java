@@ -7,13 +7,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.cli.common.Units;
-import weft.cli.common.UsageException;
-import weft.cli.perf.Meter.Timing;
-import weft.cli.perf.Plan.Op;
-import weft.cli.perf.Plan.Test;
+import weft.cli.perf.traffic.PerfPlan;
+import weft.cli.perf.traffic.PerfPlan.Op;
+import weft.cli.perf.traffic.PerfPlan.Test;
 import weft.fabric.Capability;
 import weft.fabric.EndpointKind;
+import weft.tool.measure.Meter.Timing;
+import weft.tool.text.Units;
+import weft.tool.text.UsageException;
 
 /** The options that say what to measure, and their defaults. */
 final class TestOptions {
@@ -93,14 +94,14 @@ final class TestOptions {
         return plans(EndpointKind.MESSAGE).getFirst().needs();
     }
 
-    List<Plan> plans(EndpointKind ownKind) {
+    List<PerfPlan> plans(EndpointKind ownKind) {
         EndpointKind chosen = Objects.requireNonNullElse(kind, op == Op.SEND ? ownKind : EndpointKind.MESSAGE);
-        var plans = new ArrayList<Plan>();
+        var plans = new ArrayList<PerfPlan>();
         for (Test test : tests.isEmpty() ? List.of(Test.values()) : tests) {
             for (int size : sizes(test, chosen)) {
                 for (int busy : connections(test)) {
                     for (int silent : idle(test)) {
-                        plans.add(new Plan(test, chosen, op, size, busy, silent, batch(test, chosen), verify));
+                        plans.add(new PerfPlan(test, chosen, op, size, busy, silent, batch(test, chosen), verify));
                     }
                 }
             }

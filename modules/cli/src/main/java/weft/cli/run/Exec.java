@@ -2,13 +2,10 @@ package weft.cli.run;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static weft.cli.common.CLibrary.call;
+import static weft.linux.CLibrary.call;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -19,8 +16,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import weft.cli.common.CLibrary;
-import weft.cli.common.UsageException;
+import weft.linux.CLibrary;
+import weft.tool.text.UsageException;
 
 /**
  * Replaces this process with a program. The program keeps the process id, the descriptors and the terminal, so signals,
@@ -64,12 +61,10 @@ final class Exec {
     /** Returns only if it fails, with the reason. */
     String replaceThisProcess(Map<String, String> variables) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment errno = arena.allocate(Linker.Option.captureStateLayout());
+
             for (Map.Entry<String, String> variable : variables.entrySet()) {
                 call(
                         "setenv",
-                        FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS, JAVA_INT),
-                        errno,
                         string(arena, variable.getKey().getBytes(NATIVE)),
                         string(arena, variable.getValue().getBytes(NATIVE)),
                         1);
@@ -79,17 +74,9 @@ final class Exec {
                 vector.setAtIndex(ADDRESS, i, string(arena, arguments.get(i)));
             }
             for (int descriptor : runtimeDescriptors()) {
-                CLibrary.callVariadic(
-                        "fcntl",
-                        FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT),
-                        2,
-                        errno,
-                        descriptor,
-                        F_SETFD,
-                        FD_CLOEXEC);
+                CLibrary.callVariadic("fcntl", 2, descriptor, F_SETFD, FD_CLOEXEC);
             }
-            call("execvp", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS), errno, vector.get(ADDRESS, 0), vector);
-            return CLibrary.describe(errno);
+            return call("execvp", vector.get(ADDRESS, 0), vector).error();
         }
     }
 

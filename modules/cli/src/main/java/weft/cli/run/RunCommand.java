@@ -14,10 +14,10 @@ import picocli.CommandLine.IModelTransformer;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.cli.common.UsageException;
 import weft.device.Setting;
 import weft.device.Settings;
 import weft.sockets.route.SocketSettings;
+import weft.tool.text.UsageException;
 
 /** Starts a program with the agent, in place of this process. */
 @Command(

@@ -17,9 +17,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import weft.cli.common.Dialogue;
-import weft.cli.common.Link;
-import weft.cli.common.LinkedPair;
+import weft.cli.peer.CommandLink;
+import weft.cli.peer.Dialogue;
+import weft.cli.peer.LinkedPair;
 
 /** The test plays a sender that does not keep to the rules. */
 class FileReceiverTest {
@@ -44,7 +44,7 @@ class FileReceiverTest {
         Thread.ofPlatform().start(task);
         receiving = task;
         sender = CopyProtocol.open(pair.connected());
-        sender.say(1);
+        sender.send(1);
     }
 
     @AfterEach
@@ -55,7 +55,7 @@ class FileReceiverTest {
     @Test
     void takesAFileWhoseChecksumAgrees() throws Exception {
         sendAbc(3);
-        sender.say(CRC_OF_ABC);
+        sender.send(CRC_OF_ABC);
         sender.expectAgreement();
         assertThat(into.resolve("file")).hasContent("abc");
     }
@@ -63,7 +63,7 @@ class FileReceiverTest {
     @Test
     void dropsAFileWhoseChecksumDiffers() throws Exception {
         sendAbc(3);
-        sender.say(CRC_OF_ABC ^ 1);
+        sender.send(CRC_OF_ABC ^ 1);
         assertRefused("checksum");
     }
 
@@ -77,32 +77,32 @@ class FileReceiverTest {
     @ParameterizedTest
     @ValueSource(strings = {"../escaped", "ABSOLUTE", "a/../../escaped", "a/b", "a/", "./a", "..", ".", "", "a\0b"})
     void refusesAnythingButAPlainName(String name) throws Exception {
-        sender.say(name.replace("ABSOLUTE", parent.resolve("escaped").toString()));
-        sender.say(0);
+        sender.send(name.replace("ABSOLUTE", parent.resolve("escaped").toString()));
+        sender.send(0);
         assertRefused(name.contains("\0") ? "does not allow" : "not a plain file name");
     }
 
     @Test
     void refusesANegativeSize() throws Exception {
-        sender.say("file");
-        sender.say(-1);
+        sender.send("file");
+        sender.send(-1);
         assertRefused("nonsense");
     }
 
     @Test
     void keepsAFileThatExists() throws Exception {
         Path existing = Files.writeString(into.resolve("file"), "precious");
-        sender.say("file");
-        sender.say(0);
+        sender.send("file");
+        sender.send(0);
         assertThatIOException().isThrownBy(sender::expectAgreement).withMessageContaining("--overwrite");
         assertThat(existing).hasContent("precious");
     }
 
     private void sendAbc(long announcedSize) throws IOException {
-        sender.say("file");
-        sender.say(announcedSize);
+        sender.send("file");
+        sender.send(announcedSize);
         sender.expectAgreement();
-        pair.connected().write(MemorySegment.ofArray("abc".getBytes(UTF_8)), 0, 3, Link.FOR_EVER);
+        pair.connected().write(MemorySegment.ofArray("abc".getBytes(UTF_8)), 0, 3, CommandLink.FOR_EVER);
     }
 
     private void assertRefused(String reason) {

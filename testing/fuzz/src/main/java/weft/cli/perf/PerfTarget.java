@@ -2,10 +2,11 @@ package weft.cli.perf;
 
 import java.io.IOException;
 import java.util.List;
-import weft.cli.common.UsageException;
+import weft.cli.perf.traffic.PerfPlan;
 import weft.fabric.EndpointKind;
 import weft.fuzz.FuzzTarget;
 import weft.fuzz.ScriptedLink;
+import weft.tool.text.UsageException;
 
 /** The greeting and the plan that {@code weft perf --listen} hears. */
 public final class PerfTarget {
@@ -15,18 +16,34 @@ public final class PerfTarget {
     public static FuzzTarget create() {
         return FuzzTarget.codec(
                         "cli.perf-plan",
-                        input -> Plan.hear(PerfProtocol.open(new ScriptedLink(input).link())),
+                        input -> PerfPlan.receive(PerfProtocol.open(new ScriptedLink(input).link())),
                         PerfTarget::encode,
                         List.of(
-                                new Plan(Plan.Test.LATENCY, EndpointKind.STREAM, Plan.Op.SEND, 64, 1, 0, 1, false),
-                                new Plan(Plan.Test.RATE, EndpointKind.MESSAGE, Plan.Op.READ, 4096, 8, 9, 32, true)))
+                                new PerfPlan(
+                                        PerfPlan.Test.LATENCY,
+                                        EndpointKind.STREAM,
+                                        PerfPlan.Op.SEND,
+                                        64,
+                                        1,
+                                        0,
+                                        1,
+                                        false),
+                                new PerfPlan(
+                                        PerfPlan.Test.RATE,
+                                        EndpointKind.MESSAGE,
+                                        PerfPlan.Op.READ,
+                                        4096,
+                                        8,
+                                        9,
+                                        32,
+                                        true)))
                 .refusingWith(IOException.class)
                 .refusingWith(UsageException.class);
     }
 
-    private static byte[] encode(Plan plan) throws IOException {
+    private static byte[] encode(PerfPlan plan) throws IOException {
         ScriptedLink script = new ScriptedLink(ScriptedLink.greetingOf(PerfProtocol::open));
-        plan.tell(PerfProtocol.open(script.link()));
+        plan.send(PerfProtocol.open(script.link()));
         return script.said();
     }
 }

@@ -1,0 +1,18 @@
+package weft.bench.trial;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weft.bench.report.Distance;
+
+/**
+ * One measurement of one contender.
+ *
+ * @param number its place among all the turns of its heat
+ * @param distance that of the cores before and after it, or null if they moved
+ */
+public record Sample(int number, @Nullable Distance distance, Map<String, Double> figures) {
+
+    public double figure(String field) {
+        return figures.getOrDefault(field, Double.NaN);
+    }
+}

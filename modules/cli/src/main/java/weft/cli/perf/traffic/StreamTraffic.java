@@ -1,0 +1,41 @@
+package weft.cli.perf.traffic;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import weft.cli.peer.CommandLink;
+import weft.tool.measure.Traffic;
+
+/** One write and at least one read of a stream for each message. */
+final class StreamTraffic extends Traffic {
+    private final CommandLink[] lanes;
+    private final PerfPayload payload;
+    private final MemorySegment inbox;
+    private final int size;
+    private int sendLane;
+    private int receiveLane;
+    private long sent;
+    private long received;
+
+    StreamTraffic(TrafficResources rig) throws IOException {
+        size = rig.plan().size();
+        payload = rig.payload();
+        inbox = rig.allocate(size).segment();
+        lanes = rig.connectLanes(rig.createQueue(1)).stream()
+                .map(CommandLink::new)
+                .toArray(CommandLink[]::new);
+    }
+
+    @Override
+    public void send() throws IOException {
+        lanes[sendLane].write(payload.bytes(), payload.offset(sent++), size, PATIENCE_NANOS);
+        sendLane = next(sendLane, lanes.length);
+    }
+
+    @Override
+    public boolean receive() throws IOException {
+        lanes[receiveLane].readFully(inbox, size, PATIENCE_NANOS);
+        payload.check(received++, inbox, 0, size);
+        receiveLane = next(receiveLane, lanes.length);
+        return true;
+    }
+}

@@ -1,0 +1,167 @@
+package weft.cli.perf.traffic;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import weft.cli.peer.Dialogue;
+import weft.device.Access;
+import weft.fabric.Address;
+import weft.fabric.CompletionQueue;
+import weft.fabric.ConnectionRequest;
+import weft.fabric.DatagramEndpoint;
+import weft.fabric.Endpoint;
+import weft.fabric.EndpointKind;
+import weft.fabric.EndpointOptions;
+import weft.fabric.Fabric;
+import weft.fabric.Listener;
+import weft.fabric.Region;
+import weft.tool.measure.Traffic;
+
+/** One process's queues, memory and connections for one test, on the device that carries the dialogue. */
+public final class TrafficResources implements AutoCloseable {
+    static final Duration SET_UP = Duration.ofSeconds(60);
+
+    private static final Duration CHECK_ON_PEER = Duration.ofMillis(100);
+    private static final int LEAST_BACKLOG = 1024;
+
+    private final Fabric fabric;
+    private final Dialogue dialogue;
+    private final PerfPlan plan;
+    private final Address local;
+    private final boolean initiates;
+    private final EndpointOptions options;
+    private final Deque<Runnable> cleanUp = new ArrayDeque<>();
+
+    public TrafficResources(Fabric fabric, Dialogue dialogue, PerfPlan plan, boolean initiates) {
+        this.fabric = fabric;
+        this.dialogue = dialogue;
+        this.plan = plan;
+        this.initiates = initiates;
+        this.local = dialogue.link().local().withPort(0);
+        this.options = EndpointOptions.of(plan.kind()).withTimeout(SET_UP);
+    }
+
+    /** Sets up the plan's traffic, in step with the peer. */
+    public Traffic openTraffic() throws IOException {
+        plan.checkAgainst(fabric.provider(), fabric.capabilities(), fabric.limits());
+        if (plan.test() == PerfPlan.Test.CONNECT) {
+            return plan.kind() == EndpointKind.DATAGRAM
+                    ? ConnectTraffic.resolving(this)
+                    : ConnectTraffic.connecting(this);
+        }
+        return switch (plan.kind()) {
+            case STREAM -> new StreamTraffic(this);
+            case DATAGRAM -> new DatagramTraffic(this);
+            case MESSAGE ->
+                switch (plan.op()) {
+                    case SEND -> new MessageTraffic(this);
+                    case WRITE -> new WriteTraffic(this);
+                    case READ -> new ReadTraffic(this);
+                };
+        };
+    }
+
+    PerfPlan plan() {
+        return plan;
+    }
+
+    Dialogue dialogue() {
+        return dialogue;
+    }
+
+    boolean initiates() {
+        return initiates;
+    }
+
+    Region allocate(long size, Access... remote) throws IOException {
+        Region region = fabric.allocate(size, remote);
+        cleanUp.addLast(region::close);
+        return region;
+    }
+
+    PerfPayload payload() throws IOException {
+        return new PerfPayload(plan, allocate(PerfPayload.roomFor(plan)).segment());
+    }
+
+    CompletionQueue createQueue(int capacity) throws IOException {
+        CompletionQueue queue = fabric.createQueue(capacity + plan.idle() * IdleConnections.OPERATIONS);
+        cleanUp.addFirst(queue::close);
+        return queue;
+    }
+
+    DatagramEndpoint bind(CompletionQueue queue) throws IOException {
+        return fabric.connections().bind(local, queue, options);
+    }
+
+    /** Makes the plan's connections one at a time, so that both sides list them in the same order. Returns the busy ones. */
+    List<Endpoint> connectLanes(CompletionQueue queue) throws IOException {
+        if (initiates) {
+            Address remote = receiveAddress();
+            return inTurn(queue, () -> connect(remote, queue));
+        }
+        Listener listener = listen();
+        return inTurn(queue, () -> accept(listener, queue));
+    }
+
+    private interface Opener {
+        Endpoint open() throws IOException;
+    }
+
+    private List<Endpoint> inTurn(CompletionQueue queue, Opener opener) throws IOException {
+        var lanes = new ArrayList<Endpoint>();
+        while (lanes.size() < plan.idle() + plan.connections()) {
+            Endpoint lane = opener.open();
+            lane.awaitConnected();
+            lanes.add(lane);
+        }
+        if (plan.idle() > 0) {
+            IdleConnections.useOnce(this, lanes.subList(0, plan.idle()), queue);
+        }
+        return lanes.subList(plan.idle(), lanes.size());
+    }
+
+    Endpoint connect(Address remote, CompletionQueue queue) throws IOException {
+        return fabric.connections().connect(remote, queue, options);
+    }
+
+    /** Listens on a free port, and tells the peer which. */
+    Listener listen() throws IOException {
+        String backlog = Integer.toString(Math.max(plan.connections(), LEAST_BACKLOG));
+        Listener listener = fabric.connections().listen(local, options.withSetting("backlog", backlog));
+        cleanUp.addFirst(listener::close);
+        announce(listener.address());
+        return listener;
+    }
+
+    Endpoint accept(Listener listener, CompletionQueue queue) throws IOException {
+        for (long waits = SET_UP.dividedBy(CHECK_ON_PEER); waits > 0; waits--) {
+            ConnectionRequest request = listener.await(CHECK_ON_PEER);
+            if (request != null) {
+                return request.accept(queue);
+            }
+            if (dialogue.link().isReadable()) {
+                break;
+            }
+        }
+        throw new IOException(
+                "the peer at " + dialogue.link().peer() + " stopped before all its connections were made");
+    }
+
+    void announce(Address address) throws IOException {
+        dialogue.agree();
+        dialogue.send(address.port());
+    }
+
+    Address receiveAddress() throws IOException {
+        dialogue.expectAgreement();
+        return dialogue.link().peer().withPort((int) dialogue.receive("a port", 1, 65535));
+    }
+
+    @Override
+    public void close() {
+        cleanUp.forEach(Runnable::run);
+    }
+}

@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.weft</groupId>
+    <artifactId>weft-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>weft-soak</artifactId>
+  <name>Weft soak</name>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-fabric-spi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-linux</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-tool-support</artifactId>
+    </dependency>
+  </dependencies>
+</project>
