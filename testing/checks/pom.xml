@@ -6,6 +6,7 @@
     <groupId>dev.weft</groupId>
     <artifactId>weft-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>weft-checks</artifactId>
