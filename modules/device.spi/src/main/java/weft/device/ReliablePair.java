@@ -33,6 +33,16 @@ public interface ReliablePair extends QueuePair {
      */
     MemoryRegion allocateForPeer(long size, Set<Access> access) throws DeviceException;
 
+    /**
+     * {@link #receive} for a pair with a shared queue, which it takes no more receives from afterwards. Needs
+     * {@link SharedReceiveQueue#allowsOwnReceives}.
+     *
+     * @return false, having done nothing, while an earlier receive of the pair has not been reported
+     */
+    default boolean receiveOwn(long id, MemorySegment buffer, long offset, int length, int localKey) {
+        throw new UnsupportedOperationException("a queue pair of this device cannot leave its shared receive queue");
+    }
+
     /** Posts a send, which fills the peer's next receive. */
     boolean send(long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate);
 

@@ -1,6 +1,7 @@
 package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.util.HashSet;
@@ -90,6 +91,29 @@ public abstract class SharedReceiveContract {
         doomed.far().close();
         healthy.near().send(2, rig.client.filled(8), 8);
         healthy.far().expectReceived(1, 8);
+    }
+
+    @OnEachDevice
+    void aPairWithItsOwnReceiveLeavesTheSharedOnesAlone(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        assumeTrue(rig.server.locked(pool.queue()::allowsOwnReceives));
+        Rig.Link link = pool.connect();
+        MemoryRegion source = rig.client.filled(8);
+        MemoryRegion own = rig.server.allocate(8);
+        assertThat(pool.post(1)).isTrue();
+        assertThat(pool.post(2)).isTrue();
+        link.near().send(0, source, 8);
+        link.far().expectReceived(1, 8);
+        for (int id = 7; id < 9; id++) {
+            link.far().flush(link.far().pair().receiveOwn(id, own.segment(), 0, 8, own.localKey()));
+            link.near().send(id, source, 8);
+            link.far().expectReceived(id, 8);
+        }
+        link.near().send(9, source, 8);
+        link.far().expectNothing();
+        assertThat(rig.server.locked(
+                        () -> pool.queue().withdraw() == 2 && pool.queue().withdraw() == -1))
+                .isTrue();
     }
 
     @OnEachDevice

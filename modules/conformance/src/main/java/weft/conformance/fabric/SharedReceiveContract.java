@@ -2,6 +2,7 @@ package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static weft.fabric.Capability.SHARED_RECEIVES;
 import static weft.fabric.EndpointKind.MESSAGE;
 
@@ -30,6 +31,11 @@ public abstract class SharedReceiveContract {
         static Pool open(Rig rig) throws IOException {
             SharedReceives receives = rig.server().fabric.createSharedReceives(rig.server().queue, 4);
             return new Pool(rig, receives, rig.server().listen(rig.options.withSharedReceives(receives)));
+        }
+
+        static Pool openHolding(Rig rig) throws IOException {
+            assumeTrue(rig.stage.allowsOwnReceives(), "the device cannot hold a closing sender's messages for a pool");
+            return open(rig);
         }
 
         Rig.Link connect() throws IOException {
@@ -101,7 +107,7 @@ public abstract class SharedReceiveContract {
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
     void sendersThatCloseDoNotWaitForASharedReceive(Rig rig) throws IOException {
-        Pool pool = Pool.open(rig);
+        Pool pool = Pool.openHolding(rig);
         Map<Long, Peer> byId = new HashMap<>();
         for (int i = 0; i < 3; i++) {
             Rig.Link link = pool.connect();
@@ -116,9 +122,42 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void aLongMessageWaitsForItsReceiveWhileAnotherSenderCloses(Rig rig) throws IOException {
+        Pool pool = Pool.open(rig);
+        Rig.Link staying = pool.connect();
+        Rig.Link leaving = pool.connect();
+        staying.near().send(2 << 20);
+        rig.settle();
+        leaving.near().send(16);
+        leaving.near().endpoint.close();
+        rig.settle();
+        pool.expect(
+                2,
+                2 << 20,
+                Map.of(
+                        staying.far().endpoint.id(),
+                        staying.far(),
+                        leaving.far().endpoint.id(),
+                        leaving.far()));
+        staying.far().tell(staying.near(), 5);
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void whatThePoolHoldsDoesNotDependOnEarlierReceives(Rig rig) throws IOException {
+        Pool pool = Pool.openHolding(rig);
+        for (int length : new int[] {2 << 20, 16}) {
+            Rig.Link link = pool.connect();
+            link.near().send(length);
+            link.near().send(length);
+            rig.promptly("closing", link.near().endpoint::closeAndWait);
+            pool.expect(2, 17 << 20, Map.of(link.far().endpoint.id(), link.far()));
+        }
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
     void aSenderThatClosesCostsThePoolsOtherSendersNothing(Rig rig) throws IOException {
         for (boolean othersWait : new boolean[] {false, true}) {
-            Pool pool = Pool.open(rig);
+            Pool pool = Pool.openHolding(rig);
             Rig.Link staying = pool.connect();
             Rig.Link leaving = pool.connect();
             Map<Long, Peer> byId = Map.of(
@@ -157,7 +196,7 @@ public abstract class SharedReceiveContract {
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
     void aClosedSendersMessageThatIsTooLongEndsItsMessagesAlone(Rig rig) throws IOException {
-        Pool pool = Pool.open(rig);
+        Pool pool = Pool.openHolding(rig);
         Rig.Link wordy = pool.connect();
         Rig.Link brief = pool.connect();
         wordy.near().send(100);
@@ -172,7 +211,7 @@ public abstract class SharedReceiveContract {
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
     void aCloseGoesOnOnceThePoolsReceivesAreUsedUp(Rig rig) throws IOException {
-        Pool pool = Pool.open(rig);
+        Pool pool = Pool.openHolding(rig);
         Rig.Link link = pool.connect();
         MemorySegment first = Bytes.zeros(5000);
         Op receive = pool.receive(first);

@@ -6,7 +6,9 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import weft.device.Device;
@@ -14,7 +16,10 @@ import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Host;
 import weft.device.Limits;
+import weft.device.ProtectionDomain;
 import weft.device.Settings;
+import weft.device.SharedReceiveQueue;
+import weft.device.WorkQueue;
 import weft.device.sim.Hazard;
 import weft.device.sim.Machine;
 import weft.device.sim.Personality;
@@ -104,6 +109,23 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
             return device.adapter(client.address()).limits();
         } catch (DeviceException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** See {@link SharedReceiveQueue#allowsOwnReceives}. */
+    public boolean allowsOwnReceives() throws DeviceException {
+        Settings settings = Settings.of(Map.of());
+        Lock lock = new ReentrantLock();
+        try (Host host = server.device().openHost(settings);
+                Device device = server.device().open(host, settings);
+                ProtectionDomain domain = device.adapter(server.address()).createDomain()) {
+            lock.lock();
+            try (WorkQueue queue = device.adapter(server.address()).createWorkQueue(lock, () -> {});
+                    SharedReceiveQueue shared = domain.createSharedReceiveQueue(queue, 1)) {
+                return shared.allowsOwnReceives();
+            } finally {
+                lock.unlock();
+            }
         }
     }
 

@@ -13,7 +13,7 @@ final class Receives extends ReceiveQueue {
     /** What one of the sender's retries is worth. */
     private static final long RETRY_NANOS = 10_000_000;
 
-    private final @Nullable SharedReceives shared;
+    private @Nullable SharedReceives shared;
     private final Domain domain;
     private final Host host;
     private Host.@Nullable Timer patience;
@@ -40,6 +40,14 @@ final class Receives extends ReceiveQueue {
     boolean postEmpty(int count) {
         requireOwn();
         return addEmpty(count);
+    }
+
+    /** Stops drawing from the shared queue, unless a message is still filling one of its receives. */
+    boolean leaveShared() {
+        if (isEmpty()) {
+            shared = null;
+        }
+        return shared == null;
     }
 
     private void requireOwn() {

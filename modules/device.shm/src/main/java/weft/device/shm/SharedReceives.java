@@ -55,6 +55,16 @@ final class SharedReceives implements SharedReceiveQueue {
     }
 
     @Override
+    public boolean allowsOwnReceives() {
+        return true;
+    }
+
+    @Override
+    public long withdraw() {
+        return receives.isEmpty() ? -1 : receives.take();
+    }
+
+    @Override
     public void close() {
         closed = true;
         receives.discard();

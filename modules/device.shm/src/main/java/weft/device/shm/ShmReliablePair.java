@@ -52,6 +52,11 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     }
 
     @Override
+    public boolean receiveOwn(long id, MemorySegment buffer, long offset, int length, int localKey) {
+        return receives.leaveShared() && receive(id, buffer, offset, length, localKey);
+    }
+
+    @Override
     public MemoryRegion allocateForPeer(long size, Set<Access> access) throws DeviceException {
         requireOpen();
         return setup.allocateForPeer(size, access);

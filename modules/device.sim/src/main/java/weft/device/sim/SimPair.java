@@ -20,7 +20,7 @@ abstract class SimPair implements QueuePair, Resource {
     final World world;
     final SimWorkQueue queue;
     final QueuePairAddress address;
-    final Receives receives;
+    Receives receives;
 
     /** Handed to the adapter and not yet finished, oldest first. */
     final Queue<Work> active = new ArrayDeque<>();
@@ -88,6 +88,18 @@ abstract class SimPair implements QueuePair, Resource {
     @Override
     public final boolean receiveEmpty(int count) {
         return postReceives(Buffer.EMPTY, count);
+    }
+
+    /** Stops drawing from a shared queue. Returns false while one of its receives is unreported. */
+    final boolean leaveSharedQueue() {
+        if (receives instanceof SimSharedReceives shared) {
+            if (!arrivals.isEmpty()) {
+                return false;
+            }
+            shared.users--;
+            receives = new Receives(domain, 1);
+        }
+        return true;
     }
 
     private boolean postReceives(Buffer buffer, int count) {

@@ -70,6 +70,11 @@ final class SimReliablePair extends SimPair implements ReliablePair {
     }
 
     @Override
+    public boolean receiveOwn(long id, MemorySegment buffer, long offset, int length, int localKey) {
+        return leaveSharedQueue() && receive(id, buffer, offset, length, localKey);
+    }
+
+    @Override
     public MemoryRegion allocateForPeer(long size, Set<Access> access) throws DeviceException {
         return domain.allocate(size, access);
     }

@@ -27,6 +27,21 @@ final class SimSharedReceives extends Receives implements SharedReceiveQueue, Re
     }
 
     @Override
+    public boolean allowsOwnReceives() {
+        return true;
+    }
+
+    @Override
+    public long withdraw() {
+        queue.checkUsable();
+        if (!ready()) {
+            return -1;
+        }
+        onReported();
+        return take().id();
+    }
+
+    @Override
     public void close() {
         if (domain.device.machine.closed(this)) {
             discard();

@@ -8,7 +8,7 @@ import weft.device.WorkHandler;
 
 /** Matches the peer's sends and immediate messages with receives, and keeps the results until they are reported. */
 final class Arrivals {
-    private final ReceiveQueue receives;
+    private ReceiveQueue receives;
     private final ArrayDeque<Receive> finished = new ArrayDeque<>();
     private @Nullable Receive current;
     private int sequence;
@@ -26,6 +26,15 @@ final class Arrivals {
 
     boolean isEmpty() {
         return finished.isEmpty();
+    }
+
+    /** Whether a receive has been taken and not yet reported. */
+    boolean holdsReceive() {
+        return current != null || !finished.isEmpty();
+    }
+
+    void drawFrom(ReceiveQueue queue) {
+        receives = queue;
     }
 
     void announceImmediate(int value) {

@@ -15,11 +15,11 @@ abstract sealed class Pair implements QueuePair permits TcpReliablePair, UdpPair
     final TcpWorkQueue queue;
     final WorkHandler handler;
     final SendQueue sends;
-    final ReceiveQueue receives;
     final Membership membership;
+    ReceiveQueue receives;
 
-    private final boolean sharesReceives;
     private final int inlineLimit;
+    private boolean sharesReceives;
     private boolean failed;
     private boolean closed;
     private @Nullable Breakage unreported;
@@ -63,6 +63,15 @@ abstract sealed class Pair implements QueuePair permits TcpReliablePair, UdpPair
     public final boolean receiveEmpty(int count) {
         checkOwnReceives();
         return receives.receiveEmpty(count);
+    }
+
+    final void leaveSharedQueue() {
+        if (sharesReceives) {
+            sharesReceives = false;
+            receives.forget(this);
+            receives = new ReceiveQueue(domain, 1);
+            receives.await(this);
+        }
     }
 
     private void checkOwnReceives() {

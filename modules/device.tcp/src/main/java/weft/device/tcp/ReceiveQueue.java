@@ -102,6 +102,21 @@ final class ReceiveQueue implements SharedReceiveQueue {
     }
 
     @Override
+    public boolean allowsOwnReceives() {
+        return true;
+    }
+
+    @Override
+    public long withdraw() {
+        if (available == 0) {
+            return -1;
+        }
+        Receive receive = take();
+        recycle(receive);
+        return receive.id;
+    }
+
+    @Override
     public void close() {
         posted.clear();
         used -= available;

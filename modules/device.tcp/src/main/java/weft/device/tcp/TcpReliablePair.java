@@ -76,6 +76,16 @@ final class TcpReliablePair extends Pair implements ReliablePair {
     }
 
     @Override
+    public boolean receiveOwn(long id, MemorySegment buffer, long offset, int length, int localKey) {
+        if (arrivals.holdsReceive()) {
+            return false;
+        }
+        leaveSharedQueue();
+        arrivals.drawFrom(receives);
+        return receive(id, buffer, offset, length, localKey);
+    }
+
+    @Override
     public MemoryRegion allocateForPeer(long size, Set<Access> access) throws DeviceException {
         return domain.allocate(size, access);
     }

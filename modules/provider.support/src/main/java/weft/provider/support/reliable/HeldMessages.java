@@ -3,7 +3,6 @@ package weft.provider.support.reliable;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import org.jspecify.annotations.Nullable;
 import weft.device.BufferAccess;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
@@ -68,7 +67,7 @@ public final class HeldMessages {
                 throw new FabricException(Reason.MESSAGE_TOO_LONG, why);
             }
             BufferAccess.toBuffer(message.bytes(), 0, receive.segment, receive.offset, message.size());
-            poll();
+            remove();
             complete(receives, message.kind(), message.length(), message.value());
         }
     }
@@ -82,11 +81,14 @@ public final class HeldMessages {
         }
     }
 
-    /** Takes the oldest message, if there is one. */
-    @Nullable
-    Message poll() {
-        Message message = messages.poll();
-        heldBytes -= message == null ? 0 : message.size() + BYTES_PER_MESSAGE;
+    boolean isEmpty() {
+        return messages.isEmpty();
+    }
+
+    /** Takes the oldest message. */
+    Message remove() {
+        Message message = messages.remove();
+        heldBytes -= message.size() + BYTES_PER_MESSAGE;
         return message;
     }
 

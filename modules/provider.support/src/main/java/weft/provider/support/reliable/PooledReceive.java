@@ -9,6 +9,7 @@ import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.DeviceException;
 import weft.device.MemoryRegion;
+import weft.device.ReliablePair;
 import weft.device.SharedReceiveQueue;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -42,18 +43,34 @@ final class PooledReceive {
     }
 
     boolean postTo(SharedReceiveQueue queue, Adapter adapter, Regions regions) throws DeviceException {
+        int key = prepare(adapter, regions);
+        return queue.receive(id, target(), staged ? 0 : offset, length, key);
+    }
+
+    boolean postTo(ReliablePair pair, Adapter adapter, Regions regions) throws DeviceException {
+        int key = prepare(adapter, regions);
+        return pair.receiveOwn(id, target(), staged ? 0 : offset, length, key);
+    }
+
+    /** Finds memory that the adapter can reach, and returns its key. */
+    private int prepare(Adapter adapter, Regions regions) throws DeviceException {
         boolean direct = length == 0 || adapter.limits().anyMemory();
         int key = direct ? MemoryRegion.NO_KEY : regions.localKey(adapter, segment);
         staged = !direct && key == MemoryRegion.NO_KEY;
         if (!staged) {
-            return queue.receive(id, segment, offset, length, key);
+            return key;
         }
         if (staging == null || !adapter.equals(stagedOn) || staging.segment().byteSize() < length) {
             freeStaging();
             staging = regions.domain(adapter).allocate(length, Set.of());
             stagedOn = adapter;
         }
-        return queue.receive(id, staging.segment(), 0, length, staging.localKey());
+        return staging.localKey();
+    }
+
+    /** The memory that the adapter fills. */
+    MemorySegment target() {
+        return staged ? Objects.requireNonNull(staging).segment() : segment;
     }
 
     /** Moves what arrived to the program's buffer, or returns false if that is bad. */

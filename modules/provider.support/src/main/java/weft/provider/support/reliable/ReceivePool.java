@@ -4,9 +4,10 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -32,18 +33,17 @@ import weft.provider.support.progress.QueueMember;
 
 /**
  * {@link SharedReceives} for {@link ReliableMessages}. A receive waits here until it is handed to the shared receive
- * queue of an adapter in use. It cannot be taken back, so each device of the fabric gets only its share.
+ * queue of an adapter in use. Hardware cannot give it back, so each device of the fabric gets only its share.
  *
- * <p>While a peer is closing and the program has no receive for it, a stand-in takes messages into {@link HeldMessages}.
- * Any sender on the adapter may meet the stand-in, so it is as long as the longest receive that the pool has had, and at
- * least 1 MiB. The program's next receive is kept back for the stand-in's message, so that no later one overtakes that.
+ * <p>When a peer is closing and the program has no receive for it, its queue pair leaves the shared queue, on devices
+ * that allow it. All its remaining messages then pass through a stand-in receive of its own into {@link HeldMessages}, so
+ * they stay in order and no other sender is affected.
  */
 public final class ReceivePool implements SharedReceives {
     // How long a failed queue pair may still report a receive that it had taken.
     private static final long LAST_REPORT_NANOS = 10_000_000;
     private static final int DRAIN_ROUNDS = 4096;
     private static final int MOST_HELD_BYTES = 16 << 20;
-    private static final int SHORTEST_STAND_IN = 1 << 20;
     private static final int STAND_IN_ID = Integer.MAX_VALUE;
 
     private final ProtocolContext fabric;
@@ -57,8 +57,10 @@ public final class ReceivePool implements SharedReceives {
     private final List<Share> shares = new ArrayList<>();
     private final Set<Session> users = new LinkedHashSet<>();
     private final Set<Runnable> retired = new LinkedHashSet<>();
+    private final Map<Long, StandIn> standIns = new LinkedHashMap<>();
     private final HeldMessages taken = new HeldMessages(MOST_HELD_BYTES);
-    private int standInBytes = SHORTEST_STAND_IN;
+    // The total length of the stand-ins. The held messages leave room for all of them to be filled.
+    private int standInBytes;
     private boolean closing;
     private boolean closed;
 
@@ -110,7 +112,6 @@ public final class ReceivePool implements SharedReceives {
             PooledReceive receive = spare.removeLast();
             receive.set(target, offset, length, context);
             waiting.add(receive);
-            standInBytes = Math.max(standInBytes, length);
             queue.schedule(membership);
             return true;
         } finally {
@@ -160,19 +161,30 @@ public final class ReceivePool implements SharedReceives {
                 moved |= shares.get(i).held < quota && shares.get(i).takeNext();
             }
         }
-        for (int i = 0; i < shares.size() && waiting.isEmpty(); i++) {
-            shares.get(i).tendStandIn();
+        if (!standIns.isEmpty()) {
+            standIns.values().forEach(StandIn::post);
         }
     }
 
     private void passOnTaken() {
-        while (!waiting.isEmpty()) {
-            HeldMessages.Message message = taken.poll();
-            if (message == null) {
+        while (!taken.isEmpty()) {
+            PooledReceive receive = oldestUnused();
+            if (receive == null) {
                 return;
             }
-            deliver(message, waiting.removeFirst());
+            deliver(taken.remove(), receive);
         }
+    }
+
+    private @Nullable PooledReceive oldestUnused() {
+        for (Share share : shares) {
+            long id = share.device.withdraw();
+            if (id >= 0) {
+                share.held--;
+                return all.get((int) id);
+            }
+        }
+        return waiting.poll();
     }
 
     private void deliver(HeldMessages.Message message, PooledReceive receive) {
@@ -189,6 +201,10 @@ public final class ReceivePool implements SharedReceives {
     /** Nothing may be delivered past a message that was lost. */
     private void failSource(long source, FabricException cause) {
         taken.dropFrom(source);
+        StandIn standIn = standIns.get(source);
+        if (standIn != null) {
+            standIn.discards = true;
+        }
         for (Session user : List.copyOf(users)) {
             if (user.endpointId() == source) {
                 user.fail(cause);
@@ -208,7 +224,6 @@ public final class ReceivePool implements SharedReceives {
         closed = true;
         List.copyOf(retired).forEach(this::destroy);
         shares.forEach(share -> share.device.close());
-        shares.forEach(Share::freeStandIn);
         waiting.clear();
         for (PooledReceive receive : all) {
             if (receive.pending) {
@@ -234,12 +249,7 @@ public final class ReceivePool implements SharedReceives {
     final class Share {
         private final Adapter adapter;
         private final SharedReceiveQueue device;
-        private final Set<Session> closingPeers = new HashSet<>();
         private int held;
-        private @Nullable PooledReceive standIn;
-        private MemorySegment standInBuffer = MemorySegment.NULL;
-        private boolean standInPosted;
-        private @Nullable PooledReceive keptBack;
 
         private Share(Adapter adapter, SharedReceiveQueue device) {
             this.adapter = adapter;
@@ -255,9 +265,9 @@ public final class ReceivePool implements SharedReceives {
         }
 
         /** Takes the last messages of a user's peer without the program's receives, if they are short enough. */
-        void onPeerClosing(Session user, int longest) {
-            if (longest >= 0 && longest <= standInBytes) {
-                closingPeers.add(user);
+        void onPeerClosing(Session user, ReliablePair pair, int longest) {
+            if (longest >= 0 && longest <= MOST_HELD_BYTES && device.allowsOwnReceives() && users.contains(user)) {
+                standIns.putIfAbsent(user.endpointId(), new StandIn(this, user, pair, longest));
                 queue.schedule(membership);
             }
         }
@@ -265,10 +275,14 @@ public final class ReceivePool implements SharedReceives {
         /** Takes over a pair. Closing it at once would lose the receives that it has taken and not yet reported. */
         void leave(Session user, ReliablePair pair, Runnable afterwards) {
             users.remove(user);
-            closingPeers.remove(user);
             pair.fail();
             Runnable destruction = () -> {
                 pair.close();
+                StandIn standIn = standIns.remove(user.endpointId());
+                if (standIn != null) {
+                    standIn.free();
+                    queue.schedule(membership);
+                }
                 afterwards.run();
             };
             retired.add(destruction);
@@ -282,7 +296,7 @@ public final class ReceivePool implements SharedReceives {
         /** Returns false if the receive's buffer has been freed. */
         boolean complete(long id, CompletionKind kind, int length, int value, long source) {
             if (id == STAND_IN_ID) {
-                completeStandIn(kind, length, value, source);
+                Objects.requireNonNull(standIns.get(source)).complete(kind, length, value);
                 return true;
             }
             PooledReceive receive = all.get((int) id);
@@ -293,7 +307,7 @@ public final class ReceivePool implements SharedReceives {
             held--;
             queue.sink().add(kind, receive.context, length, value, source);
             recycle(receive);
-            if (!closingPeers.isEmpty()) {
+            if (!standIns.isEmpty()) {
                 queue.schedule(membership);
             }
             return true;
@@ -305,10 +319,6 @@ public final class ReceivePool implements SharedReceives {
 
         void fail(long id, Status status, long source) {
             if (id == STAND_IN_ID) {
-                PooledReceive unused = endStandIn();
-                if (unused != null) {
-                    waiting.addFirst(unused);
-                }
                 return;
             }
             PooledReceive receive = all.get((int) id);
@@ -326,65 +336,10 @@ public final class ReceivePool implements SharedReceives {
             }
         }
 
-        private void completeStandIn(CompletionKind kind, int length, int value, long source) {
-            int size = kind == CompletionKind.RECEIVED ? length : 0;
-            Objects.requireNonNull(standIn).unstage(size);
-            PooledReceive receive = endStandIn();
-            if (receive == null) {
-                taken.add(kind, length, value, source, standInBuffer);
-            } else {
-                deliver(new HeldMessages.Message(kind, length, value, source, standInBuffer.asSlice(0, size)), receive);
-            }
-        }
-
-        /** Returns the receive that was kept back, if there is one. */
-        private @Nullable PooledReceive endStandIn() {
-            PooledReceive receive = keptBack;
-            keptBack = null;
-            held -= receive == null ? 0 : 1;
-            standInPosted = false;
-            queue.schedule(membership);
-            return receive;
-        }
-
-        /** Posts a stand-in if a closing peer has no other receive to hope for, and frees one that nobody needs. */
-        private void tendStandIn() {
-            if (standInPosted) {
-                return;
-            }
-            if (closingPeers.isEmpty() || standInBuffer.byteSize() < standInBytes) {
-                freeStandIn();
-            }
-            if (closingPeers.isEmpty() || held > 0 || !taken.hasRoom(standInBytes)) {
-                return;
-            }
-            if (standIn == null) {
-                standInBuffer = MemorySegment.ofArray(new byte[standInBytes]);
-                standIn = new PooledReceive(STAND_IN_ID);
-                standIn.set(standInBuffer, 0, standInBytes, 0);
-            }
-            try {
-                standInPosted = standIn.postTo(device, adapter, fabric.regions());
-            } catch (DeviceException _) {
-                // Without registered memory the close waits for the program, and tells its own side if that is too
-                // long.
-            }
-        }
-
-        private void freeStandIn() {
-            if (standIn != null) {
-                standIn.freeStaging();
-                standIn = null;
-                standInBuffer = MemorySegment.NULL;
-            }
-        }
-
         private boolean takeNext() {
             PooledReceive receive = waiting.getFirst();
             try {
-                if (standInPosted && keptBack == null) {
-                    keptBack = receive;
-                } else if (!receive.postTo(device, adapter, fabric.regions())) {
+                if (!receive.postTo(device, adapter, fabric.regions())) {
                     return false;
                 }
                 held++;
@@ -394,6 +349,58 @@ public final class ReceivePool implements SharedReceives {
             }
             waiting.removeFirst();
             return true;
+        }
+    }
+
+    /** The receive of one queue pair whose peer is closing. It is as long as the longest message that the peer has left. */
+    private final class StandIn {
+        private final Share share;
+        private final Session user;
+        private final ReliablePair pair;
+        private final int longest;
+        private final PooledReceive receive = new PooledReceive(STAND_IN_ID);
+        private boolean posted;
+        private boolean discards;
+
+        StandIn(Share share, Session user, ReliablePair pair, int longest) {
+            this.share = share;
+            this.user = user;
+            this.pair = pair;
+            this.longest = longest;
+        }
+
+        void post() {
+            if (posted || !users.contains(user) || !(receive.pending || allocate()) || !taken.hasRoom(standInBytes)) {
+                return;
+            }
+            try {
+                posted = receive.postTo(pair, share.adapter, fabric.regions());
+                pair.flush();
+            } catch (DeviceException _) {
+                // Without registered memory the pair stays on the shared queue, and the close waits for the program.
+            }
+        }
+
+        private boolean allocate() {
+            if (share.held > 0 || !taken.hasRoom(standInBytes + longest)) {
+                return false;
+            }
+            receive.set(MemorySegment.ofArray(new byte[longest]), 0, longest, 0);
+            standInBytes += longest;
+            return true;
+        }
+
+        void complete(CompletionKind kind, int length, int value) {
+            posted = false;
+            if (!discards) {
+                taken.add(kind, length, value, user.endpointId(), receive.target());
+            }
+            queue.schedule(membership);
+        }
+
+        void free() {
+            standInBytes -= receive.length;
+            receive.freeStaging();
         }
     }
 

@@ -179,7 +179,7 @@ public final class ReliableMessages implements WorkHandler {
         if (shared == null) {
             receives.onPeerClosing(longest);
         } else {
-            shared.onPeerClosing(session, longest);
+            shared.onPeerClosing(session, pair, longest);
         }
     }
 
