@@ -6,10 +6,10 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Weft's figure beside another, with a value of each for every round, or none if it could not be measured.
+ * Compares Weft with one rival. Each has a value for every round, or no values if it could not be measured.
  *
  * @param peer whether the other is a rival product, rather than a floor or Weft itself
- * @param distance that of the cores in all these rounds, or null if it was any
+ * @param distance the core distance in all these rounds, or null if distance was ignored
  */
 public record Ratio(
         Metric metric,
@@ -22,7 +22,7 @@ public record Ratio(
         List<Double> theirs) {
     public enum Role {
         TARGET,
-        /** Meeting it stands in for every target of the row. */
+        /** A row that meets this ratio need not meet its other targets. */
         ALTERNATIVE,
         YARDSTICK
     }
@@ -52,7 +52,7 @@ public record Ratio(
         return peer && measured() && !reaches(1);
     }
 
-    /** How far it is from its target, or from level: above 1 is worse. */
+    /** The median's margin against the target, as a factor: above 1 is a miss. */
     double shortfall() {
         double median = Spread.ofRatios(ours, theirs).median();
         return metric.lowerIsBetter() ? median / target : target / median;

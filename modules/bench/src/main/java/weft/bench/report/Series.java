@@ -10,7 +10,7 @@ import weft.tool.text.Units;
  * One contender's part of a sweep.
  *
  * @param sizes whether the places are sizes, rather than numbers of connections
- * @param distance that of the cores, if it is known
+ * @param distance the core distance, if known
  * @param rounds the values at each place
  */
 public record Series(
