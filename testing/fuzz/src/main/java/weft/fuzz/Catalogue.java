@@ -9,7 +9,7 @@ import weft.device.shm.ShmTargets;
 import weft.device.tcp.TcpTargets;
 import weft.fabric.stat.StatTarget;
 import weft.provider.mpxy.daemon.MpxyTargets;
-import weft.provider.o2ib.O2ibTargets;
+import weft.provider.o2ib.wire.O2ibTargets;
 import weft.provider.rsocket.RsocketTargets;
 import weft.provider.scm.ScmTargets;
 import weft.sockets.route.SocketTargets;

@@ -8,6 +8,7 @@ import java.util.random.RandomGenerator;
 import weft.fabric.FabricException;
 import weft.provider.o2ib.World.Done;
 import weft.provider.o2ib.World.Program;
+import weft.provider.o2ib.wire.O2ibWire;
 
 /** One side's part in a seed: it posts as fast as it may, and checks each completion. */
 abstract class Load {
@@ -29,9 +30,9 @@ abstract class Load {
         int[] lengths = new int[count];
         Arrays.setAll(lengths, _ -> {
             if (random.nextInt(8) < largeInEight) {
-                return random.nextInt(Wire.LARGEST_IMMEDIATE, LONGEST);
+                return random.nextInt(O2ibWire.LARGEST_IMMEDIATE, LONGEST);
             }
-            return random.nextInt(random.nextInt(4) == 0 ? Wire.LARGEST_IMMEDIATE : 100);
+            return random.nextInt(random.nextInt(4) == 0 ? O2ibWire.LARGEST_IMMEDIATE : 100);
         });
         return lengths;
     }

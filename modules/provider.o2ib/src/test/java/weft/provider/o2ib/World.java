@@ -31,28 +31,29 @@ import weft.provider.o2ib.lnet.LNet;
 import weft.provider.o2ib.lnet.LNetNode;
 
 /** A simulation with o2ib fabrics in it. Closing it checks that nothing has leaked. */
-final class World implements AutoCloseable {
-    static final Duration SECOND = Duration.ofSeconds(1);
-    static final EndpointOptions MESSAGES = EndpointOptions.of(EndpointKind.MESSAGE);
+public final class World implements AutoCloseable {
+    public static final Duration SECOND = Duration.ofSeconds(1);
+    public static final EndpointOptions MESSAGES = EndpointOptions.of(EndpointKind.MESSAGE);
 
-    final Simulation simulation;
+    public final Simulation simulation;
     private final List<Program> programs = new ArrayList<>();
 
     /** A completion that has been polled. */
-    record Done(CompletionKind kind, long context, int length, long value, long source, FabricException failure) {
-        Reason reason() {
+    public record Done(
+            CompletionKind kind, long context, int length, long value, long source, FabricException failure) {
+        public Reason reason() {
             return failure == null ? null : failure.reason();
         }
     }
 
     /** Both ends of a connection. */
-    record Pair(Endpoint near, Endpoint far) {}
+    public record Pair(Endpoint near, Endpoint far) {}
 
     /** A fabric and its one queue. */
-    static final class Program {
-        final Machine machine;
-        final Fabric fabric;
-        final CompletionQueue queue;
+    public static final class Program {
+        public final Machine machine;
+        public final Fabric fabric;
+        public final CompletionQueue queue;
         private final Completions batch = Completions.withCapacity(1);
 
         private Program(Machine machine, ByteOrder order, Map<String, String> settings) throws FabricException {
@@ -62,12 +63,12 @@ final class World implements AutoCloseable {
             this.queue = fabric.createQueue(1024);
         }
 
-        Address at(int port) {
+        public Address at(int port) {
             return new Address("o2ib", null, machine.address().getHostAddress(), port);
         }
 
         /** Waits for the next completion, or returns null. */
-        Done next(Duration limit) throws FabricException {
+        public Done next(Duration limit) throws FabricException {
             if (queue.await(batch, limit.toNanos()) == 0) {
                 return null;
             }
@@ -75,11 +76,11 @@ final class World implements AutoCloseable {
             return new Done(batch.kind(0), batch.context(0), batch.length(0), batch.value(0), batch.source(0), failure);
         }
 
-        Done next() throws FabricException {
+        public Done next() throws FabricException {
             return Objects.requireNonNull(next(Duration.ofMinutes(5)), "nothing completed");
         }
 
-        Pair connect(Program server, EndpointOptions options) throws FabricException {
+        public Pair connect(Program server, EndpointOptions options) throws FabricException {
             try (Listener listener = server.fabric.connections().listen(server.at(0), options)) {
                 Endpoint near = fabric.connections().connect(listener.address(), queue, options);
                 Endpoint far = listener.await(Duration.ofSeconds(20)).accept(server.queue);
@@ -89,16 +90,16 @@ final class World implements AutoCloseable {
             }
         }
 
-        LNetNode node(int port) throws FabricException {
+        public LNetNode node(int port) throws FabricException {
             return fabric.extension(LNet.class).orElseThrow().start(at(port), queue);
         }
 
-        long counter(String name) {
+        public long counter(String name) {
             return fabric.counters().getOrDefault(name, 0L);
         }
 
         /** The details of each connection that is up. */
-        List<Map<String, String>> connections() {
+        public List<Map<String, String>> connections() {
             return fabric.connections().list().stream()
                     .filter(line -> line.state().equals("CONNECTED"))
                     .map(ConnectionInfo::details)
@@ -106,16 +107,16 @@ final class World implements AutoCloseable {
         }
     }
 
-    World(long seed) {
+    public World(long seed) {
         simulation = Simulation.withSeed(seed);
     }
 
     /** Starts a program on a new machine. Settings are {@code name=value}, without the provider's prefix. */
-    Program start(String address, String... settings) throws FabricException {
+    public Program start(String address, String... settings) throws FabricException {
         return start(simulation.addMachine(address), ByteOrder.LITTLE_ENDIAN, settings);
     }
 
-    Program start(Machine machine, ByteOrder order, String... settings) throws FabricException {
+    public Program start(Machine machine, ByteOrder order, String... settings) throws FabricException {
         Map<String, String> named = new HashMap<>();
         for (String setting : settings) {
             int equals = setting.indexOf('=');
@@ -125,13 +126,13 @@ final class World implements AutoCloseable {
         return programs.getLast();
     }
 
-    static byte[] bytes(int length, long seed) {
+    public static byte[] bytes(int length, long seed) {
         byte[] bytes = new byte[length];
         new SplittableRandom(seed).nextBytes(bytes);
         return bytes;
     }
 
-    static MemorySegment segment(int length, long seed) {
+    public static MemorySegment segment(int length, long seed) {
         return MemorySegment.ofArray(bytes(length, seed));
     }
 

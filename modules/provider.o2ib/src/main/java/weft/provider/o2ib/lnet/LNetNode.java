@@ -11,16 +11,16 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /**
- * One LNet interface: memory that peers reach by portal and match bits, and the way to theirs. Thread-safe.
+ * One LNet interface. It exposes memory to peers by portal and match bits, and reaches theirs. Thread-safe.
  *
- * <p>A PUT or GET takes the oldest receive or window on its portal that allows it and whose match bits equal its own,
- * apart from the ignored ones. A PUT that matches nothing is dropped.
+ * <p>A PUT or GET takes the oldest receive or window on its portal that allows the operation and has the same match
+ * bits, apart from the ignored ones. A PUT that matches nothing is dropped.
  */
 public interface LNetNode extends AutoCloseable {
-    /** The address that others reach it at, with the port that was picked. */
+    /** The address at which peers reach this node, with the port that was picked. */
     Address address();
 
-    /** Its NID. */
+    /** This node's NID. */
     long nid();
 
     /** The node that listens at an address. Nothing is sent before the first operation. */
@@ -30,20 +30,20 @@ public interface LNetNode extends AutoCloseable {
     LNetPeer peer(long nid);
 
     /**
-     * Posts a buffer for one PUT, whose offset plays no part. It completes as {@link CompletionKind#RECEIVED}, with the
-     * PUT's user data as its value and the sender's NID as its source. A PUT that is too long for it fails it with
+     * Posts a buffer for one PUT, whose offset is ignored. The receive completes as {@link CompletionKind#RECEIVED},
+     * with the PUT's user data as its value and the sender's NID as its source. A longer PUT fails the receive with
      * {@link Reason#MESSAGE_TOO_LONG}.
      */
     boolean receive(
             int portal, long matchBits, long ignoredBits, MemorySegment target, long offset, int length, long context);
 
     /**
-     * Opens memory to any number of PUTs or GETs, which name an offset in it, are cut short at its end and cause no
-     * completion here. It is posted like an operation: it completes as {@link CompletionKind#END} once it has been
-     * closed and the last transfer has let go of the memory.
+     * Opens memory to any number of PUTs or GETs. Each names an offset in the memory, is truncated at its end and
+     * causes no completion here. The window is posted like an operation, and completes as {@link CompletionKind#END}
+     * once it has been closed and no transfer uses the memory.
      *
      * @param access {@link Access#REMOTE_WRITE} for PUTs, {@link Access#REMOTE_READ} for GETs
-     * @return what closes it, or null if the queue has no room
+     * @return the action that closes the window, or null if the queue has no room
      */
     @Nullable
     Runnable openWindow(

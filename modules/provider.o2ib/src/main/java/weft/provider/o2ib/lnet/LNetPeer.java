@@ -9,12 +9,12 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /**
- * Another node. It is connected to when an operation needs that, and again after a failure, with growing pauses for as
- * long as operations wait. Each of them ends within the setting {@code o2ib.timeout} of being posted, sent or written
+ * Another node. A connection is made when an operation needs one, and again after a failure, with growing pauses for as
+ * long as operations wait. Each operation ends within the setting {@code o2ib.timeout} of being posted, sent or written
  * out, with the peer's NID as its {@link Completions#source}. Thread-safe.
  */
 public interface LNetPeer {
-    /** Its NID. */
+    /** The peer's NID. */
     long nid();
 
     /** Posts a PUT. It completes as {@link CompletionKind#SENT}, whether or not it matched anything. */
@@ -50,6 +50,6 @@ public interface LNetPeer {
     boolean get(
             int portal, long matchBits, int remoteOffset, MemorySegment target, long offset, int length, long context);
 
-    /** Pings it, waits for the answer, and returns the NIDs of its interfaces as Lustre writes them. */
+    /** Pings the peer, waits for the answer, and returns the NIDs of its interfaces as Lustre writes them. */
     List<String> ping(Duration timeout) throws FabricException;
 }
