@@ -1,6 +1,7 @@
 package weft.conformance.hostile;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 import weft.device.Access;
@@ -14,6 +15,7 @@ import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.EndpointState;
 import weft.fabric.Fabric;
+import weft.fabric.FabricException;
 import weft.fabric.RemoteRegion;
 
 /**
@@ -57,8 +59,9 @@ public final class Hostile {
     }
 
     private void attack(Address address, EndpointKind kind) throws IOException {
-        try (Fabric fabric =
-                Fabric.builder().address(address).set("close_timeout", "50ms").open()) {
+        Fabric fabric =
+                Fabric.builder().address(address).set("close_timeout", "50ms").open();
+        try {
             CompletionQueue queue = fabric.createQueue(4 * STEPS);
             MemorySegment buffer =
                     fabric.allocate(2L * Echo.LARGEST, Access.REMOTE_WRITE).segment();
@@ -89,6 +92,19 @@ public final class Hostile {
             }
             if (dice.nextBoolean()) {
                 endpoint.abort();
+            }
+        } finally {
+            close(fabric);
+        }
+    }
+
+    /** Scribbling can stall this side's own sends, and closing then rightly reports them as lost. */
+    private static void close(Fabric fabric) {
+        try {
+            fabric.close();
+        } catch (UncheckedIOException e) {
+            if (!(e.getCause() instanceof FabricException)) {
+                throw e;
             }
         }
     }
