@@ -4,62 +4,51 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.linux.Epoll;
-import weft.linux.EpollThread;
 import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixSockets;
 
 /** A listening socket. It turns away other users, and makes a {@link Link} of every other connection. Thread-safe. */
-final class Acceptor {
+final class Acceptor implements Runnable {
     private static final long PAUSE_NANOS = 50_000_000;
 
-    private final ShmDevice device;
+    private final ShmSockets sockets;
     private final Names.Bound bound;
     private final Link.Events events;
     private boolean closed;
 
-    private Acceptor(ShmDevice device, Names.Bound bound, Link.Events events) {
-        this.device = device;
+    private Acceptor(ShmSockets sockets, Names.Bound bound, Link.Events events) {
+        this.sockets = sockets;
         this.bound = bound;
         this.events = events;
     }
 
     /** Returns null if the name is taken. */
-    static @Nullable Acceptor open(ShmDevice device, String name, Link.Events events) throws DeviceException {
-        EpollThread thread = device.thread();
-        Names.Bound bound = null;
+    static @Nullable Acceptor open(ShmSockets sockets, String name, Link.Events events) throws DeviceException {
         try {
-            bound = device.names().bind(UnixSockets.Type.PACKETS, name);
-            if (bound == null) {
-                return null;
-            }
-            Acceptor acceptor = new Acceptor(device, bound, events);
-            UnixSockets.listen(bound.socket());
-            thread.watch(bound.socket(), Epoll.READABLE, _ -> acceptor.onReady());
-            return acceptor;
+            return sockets.listen(UnixSockets.Type.PACKETS, name, bound -> new Acceptor(sockets, bound, events));
         } catch (SystemCallException e) {
-            if (bound != null) {
-                bound.close();
-            }
-            throw Failures.of("listen at " + device.names().resolve(name), e);
+            throw Failures.of("listen at " + sockets.names.resolve(name), e);
         }
     }
 
     synchronized void close() {
         if (!closed) {
             closed = true;
-            device.forget(bound.socket());
+            sockets.forget(bound.socket());
             bound.close();
         }
     }
 
-    private void onReady() {
+    /** Accepts one connection, on the device's thread. */
+    @Override
+    public void run() {
         int socket = accept();
         if (socket < 0) {
             return;
         }
         if (isAllowed(socket)) {
-            Link.adopt(device, socket, events);
+            Link.adopt(sockets, socket, events);
         } else {
             new Message(Message.Type.DENY).send(socket, null);
             Linux.close(socket);
@@ -72,7 +61,7 @@ final class Acceptor {
         } catch (SystemCallException _) {
             // Out of descriptors. Callers wait in the backlog, and we must not spin meanwhile.
             watch(0);
-            device.host().schedule(PAUSE_NANOS, () -> watch(Epoll.READABLE));
+            sockets.host.schedule(PAUSE_NANOS, () -> watch(Epoll.READABLE));
             return -1;
         }
     }
@@ -80,7 +69,7 @@ final class Acceptor {
     private synchronized void watch(int flags) {
         try {
             if (!closed) {
-                device.thread().change(bound.socket(), flags);
+                sockets.thread().change(bound.socket(), flags);
             }
         } catch (IOException _) {
             // The device has been closed.
@@ -89,7 +78,7 @@ final class Acceptor {
 
     private boolean isAllowed(int socket) {
         try {
-            return device.users().allows(UnixSockets.peer(socket).userId());
+            return sockets.users.allows(UnixSockets.peer(socket).userId());
         } catch (SystemCallException _) {
             return false;
         }

@@ -5,15 +5,21 @@ import org.jspecify.annotations.Nullable;
 
 /** The local memory of a posted operation. */
 class Buffer {
-
     long id;
-
     long offset;
     int length;
     int localKey;
 
     // Null when there is none, because storing any other reference can cost a fence.
     private @Nullable MemorySegment segment;
+
+    final void set(long newId, MemorySegment memory, long newOffset, int newLength, int newKey) {
+        id = newId;
+        segment = memory;
+        offset = newOffset;
+        length = newLength;
+        localKey = newKey;
+    }
 
     final MemorySegment segment() {
         return segment == null ? MemorySegment.NULL : segment;

@@ -12,20 +12,18 @@ import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.QueuePairAddress;
-import weft.linux.Epoll;
-import weft.linux.EpollThread;
 import weft.linux.SystemCallException;
 import weft.linux.UnixMessage;
 import weft.linux.UnixSockets;
 
 /** A datagram pair's socket, and the inlets that were offered on it. Thread-safe. */
-final class DatagramSocket {
+final class DatagramSocket implements Runnable {
     /** Each takes a mapping, of which a process has 65,530 by default. Further senders' datagrams are lost. */
     private static final int MOST_INLETS = 16384;
 
     private static final int FEWEST_TO_CHECK = 16;
 
-    private final ShmDevice device;
+    private final ShmSockets sockets;
     private final ShmDatagramPair pair;
     private final Names.Bound bound;
     private final UnixMessage bell = new UnixMessage(Arena.ofAuto(), Long.BYTES);
@@ -34,8 +32,8 @@ final class DatagramSocket {
     private long droppedByFormerSenders;
     private boolean closed;
 
-    private DatagramSocket(ShmDevice device, ShmDatagramPair pair, Names.Bound bound) {
-        this.device = device;
+    private DatagramSocket(ShmSockets sockets, ShmDatagramPair pair, Names.Bound bound) {
+        this.sockets = sockets;
         this.pair = pair;
         this.bound = bound;
     }
@@ -44,22 +42,15 @@ final class DatagramSocket {
         return "datagrams-" + HexFormat.of().toHexDigits(address.gidLow()) + "-" + address.number();
     }
 
-    static DatagramSocket open(ShmDevice device, ShmDatagramPair pair) throws DeviceException {
-        EpollThread thread = device.thread();
-        Names.Bound bound = null;
+    static DatagramSocket open(ShmSockets sockets, ShmDatagramPair pair) throws DeviceException {
         try {
-            bound = device.names().bind(UnixSockets.Type.DATAGRAM, name(pair.address()));
-            if (bound == null) {
+            DatagramSocket socket = sockets.listen(
+                    UnixSockets.Type.DATAGRAM, name(pair.address()), bound -> new DatagramSocket(sockets, pair, bound));
+            if (socket == null) {
                 throw new DeviceException(Fault.ADDRESS_IN_USE, "another process holds this queue pair's socket name");
             }
-            DatagramSocket socket = new DatagramSocket(device, pair, bound);
-            UnixSockets.identifySenders(bound.socket());
-            thread.watch(bound.socket(), Epoll.READABLE, _ -> socket.onReady());
             return socket;
         } catch (SystemCallException e) {
-            if (bound != null) {
-                bound.close();
-            }
             throw Failures.of("create a datagram queue pair", e);
         }
     }
@@ -93,7 +84,7 @@ final class DatagramSocket {
     /** Returns the inlets, for the caller to close. */
     synchronized List<Inlet> close() {
         closed = true;
-        device.forget(bound.socket());
+        sockets.forget(bound.socket());
         bound.close();
         return List.copyOf(inlets.values());
     }
@@ -103,8 +94,10 @@ final class DatagramSocket {
         return sender.gidLow() + ((long) sender.number() << 32) + channelNumber;
     }
 
-    private void onReady() {
-        Inlet inlet = receive(device.inbox());
+    /** Reads one offer or doorbell, on the device's thread. */
+    @Override
+    public void run() {
+        Inlet inlet = receive(sockets.inbox());
         if (inlet != null) {
             inlet.ring();
             dropOrphans();
@@ -114,7 +107,7 @@ final class DatagramSocket {
     private synchronized @Nullable Inlet receive(UnixMessage inbox) {
         try {
             int length = closed ? 0 : inbox.receive(bound.socket());
-            if (length <= 0 || !device.users().allows(inbox.senderUserId())) {
+            if (length <= 0 || !sockets.users.allows(inbox.senderUserId())) {
                 return null;
             }
             if (length == Long.BYTES) {
@@ -136,7 +129,7 @@ final class DatagramSocket {
         if (inlets.containsKey(token)) {
             return null;
         }
-        Inlet inlet = new Inlet(pair, Arrivals.channel(inbox), offer.pairs.caller(), token);
+        Inlet inlet = new Inlet(pair, this, Message.joinChannel(inbox), offer.pairs.caller(), token);
         inlets.put(token, inlet);
         return inlet;
     }
@@ -166,7 +159,7 @@ final class DatagramSocket {
 
     private boolean isAlive(QueuePairAddress sender) {
         try {
-            return device.names().anyExists(List.of(name(sender)));
+            return sockets.names.anyExists(List.of(name(sender)));
         } catch (SystemCallException _) {
             return true;
         }

@@ -17,7 +17,7 @@ final class Dialler implements Runnable {
     private static final long FIRST_DELAY_NANOS = 1_000_000;
     private static final long LONGEST_DELAY_NANOS = 100_000_000;
 
-    private final ShmDevice device;
+    private final ShmSockets sockets;
     private final Link link;
     private final String peer;
     private final List<String> names;
@@ -26,8 +26,8 @@ final class Dialler implements Runnable {
     private int socket = -1;
     private boolean connected;
 
-    Dialler(ShmDevice device, Link link, String peer, List<String> names, Message greeting) {
-        this.device = device;
+    Dialler(ShmSockets sockets, Link link, String peer, List<String> names, Message greeting) {
+        this.sockets = sockets;
         this.link = link;
         this.peer = peer;
         this.names = names;
@@ -40,7 +40,7 @@ final class Dialler implements Runnable {
             if (link.ending() == null) {
                 if (!connect() || !greet()) {
                     delayNanos = Math.min(2 * delayNanos, LONGEST_DELAY_NANOS);
-                    device.retry(this, delayNanos);
+                    sockets.retry(this, delayNanos);
                     return;
                 }
                 link.onDialled(socket);
@@ -63,12 +63,12 @@ final class Dialler implements Runnable {
             socket = UnixSockets.open(UnixSockets.Type.PACKETS);
         }
         for (String name : names) {
-            int error = UnixSockets.connect(socket, device.names().resolve(name));
+            int error = UnixSockets.connect(socket, sockets.names.resolve(name));
             if (error == Errno.EAGAIN) {
                 return false;
             }
             if (error == 0) {
-                device.users().check(new PeerUser.Known(UnixSockets.peer(socket).userId()));
+                sockets.users.check(new PeerUser.Known(UnixSockets.peer(socket).userId()));
                 connected = true;
                 return true;
             }

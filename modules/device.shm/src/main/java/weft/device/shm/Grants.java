@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The regions that one queue pair has lent to its peer. Thread-safe; takes a region's monitor inside its own. */
-final class Grants {
+final class Grants implements Region.Grantee {
     private final Channel channel;
     private final Link link;
     private final List<@Nullable Region> lent = new ArrayList<>(2);
@@ -45,7 +45,8 @@ final class Grants {
     }
 
     /** The key stops working at once. The message only prompts the peer to unmap. */
-    synchronized void revoke(Region region) {
+    @Override
+    public synchronized void revoke(Region region) {
         int index = lent.indexOf(region);
         if (index >= 0) {
             lent.set(index, null);
@@ -63,7 +64,7 @@ final class Grants {
         lent.clear();
     }
 
-    private Message.Grant enter(Region region, int index) {
+    private Window.Grant enter(Region region, int index) {
         if (index == lent.size()) {
             lent.add(region);
         } else {
@@ -71,6 +72,6 @@ final class Grants {
         }
         region.addBorrower(this);
         channel.showGrant(index, region.key);
-        return new Message.Grant(index, region.key, region.rights, region.address, region.size);
+        return new Window.Grant(index, region.key, region.rights, region.address, region.size);
     }
 }

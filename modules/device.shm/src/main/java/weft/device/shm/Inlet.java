@@ -12,15 +12,17 @@ final class Inlet extends Source {
     final QueuePairAddress sender;
     final long token;
     private final ShmDatagramPair pair;
+    private final DatagramSocket socket;
     private final Channel channel;
     private final RingReader ring;
 
     /** Set by the device's thread when it finds the sender's socket gone. */
     volatile boolean orphaned;
 
-    Inlet(ShmDatagramPair pair, Channel channel, QueuePairAddress sender, long token) {
+    Inlet(ShmDatagramPair pair, DatagramSocket socket, Channel channel, QueuePairAddress sender, long token) {
         super(pair.poller);
         this.pair = pair;
+        this.socket = socket;
         this.channel = channel;
         this.sender = sender;
         this.token = token;
@@ -47,12 +49,12 @@ final class Inlet extends Source {
 
     private void deliver() {
         int length = Entry.piece(ring.word(Entry.SHAPE));
-        if (length > ShmDevice.MTU) {
+        if (length > ShmDatagramPair.MTU) {
             close();
             return;
         }
         Receives receives = pair.receives;
-        if (pair.failed || (int) ring.word(Entry.KEY) != pair.queueKey || !receives.findOne()) {
+        if (pair.hasFailed() || (int) ring.word(Entry.KEY) != pair.queueKey || !receives.findOne()) {
             pair.onDropped();
             ring.consume(0, length);
             return;
@@ -91,7 +93,7 @@ final class Inlet extends Source {
         if (!closed) {
             closed = true;
             channel.end(Status.PEER_GONE);
-            pair.forget(this);
+            socket.forget(this);
             poller.retire(this);
         }
     }

@@ -19,7 +19,7 @@ import weft.linux.UnixSockets;
  * seen. Thread-safe: the device's thread reads it, and leaves what it finds for the queue pair to collect.
  */
 final class Link {
-    private final ShmDevice device;
+    private final ShmSockets sockets;
     private final String peer;
     private Events events;
     private int socket = -1;
@@ -51,30 +51,30 @@ final class Link {
     }
 
     /** Creates an outgoing link. {@code peer} is for error messages. */
-    Link(ShmDevice device, String peer, Events events) {
-        this.device = device;
+    Link(ShmSockets sockets, String peer, Events events) {
+        this.sockets = sockets;
         this.peer = peer;
         this.events = events;
     }
 
     /** Takes over an accepted socket, on the device's thread. */
-    static void adopt(ShmDevice device, int socket, Events events) {
-        Link link = new Link(device, "the peer", events);
+    static void adopt(ShmSockets sockets, int socket, Events events) {
+        Link link = new Link(sockets, "the peer", events);
         synchronized (link) {
             link.open(socket, Phase.AWAITING_GREETING);
         }
         link.onReady();
         synchronized (link) {
             if (link.phase == Phase.AWAITING_GREETING && link.ending == null) {
-                device.silentLinks().add(link);
-                link.deadline = device.host().schedule(device.handshakeNanos(), link::closeIfSilent);
+                sockets.silentLinks.add(link);
+                link.deadline = sockets.host.schedule(sockets.handshakeNanos, link::closeIfSilent);
             }
         }
     }
 
     /** Connects to the first name that someone listens at, and sends a greeting, whose descriptors this takes over. */
     void dial(List<String> names, Message greeting) {
-        new Dialler(device, this, peer, names, greeting).run();
+        new Dialler(sockets, this, peer, names, greeting).run();
     }
 
     /** Takes over a socket on which the greeting has been sent. */
@@ -90,7 +90,7 @@ final class Link {
         socket = connected;
         phase = first;
         try {
-            device.thread().watch(socket, Epoll.READABLE, _ -> onReady());
+            sockets.thread().watch(socket, Epoll.READABLE, _ -> onReady());
         } catch (SystemCallException e) {
             endLater(Failures.of("watch the socket to " + peer, e));
         } catch (DeviceException e) {
@@ -166,8 +166,8 @@ final class Link {
             events = Events.NONE;
             Source source = owner;
             shut(new DeviceException(Fault.UNREACHABLE, "the connection was closed on this side"));
-            if (source != null && !source.closed) {
-                device.ringLater(source);
+            if (source != null && !source.isClosed()) {
+                sockets.host.execute(source::ring); // Not here, since this thread may hold locks.
             }
         }
     }
@@ -180,7 +180,7 @@ final class Link {
 
     /** Ends the link from a thread that may hold locks. */
     void endLater(DeviceException cause) {
-        device.host().execute(() -> end(cause));
+        sockets.host.execute(() -> end(cause));
     }
 
     private void end(DeviceException cause) {
@@ -203,7 +203,8 @@ final class Link {
     private void shut(DeviceException cause) {
         ending = cause;
         cancelDeadline();
-        device.closeWatched(socket);
+        sockets.forget(socket);
+        Linux.close(socket);
         socket = -1;
         if (offered != null) {
             offered.unmap();
@@ -220,7 +221,7 @@ final class Link {
         Source source;
         try {
             synchronized (this) {
-                greeting = socket < 0 ? null : receive(device.inbox());
+                greeting = socket < 0 ? null : receive(sockets.inbox());
                 told = events;
                 source = owner;
             }
@@ -272,14 +273,14 @@ final class Link {
             throw new IOException("a message of the type " + message.type + " is out of place");
         }
         if (message.type == Message.Type.DENY) {
-            throw device.users().refusalByPeer();
+            throw sockets.users.refusalByPeer();
         }
         if (message.bringsChannel()) {
-            offered = Arrivals.channel(inbox);
+            offered = Message.joinChannel(inbox);
         }
         if (!refusesWindows) {
             arrivals = arrivals == null ? new ArrayList<>(2) : arrivals;
-            Arrivals.addWindows(message, inbox, arrivals);
+            addWindows(message, inbox, arrivals);
         }
         if (message.type == Message.Type.GRANT) {
             return null;
@@ -290,11 +291,34 @@ final class Link {
         return message;
     }
 
+    /** Maps the granted regions. A grant replaces any with the same index, so the list is bounded. */
+    private static void addWindows(Message message, UnixMessage inbox, List<Window> windows) throws IOException {
+        for (Window.Grant grant : message.grants) {
+            int file = inbox.takeDescriptor();
+            if (file < 0 && inbox.lostDescriptors()) {
+                return;
+            }
+            try {
+                Window window = Window.map(grant, file);
+                for (int i = windows.size() - 1; i >= 0; i--) {
+                    if (windows.get(i).index == window.index) {
+                        windows.remove(i).unmap();
+                    }
+                }
+                windows.add(window);
+            } catch (SystemCallException _) {
+                // The ring reaches the region too.
+            } finally {
+                Linux.close(file);
+            }
+        }
+    }
+
     private void cancelDeadline() {
         if (deadline != null) {
             deadline.cancel();
             deadline = null;
-            device.silentLinks().remove(this);
+            sockets.silentLinks.remove(this);
         }
     }
 }

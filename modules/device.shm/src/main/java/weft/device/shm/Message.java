@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.device.QueuePairAddress;
+import weft.linux.Errno;
 import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixMessage;
@@ -25,6 +26,9 @@ final class Message {
     static final int MAGIC = 0x57454654;
     /** Covers these messages and the layout of shared memory. */
     static final byte VERSION = 1;
+
+    /** The link-local prefix. The rest of a GID is random, and names the device's sockets. */
+    private static final long GID_PREFIX = 0xfe80L << 48;
 
     /** The order is part of the protocol. */
     enum Type {
@@ -44,14 +48,11 @@ final class Message {
         OFFER
     }
 
-    /** A lent region, whose file comes with the message. */
-    record Grant(int index, int key, int rights, long address, long size) {}
-
     /** Who calls whom. */
     record Pairs(QueuePairAddress caller, int callee) {}
 
     final Type type;
-    final List<Grant> grants = new ArrayList<>(0);
+    final List<Window.Grant> grants = new ArrayList<>(0);
     byte[] privateData = new byte[0];
 
     /** In a request, the IP address that was called. */
@@ -70,6 +71,32 @@ final class Message {
         this.type = type;
     }
 
+    static QueuePairAddress address(long gid, int number) {
+        return new QueuePairAddress(GID_PREFIX, gid, 0, number);
+    }
+
+    /** Creates the channel that this message will bring. After a failure the caller must {@link #closeFiles}. */
+    Channel createChannel(long salt) throws SystemCallException {
+        int file = Channel.createFile();
+        addFile(file);
+        return Channel.create(file, salt);
+    }
+
+    /** Maps the channel that came with a message, and closes its file. */
+    static Channel joinChannel(UnixMessage inbox) throws IOException {
+        int file = inbox.takeDescriptor();
+        if (file < 0) {
+            throw inbox.lostDescriptors()
+                    ? new SystemCallException("recvmsg", Errno.EMFILE)
+                    : new IOException("a greeting brought no shared memory");
+        }
+        try {
+            return Channel.join(file);
+        } finally {
+            Linux.close(file);
+        }
+    }
+
     boolean bringsChannel() {
         return type == Type.REQUEST || type == Type.CALL;
     }
@@ -83,7 +110,7 @@ final class Message {
         files[files.length - 1] = file;
     }
 
-    void addGrant(Grant grant, int file) {
+    void addGrant(Window.Grant grant, int file) {
         grants.add(grant);
         addFile(file);
     }
@@ -119,9 +146,9 @@ final class Message {
             out.putLong(pairs.caller.gidLow()).putInt(pairs.caller.number()).putInt(pairs.callee);
         }
         out.put((byte) grants.size());
-        for (Grant grant : grants) {
-            out.putInt(grant.index).putInt(grant.key).putInt(grant.rights);
-            out.putLong(grant.address).putLong(grant.size);
+        for (Window.Grant grant : grants) {
+            out.putInt(grant.index()).putInt(grant.key()).putInt(grant.rights());
+            out.putLong(grant.address()).putLong(grant.size());
         }
         return Arrays.copyOf(out.array(), out.position());
     }
@@ -136,10 +163,10 @@ final class Message {
             message.host = decodeBytes(in);
             message.privateData = decodeBytes(in);
             if (in.get() != 0) {
-                message.pairs = new Pairs(ShmDevice.address(in.getLong(), in.getInt()), in.getInt());
+                message.pairs = new Pairs(address(in.getLong(), in.getInt()), in.getInt());
             }
             for (int count = Byte.toUnsignedInt(in.get()); count > 0; count--) {
-                message.grants.add(new Grant(in.getInt(), in.getInt(), in.getInt(), in.getLong(), in.getLong()));
+                message.grants.add(new Window.Grant(in.getInt(), in.getInt(), in.getInt(), in.getLong(), in.getLong()));
             }
             return message;
         } catch (BufferUnderflowException _) {

@@ -16,7 +16,7 @@ final class Outlet {
 
     boolean unflushed;
 
-    private final ShmDevice device;
+    private final ShmSockets sockets;
     private final DatagramSocket socket;
     private final QueuePairAddress self;
     private final String target;
@@ -27,12 +27,12 @@ final class Outlet {
     private long dropped;
     private boolean bellOwed;
 
-    Outlet(ShmDevice device, DatagramSocket socket, QueuePairAddress self, QueuePairAddress peer) {
-        this.device = device;
+    Outlet(ShmSockets sockets, DatagramSocket socket, QueuePairAddress self, QueuePairAddress peer) {
+        this.sockets = sockets;
         this.socket = socket;
         this.self = self;
         this.peer = peer;
-        target = device.names().resolve(DatagramSocket.name(peer));
+        target = sockets.names.resolve(DatagramSocket.name(peer));
     }
 
     boolean isOpen() {
@@ -47,9 +47,7 @@ final class Outlet {
         offer.pairs = new Message.Pairs(self, peer.number());
         offer.number = number;
         try {
-            int file = Channel.createFile();
-            offer.addFile(file);
-            channel = Channel.create(file, device.host().randomLong());
+            channel = offer.createChannel(sockets.host.randomLong());
             ring = new RingWriter(channel.requestsOut());
         } catch (SystemCallException _) {
             discard();

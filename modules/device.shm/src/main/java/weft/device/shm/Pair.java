@@ -3,6 +3,8 @@ package weft.device.shm;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.Host;
 import weft.device.Post;
 import weft.device.QueuePair;
 import weft.device.QueuePairAddress;
@@ -12,16 +14,17 @@ import weft.device.WorkHandler;
 
 /** What reliable and datagram pairs share: their queues, and the error state. */
 abstract class Pair extends Source implements QueuePair {
+    static final int MAX_DEPTH = 65536;
     static final int REPORTS_PER_POLL = 64;
 
-    final ShmDevice device;
-    final Domain domain;
+    protected final Host host;
+    final RegionTable regions;
     final WorkHandler handler;
     final SendQueue sends;
     final Receives receives;
     private final QueuePairAddress address;
 
-    boolean failed;
+    private boolean failed;
 
     // What is still to be reported of the failure, before everything else is flushed.
     private @Nullable Status sendFailure;
@@ -30,16 +33,24 @@ abstract class Pair extends Source implements QueuePair {
     private String breakageDetail = "";
     private boolean flushing;
 
-    Pair(ShmDevice device, Domain domain, QueuePairConfig config, QueuePairAddress address) throws DeviceException {
+    protected Pair(Host host, RegionTable regions, QueuePairConfig config, QueuePairAddress address)
+            throws DeviceException {
         super((Poller) config.queue());
-        ShmDevice.checkDepth(config.sendDepth());
-        ShmDevice.checkDepth(config.shared() == null ? config.receiveDepth() : 0);
-        this.device = device;
-        this.domain = domain;
+        checkDepth(config.sendDepth());
+        checkDepth(config.shared() == null ? config.receiveDepth() : 0);
+        this.host = host;
+        this.regions = regions;
         this.address = address;
         handler = config.handler();
         sends = new SendQueue(config.sendDepth());
-        receives = new Receives(config, domain, device.host());
+        receives = new Receives(config, regions, host);
+    }
+
+    static void checkDepth(int depth) throws DeviceException {
+        if (depth < 0 || depth > MAX_DEPTH) {
+            throw new DeviceException(
+                    Fault.NO_RESOURCES, "cannot create a queue of " + depth + " entries: the limit is " + MAX_DEPTH);
+        }
     }
 
     /** Whether the first entry of the send queue has succeeded. */
@@ -79,6 +90,10 @@ abstract class Pair extends Source implements QueuePair {
     @Override
     public final void fail() {
         enterErrorState(Status.PEER_GONE);
+    }
+
+    final boolean hasFailed() {
+        return failed;
     }
 
     final void requireOpen() {
@@ -175,7 +190,7 @@ abstract class Pair extends Source implements QueuePair {
             work.failure = Status.LOCAL_LENGTH;
             return false;
         }
-        if (!work.has(Post.INLINE) && !domain.permits(buffer, work.offset, work.length, work.localKey)) {
+        if (!work.has(Post.INLINE) && !regions.permits(buffer, work.offset, work.length, work.localKey)) {
             work.failure = Status.LOCAL_PROTECTION;
             return false;
         }

@@ -31,7 +31,6 @@ final class Poller implements WorkQueue, DeviceWait {
     private int visits;
     private long lastSweep = System.nanoTime();
     private boolean polling;
-    private boolean choresDue;
 
     // Guarded by this object's monitor.
     private final ArrayDeque<Source> rung = new ArrayDeque<>(1);
@@ -59,8 +58,11 @@ final class Poller implements WorkQueue, DeviceWait {
         } finally {
             polling = false;
         }
-        if (choresDue) {
-            doChores();
+        while (!retired.isEmpty()) {
+            retire(retired.removeLast());
+        }
+        if (visits >= VISITS_PER_CLOCK) {
+            parkIdleSources();
         }
         return done;
     }
@@ -77,18 +79,8 @@ final class Poller implements WorkQueue, DeviceWait {
                 done += work;
             }
         }
-        choresDue |= (visits += count) >= VISITS_PER_CLOCK;
+        visits += count;
         return done;
-    }
-
-    private void doChores() {
-        choresDue = false;
-        while (!retired.isEmpty()) {
-            retire(retired.removeLast());
-        }
-        if (visits >= VISITS_PER_CLOCK) {
-            parkIdleSources();
-        }
     }
 
     @Override
@@ -202,10 +194,9 @@ final class Poller implements WorkQueue, DeviceWait {
     void retire(Source source) {
         if (polling) {
             retired.add(source);
-            choresDue = true;
             return;
         }
-        if (source.index != Source.PARKED) {
+        if (!source.isParked()) {
             remove(source);
         }
         wakeUp(); // Nobody could wake a nap on a channel that is gone.

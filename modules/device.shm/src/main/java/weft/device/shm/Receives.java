@@ -2,44 +2,79 @@ package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.base.collections.Fifo;
 import weft.device.BadBufferException;
 import weft.device.Host;
+import weft.device.MemoryRegion;
 import weft.device.PathOptions;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
 
 /** Where one queue pair's receives come from: its own queue, or a shared one. Not thread-safe. */
-final class Receives extends ReceiveQueue {
+final class Receives extends Fifo<Buffer> {
     /** What one of the sender's retries is worth. */
     private static final long RETRY_NANOS = 10_000_000;
 
+    private static final Buffer EMPTY = new Buffer();
+
     private @Nullable SharedReceives shared;
-    private final Domain domain;
+    private final RegionTable regions;
     private final Host host;
+    private final int depth;
     private Host.@Nullable Timer patience;
     private long deadline;
 
-    Receives(QueuePairConfig config, Domain domain, Host host) {
-        super(config.shared() == null ? config.receiveDepth() : 1);
-        this.domain = domain;
+    /** How many receives without a buffer come before all others. They are counted, not stored. */
+    private int emptyAhead;
+
+    /** How many receives were ever posted. */
+    private long posted;
+
+    /** No queued receive is shorter. The value -1 makes the peer's sends complete only once they are consumed. */
+    private int shortest;
+
+    Receives(QueuePairConfig config, RegionTable regions, Host host) {
+        super(Buffer::new);
+        depth = config.shared() == null ? config.receiveDepth() : 1;
+        this.regions = regions;
         this.host = host;
         shared = (SharedReceives) config.shared();
     }
 
     boolean post(long id, MemorySegment buffer, long offset, int length, int localKey) {
         requireOwn();
-        if (!add(id, buffer, offset, length, localKey)) {
+        if (emptyAhead + size() == depth) {
             return false;
         }
-        if (!domain.permits(buffer, offset, length, localKey)) {
-            distrust();
+        append(id, buffer, offset, length, localKey);
+        if (!regions.permits(buffer, offset, length, localKey)) {
+            shortest = -1; // This receive will fail, so the peer must not assume that its sends succeed.
         }
         return true;
     }
 
+    void append(long id, MemorySegment buffer, long offset, int length, int localKey) {
+        shortest = isEmpty() ? length : Math.min(shortest, length);
+        next().set(id, buffer, offset, length, localKey);
+        add();
+        posted++;
+    }
+
     boolean postEmpty(int count) {
         requireOwn();
-        return addEmpty(count);
+        if (count <= 0 || count > depth - emptyAhead - size()) {
+            return count == 0;
+        }
+        if (size() == 0) {
+            emptyAhead += count;
+            posted += count;
+            shortest = 0;
+        } else {
+            for (int i = 0; i < count; i++) {
+                append(0, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY);
+            }
+        }
+        return true;
     }
 
     /** Stops drawing from the shared queue, unless a message is still filling one of its receives. */
@@ -59,8 +94,12 @@ final class Receives extends ReceiveQueue {
     /** Shared receives are never shown, since another pair may take them first. */
     void showOn(Channel channel) {
         if (shared == null) {
-            channel.showReceives(posted(), shortest());
+            channel.showReceives(posted, shortest);
         }
+    }
+
+    boolean isEmpty() {
+        return emptyAhead == 0 && size() == 0;
     }
 
     boolean hasAny() {
@@ -75,11 +114,11 @@ final class Receives extends ReceiveQueue {
     /** Copies a payload to {@code at} in a receive that must hold {@code length}, or says why not. */
     @Nullable
     Status fill(long payload, int piece, int at, int length) {
-        Buffer receive = first();
+        Buffer receive = emptyAhead > 0 ? EMPTY : get(0);
         if (length > receive.length) {
             return Status.LOCAL_LENGTH;
         }
-        if (!domain.permits(receive.segment(), receive.offset, receive.length, receive.localKey)) {
+        if (!regions.permits(receive.segment(), receive.offset, receive.length, receive.localKey)) {
             return Status.LOCAL_PROTECTION;
         }
         try {
@@ -90,6 +129,26 @@ final class Receives extends ReceiveQueue {
         } catch (BadBufferException _) {
             return Status.LOCAL_PROTECTION;
         }
+    }
+
+    /** Forgets every receive without reporting it. */
+    void discard() {
+        emptyAhead = 0;
+        while (!isEmpty()) {
+            take();
+        }
+    }
+
+    /** Removes the first receive and returns its id. */
+    long take() {
+        if (emptyAhead > 0) {
+            emptyAhead--;
+            return 0;
+        }
+        Buffer receive = get(0);
+        receive.letGo();
+        removeFirst();
+        return receive.id;
     }
 
     /** Has a source polled when a receive comes or the sender's retries run out. Returns false once they have. */

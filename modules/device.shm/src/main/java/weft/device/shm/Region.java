@@ -11,15 +11,20 @@ import weft.linux.Linux;
 
 /** A memory region. One that has a file can be lent to peers, which then reach it directly. */
 final class Region extends Span implements MemoryRegion {
-    private final Domain domain;
+    private final RegionTable regions;
     private final Arenas.@Nullable Lease lease;
-    private final Set<Grants> borrowers = new HashSet<>(0);
+    private final Set<Grantee> borrowers = new HashSet<>(0);
     private volatile int file;
     private volatile boolean closed;
 
-    Region(Domain domain, MemorySegment memory, int key, int rights, int file, Arenas.@Nullable Lease lease) {
+    /** A queue pair whose peer has mapped the region. */
+    interface Grantee {
+        void revoke(Region region);
+    }
+
+    Region(RegionTable regions, MemorySegment memory, int key, int rights, int file, Arenas.@Nullable Lease lease) {
         super(memory, memory.address(), key, rights);
-        this.domain = domain;
+        this.regions = regions;
         this.file = file;
         this.lease = lease;
     }
@@ -74,17 +79,17 @@ final class Region extends Span implements MemoryRegion {
         return taken;
     }
 
-    synchronized void addBorrower(Grants grants) {
-        borrowers.add(grants);
+    synchronized void addBorrower(Grantee grantee) {
+        borrowers.add(grantee);
     }
 
-    synchronized void removeBorrower(Grants grants) {
-        borrowers.remove(grants);
+    synchronized void removeBorrower(Grantee grantee) {
+        borrowers.remove(grantee);
     }
 
     @Override
     public void close() {
-        List<Grants> revoked;
+        List<Grantee> revoked;
         synchronized (this) {
             if (closed) {
                 return;
@@ -93,9 +98,9 @@ final class Region extends Span implements MemoryRegion {
             Linux.close(takeFile());
             revoked = List.copyOf(borrowers);
         }
-        domain.remove(this);
-        for (Grants grants : revoked) {
-            grants.revoke(this);
+        regions.remove(this);
+        for (Grantee grantee : revoked) {
+            grantee.revoke(this);
         }
         if (lease != null) {
             lease.release();

@@ -7,14 +7,15 @@ import weft.device.Status;
 import weft.device.WorkHandler;
 
 /** Performs the operations that the peer put in the ring, trusting nothing in them. Not thread-safe. */
-final class Responder extends RingReader {
+final class Responder {
     private static final int ENTRIES_PER_POLL = 32;
 
     private final ShmReliablePair pair;
-    private final Domain domain;
+    private final RegionTable regions;
     private final WorkHandler handler;
     private final Receives receives;
     private final Grants grants;
+    private final RingReader requests;
     private final RingWriter responses;
 
     /** The bytes of the current operation that are done. */
@@ -27,11 +28,11 @@ final class Responder extends RingReader {
     private boolean responded;
     private boolean lacksReceive;
 
-    Responder(ShmReliablePair pair, Channel channel, Grants grants) {
-        super(channel.requestsIn());
+    Responder(ShmReliablePair pair, RingReader requests, Channel channel, Grants grants) {
+        this.requests = requests;
         this.pair = pair;
         this.grants = grants;
-        domain = pair.domain;
+        regions = pair.regions;
         handler = pair.handler;
         receives = pair.receives;
         responses = new RingWriter(channel.responsesOut());
@@ -41,7 +42,7 @@ final class Responder extends RingReader {
         if (lacksReceive) {
             return receives.hasAny() || receives.isOverdue();
         }
-        return blockedPiece != 0 ? responses.hasRoom(blockedPiece) : hasEntry();
+        return blockedPiece != 0 ? responses.hasRoom(blockedPiece) : requests.hasEntry();
     }
 
     boolean isWaiting() {
@@ -52,11 +53,11 @@ final class Responder extends RingReader {
     int poll() {
         int done = 0;
         while (stepAtOnce() || step()) {
-            if (++done == ENTRIES_PER_POLL || !pair.isReady() || !hasEntry()) {
+            if (++done == ENTRIES_PER_POLL || !pair.isReady() || !requests.hasEntry()) {
                 break;
             }
         }
-        if (done > 0 && (report() || responded)) {
+        if (done > 0 && (requests.report() || responded)) {
             responded = false;
             pair.wakePeer(Channel.WAITING);
         }
@@ -65,7 +66,7 @@ final class Responder extends RingReader {
 
     /** The short way for a whole operation in slots that uses a receive and succeeds. Otherwise does nothing. */
     private boolean stepAtOnce() {
-        long entry = entry();
+        long entry = requests.entry();
         long shape = Mapped.getLong(entry, Entry.SHAPE);
         int length = Entry.piece(shape);
         if (length > Entry.CARRIED || length != Entry.length(shape) || progress != 0 || lacksReceive) {
@@ -81,7 +82,7 @@ final class Responder extends RingReader {
         if (what != Entry.SEND || receives.fill(Mapped.at(entry, Entry.HEADER), length, 0, length) != null) {
             return false;
         }
-        consumeCarried(length);
+        requests.consumeCarried(length);
         handler.onReceived(receives.take(), length);
         return true;
     }
@@ -99,13 +100,13 @@ final class Responder extends RingReader {
         } catch (BadBufferException _) {
             return false;
         }
-        consumeCarried(length);
+        requests.consumeCarried(length);
         handler.onImmediate(receives.take(), length, (int) (keys >>> 32), true);
         return true;
     }
 
     private boolean step() {
-        long shape = word(Entry.SHAPE);
+        long shape = requests.word(Entry.SHAPE);
         int control = Entry.control(shape);
         int piece = Entry.piece(shape);
         int length = Entry.length(shape);
@@ -125,15 +126,15 @@ final class Responder extends RingReader {
                 if (!findReceive(control)) {
                     yield false;
                 }
-                int immediate = (int) (word(Entry.KEY) >>> 32);
-                consume(control, piece);
+                int immediate = (int) (requests.word(Entry.KEY) >>> 32);
+                requests.consume(control, piece);
                 handler.onImmediate(receives.take(), length, immediate, true);
                 yield true;
             }
             case Entry.READ -> read(control, piece, length);
             case Entry.FETCH_ADD, Entry.COMPARE_SWAP -> atomic(kind, control, piece);
             case Entry.NUDGE -> {
-                consume(control, piece);
+                requests.consume(control, piece);
                 yield true;
             }
             default -> refuse(Status.PROTOCOL, "an entry in shared memory is of an unknown kind");
@@ -147,12 +148,12 @@ final class Responder extends RingReader {
         if (!findReceive(control)) {
             return false;
         }
-        Status failure = receives.fill(payload(piece), piece, progress, length);
+        Status failure = receives.fill(requests.payload(piece), piece, progress, length);
         if (failure != null) {
             pair.failReceive(failure);
             return false;
         }
-        int immediate = (int) (word(Entry.KEY) >>> 32);
+        int immediate = (int) (requests.word(Entry.KEY) >>> 32);
         if (!finishes(control, piece, length)) {
             return true;
         }
@@ -172,9 +173,9 @@ final class Responder extends RingReader {
         if (announced && !findReceive(control)) {
             return false;
         }
-        long keys = word(Entry.KEY);
+        long keys = requests.word(Entry.KEY);
         if (length > 0) {
-            long address = word(Entry.ADDRESS);
+            long address = requests.word(Entry.ADDRESS);
             Region region = findRegion((int) keys, Span.WRITE, address, length, control);
             if (region == null) {
                 return false;
@@ -184,7 +185,7 @@ final class Responder extends RingReader {
             }
             try {
                 long to = address - region.address + progress;
-                Transfers.placeInBuffer(Mapped.ALL, payload(piece), region.memory, to, piece, announced);
+                Transfers.placeInBuffer(Mapped.ALL, requests.payload(piece), region.memory, to, piece, announced);
             } catch (BadBufferException _) {
                 return refuseFreedMemory();
             }
@@ -200,8 +201,8 @@ final class Responder extends RingReader {
     private boolean read(int control, int requestPiece, int length) {
         int piece = Math.min(length - progress, Requester.PIECE);
         if (piece > 0) {
-            long address = word(Entry.ADDRESS);
-            Region region = findRegion((int) word(Entry.KEY), Span.READ, address, length, control);
+            long address = requests.word(Entry.ADDRESS);
+            Region region = findRegion((int) requests.word(Entry.KEY), Span.READ, address, length, control);
             if (region == null || !findRoom(piece)) {
                 return false;
             }
@@ -215,30 +216,30 @@ final class Responder extends RingReader {
         progress += piece;
         if (progress == length) {
             progress = 0;
-            consume(control, requestPiece);
+            requests.consume(control, requestPiece);
         }
         return true;
     }
 
     private boolean atomic(int kind, int control, int piece) {
-        long address = word(Entry.ADDRESS);
+        long address = requests.word(Entry.ADDRESS);
         if (address % Long.BYTES != 0) {
             return refuse(Status.REMOTE_INVALID, "the peer asked for an atomic on a misaligned word");
         }
-        Region region = findRegion((int) word(Entry.KEY), Span.ATOMIC, address, Long.BYTES, control);
+        Region region = findRegion((int) requests.word(Entry.KEY), Span.ATOMIC, address, Long.BYTES, control);
         if (region == null || !findRoom(Long.BYTES)) {
             return false;
         }
         try {
-            long operand = word(Entry.HEADER);
-            long replacement = word(Entry.HEADER + Long.BYTES);
+            long operand = requests.word(Entry.HEADER);
+            long replacement = requests.word(Entry.HEADER + Long.BYTES);
             responses.putWords(
                     Transfers.atomicInBuffer(kind, region.memory, address - region.address, operand, replacement), 0);
         } catch (BadBufferException _) {
             return refuseFreedMemory();
         }
         respond(Long.BYTES);
-        consume(control, piece);
+        requests.consume(control, piece);
         return true;
     }
 
@@ -248,7 +249,7 @@ final class Responder extends RingReader {
     }
 
     private boolean finishes(int control, int piece, int length) {
-        consume(control, piece);
+        requests.consume(control, piece);
         boolean last = progress + piece == length;
         progress = last ? 0 : progress + piece;
         return last;
@@ -275,7 +276,7 @@ final class Responder extends RingReader {
     }
 
     private @Nullable Region findRegion(int key, int right, long address, int length, int control) {
-        Region region = domain.find(key);
+        Region region = regions.find(key);
         if (region == null || !region.allows(right, address, length)) {
             refuse(Status.REMOTE_ACCESS, "the peer named memory with a wrong key, range or right");
             return null;

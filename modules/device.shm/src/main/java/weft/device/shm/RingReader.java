@@ -4,7 +4,7 @@ package weft.device.shm;
  * The one reader of a {@link Lane}. It never writes to a slot. The peer can change an entry at any time, so callers
  * read each field once. Not thread-safe.
  */
-class RingReader {
+final class RingReader {
     /** A writer that is out of slots hears from us at least this often. */
     private static final int SLOTS_PER_NOTICE = Lane.SLOTS / 2;
 

@@ -4,7 +4,6 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import weft.device.BadBufferException;
 import weft.device.PathOptions;
-import weft.device.Post;
 import weft.device.Status;
 
 /** What a reliable pair has once it shares a channel with its peer. Moves its send queue along. Not thread-safe. */
@@ -14,6 +13,7 @@ final class Session {
     final Grants grants;
     final Requester requester;
     final Responder responder;
+    final RingReader requests;
     private final ShmReliablePair pair;
     private final SendQueue sends;
     private final Windows windows;
@@ -29,7 +29,8 @@ final class Session {
         grants = new Grants(channel, link);
         windows = new Windows(channel);
         requester = new Requester(channel, windows, options.notReadyRetries());
-        responder = new Responder(pair, channel, grants);
+        requests = new RingReader(channel.requestsIn());
+        responder = new Responder(pair, requests, channel, grants);
         responses = new RingReader(channel.responsesIn());
     }
 
@@ -38,11 +39,7 @@ final class Session {
         try {
             return pair.check(work, buffer, Entry.LONGEST_MESSAGE) && requester.issue(work, buffer);
         } catch (BadBufferException e) {
-            if (work.has(Post.INLINE)) {
-                throw e;
-            }
-            work.failure = Status.LOCAL_PROTECTION;
-            return false;
+            return work.failWith(e);
         }
     }
 

@@ -15,8 +15,11 @@ import weft.linux.SystemCallException;
 /** Brings a reliable pair from its creation to a {@link Session}. Needs the queue's lock. */
 final class Setup {
     private final ShmReliablePair pair;
-    private final ShmDevice device;
-    private final boolean exchanged;
+    private final ShmSockets sockets;
+
+    /** Null if a connection id connects the pair, and not an exchanged address. */
+    private final @Nullable Switchboard switchboard;
+
     private final List<Region> forPeer = new ArrayList<>(2);
     private @Nullable Link link;
 
@@ -27,14 +30,14 @@ final class Setup {
     private Host.@Nullable Timer deadline;
     private volatile boolean overdue;
 
-    Setup(ShmReliablePair pair, boolean exchanged) {
+    Setup(ShmReliablePair pair, ShmSockets sockets, @Nullable Switchboard switchboard) {
         this.pair = pair;
-        this.exchanged = exchanged;
-        device = pair.device;
+        this.sockets = sockets;
+        this.switchboard = switchboard;
     }
 
     Region allocateForPeer(long size, Set<Access> access) throws DeviceException {
-        Region region = pair.domain.allocate(size, access);
+        Region region = pair.regions.allocate(size, access);
         if (link == null) {
             forPeer.add(region);
         }
@@ -46,9 +49,7 @@ final class Setup {
         requireUnused();
         Channel channel;
         try {
-            int file = Channel.createFile();
-            greeting.addFile(file);
-            channel = Channel.create(file, device.host().randomLong());
+            channel = greeting.createChannel(sockets.host.randomLong());
         } catch (SystemCallException e) {
             greeting.closeFiles();
             throw Failures.of("create the shared memory of a connection", e);
@@ -88,14 +89,14 @@ final class Setup {
 
     /** Of two pairs, the one with the lower address calls. The other knocks, only to learn if nobody is there. */
     void connect(QueuePairAddress remote, PathOptions path) throws DeviceException {
-        if (!exchanged || peer != null) {
+        if (switchboard == null || peer != null) {
             throw new IllegalStateException("the queue pair is already connected, or belongs to an identifier");
         }
         int order = Switchboard.compare(pair.address(), remote);
         if (order == 0) {
             throw new DeviceException(Fault.BAD_ADDRESS, "cannot connect a queue pair to itself: create a second one");
         }
-        Link outgoing = new Link(device, "queue pair " + remote.number(), Link.Events.NONE);
+        Link outgoing = new Link(sockets, "queue pair " + remote.number(), Link.Events.NONE);
         List<String> names = List.of(Switchboard.name(remote));
         Message greeting = new Message(order < 0 ? Message.Type.CALL : Message.Type.KNOCK);
         greeting.pairs = new Message.Pairs(pair.address(), remote.number());
@@ -105,7 +106,7 @@ final class Setup {
         peer = remote;
         options = path;
         pair.onRung(); // The call may be waiting already.
-        if (link == null && !pair.failed) {
+        if (link == null && !pair.hasFailed()) {
             knock = outgoing;
             outgoing.ringOnNews(pair);
             outgoing.dial(names, greeting);
@@ -115,8 +116,8 @@ final class Setup {
     /** Answers a call if one has come, and returns why the connection is over, if it is. */
     @Nullable
     DeviceException advance() {
-        if (link == null && peer != null && options != null) {
-            Link call = device.switchboard().takeCall(pair, peer);
+        if (link == null && switchboard != null && peer != null && options != null) {
+            Link call = switchboard.takeCall(pair, peer);
             if (call != null && !answer(call, new Message(Message.Type.ACCEPT), options)) {
                 return new DeviceException(Fault.UNREACHABLE, "the peer's queue pair went away while connecting");
             }
@@ -132,17 +133,16 @@ final class Setup {
     }
 
     void requireConnecting() {
-        if (exchanged ? peer == null : link == null || !link.isEstablished()) {
-            if (!pair.failed) {
-                throw new IllegalStateException("the queue pair is not connected");
-            }
+        boolean connecting = switchboard != null ? peer != null : link != null && link.isEstablished();
+        if (!connecting && !pair.hasFailed()) {
+            throw new IllegalStateException("the queue pair is not connected");
         }
     }
 
     /** Limits how long posts wait for the peer to connect. */
     void startDeadline() {
         if (deadline == null) {
-            deadline = device.host().schedule(device.handshakeNanos(), () -> {
+            deadline = sockets.host.schedule(sockets.handshakeNanos, () -> {
                 overdue = true;
                 pair.ring();
             });
@@ -159,14 +159,14 @@ final class Setup {
     void stop() {
         cancelDeadline();
         closeKnock();
-        if (exchanged) {
-            device.switchboard().remove(pair);
+        if (switchboard != null) {
+            switchboard.remove(pair);
         }
     }
 
     /** An identifier closes its own link. */
     void close() {
-        if (exchanged && link != null) {
+        if (switchboard != null && link != null) {
             link.close();
         }
     }

@@ -3,16 +3,18 @@ package weft.device.shm;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import weft.base.collections.Fifo;
 import weft.device.SharedReceiveQueue;
 
 /** A shared receive queue. A pair moves a receive to its own queue when a message begins. */
 final class SharedReceives implements SharedReceiveQueue {
-    private final ReceiveQueue receives;
+    private final Fifo<Buffer> receives = new Fifo<>(Buffer::new);
+    private final int depth;
     private final List<Source> starved = new ArrayList<>();
     private boolean closed;
 
     SharedReceives(int depth) {
-        receives = new ReceiveQueue(depth);
+        this.depth = depth;
     }
 
     @Override
@@ -20,9 +22,11 @@ final class SharedReceives implements SharedReceiveQueue {
         if (closed) {
             throw new IllegalStateException("the shared receive queue has been closed");
         }
-        if (!receives.add(id, buffer, offset, length, localKey)) {
+        if (receives.size() == depth) {
             return false;
         }
+        receives.next().set(id, buffer, offset, length, localKey);
+        receives.add();
         while (!starved.isEmpty()) {
             Source source = starved.removeLast();
             source.starved = false;
@@ -32,17 +36,17 @@ final class SharedReceives implements SharedReceiveQueue {
     }
 
     boolean isEmpty() {
-        return receives.isEmpty();
+        return receives.size() == 0;
     }
 
     /** Moves one receive, if there is any. */
-    boolean lendTo(ReceiveQueue own) {
-        if (receives.isEmpty()) {
+    boolean lendTo(Receives own) {
+        if (isEmpty()) {
             return false;
         }
-        Buffer first = receives.first();
-        own.add(first.id, first.segment(), first.offset, first.length, first.localKey);
-        receives.take();
+        Buffer first = receives.get(0);
+        own.append(first.id, first.segment(), first.offset, first.length, first.localKey);
+        take();
         return true;
     }
 
@@ -61,12 +65,21 @@ final class SharedReceives implements SharedReceiveQueue {
 
     @Override
     public long withdraw() {
-        return receives.isEmpty() ? -1 : receives.take();
+        return isEmpty() ? -1 : take();
     }
 
     @Override
     public void close() {
         closed = true;
-        receives.discard();
+        while (!isEmpty()) {
+            take();
+        }
+    }
+
+    private long take() {
+        Buffer receive = receives.get(0);
+        receive.letGo();
+        receives.removeFirst();
+        return receive.id;
     }
 }

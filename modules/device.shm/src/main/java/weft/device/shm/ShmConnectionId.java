@@ -2,8 +2,6 @@ package weft.device.shm;
 
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.Objects;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.ConnectionHandler;
@@ -15,6 +13,7 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.internal.Addresses;
+import weft.device.internal.ConnectionEvents;
 
 /** One end of a connection made by IP address and port. Turns its link's events into the handler's. */
 final class ShmConnectionId implements ConnectionId, Link.Events {
@@ -25,11 +24,10 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
     private final byte[] requestData;
     private final Runnable onClose;
     private final Link link;
+    private final ConnectionEvents events;
     private volatile InetSocketAddress local;
     private @Nullable ShmReliablePair pair;
-    private @Nullable ConnectionHandler handler;
     private State state;
-    private volatile boolean closed;
 
     private enum State {
         RESOLVED,
@@ -51,8 +49,9 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
         this.remote = remote;
         this.requestData = requestData;
         this.onClose = onClose;
+        events = new ConnectionEvents(device.sockets.host);
         state = incoming == null ? State.RESOLVED : State.REQUESTED;
-        link = incoming == null ? new Link(device, Addresses.text(remote), Link.Events.NONE) : incoming;
+        link = incoming == null ? new Link(device.sockets, Addresses.text(remote), Link.Events.NONE) : incoming;
         link.reportTo(this);
     }
 
@@ -66,13 +65,13 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
     static ShmConnectionId resolve(ShmDevice device, InetSocketAddress remote, ConnectionHandler handler) {
         InetSocketAddress local = new InetSocketAddress(remote.getAddress(), 0);
         ShmConnectionId id = new ShmConnectionId(device, null, local, remote, NOTHING, () -> {});
-        id.handler = handler;
-        if (device.reaches(remote.getAddress()) || device.names().isDirectory()) {
-            id.tell(ConnectionHandler::onResolved);
+        id.events.deliverTo(handler);
+        if (device.reaches(remote.getAddress()) || device.sockets.names.isDirectory()) {
+            id.events.resolved();
         } else {
             id.state = State.OVER;
             String text = "cannot connect to " + Addresses.text(remote) + ": shm reaches only this host";
-            id.tell(told -> told.onFailed(new DeviceException(Fault.UNREACHABLE, text)));
+            id.events.failed(new DeviceException(Fault.UNREACHABLE, text));
         }
         return id;
     }
@@ -100,10 +99,11 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
     @Override
     public synchronized ReliablePair createPair(ProtectionDomain domain, QueuePairConfig config)
             throws DeviceException {
-        if (pair != null || closed) {
+        if (pair != null || events.isClosed()) {
             throw new IllegalStateException("the identifier already has its queue pair, or has been closed");
         }
-        pair = new ShmReliablePair(device, (Domain) domain, config, device.nextAddress(), false);
+        pair = new ShmReliablePair(
+                device.sockets, ((Domain) domain).regions(), config, device.sockets.nextAddress(), null);
         return pair;
     }
 
@@ -115,25 +115,25 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
         String exact = Ports.name(remote.getAddress(), remote.getPort());
         List<String> names =
                 device.reaches(remote.getAddress()) ? List.of(exact, Ports.wildcard(remote.getPort())) : List.of(exact);
-        connecting.setup().dial(link, names, request, options);
+        connecting.setup.dial(link, names, request, options);
         state = State.CONNECTING;
     }
 
     @Override
-    public synchronized void accept(byte[] privateData, PathOptions options, ConnectionHandler events)
+    public synchronized void accept(byte[] privateData, PathOptions options, ConnectionHandler handler)
             throws DeviceException {
         ShmReliablePair accepting = requirePair(State.REQUESTED);
         Message acceptance = message(Message.Type.ACCEPT, privateData);
         acceptance.number = remote.getPort();
-        if (!accepting.setup().answer(link, acceptance, options)) {
+        if (!accepting.setup.answer(link, acceptance, options)) {
             state = State.OVER;
             throw new DeviceException(
                     Fault.UNREACHABLE, "cannot accept " + Addresses.text(remote) + ": it has given up or died");
         }
         accepting.onRung();
-        handler = events;
+        events.deliverTo(handler);
         state = State.ESTABLISHED;
-        tell(told -> told.onEstablished(NOTHING));
+        events.established(NOTHING);
     }
 
     @Override
@@ -151,8 +151,8 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
 
     /** Closes without a word. */
     synchronized void abandon() {
-        if (!closed) {
-            closed = true;
+        if (!events.isClosed()) {
+            events.close();
             state = State.OVER;
             link.close();
             onClose.run();
@@ -167,31 +167,19 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
         if (answer.type == Message.Type.ACCEPT) {
             state = State.ESTABLISHED;
             local = new InetSocketAddress(local.getAddress(), answer.number & 0xffff);
-            tell(told -> told.onEstablished(answer.privateData));
+            events.established(answer.privateData);
         } else {
             state = State.OVER;
-            tell(told -> told.onRejected(answer.privateData));
+            events.rejected(answer.privateData);
         }
     }
 
     @Override
     public synchronized void onEnd(DeviceException cause) {
-        if (state == State.ESTABLISHED) {
+        if (state == State.ESTABLISHED || state == State.CONNECTING) {
             state = State.OVER;
-            tell(ConnectionHandler::onDisconnected);
-        } else if (state == State.CONNECTING) {
-            state = State.OVER;
-            tell(told -> told.onFailed(cause));
+            events.failed(cause);
         }
-    }
-
-    private void tell(Consumer<ConnectionHandler> event) {
-        ConnectionHandler told = Objects.requireNonNull(handler);
-        device.host().execute(() -> {
-            if (!closed) {
-                event.accept(told);
-            }
-        });
     }
 
     private ShmReliablePair requirePair(State needed) {
@@ -203,10 +191,7 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
     }
 
     private static Message message(Message.Type type, byte[] privateData) {
-        if (privateData.length > Message.PRIVATE_DATA) {
-            throw new IllegalArgumentException(
-                    privateData.length + " bytes of private data exceed the limit of " + Message.PRIVATE_DATA);
-        }
+        ConnectionEvents.checkPrivateData(privateData, Message.PRIVATE_DATA);
         Message message = new Message(type);
         message.privateData = privateData.clone();
         return message;

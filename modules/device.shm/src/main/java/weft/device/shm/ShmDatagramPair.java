@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
-import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
@@ -20,9 +19,12 @@ import weft.device.Status;
  * wakes it. Datagrams go through those channels, and are dropped when one is full.
  */
 final class ShmDatagramPair extends Pair implements DatagramPair {
+    static final int MTU = 4096;
+
     private static final long RETRY_NANOS = 2_000_000;
 
     final int queueKey;
+    private final ShmSockets sockets;
     private final DatagramSocket socket;
     private final AtomicLong dropped = new AtomicLong();
     private final Map<QueuePairAddress, Outlet> outlets = new HashMap<>();
@@ -34,10 +36,12 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
     private boolean retryScheduled;
     private volatile boolean retryDue;
 
-    ShmDatagramPair(ShmDevice device, Domain domain, QueuePairConfig config, int queueKey) throws DeviceException {
-        super(device, domain, config, device.nextAddress());
+    ShmDatagramPair(ShmSockets sockets, RegionTable regions, QueuePairConfig config, int queueKey)
+            throws DeviceException {
+        super(sockets.host, regions, config, sockets.nextAddress());
+        this.sockets = sockets;
         this.queueKey = queueKey;
-        socket = DatagramSocket.open(device, this);
+        socket = DatagramSocket.open(sockets, this);
     }
 
     /** Routes to one peer share an outlet. */
@@ -53,20 +57,15 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
         public void close() {
             poller.guard.lock();
             try {
-                release();
+                if (!released) {
+                    released = true;
+                    if (--outlet.routes == 0 && !closed) {
+                        markUnflushed(outlet);
+                        flush();
+                    }
+                }
             } finally {
                 poller.guard.unlock();
-            }
-        }
-
-        private void release() {
-            if (!released) {
-                released = true;
-                outlet.routes--;
-                if (!closed && outlet.routes == 0) {
-                    markUnflushed(outlet);
-                    flush();
-                }
             }
         }
     }
@@ -74,7 +73,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
     @Override
     public Route route(QueuePairAddress peer) {
         requireOpen();
-        Outlet outlet = outlets.computeIfAbsent(peer, _ -> new Outlet(device, socket, address(), peer));
+        Outlet outlet = outlets.computeIfAbsent(peer, _ -> new Outlet(sockets, socket, address(), peer));
         outlet.routes++;
         return new Handle(outlet);
     }
@@ -91,10 +90,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
         }
         activate();
         Work work = sends.prepare(Entry.SEND, id, offset, length, localKey, flags);
-        if (!failed
-                && !sends.hasBacklog()
-                && check(work, source, ShmDevice.MTU)
-                && issue(work, source, handle.outlet)) {
+        if (!hasFailed() && !sends.hasBacklog() && check(work, source, MTU) && issue(work, source, handle.outlet)) {
             sends.addIssued(work);
         } else {
             sends.addToBacklog(work); // Only to be reported: it is, or follows, a failure.
@@ -113,11 +109,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
             }
             return true;
         } catch (BadBufferException e) {
-            if (work.has(Post.INLINE)) {
-                throw e;
-            }
-            work.failure = Status.LOCAL_PROTECTION;
-            return false;
+            return work.failWith(e);
         }
     }
 
@@ -142,7 +134,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
         }
         if (!unflushed.isEmpty() && !retryScheduled) {
             retryScheduled = true;
-            device.host().schedule(RETRY_NANOS, () -> {
+            host.schedule(RETRY_NANOS, () -> {
                 retryDue = true;
                 ring();
             });
@@ -161,7 +153,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
     @Override
     int poll() {
         int done = 0;
-        for (; done < REPORTS_PER_POLL && !failed && !sends.isEmpty(); done++) {
+        for (; done < REPORTS_PER_POLL && !hasFailed() && !sends.isEmpty(); done++) {
             Status failure = sends.first().failure;
             if (failure == null) {
                 sends.succeed(handler);
@@ -174,7 +166,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
 
     @Override
     boolean hasWork() {
-        return failed ? hasFailuresToReport() : !sends.isEmpty();
+        return hasFailed() ? hasFailuresToReport() : !sends.isEmpty();
     }
 
     @Override
@@ -195,7 +187,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
 
     @Override
     void onReceivesPosted() {
-        if (failed) {
+        if (hasFailed()) {
             activate();
         }
     }
@@ -207,10 +199,6 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
     @Override
     public long dropped() {
         return dropped.get() + socket.droppedBySenders();
-    }
-
-    void forget(Inlet inlet) {
-        socket.forget(inlet);
     }
 
     @Override

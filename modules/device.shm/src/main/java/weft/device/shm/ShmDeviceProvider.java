@@ -93,7 +93,7 @@ public final class ShmDeviceProvider implements DeviceProvider {
         }
         AllowedUsers users = settings.get(AllowedUsers.SETTING);
         Names names = new Names(directory(settings), users.allowsOthers());
-        return new ShmDevice(host, names, users, settings.get(HANDSHAKE_TIME));
+        return new ShmDevice(new ShmSockets(host, names, users, settings.get(HANDSHAKE_TIME)));
     }
 
     private static List<Finding> warnings(Settings settings) {

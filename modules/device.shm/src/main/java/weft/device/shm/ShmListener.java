@@ -42,7 +42,7 @@ final class ShmListener implements ConnectionListener, Link.Events {
     static ShmListener open(ShmDevice device, InetSocketAddress local, Consumer<ConnectionId> onRequest)
             throws DeviceException {
         boolean anyPort = local.getPort() == 0;
-        int start = Math.floorMod(device.host().randomLong(), FREE_PORTS);
+        int start = Math.floorMod(device.sockets.host.randomLong(), FREE_PORTS);
         for (int i = 0; i < (anyPort ? FREE_PORTS : 1); i++) {
             int port = anyPort ? FIRST_FREE_PORT + (start + i) % FREE_PORTS : local.getPort();
             ShmListener listener = tryOpen(device, new InetSocketAddress(local.getAddress(), port), onRequest);
@@ -60,7 +60,7 @@ final class ShmListener implements ConnectionListener, Link.Events {
             ShmDevice device, InetSocketAddress local, Consumer<ConnectionId> onRequest) throws DeviceException {
         Names.Bound marker;
         try {
-            marker = Ports.claim(device.names(), local.getAddress(), local.getPort());
+            marker = Ports.claim(device.sockets.names, local.getAddress(), local.getPort());
         } catch (SystemCallException e) {
             throw Failures.of("listen on " + Addresses.text(local), e);
         }
@@ -69,7 +69,8 @@ final class ShmListener implements ConnectionListener, Link.Events {
         }
         ShmListener listener = new ShmListener(device, local, onRequest, marker);
         try {
-            listener.acceptor = Acceptor.open(device, Ports.name(local.getAddress(), local.getPort()), listener);
+            listener.acceptor =
+                    Acceptor.open(device.sockets, Ports.name(local.getAddress(), local.getPort()), listener);
             return listener.acceptor == null ? null : listener;
         } finally {
             if (listener.acceptor == null) {
@@ -98,7 +99,7 @@ final class ShmListener implements ConnectionListener, Link.Events {
                 port,
                 greeting.privateData,
                 () -> releaseCallerPort(port));
-        device.host().execute(() -> {
+        device.sockets.host.execute(() -> {
             if (closed) {
                 request.abandon();
             } else {

@@ -18,7 +18,7 @@ import weft.device.Status;
 
 /** A reliable pair: takes posts, and reports in order what its {@link Requester} and {@link Responder} have done. */
 final class ShmReliablePair extends Pair implements ReliablePair {
-    private final Setup setup;
+    final Setup setup;
 
     /** Null until the channel exists. */
     private @Nullable Session session;
@@ -35,14 +35,14 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     private @Nullable DeviceException disconnection;
 
     ShmReliablePair(
-            ShmDevice device, Domain domain, QueuePairConfig config, QueuePairAddress address, boolean exchanged)
+            ShmSockets sockets,
+            RegionTable regions,
+            QueuePairConfig config,
+            QueuePairAddress address,
+            @Nullable Switchboard switchboard)
             throws DeviceException {
-        super(device, domain, config, address);
-        setup = new Setup(this, exchanged);
-    }
-
-    Setup setup() {
-        return setup;
+        super(sockets.host, regions, config, address);
+        setup = new Setup(this, sockets, switchboard);
     }
 
     @Override
@@ -132,7 +132,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         return requester != null
                 && disconnection == null
                 && sends.isClear()
-                && domain.permits(buffer, offset, length, MemoryRegion.NO_KEY)
+                && regions.permits(buffer, offset, length, MemoryRegion.NO_KEY)
                 && requester.accessNow(right, buffer, offset, length, address, key);
     }
 
@@ -170,8 +170,8 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     /** Returns the requester if a post is small and sound, and nothing stands in its way. */
     private @Nullable Requester expressFor(MemorySegment source, long offset, int length, int localKey, int flags) {
-        boolean clear = length >= 0 && length <= Entry.CARRIED && index != PARKED && sends.isClear();
-        return clear && ((flags & Post.INLINE) != 0 || domain.permits(source, offset, length, localKey))
+        boolean clear = length >= 0 && length <= Entry.CARRIED && !isParked() && sends.isClear();
+        return clear && ((flags & Post.INLINE) != 0 || regions.permits(source, offset, length, localKey))
                 ? requester
                 : null;
     }
@@ -209,7 +209,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
             return false;
         }
         sends.addToBacklog(work);
-        if (!ready && !failed) {
+        if (!ready && !hasFailed()) {
             setup.startDeadline();
         }
         return true;
@@ -217,8 +217,10 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     @Override
     public void flush() {
-        if (receivesUnshown) {
-            showReceives();
+        if (receivesUnshown && session != null) {
+            // Once a batch, because a sender that is short of receives polls this word, and each store would miss.
+            receivesUnshown = false;
+            receives.showOn(session.channel);
         }
         if (requester == null) {
             return;
@@ -249,7 +251,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     private int advance(Session current) {
         // Read first: only then is it certain that the steps below see all that the peer did.
         boolean peerEnded = hasPeerEnded(current);
-        int done = current.responder.watchForEntry() ? current.responder.poll() : 0;
+        int done = current.requests.watchForEntry() ? current.responder.poll() : 0;
         if (!sends.isEmpty() && ready) {
             done += current.advanceSends(peerEnded);
         }
@@ -267,7 +269,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     private void showProgress() {
         if (session != null) {
-            session.responder.show();
+            session.requests.show();
         }
     }
 
@@ -321,7 +323,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
 
     @Override
     void onRung() {
-        if (failed) {
+        if (hasFailed()) {
             return;
         }
         disconnection = setup.advance();
@@ -340,7 +342,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     void attach(Session attached) {
         session = attached;
         receives.showOn(attached.channel);
-        if (failed) {
+        if (hasFailed()) {
             attached.channel.end(Status.PEER_GONE);
         }
     }
@@ -351,7 +353,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         setup.cancelDeadline();
         activate();
         if (poller.isAsleep() && !poller.armSource(this)) {
-            device.ringLater(this);
+            host.execute(this::ring); // Not here, since this thread holds the queue's lock.
         }
     }
 
@@ -372,21 +374,13 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         activate();
     }
 
-    /** Once a batch: a sender that is short of receives watches this word, and each store would fetch it back. */
-    private void showReceives() {
-        receivesUnshown = false;
-        if (session != null) {
-            receives.showOn(session.channel);
-        }
-    }
-
     @Override
     void stop(Status verdict) {
         ready = false;
         requester = null;
         setup.stop();
         if (session != null) {
-            session.responder.show();
+            session.requests.show();
             session.channel.end(verdict);
             wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
         }

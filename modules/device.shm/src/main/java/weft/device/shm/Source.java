@@ -23,7 +23,7 @@ abstract class Source {
     /** Whether it waits for a shared receive. */
     boolean starved;
 
-    boolean closed;
+    protected boolean closed;
 
     Source(Poller poller) {
         this.poller = poller;
@@ -51,9 +51,17 @@ abstract class Source {
     /** Gives up its mappings. Called once, after closing and never inside a poll. */
     abstract void release();
 
+    final boolean isClosed() {
+        return closed;
+    }
+
+    final boolean isParked() {
+        return index == PARKED;
+    }
+
     /** Has it polled from now on. */
     final void activate() {
-        if (index == PARKED) {
+        if (isParked()) {
             poller.activate(this);
         }
     }

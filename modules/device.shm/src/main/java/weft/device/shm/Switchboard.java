@@ -16,7 +16,7 @@ final class Switchboard implements Link.Events {
     /** A pair has one peer. A few more may try, as after a restart. */
     private static final int CALLERS_PER_PAIR = 4;
 
-    private final ShmDevice device;
+    private final ShmSockets sockets;
     private final Map<Integer, Line> lines = new HashMap<>();
     private @Nullable Acceptor acceptor;
 
@@ -24,8 +24,8 @@ final class Switchboard implements Link.Events {
 
     private record Caller(Link link, QueuePairAddress address, boolean knocks) {}
 
-    Switchboard(ShmDevice device) {
-        this.device = device;
+    Switchboard(ShmSockets sockets) {
+        this.sockets = sockets;
     }
 
     static String name(QueuePairAddress address) {
@@ -38,14 +38,14 @@ final class Switchboard implements Link.Events {
                 : Integer.compare(a.number(), b.number());
     }
 
-    synchronized ShmReliablePair createPair(Domain domain, QueuePairConfig config) throws DeviceException {
+    synchronized ShmReliablePair createPair(RegionTable regions, QueuePairConfig config) throws DeviceException {
         QueuePairAddress address;
         do {
-            address = device.nextAddress();
+            address = sockets.nextAddress();
         } while (lines.containsKey(address.number()));
-        ShmReliablePair pair = new ShmReliablePair(device, domain, config, address, true);
+        ShmReliablePair pair = new ShmReliablePair(sockets, regions, config, address, this);
         if (acceptor == null) {
-            acceptor = Acceptor.open(device, name(address), this);
+            acceptor = Acceptor.open(sockets, name(address), this);
             if (acceptor == null) {
                 throw new DeviceException(Fault.ADDRESS_IN_USE, "another process holds this device's socket name");
             }

@@ -17,47 +17,31 @@ final class Transfers {
 
     /** As {@link BufferAccess#fromBuffer}, but faster for a long copy. */
     static void fromBuffer(MemorySegment buffer, long offset, MemorySegment target, long to, int length) {
-        try {
-            Copies.copy(buffer, offset, target, to, length, buffer);
-            BufferAccess.raiseFault(buffer);
-        } catch (RuntimeException | InternalError e) {
-            throw BufferAccess.blame(e, buffer);
-        }
+        copy(buffer, offset, target, to, length, buffer);
     }
 
     /** As {@link BufferAccess#toBuffer}, but faster for a long copy. */
     static void toBuffer(MemorySegment source, long from, MemorySegment buffer, long offset, int length) {
+        copy(source, from, buffer, offset, length, buffer);
+    }
+
+    private static void copy(
+            MemorySegment source, long from, MemorySegment target, long to, int length, MemorySegment buffer) {
         try {
-            Copies.copy(source, from, buffer, offset, length, buffer);
+            Copies.copy(source, from, target, to, length, buffer);
             BufferAccess.raiseFault(buffer);
         } catch (RuntimeException | InternalError e) {
             throw BufferAccess.blame(e, buffer);
         }
     }
 
-    /** Places a write's bytes from a program's buffer. */
-    static void placeFromBuffer(
-            MemorySegment buffer, long offset, MemorySegment target, long to, int length, boolean announced) {
-        try {
-            place(buffer, offset, target, to, length, announced, buffer);
-        } catch (RuntimeException | InternalError e) {
-            throw BufferAccess.blame(e, buffer);
-        }
-    }
-
-    /** Places a write's bytes in a program's region. */
-    static void placeInBuffer(
-            MemorySegment source, long from, MemorySegment buffer, long offset, int length, boolean announced) {
-        try {
-            place(source, from, buffer, offset, length, announced, buffer);
-            BufferAccess.raiseFault(buffer);
-        } catch (RuntimeException | InternalError e) {
-            throw BufferAccess.blame(e, buffer);
-        }
-    }
-
-    /** Unless immediate data announces the bytes, whoever sees the last must see them all. */
-    private static void place(
+    /**
+     * Copies the bytes of a remote write. Unless immediate data announces them, the last word or byte is stored last, so
+     * that a program which watches it sees the whole write.
+     *
+     * @param buffer whichever of the two segments is the program's
+     */
+    static void place(
             MemorySegment source,
             long from,
             MemorySegment target,
@@ -66,21 +50,35 @@ final class Transfers {
             boolean announced,
             MemorySegment buffer) {
         if (announced || length == 0) {
-            Copies.copy(source, from, target, to, length, buffer);
-            BufferAccess.raiseFault(buffer);
-        } else if (length >= Long.BYTES && (target.address() + to + length) % Long.BYTES == 0) {
-            int most = length - Long.BYTES; // A program that watches the last word never sees half of it.
-            long last = source.get(JAVA_LONG_UNALIGNED, from + most);
-            Copies.copy(source, from, target, to, most, buffer);
-            BufferAccess.raiseFault(buffer);
-            VarHandle.releaseFence();
-            target.set(JAVA_LONG_UNALIGNED, to + most, last);
-        } else {
-            byte last = source.get(JAVA_BYTE, from + length - 1);
-            Copies.copy(source, from, target, to, length - 1, buffer);
-            BufferAccess.raiseFault(buffer);
-            VarHandle.releaseFence();
-            target.set(JAVA_BYTE, to + length - 1, last);
+            copy(source, from, target, to, length, buffer);
+            return;
+        }
+        try {
+            if (length >= Long.BYTES && (target.address() + to + length) % Long.BYTES == 0) {
+                int most = length - Long.BYTES; // A program that watches the last word never sees half of it.
+                long last = source.get(JAVA_LONG_UNALIGNED, from + most);
+                copy(source, from, target, to, most, buffer);
+                VarHandle.releaseFence();
+                target.set(JAVA_LONG_UNALIGNED, to + most, last);
+            } else {
+                byte last = source.get(JAVA_BYTE, from + length - 1);
+                copy(source, from, target, to, length - 1, buffer);
+                VarHandle.releaseFence();
+                target.set(JAVA_BYTE, to + length - 1, last);
+            }
+        } catch (RuntimeException | InternalError e) {
+            throw BufferAccess.blame(e, buffer);
+        }
+    }
+
+    /** As {@link #place}, into a program's region. */
+    static void placeInBuffer(
+            MemorySegment source, long from, MemorySegment buffer, long offset, int length, boolean announced) {
+        try {
+            place(source, from, buffer, offset, length, announced, buffer);
+            BufferAccess.raiseFault(buffer); // The last store may have faulted.
+        } catch (InternalError e) {
+            throw BufferAccess.blame(e, buffer);
         }
     }
 

@@ -19,12 +19,15 @@ final class Window extends Span {
     /** Where in the channel the peer shows that the key still works. */
     final int index;
 
-    private Window(MemorySegment memory, Message.Grant grant) {
+    /** Describes a region that a peer may map. The region's file travels with it. */
+    record Grant(int index, int key, int rights, long address, long size) {}
+
+    private Window(MemorySegment memory, Grant grant) {
         super(memory, grant.address(), grant.key(), grant.rights());
         index = grant.index();
     }
 
-    static Window map(Message.Grant grant, int file) throws IOException {
+    static Window map(Grant grant, int file) throws IOException {
         if (grant.index() < 0 || grant.index() >= Channel.GRANTS || grant.size() > LARGEST || grant.key() == 0) {
             throw new IOException("a region has an impossible index, size or key");
         }
@@ -43,9 +46,9 @@ final class Window extends Span {
         }
     }
 
-    /** Needs a range that the window {@linkplain #allows allows}. See {@link Transfers#placeFromBuffer}. */
+    /** Needs a range that the window {@linkplain #allows allows}. See {@link Transfers#place}. */
     void write(MemorySegment source, long offset, int length, long start, boolean announced) {
-        Transfers.placeFromBuffer(source, offset, memory, start - address, length, announced);
+        Transfers.place(source, offset, memory, start - address, length, announced, source);
         VarHandle.storeStoreFence(); // The next write must not be seen first.
     }
 

@@ -2,7 +2,9 @@ package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.BufferAccess;
+import weft.device.Post;
 import weft.device.Status;
 
 /** An entry of a send queue. */
@@ -39,6 +41,15 @@ final class Work extends Buffer {
 
     boolean fetches() {
         return kind >= Entry.READ;
+    }
+
+    /** Records a bad buffer as this request's failure and returns false. An inline post throws to its caller instead. */
+    boolean failWith(BadBufferException cause) {
+        if (has(Post.INLINE)) {
+            throw cause;
+        }
+        failure = Status.LOCAL_PROTECTION;
+        return false;
     }
 
     /** Takes a copy of an inline source that has to wait. */

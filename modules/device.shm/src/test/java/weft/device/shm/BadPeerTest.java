@@ -73,7 +73,7 @@ class BadPeerTest extends TwoNodes {
         }
         Message greeting = request();
         greeting.addFile(Channel.createFile());
-        greeting.addGrant(new Message.Grant(0, 1, Span.WRITE, 4096, 8192), SharedMemory.create("short", 4096));
+        greeting.addGrant(new Window.Grant(0, 1, Span.WRITE, 4096, 8192), SharedMemory.create("short", 4096));
         awaitHangUp(greet(greeting));
     }
 
@@ -82,7 +82,7 @@ class BadPeerTest extends TwoNodes {
         for (int index : new int[] {-1, Channel.GRANTS}) {
             Message greeting = request();
             greeting.addFile(Channel.createFile());
-            greeting.addGrant(new Message.Grant(index, 1, Span.WRITE, 4096, 4096), SharedMemory.create("test", 4096));
+            greeting.addGrant(new Window.Grant(index, 1, Span.WRITE, 4096, 4096), SharedMemory.create("test", 4096));
             awaitHangUp(greet(greeting));
         }
     }
@@ -95,7 +95,7 @@ class BadPeerTest extends TwoNodes {
             greeting.addFile(Channel.createFile());
             for (int index = 0; index < 10; index++) {
                 greeting.addGrant(
-                        new Message.Grant(index, 1, Span.WRITE, 4096, Window.LARGEST),
+                        new Window.Grant(index, 1, Span.WRITE, 4096, Window.LARGEST),
                         SharedMemory.create("vast", Window.LARGEST));
             }
             greet(greeting);

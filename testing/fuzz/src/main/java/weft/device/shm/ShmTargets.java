@@ -27,8 +27,8 @@ public final class ShmTargets {
                     Message message = new Message(type);
                     message.host = new byte[] {127, 0, 0, 1};
                     message.privateData = new byte[] {1, 2, 3};
-                    message.pairs = type == Message.Type.REQUEST ? null : new Message.Pairs(ShmDevice.address(1, 2), 3);
-                    message.grants.add(new Message.Grant(1, 2, 3, 4096, 8192));
+                    message.pairs = type == Message.Type.REQUEST ? null : new Message.Pairs(Message.address(1, 2), 3);
+                    message.grants.add(new Window.Grant(1, 2, 3, 4096, 8192));
                     return message.encode();
                 })
                 .toList();
