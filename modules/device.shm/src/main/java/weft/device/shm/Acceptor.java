@@ -8,7 +8,10 @@ import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixSockets;
 
-/** A listening socket. It turns away other users, and makes a {@link Link} of every other connection. Thread-safe. */
+/**
+ * A listening socket. It refuses users who are not allowed, and makes a {@link Link} of every other connection.
+ * Thread-safe.
+ */
 final class Acceptor implements Runnable {
     private static final long PAUSE_NANOS = 50_000_000;
 
@@ -59,7 +62,7 @@ final class Acceptor implements Runnable {
         try {
             return closed ? -1 : UnixSockets.accept(bound.socket());
         } catch (SystemCallException _) {
-            // Out of descriptors. Callers wait in the backlog, and we must not spin meanwhile.
+            // The process is out of descriptors. Callers wait in the backlog, so pause instead of spinning.
             watch(0);
             sockets.host.schedule(PAUSE_NANOS, () -> watch(Epoll.READABLE));
             return -1;

@@ -11,8 +11,8 @@ import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
 /**
- * Gives allocated memory its lifetime. Closing a shared arena stops every thread for a moment, so that happens a little
- * later, on the host's thread, and regions that are allocated in a rush share an arena. Thread-safe.
+ * Gives allocated regions their arenas. Closing a shared arena briefly stops every thread, so arenas are closed after a
+ * delay, on the host's thread, and regions that are allocated in a burst share an arena. Thread-safe.
  */
 final class Arenas {
     private static final long DELAY_NANOS = 10_000_000;
@@ -79,7 +79,7 @@ final class Arenas {
         return new Lease(group, mapping);
     }
 
-    /** Frees what has been released, and from now on does so at once. */
+    /** Frees the released regions. Later releases are freed without a delay. */
     void close() {
         synchronized (this) {
             closed = true;
@@ -137,7 +137,7 @@ final class Arenas {
         try {
             SharedMemory.detach(lease.memory);
         } catch (SystemCallException _) {
-            // They go with the arena instead.
+            // The pages are freed when the arena closes instead.
         }
     }
 }

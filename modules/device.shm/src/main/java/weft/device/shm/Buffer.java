@@ -10,7 +10,7 @@ class Buffer {
     int length;
     int localKey;
 
-    // Null when there is none, because storing any other reference can cost a fence.
+    // Null stands for no segment, because storing any other reference can cost a fence.
     private @Nullable MemorySegment segment;
 
     final void set(long newId, MemorySegment memory, long newOffset, int newLength, int newKey) {
@@ -29,7 +29,7 @@ class Buffer {
         segment = memory;
     }
 
-    /** Lets the memory be collected. */
+    /** Drops the reference, so that the memory can be collected. */
     final void letGo() {
         segment = null;
     }

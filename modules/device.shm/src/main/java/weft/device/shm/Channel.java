@@ -10,20 +10,20 @@ import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
 /**
- * One side's view of the memory that two queue pairs share: a page of control words, then a {@link Lane} of requests
- * and one of responses in each direction. Pages cost nothing until they are used.
+ * One side's view of the memory that two queue pairs share: a page of control words, then a ring of requests and a ring
+ * of responses in each direction (see {@link Lane}). Pages cost nothing until they are used.
  *
- * <p>The mapping has no arena, since closing one stops every thread. It is safe because the work queue's lock covers
- * both its use and {@link #unmap}; the few methods for other threads are synchronized instead.
+ * <p>The mapping has no arena, since closing a shared arena stops every thread. That is safe because the work queue's
+ * lock covers both every access and {@link #unmap}. The few methods for other threads are synchronized instead.
  */
 final class Channel {
-    /** How many regions one side can lend at once. */
+    /** How many regions one side can have granted at once. */
     static final int GRANTS = 256;
 
     // Values of a side's "armed" word, which is 0 while it polls.
     static final int RING_SOCKET = 1;
     static final int WAKE_FUTEX = 2;
-    /** Added when the side also wants to hear of its own entries being consumed. */
+    /** Added when the side also wants a wake-up for its own entries being consumed. */
     static final int WAITING = 4;
 
     // Each side has half of the control page. Words that change at different times lie 128 bytes apart.
@@ -97,7 +97,10 @@ final class Channel {
         return memory.address() + LANES + (long) index * Lane.BYTES;
     }
 
-    /** Lets the peer check its own sends: how many receives were ever posted, and the least that any unused one holds. */
+    /**
+     * Lets the peer predict whether its sends succeed: how many receives were ever posted, and the shortest unused
+     * length.
+     */
     void showReceives(long posted, int shortest) {
         Mapped.releaseInt(mine + SHORTEST_RECEIVE, shortest);
         Mapped.releaseLong(mine + RECEIVES_POSTED, posted);
@@ -107,22 +110,24 @@ final class Channel {
         return Mapped.acquireLong(theirs + RECEIVES_POSTED);
     }
 
-    /** Holds for the receives counted by an earlier {@link #peerReceives}. */
+    /** The length is valid for the receives that an earlier {@link #peerReceives} counted. */
     int peerShortestReceive() {
         return Mapped.acquireInt(theirs + SHORTEST_RECEIVE);
     }
 
-    /** Shows how many datagrams this side has dropped because its ring was full. */
+    /** Publishes how many datagrams this side has dropped because its ring was full. */
     void showDropped(long count) {
         Mapped.releaseLong(mine + DATAGRAMS_DROPPED, count);
     }
 
-    /** The peer's {@link #showDropped}, cut to a range in which no sum of lies overflows. For any thread. */
+    /**
+     * Returns the peer's {@link #showDropped}, clamped so that a sum of false counts cannot overflow. For any thread.
+     */
     synchronized long peerDropped() {
         return unmapped ? 0 : Math.clamp(Mapped.acquireLong(theirs + DATAGRAMS_DROPPED), 0, 1L << 40);
     }
 
-    /** Shows that a lent region's key works, or with 0 that it no longer does. For any thread. */
+    /** Publishes a granted region's key, or 0 to revoke the grant. For any thread. */
     synchronized void showGrant(int index, int key) {
         if (!unmapped) {
             Mapped.releaseInt(mine + GRANTED_KEYS + 4L * index, key);
@@ -133,7 +138,7 @@ final class Channel {
         return theirs + GRANTED_KEYS + 4L * index;
     }
 
-    /** Says that this side will consume and publish no more, and what becomes of the entry that it stopped at. */
+    /** Tells the peer that this side has stopped, and the status of the first entry that this side did not consume. */
     void end(Status status) {
         Mapped.releaseInt(mine + ENDED, ENDINGS.indexOf(status) + 1);
     }
@@ -151,7 +156,7 @@ final class Channel {
         return code >= 1 && code <= ENDINGS.size() ? ENDINGS.get(code - 1) : Status.PROTOCOL;
     }
 
-    /** Sets this side's "armed" word. Before sleeping, the caller needs a full fence and another look for work. */
+    /** Sets this side's "armed" word. Before sleeping, the caller needs a full fence and another check for work. */
     void arm(int how) {
         if (Mapped.acquireInt(mine + ARMED) != how) {
             Mapped.releaseInt(mine + ARMED, how);
@@ -161,7 +166,7 @@ final class Channel {
     /**
      * Wakes the peer if it sleeps for any of the reasons in {@code mask}.
      *
-     * @return whether the caller must ring its socket
+     * @return whether the caller must send a doorbell on the socket
      */
     boolean wakePeer(int mask) {
         VarHandle.fullFence(); // Either the peer sees what we stored, or we see that it is armed.
@@ -176,13 +181,15 @@ final class Channel {
         return (how & RING_SOCKET) != 0;
     }
 
-    /** Sleeps while this side is armed like this. For any thread: only the kernel touches the word. */
+    /**
+     * Sleeps while the "armed" word holds {@code how}. Safe on any thread: an unmapped word only fails the system call.
+     */
     void nap(int how, long nanos) {
         Futex.await(mine + ARMED, how, nanos);
         stopNapping(how);
     }
 
-    /** For any thread. */
+    /** Ends a {@link #nap}. For any thread. */
     void interruptNap(int how) {
         stopNapping(how);
         Futex.wake(mine + ARMED);

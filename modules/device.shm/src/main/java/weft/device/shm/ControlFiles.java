@@ -10,7 +10,7 @@ import weft.linux.SystemCallException;
 
 /** Puts a provider's control sockets in {@code shm.directory}. Like TCP's, they are open to every user who can reach them. */
 final class ControlFiles implements SocketFiles {
-    /** All the room that the longest name has left. */
+    /** The longest name leaves room for only one more character. */
     private static final String PREFIX = "c";
 
     private final Names names;

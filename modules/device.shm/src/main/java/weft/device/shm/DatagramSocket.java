@@ -16,9 +16,9 @@ import weft.linux.SystemCallException;
 import weft.linux.UnixMessage;
 import weft.linux.UnixSockets;
 
-/** A datagram pair's socket, and the inlets that were offered on it. Thread-safe. */
+/** A datagram pair's socket, and the inbound channels that were offered on it. Thread-safe. */
 final class DatagramSocket implements Runnable {
-    /** Each takes a mapping, of which a process has 65,530 by default. Further senders' datagrams are lost. */
+    /** Each channel takes a mapping, of which a process has 65,530 by default. Further senders' datagrams are lost. */
     private static final int MOST_INLETS = 16384;
 
     private static final int FEWEST_TO_CHECK = 16;
@@ -55,12 +55,12 @@ final class DatagramSocket implements Runnable {
         }
     }
 
-    /** Returns 0 or an error number. Needs the queue's lock, as closing does. */
+    /** Returns 0 or an error number. Needs the work queue's lock, which keeps the socket from being closed. */
     int send(Message offer, String target) {
         return offer.send(bound.socket(), target);
     }
 
-    /** Wakes the receiver of one of our channels. Otherwise as {@link #send}. */
+    /** Wakes the receiver of an outbound channel. The result and the locking are as for {@link #send}. */
     int ring(int channelNumber, String target) {
         try {
             bell.data().set(JAVA_LONG, 0, token(pair.address(), channelNumber));
@@ -75,13 +75,13 @@ final class DatagramSocket implements Runnable {
         droppedByFormerSenders += inlet.droppedBySender();
     }
 
-    /** How many datagrams have found the ring of an inlet full. */
+    /** How many datagrams the senders have dropped because a ring was full. */
     synchronized long droppedBySenders() {
         return droppedByFormerSenders
                 + inlets.values().stream().mapToLong(Inlet::droppedBySender).sum();
     }
 
-    /** Returns the inlets, for the caller to close. */
+    /** Closes the socket, and returns the inbound channels for the caller to close. */
     synchronized List<Inlet> close() {
         closed = true;
         sockets.forget(bound.socket());
@@ -115,7 +115,7 @@ final class DatagramSocket implements Runnable {
             }
             return admit(Message.decode(inbox.data(), length), inbox);
         } catch (IOException _) {
-            return null; // There is no connection to fail: nonsense is dropped like any datagram.
+            return null; // There is no connection to fail, so a bad message is dropped.
         } finally {
             inbox.closeDescriptors();
         }
@@ -134,7 +134,7 @@ final class DatagramSocket implements Runnable {
         return inlet;
     }
 
-    /** A sender's death makes no sound, so we look for the dead whenever the number of inlets has doubled. */
+    /** Nothing reports a sender's death, so this looks for dead senders whenever the number of channels has doubled. */
     private void dropOrphans() {
         List<Inlet> all;
         synchronized (this) {

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.internal.SocketTable;
 import weft.linux.SocketDiag;
 
-/** Lends this module's native access to the check of a TCP peer's user. Without that access it finds nothing. */
+/** Looks up a TCP peer's user through the kernel's sock_diag. Without native access it finds nothing. */
 public final class DiagSocketTable implements SocketTable {
     /** For {@link java.util.ServiceLoader}. */
     public DiagSocketTable() {}

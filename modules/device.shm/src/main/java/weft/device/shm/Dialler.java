@@ -79,7 +79,7 @@ final class Dialler implements Runnable {
         throw new DeviceException(Fault.NO_LISTENER, "cannot connect to " + peer + ": nobody listens there on shm");
     }
 
-    /** If the listener has hung up, the link will read why. */
+    /** Returns false if the send must be retried. If the listener has hung up, the link reads the reason later. */
     private boolean greet() throws SystemCallException {
         int error = greeting.send(socket, null);
         return switch (error) {

@@ -1,8 +1,8 @@
 package weft.device.shm;
 
 /**
- * The layout of a ring entry: a header and, if it is small, its payload, in whole slots. A larger payload lies in the
- * lane's bulk ring. An operation too long for one entry takes several, which repeat its header.
+ * The layout of a ring entry: a header and a small payload, in whole slots. A larger payload lies in the bulk ring. An
+ * operation that is too long for one entry is cut into pieces, and each piece's entry repeats the header.
  */
 final class Entry {
     private static final int SLOT_BITS = 7;
@@ -36,7 +36,7 @@ final class Entry {
     static final int WRITTEN = 5;
     /** Does nothing but ask for {@link #CONFIRM}. */
     static final int NUDGE = 6;
-    /** Part of the answer to a read or an atomic. */
+    /** A piece of the response to a read or an atomic. */
     static final int RESPONSE = 7;
 
     static final int KIND = 7;

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The regions that one queue pair has lent to its peer. Thread-safe; takes a region's monitor inside its own. */
+/** The regions that one queue pair has granted to its peer. Thread-safe; takes a region's monitor inside its own. */
 final class Grants implements Region.Grantee {
     private final Channel channel;
     private final Link link;
@@ -15,7 +15,9 @@ final class Grants implements Region.Grantee {
         this.link = link;
     }
 
-    /** Adds a region to a handshake, and with it the region's only descriptor. */
+    /**
+     * Grants a region in the handshake. The message takes the region's only descriptor, so no other peer can map it.
+     */
     synchronized void lendForGood(Region region, Message handshake) {
         synchronized (region) {
             if (region.isLendable() && handshake.hasRoomForGrant()) {
@@ -24,7 +26,7 @@ final class Grants implements Region.Grantee {
         }
     }
 
-    /** Lends a region whose key the peer has presented. If that cannot be done now, the ring still works. */
+    /** Grants a region whose key the peer has presented. If that fails, the peer goes on using the ring. */
     synchronized void lend(Region region) {
         int free = lent.indexOf(null);
         int index = free >= 0 ? free : lent.size();
@@ -44,7 +46,7 @@ final class Grants implements Region.Grantee {
         }
     }
 
-    /** The key stops working at once. The message only prompts the peer to unmap. */
+    /** Clearing the key revokes the grant at once. The message only prompts the peer to unmap the region. */
     @Override
     public synchronized void revoke(Region region) {
         int index = lent.indexOf(region);

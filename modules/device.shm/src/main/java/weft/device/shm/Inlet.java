@@ -5,7 +5,7 @@ import weft.device.DatagramPair;
 import weft.device.QueuePairAddress;
 import weft.device.Status;
 
-/** The channel on which one peer's datagrams arrive. A peer that breaks the rules loses it, and the pair goes on. */
+/** The channel on which one peer's datagrams arrive. A protocol violation closes this channel, and the pair goes on. */
 final class Inlet extends Source {
     private static final int ENTRIES_PER_POLL = 32;
 

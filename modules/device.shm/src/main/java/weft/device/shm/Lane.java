@@ -4,8 +4,8 @@ package weft.device.shm;
  * The layout of one direction of traffic: a ring of slots, then a bulk ring. Positions count slots and bytes since the
  * beginning, and never wrap.
  *
- * @param address where it starts
- * @param counters where the reader shows its two positions
+ * @param address the address of the first slot
+ * @param counters the address at which the reader publishes its two positions
  * @param salt what is added to a position to make its stamp
  */
 record Lane(long address, long counters, long salt) {
@@ -28,7 +28,7 @@ record Lane(long address, long counters, long salt) {
         return BULK + (position & (BULK_BYTES - 1));
     }
 
-    /** Where the next piece starts. Both ends work this out, so no offset has to be trusted. */
+    /** Returns where the next piece starts. Both ends compute this, so no offset from the peer has to be trusted. */
     static long bulkStart(long position, int piece) {
         long left = BULK_BYTES - (position & (BULK_BYTES - 1));
         return piece <= left ? position : position + left;

@@ -15,8 +15,8 @@ import weft.linux.UnixMessage;
 import weft.linux.UnixSockets;
 
 /**
- * A connection's Unix socket. It carries the handshake, lent regions and wake-ups, and its end is how a peer's death is
- * seen. Thread-safe: the device's thread reads it, and leaves what it finds for the queue pair to collect.
+ * A connection's Unix socket. It carries the handshake, grants and doorbells, and it ends when the peer dies.
+ * Thread-safe: the device's thread reads the socket, and leaves the results for the queue pair to collect.
  */
 final class Link {
     private final ShmSockets sockets;
@@ -72,7 +72,7 @@ final class Link {
         }
     }
 
-    /** Connects to the first name that someone listens at, and sends a greeting, whose descriptors this takes over. */
+    /** Connects to the first name that has a listener, and sends a greeting. Takes over the greeting's descriptors. */
     void dial(List<String> names, Message greeting) {
         new Dialler(sockets, this, peer, names, greeting).run();
     }
@@ -123,7 +123,7 @@ final class Link {
         return channel;
     }
 
-    /** Hands over the regions that have been lent since the last call. Null if none were lent or revoked. */
+    /** Hands over the regions that were granted since the last call. Returns null if none were granted or revoked. */
     synchronized @Nullable List<Window> takeWindows() {
         List<Window> taken = arrivals;
         arrivals = null;
@@ -143,7 +143,7 @@ final class Link {
         int error = send(acceptance);
         acceptance.closeFiles();
         if (error == Errno.ETOOMANYREFS) {
-            error = send(acceptance); // Without the regions, which the ring reaches too.
+            error = send(acceptance); // Retry without the grants. The regions are still reachable through the ring.
         }
         established = error == 0;
         return established;
@@ -154,7 +154,7 @@ final class Link {
         return socket < 0 ? Errno.EPIPE : message.send(socket, null);
     }
 
-    /** A full socket is as good: any message wakes the peer. */
+    /** Wakes the peer. A full socket is no failure, because any unread message wakes the peer too. */
     synchronized void ringPeer() {
         if (socket >= 0) {
             UnixSockets.sendByte(socket, (byte) 0);
@@ -167,7 +167,7 @@ final class Link {
             Source source = owner;
             shut(new DeviceException(Fault.UNREACHABLE, "the connection was closed on this side"));
             if (source != null && !source.isClosed()) {
-                sockets.host.execute(source::ring); // Not here, since this thread may hold locks.
+                sockets.host.execute(source::ring); // Deferred, because this thread may hold locks.
             }
         }
     }
@@ -195,7 +195,7 @@ final class Link {
             source = owner;
         }
         if (source != null) {
-            source.ring(); // First, so that a poll from the event's handler finds what the peer left.
+            source.ring(); // Before the event, so that a poll from the event's handler finds what the peer left.
         }
         told.onEnd(cause);
     }
@@ -307,7 +307,7 @@ final class Link {
                 }
                 windows.add(window);
             } catch (SystemCallException _) {
-                // The ring reaches the region too.
+                // The region is still reachable through the ring.
             } finally {
                 Linux.close(file);
             }

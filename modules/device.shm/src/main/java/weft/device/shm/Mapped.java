@@ -8,9 +8,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /**
- * Access to a {@link Channel}'s memory by address. Through one constant segment the compiler folds the checks of type,
- * lifetime and bounds that otherwise cost more than the access. So every address must be a channel's base plus a
- * constant or a masked position, and nothing that a peer wrote.
+ * Accesses a {@link Channel}'s memory by address. Every access goes through one constant segment, so the compiler folds
+ * the checks of type, lifetime and bounds, which otherwise cost more than the access. Every address must therefore be a
+ * channel's base plus a constant or a masked position, and never a value that a peer wrote.
  */
 final class Mapped {
     static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
@@ -32,7 +32,7 @@ final class Mapped {
         ALL.set(JAVA_LONG_UNALIGNED, (base & WORD) + offset, value);
     }
 
-    /** The same address, in a form that needs no bounds check. */
+    /** Returns base plus offset, in a form for which the compiler needs no bounds check. */
     static long at(long base, int offset) {
         return (base & WORD) + offset;
     }

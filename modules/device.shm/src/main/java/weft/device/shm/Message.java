@@ -17,7 +17,7 @@ import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixMessage;
 
-/** What peers say on their socket, apart from the single byte that wakes a sleeper. */
+/** A message on a Unix socket between peers. Only doorbells use the socket without being such a message. */
 final class Message {
     static final int LONGEST = 1024;
     static final int PRIVATE_DATA = 256;
@@ -36,19 +36,19 @@ final class Message {
         REQUEST,
         /** Asks a queue pair for a connection, and brings the channel. */
         CALL,
-        /** Waits for a call. The socket is closed if the queue pair is not there. */
+        /** Asks a queue pair to call back. The callee closes the socket if it has no such queue pair. */
         KNOCK,
         ACCEPT,
         REJECT,
         /** The caller's user is not allowed. */
         DENY,
-        /** Lends regions, or with none says that some were revoked. */
+        /** Grants regions. An empty list says that some grants were revoked. */
         GRANT,
         /** Brings a channel for datagrams. */
         OFFER
     }
 
-    /** Who calls whom. */
+    /** The calling queue pair's address, and the number of the called queue pair. */
     record Pairs(QueuePairAddress caller, int callee) {}
 
     final Type type;

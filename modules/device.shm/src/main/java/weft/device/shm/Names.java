@@ -71,7 +71,7 @@ final class Names {
         return new Bound(socket, reserved.file, reserved.lock);
     }
 
-    /** Clears the way for a socket that is still to be bound, or returns null if the name is taken. */
+    /** Reserves a name for a socket that is still to be bound. Returns null if the name is taken. */
     @Nullable
     Bound reserve(String name) throws SystemCallException {
         if (directory == null) {
@@ -94,11 +94,11 @@ final class Names {
                 Linux.openSocketToAll(bound.file);
             }
         } catch (IOException _) {
-            // Others are then told that permission is denied.
+            // Other users then fail to connect, with "permission denied".
         }
     }
 
-    /** Whether a datagram socket has any of these names. Its owner notices nothing. */
+    /** Whether a datagram socket has any of these names. The socket's owner does not notice the probe. */
     boolean anyExists(List<String> names) throws SystemCallException {
         int probe = UnixSockets.open(UnixSockets.Type.DATAGRAM);
         try {
@@ -129,7 +129,7 @@ final class Names {
                 }
             }
         } catch (IOException _) {
-            // Only tidiness is lost. If the directory is unusable, binding says so.
+            // Stale files do no harm. If the directory is unusable, binding reports that.
         }
     }
 
@@ -159,7 +159,7 @@ final class Names {
         try {
             Files.deleteIfExists(file);
         } catch (IOException _) {
-            // It is another user's, and the name stays taken.
+            // The file belongs to another user, so the name stays taken.
         }
     }
 }

@@ -4,10 +4,10 @@ import weft.device.Post;
 
 /** Keeps direct access to the peer's memory from overtaking entries that are still in the ring. Not thread-safe. */
 final class Ordering {
-    /** The end of the last entry that may fail, or touch memory that we cannot name. */
+    /** The end of the last entry that may fail, or whose target in the peer's memory we do not know. */
     private long barrier;
 
-    // The end of the last write that carries its bytes, and a range that holds the targets of all such writes.
+    // The end of the last write that went through the ring, and a range that covers the targets of all such writes.
     private long carried;
     private long low;
     private long high;
@@ -23,7 +23,10 @@ final class Ordering {
         carried = end;
     }
 
-    /** What the peer must have consumed first. A write with immediate data may pass writes to other bytes, since its completion still queues behind them. */
+    /**
+     * Returns the position that the peer must have consumed before a direct access. A write with immediate data may
+     * pass writes to other bytes, since its completion still queues behind them.
+     */
     long mustFollow(Work work) {
         boolean passes = work.has(Post.IMMEDIATE) && (work.address >= high || work.address + work.length <= low);
         return passes ? barrier : last();

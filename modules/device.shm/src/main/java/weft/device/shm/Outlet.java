@@ -7,11 +7,14 @@ import weft.device.Status;
 import weft.linux.Errno;
 import weft.linux.SystemCallException;
 
-/** A datagram pair's way to one peer. Its channel is made with the first datagram. Not thread-safe. */
+/**
+ * The channel that carries a pair's datagrams to one peer. Its memory is created with the first datagram. Not
+ * thread-safe.
+ */
 final class Outlet {
     final QueuePairAddress peer;
 
-    /** How many routes use it. With none left it closes at its next flush. */
+    /** How many routes use this channel. With none left, the next flush closes the channel. */
     int routes;
 
     boolean unflushed;
@@ -39,7 +42,7 @@ final class Outlet {
         return channel != null;
     }
 
-    /** Makes the channel. Without the means to, datagrams are lost until a later try succeeds. */
+    /** Creates the shared memory. If that fails, datagrams are lost until a later attempt succeeds. */
     void open(int channelNumber) {
         number = channelNumber;
         dropped = 0;
@@ -54,7 +57,10 @@ final class Outlet {
         }
     }
 
-    /** Returns false if the datagram is lost without the receiver's knowledge. It hears of those that find no room. */
+    /**
+     * Returns false if the channel is not open. A datagram that finds the ring full is counted in the channel, for the
+     * receiver.
+     */
     boolean put(MemorySegment source, long offset, int length, int queueKey) {
         if (channel == null || ring == null) {
             return false;
@@ -68,7 +74,7 @@ final class Outlet {
         return true;
     }
 
-    /** Tells the receiver of the channel or of what is in it. Returns false if its socket is full. */
+    /** Sends the offer or a doorbell, as needed. Returns false if the receiver's socket is full. */
     boolean flush() {
         if (channel == null) {
             return true;

@@ -12,7 +12,7 @@ import weft.device.QueuePairConfig;
 import weft.device.Status;
 import weft.device.WorkHandler;
 
-/** What reliable and datagram pairs share: their queues, and the error state. */
+/** What reliable and datagram pairs share: the send queue, the receive queue and the error state. */
 abstract class Pair extends Source implements QueuePair {
     static final int MAX_DEPTH = 65536;
     static final int REPORTS_PER_POLL = 64;
@@ -26,7 +26,7 @@ abstract class Pair extends Source implements QueuePair {
 
     private boolean failed;
 
-    // What is still to be reported of the failure, before everything else is flushed.
+    // The causes that are still to be reported, before all other work requests are flushed.
     private @Nullable Status sendFailure;
     private @Nullable Status receiveFailure;
     private @Nullable Status breakage;
@@ -56,7 +56,7 @@ abstract class Pair extends Source implements QueuePair {
     /** Whether the first entry of the send queue has succeeded. */
     abstract boolean isFirstDone();
 
-    /** Stops all traffic, and gives the peer the status of the operation that it was stopped at. */
+    /** Stops all traffic. The peer completes the first request that this side did not consume with this status. */
     abstract void stop(Status verdict);
 
     abstract void onReceivesPosted();
@@ -102,21 +102,21 @@ abstract class Pair extends Source implements QueuePair {
         }
     }
 
-    /** Fails the pair, and the first operation that has not succeeded with this status. */
+    /** Fails the pair. The first work request that has not succeeded completes with this status. */
     final void failSend(Status status) {
         if (enterErrorState(Status.PEER_GONE)) {
             sendFailure = status;
         }
     }
 
-    /** Fails the pair, and the first receive with this status. */
+    /** Fails the pair. The first receive completes with this status. */
     final void failReceive(Status status) {
         if (enterErrorState(Status.REMOTE_INVALID)) {
             receiveFailure = status;
         }
     }
 
-    /** Fails the pair because of what the peer asked for. */
+    /** Fails the pair because a request from the peer was invalid. */
     final void refuse(Status status, String detail) {
         if (enterErrorState(status)) {
             breakage = status;
@@ -148,7 +148,7 @@ abstract class Pair extends Source implements QueuePair {
         return failed && !closed && (breakage != null || !sends.isEmpty() || !receives.isEmpty());
     }
 
-    /** Reports what had succeeded, then the cause, then everything else as flushed. */
+    /** Reports the requests that had succeeded, then the cause of the failure, then all other requests as flushed. */
     final int reportFailures() {
         int done = 0;
         for (; done < REPORTS_PER_POLL && hasFailuresToReport(); done++) {
@@ -184,7 +184,7 @@ abstract class Pair extends Source implements QueuePair {
         }
     }
 
-    /** Notes in an operation that it is too long or has a wrong local key, and returns whether it is sound. */
+    /** Returns whether a request's length and local key are valid. If not, records the failure in the request. */
     final boolean check(Work work, MemorySegment buffer, int longest) {
         if (work.length < 0 || work.length > longest) {
             work.failure = Status.LOCAL_LENGTH;

@@ -12,11 +12,11 @@ import weft.device.DeviceWait;
 import weft.device.WorkQueue;
 
 /**
- * A work queue. It polls the sources that were busy lately and parks the others, so that idle ones cost nothing. It has
- * no descriptor, and other threads never take its lock: they {@linkplain #ring ring}.
+ * A work queue. It polls the members that were busy lately and parks the others, so that idle members cost nothing. It
+ * has no descriptor. Other threads never take its lock, but {@linkplain #ring request a poll} instead.
  */
 final class Poller implements WorkQueue, DeviceWait {
-    /** A source that is idle for between one and two of these is parked. */
+    /** A member is parked after it has been idle for between one and two of these intervals. */
     private static final long SWEEP_NANOS = 2_000_000;
 
     private static final int VISITS_PER_CLOCK = 4096;
@@ -53,7 +53,7 @@ final class Poller implements WorkQueue, DeviceWait {
         int done;
         polling = true;
         try {
-            // A lone source is never parked, so it needs no book-keeping.
+            // A lone member is never parked, so it needs no book-keeping.
             done = activeCount == 1 ? active[0].poll() : pollEach();
         } finally {
             polling = false;
@@ -97,7 +97,9 @@ final class Poller implements WorkQueue, DeviceWait {
         }
     }
 
-    /** Sleeps on the source that was busy last. The others reach us through the device's thread. */
+    /**
+     * Prepares to sleep on the futex of the member that was busy last. The others wake us through the device's thread.
+     */
     @Override
     public @Nullable DeviceWait prepareWait() {
         if (napping || activeCount == 0) {
@@ -145,12 +147,15 @@ final class Poller implements WorkQueue, DeviceWait {
         wakeUp();
     }
 
-    /** Whether the owner expects to be woken. */
+    /** Whether the queue's owner is armed or blocked, and so expects to be woken. */
     boolean isAsleep() {
         return armed || napping;
     }
 
-    /** Ends a nap that would not hear of a source's entries being consumed, since another thread posted them later. */
+    /**
+     * Wakes a blocked thread that would miss the peer consuming entries which another thread has posted since it
+     * blocked.
+     */
     void onWaiting(Channel channel) {
         if (napping && !(channel.equals(napChannel) && (napValue & Channel.WAITING) != 0)) {
             wakeUp();
@@ -190,7 +195,7 @@ final class Poller implements WorkQueue, DeviceWait {
         }
     }
 
-    /** Forgets a closed source. Inside a poll its code may still be on the stack, so its mappings have to stay. */
+    /** Removes a closed member. Inside a poll the member's code may still be on the stack, so unmapping is put off. */
     void retire(Source source) {
         if (polling) {
             retired.add(source);
@@ -199,11 +204,11 @@ final class Poller implements WorkQueue, DeviceWait {
         if (!source.isParked()) {
             remove(source);
         }
-        wakeUp(); // Nobody could wake a nap on a channel that is gone.
+        wakeUp(); // Nobody could wake a thread that sleeps on an unmapped channel.
         source.release();
     }
 
-    /** Asks a source's peer to ring, and returns false if there is work already. */
+    /** Asks a member's peer for a doorbell. Returns false if there is work already. */
     boolean armSource(Source source) {
         setArmed(source, Channel.RING_SOCKET);
         VarHandle.fullFence();
@@ -220,7 +225,7 @@ final class Poller implements WorkQueue, DeviceWait {
         for (int i = 0; i < activeCount; i++) {
             setArmed(active[i], active[i].equals(napper) ? Channel.WAKE_FUTEX : Channel.RING_SOCKET);
         }
-        VarHandle.fullFence(); // Pairs with the one in Channel.wakePeer.
+        VarHandle.fullFence(); // Pairs with the fence in ShmChannel.wakePeer.
         return !anyHasWork();
     }
 
@@ -263,7 +268,7 @@ final class Poller implements WorkQueue, DeviceWait {
         return source;
     }
 
-    /** Leaves at least one source active: a lone one is cheaper to poll than to wake. */
+    /** Leaves at least one member active, because a lone member is cheaper to poll than to wake. */
     private void parkIdleSources() {
         visits = 0;
         long now = System.nanoTime();

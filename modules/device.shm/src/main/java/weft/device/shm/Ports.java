@@ -28,7 +28,9 @@ final class Ports {
         return port + "-any";
     }
 
-    /** Takes a marker and only then looks for the other kind, so that of two rivals at least one sees the other. */
+    /**
+     * Binds a marker, and only then looks for conflicting markers, so that of two rivals at least one sees the other.
+     */
     static Names.@Nullable Bound claim(Names names, InetAddress host, int port) throws SystemCallException {
         List<String> wild = List.of(port + "-held-any");
         List<String> specific = new ArrayList<>();

@@ -10,9 +10,12 @@ import weft.device.PathOptions;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
 
-/** Where one queue pair's receives come from: its own queue, or a shared one. Not thread-safe. */
+/**
+ * One queue pair's receives, which are posted to it or drawn from a shared queue. The peer sees only their counts. Not
+ * thread-safe.
+ */
 final class Receives extends Fifo<Buffer> {
-    /** What one of the sender's retries is worth. */
+    /** How long each of the sender's receiver-not-ready retries lasts. */
     private static final long RETRY_NANOS = 10_000_000;
 
     private static final Buffer EMPTY = new Buffer();
@@ -91,7 +94,7 @@ final class Receives extends Fifo<Buffer> {
         }
     }
 
-    /** Shared receives are never shown, since another pair may take them first. */
+    /** Publishes the counts for the peer. Shared receives are left out, since another pair may take them first. */
     void showOn(Channel channel) {
         if (shared == null) {
             channel.showReceives(posted, shortest);
@@ -111,7 +114,10 @@ final class Receives extends Fifo<Buffer> {
         return !isEmpty() || (shared != null && shared.lendTo(this));
     }
 
-    /** Copies a payload to {@code at} in a receive that must hold {@code length}, or says why not. */
+    /**
+     * Copies a piece to offset {@code at} of the first receive, which must hold {@code length}. Returns the failure, or
+     * null.
+     */
     @Nullable
     Status fill(long payload, int piece, int at, int length) {
         Buffer receive = emptyAhead > 0 ? EMPTY : get(0);
@@ -151,7 +157,9 @@ final class Receives extends Fifo<Buffer> {
         return receive.id;
     }
 
-    /** Has a source polled when a receive comes or the sender's retries run out. Returns false once they have. */
+    /**
+     * Has a pair polled when a receive is posted or the sender's retries run out. Returns false once they have run out.
+     */
     boolean await(Source source, int retries) {
         if (shared != null) {
             shared.await(source);

@@ -9,7 +9,9 @@ import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
 import weft.linux.Linux;
 
-/** A memory region. One that has a file can be lent to peers, which then reach it directly. */
+/**
+ * A memory region. A region that is backed by a file can be granted to peers, which then map it and access it directly.
+ */
 final class Region extends Span implements MemoryRegion {
     private final RegionTable regions;
     private final Arenas.@Nullable Lease lease;
@@ -67,12 +69,14 @@ final class Region extends Span implements MemoryRegion {
         return file >= 0;
     }
 
-    /** The open file, or -1. It stays open while the caller holds this object's monitor. */
+    /**
+     * Returns the region's descriptor, or -1. The descriptor stays open while the caller holds this object's monitor.
+     */
     int file() {
         return file;
     }
 
-    /** Hands the file over, so that nobody else can be lent these pages. */
+    /** Hands the descriptor to the caller, so that no other peer can be granted these pages. */
     synchronized int takeFile() {
         int taken = file;
         file = -1;

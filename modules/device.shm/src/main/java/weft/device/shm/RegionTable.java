@@ -56,7 +56,7 @@ final class RegionTable {
             MemorySegment mapping =
                     file < 0 ? SharedMemory.mapPrivate(size) : SharedMemory.mapUnscoped(file, size, true);
             if (file >= 0 && !Span.isWritable(rights) && !SharedMemory.sealAgainstNewWriters(file)) {
-                Linux.close(file); // This kernel cannot lend pages for reading only.
+                Linux.close(file); // This kernel cannot share pages for reading only.
                 file = -1;
             }
             Arenas.Lease lease = arenas.adopt(mapping);

@@ -8,11 +8,14 @@ import weft.device.PathOptions;
 import weft.device.Post;
 
 /**
- * Carries a reliable pair's operations to the peer: directly where the target is mapped, otherwise through the ring. An
- * operation waits for the peer's confirmation only if this side cannot tell that it will succeed. Not thread-safe.
+ * The sending side of a reliable pair. It accesses the peer's memory directly where the target is mapped, and otherwise
+ * writes to the request ring. An operation waits for the peer's confirmation only if this side cannot tell that it will
+ * succeed. Not thread-safe.
  */
 final class Requester extends RingWriter {
-    /** Small enough for the two ends to copy at the same time. */
+    /**
+     * A long operation is cut into pieces of this size, so that the writer and the reader can copy at the same time.
+     */
     static final int PIECE = 32 * 1024;
 
     /** The bytes that one poll, or one batch of posts, may copy. The caller holds a lock that others wait for. */
@@ -29,7 +32,7 @@ final class Requester extends RingWriter {
     private long blockedAt = NOT_BLOCKED;
     private int budget = BUDGET;
 
-    // The peer's receives as last seen.
+    // The receives that this side has used, and the peer's receive counters as last loaded.
     private long receivesUsed;
     private long receivesPosted;
     private int shortestReceive;
@@ -41,7 +44,10 @@ final class Requester extends RingWriter {
         retryBits = Math.clamp(notReadyRetries, 0, PathOptions.FOR_EVER) << Entry.RETRIES_SHIFT;
     }
 
-    /** The short way for a send that fits in slots and is sure to succeed. Otherwise does nothing and returns false. */
+    /**
+     * The fast path for a send that fits in slots and cannot fail. For any other send it does nothing and returns
+     * false.
+     */
     boolean sendAtOnce(MemorySegment source, long offset, int length, int flags, int immediate) {
         if (!isClear() || length > shortestReceive) {
             return false;
@@ -64,7 +70,7 @@ final class Requester extends RingWriter {
         return true;
     }
 
-    /** Takes the misses that the next post would meet, while this one travels. */
+    /** Reloads the peer's counters if the next post would need them, so that the cache miss overlaps this delivery. */
     private void afterCarrying() {
         if (++receivesUsed == receivesPosted) {
             lookAtReceives();
@@ -74,7 +80,7 @@ final class Requester extends RingWriter {
         }
     }
 
-    /** The short way for a plain write or a read of mapped memory. Returns false if it has to go the long way. */
+    /** The fast path for a plain write or a read of mapped memory. Returns false if the operation must be posted. */
     boolean accessNow(int right, MemorySegment buffer, long offset, int length, long address, int key) {
         Window window = length > 0 && length <= BUDGET ? windows.find(key, right, address, length) : null;
         if (window == null || channel.peerHasEnded() || !hasConsumed(ordering.last())) {
@@ -88,7 +94,7 @@ final class Requester extends RingWriter {
             }
             return true;
         } catch (BadBufferException _) {
-            return false; // The buffer cannot be used. The long way meets that again, and knows what to do.
+            return false; // The slow path hits the same exception, and reports it.
         }
     }
 
@@ -96,10 +102,10 @@ final class Requester extends RingWriter {
         return hasSlots() && receivesUsed < receivesPosted && !channel.peerHasEnded();
     }
 
-    /** Does as much of an operation as can be done now, and returns whether that was all. Throws if the buffer does. */
+    /** Issues as much of a request as possible, and returns whether it is fully issued. Throws if the buffer is bad. */
     boolean issue(Work work, MemorySegment buffer) {
         if (work.kind == Entry.SEND || work.length == 0 || work.progress != 0) {
-            // An empty write without immediate data is a fence, so it waits for the peer to have come that far.
+            // An empty write without immediate data is a fence, so it completes only when the peer has consumed it.
             boolean sure = work.kind == Entry.SEND || (work.length == 0 && work.has(Post.IMMEDIATE));
             return work.fetches() ? request(work) : transmit(work, buffer, sure);
         }
@@ -117,12 +123,12 @@ final class Requester extends RingWriter {
         return (small || work.has(Post.INLINE)) ? transmit(work, buffer, true) : holdBack();
     }
 
-    /** Whether the peer has taken an issued operation, or is sure to. */
+    /** Whether the peer has consumed an issued request, or the request needs no confirmation. */
     boolean isConfirmed(Work work) {
         return hasConsumed(work.confirmAt);
     }
 
-    /** Whether trying the backlog again could help. */
+    /** Whether the peer has consumed anything since the backlog was blocked. */
     boolean mayRetry() {
         return look() != blockedAt;
     }
@@ -219,7 +225,9 @@ final class Requester extends RingWriter {
         return true;
     }
 
-    /** Returns how much of a direct copy to do now. A short rest is included, so that a write's last word stays whole. */
+    /**
+     * Returns how many bytes to copy now. A short remainder is included, so that a write's last word is never split.
+     */
     private int spend(int wanted) {
         int piece = wanted <= budget + Entry.CARRIED ? wanted : budget;
         budget = Math.max(0, budget - piece);
@@ -245,7 +253,10 @@ final class Requester extends RingWriter {
         return true;
     }
 
-    /** Waits for the entries ahead rather than pay a second copy, having asked to hear when they are consumed. */
+    /**
+     * Delays a direct access until the earlier entries are consumed, and asks the peer to confirm them. Going through
+     * the ring instead would cost a second copy.
+     */
     private boolean holdBack() {
         if (nudged != position() && hasRoom(0)) {
             publish(Entry.NUDGE | Entry.CONFIRM, 0, 0, 0, 0, 0);

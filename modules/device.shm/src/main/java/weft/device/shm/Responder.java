@@ -6,7 +6,10 @@ import weft.device.BufferAccess;
 import weft.device.Status;
 import weft.device.WorkHandler;
 
-/** Performs the operations that the peer put in the ring, trusting nothing in them. Not thread-safe. */
+/**
+ * The receiving side of a reliable pair. It performs the requests in the ring, trusting none of their fields. Not
+ * thread-safe.
+ */
 final class Responder {
     private static final int ENTRIES_PER_POLL = 32;
 
@@ -21,7 +24,7 @@ final class Responder {
     /** The bytes of the current operation that are done. */
     private int progress;
 
-    /** The size of the response that there is no room for, or 0. */
+    /** The size of the response that waits for room in the ring, or 0. */
     private int blockedPiece;
 
     private @Nullable Region lastWritten;
@@ -49,7 +52,7 @@ final class Responder {
         return blockedPiece != 0;
     }
 
-    /** Needs an entry. A handler may end the pair, after which nothing more is done. */
+    /** Performs a batch of requests, of which there must be at least one. Stops early if a handler ends the pair. */
     int poll() {
         int done = 0;
         while (stepAtOnce() || step()) {
@@ -64,7 +67,7 @@ final class Responder {
         return pair.isReady() ? done : done + 1;
     }
 
-    /** The short way for a whole operation in slots that uses a receive and succeeds. Otherwise does nothing. */
+    /** The fast path for a request that fits in slots, uses a receive and succeeds. For any other it returns false. */
     private boolean stepAtOnce() {
         long entry = requests.entry();
         long shape = Mapped.getLong(entry, Entry.SHAPE);
@@ -190,14 +193,14 @@ final class Responder {
                 return refuseFreedMemory();
             }
         }
-        // No answer follows a plain write, and the writer's direct access waits to hear of it.
+        // A plain write has no reply, and the writer may be delaying a direct access until this write is confirmed.
         if (finishes(announced ? control : control | Entry.CONFIRM, piece, length) && announced) {
             handler.onImmediate(receives.take(), length, (int) (keys >>> 32), true);
         }
         return true;
     }
 
-    /** Sends one piece of the answer. The request stays in the ring until the last. */
+    /** Sends one piece of a read's response. The request stays in the ring until the last piece is sent. */
     private boolean read(int control, int requestPiece, int length) {
         int piece = Math.min(length - progress, Requester.PIECE);
         if (piece > 0) {

@@ -1,11 +1,11 @@
 package weft.device.shm;
 
 /**
- * The one reader of a {@link Lane}. It never writes to a slot. The peer can change an entry at any time, so callers
- * read each field once. Not thread-safe.
+ * The only reader of a ring. It never writes to a slot. The peer can change an entry at any time, so callers read each
+ * field once. Not thread-safe.
  */
 final class RingReader {
-    /** A writer that is out of slots hears from us at least this often. */
+    /** The reader publishes its position at least this often, for a writer that is out of slots. */
     private static final int SLOTS_PER_NOTICE = Lane.SLOTS / 2;
 
     private final long lane;
@@ -30,8 +30,8 @@ final class RingReader {
     }
 
     /**
-     * As {@link #hasEntry}, for a reader that spins. Watching the slot's second line too lets the two misses overlap.
-     * With nothing else to do, it shows the writer how far we have come.
+     * As {@link #hasEntry}, for a reader that spins. Loading the slot's second cache line too lets the two misses
+     * overlap. While the ring is empty, this also publishes the read position.
      */
     boolean watchForEntry() {
         if (hasEntry()) {
@@ -77,8 +77,8 @@ final class RingReader {
     }
 
     /**
-     * Shows the writer how far we have come if it may be waiting for that, and returns whether it did. Otherwise that is
-     * left for later: once the writer has looked, the store is a miss, and a reply would wait for it.
+     * Publishes the read position if the writer may be waiting for it, and returns whether it did. Otherwise the store
+     * is put off: the writer's load has made it a cache miss, which would delay a reply.
      */
     boolean report() {
         if (position < noticeDue) {
@@ -89,7 +89,7 @@ final class RingReader {
         return true;
     }
 
-    /** Shows the writer how far we have come. */
+    /** Publishes the read position. */
     void show() {
         if (reported != position) {
             reported = position;

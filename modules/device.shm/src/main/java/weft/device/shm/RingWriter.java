@@ -3,7 +3,7 @@ package weft.device.shm;
 import java.lang.foreign.MemorySegment;
 import weft.device.BufferAccess;
 
-/** The one writer of a {@link Lane}. Not thread-safe. */
+/** The only writer of a ring. Not thread-safe. */
 class RingWriter {
     private final long lane;
     private final long counters;
@@ -11,7 +11,7 @@ class RingWriter {
     private long position;
     private long bulkPosition;
 
-    // The reader's counters as last seen. Looking again costs a cache miss.
+    // The reader's positions as last loaded. Reloading them costs a cache miss.
     private long consumed;
     private long bulkConsumed;
 
@@ -26,7 +26,7 @@ class RingWriter {
         return position;
     }
 
-    /** How far the reader had come at the last look. */
+    /** The reader's position as last loaded. */
     long consumed() {
         return consumed;
     }
@@ -35,7 +35,9 @@ class RingWriter {
         return consumed >= end || look() >= end;
     }
 
-    /** Reloads the reader's counters, which can only move forwards and only up to ours, whatever it writes. */
+    /**
+     * Reloads the reader's positions. Whatever the peer wrote, they only move forwards, and never pass the writer's.
+     */
     long look() {
         consumed = Math.clamp(Mapped.acquireLong(counters), consumed, position);
         bulkConsumed = Math.clamp(Mapped.acquireLong(counters + 8), bulkConsumed, bulkPosition);
@@ -65,14 +67,15 @@ class RingWriter {
         }
     }
 
-    /** Whether the longest entry that carries its payload fits, as far as we know without looking. */
+    /** Whether the longest entry that carries its payload fits, judged without reloading the reader's position. */
     boolean hasSlots() {
         return position - consumed <= Lane.SLOTS - Entry.slots(Entry.CARRIED);
     }
 
     /**
-     * {@link #put} and {@link #publish} for a whole operation that travels in slots. The payload goes first, so that
-     * both lines are asked for at once: the reader would take the first back while we waited for the second.
+     * {@link #put} and {@link #publish} for a whole operation that travels in slots. The payload is stored first, so
+     * that both cache lines are requested together. Otherwise the spinning reader would take the first line back while
+     * we waited for the second.
      */
     void carry(int control, MemorySegment source, long offset, int length, long address, int key, int immediate) {
         long start = position;

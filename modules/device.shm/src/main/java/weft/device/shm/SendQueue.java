@@ -7,8 +7,8 @@ import weft.device.Status;
 import weft.device.WorkHandler;
 
 /**
- * Counts a send queue's entries as an adapter would, and remembers the operations that still have something to do or to
- * report. An unsignalled one that was done at once is only counted. Not thread-safe.
+ * A send queue. It counts entries as an adapter would, and keeps the work requests that still have something to do or
+ * to report. An unsignalled request that was done at once is only counted. Not thread-safe.
  */
 final class SendQueue extends Fifo<Work> {
     private final int depth;
@@ -16,7 +16,10 @@ final class SendQueue extends Fifo<Work> {
     private long released;
     private int issued;
 
-    /** How many of the issued operations needed confirming. What follows one may have to be flushed with it. */
+    /**
+     * How many issued requests need the peer's confirmation. Later requests are kept too, since they may have to be
+     * flushed.
+     */
     private int doubtful;
 
     SendQueue(int depth) {
@@ -32,12 +35,12 @@ final class SendQueue extends Fifo<Work> {
         return size() == 0;
     }
 
-    /** Whether some operation has not wholly gone to the peer. */
+    /** Whether some request is not yet fully issued. */
     boolean hasBacklog() {
         return issued < size();
     }
 
-    /** The entry for the next post, which counts only once it is added. */
+    /** Fills in the request for the next post. The request joins the queue only when it is added. */
     Work prepare(int kind, long id, long offset, int length, int localKey, int flags) {
         Work work = next();
         work.kind = kind;
@@ -96,7 +99,7 @@ final class SendQueue extends Fifo<Work> {
         return issued > 0;
     }
 
-    /** Reports the first operation's success, if that was asked for. */
+    /** Removes the first request, and reports its success if it is signalled. */
     void succeed(WorkHandler handler) {
         Work work = remove();
         if (work.has(Post.SIGNALLED)) {

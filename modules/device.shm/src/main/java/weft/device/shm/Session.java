@@ -6,7 +6,10 @@ import weft.device.BadBufferException;
 import weft.device.PathOptions;
 import weft.device.Status;
 
-/** What a reliable pair has once it shares a channel with its peer. Moves its send queue along. Not thread-safe. */
+/**
+ * The part of a reliable pair that exists once it shares a channel with its peer. Advances the send queue. Not
+ * thread-safe.
+ */
 final class Session {
     final Link link;
     final Channel channel;
@@ -18,7 +21,7 @@ final class Session {
     private final SendQueue sends;
     private final Windows windows;
 
-    /** Responses have a lane of their own, so that two sides that read from each other cannot block each other. */
+    /** Responses have a ring of their own, so that two sides that read from each other cannot block each other. */
     private final RingReader responses;
 
     Session(ShmReliablePair pair, Link link, Channel channel, PathOptions options) {
@@ -34,7 +37,7 @@ final class Session {
         responses = new RingReader(channel.responsesIn());
     }
 
-    /** Returns whether an operation has wholly gone to the peer. If it never can, it notes why. */
+    /** Returns whether a request is fully issued. If it never can be, records the failure in the request. */
     boolean issue(Work work, MemorySegment buffer) {
         try {
             return pair.check(work, buffer, Entry.LONGEST_MESSAGE) && requester.issue(work, buffer);
@@ -43,10 +46,10 @@ final class Session {
         }
     }
 
-    /** Issues what had to wait, and reports what is done. Returns 0 if nothing moved. */
+    /** Issues the backlog, and reports completed requests. Returns 0 if there was no progress. */
     int advanceSends(boolean peerEnded) {
         int done = sends.hasBacklog() && !peerEnded ? issueBacklog() : 0;
-        pair.flush(); // Nothing is reported as sent while the peer cannot see it.
+        pair.flush(); // Wake the peer before reporting any request as sent.
         for (int reports = 0; reports < Pair.REPORTS_PER_POLL && pair.isReady() && !sends.isEmpty(); reports++) {
             Work first = sends.first();
             if (first.failure != null) {
@@ -62,7 +65,7 @@ final class Session {
         return done;
     }
 
-    /** Needs a send queue that is not empty. */
+    /** Whether {@link #advanceSends} would make progress. The send queue must not be empty. */
     boolean canAdvanceSends() {
         Work first = sends.first();
         return first.failure != null
@@ -95,7 +98,7 @@ final class Session {
         return work.fetches() && work.progress > 0 && responses.hasEntry();
     }
 
-    /** Takes one piece of the answer to an issued read or atomic, if it has come. */
+    /** Takes one piece of the response to an issued read or atomic, if it has arrived. */
     private boolean takeResponse(Work work) {
         if (!hasResponse(work)) {
             return false;

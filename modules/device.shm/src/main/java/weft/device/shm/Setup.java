@@ -12,7 +12,7 @@ import weft.device.PathOptions;
 import weft.device.QueuePairAddress;
 import weft.linux.SystemCallException;
 
-/** Brings a reliable pair from its creation to a {@link Session}. Needs the queue's lock. */
+/** Connects a reliable pair, and gives it its {@link Session}. Needs the work queue's lock. */
 final class Setup {
     private final ShmReliablePair pair;
     private final ShmSockets sockets;
@@ -87,7 +87,10 @@ final class Setup {
         pair.attach(session);
     }
 
-    /** Of two pairs, the one with the lower address calls. The other knocks, only to learn if nobody is there. */
+    /**
+     * Of two pairs, the one with the lower address calls. The other sends a KNOCK, only to learn whether its peer
+     * exists.
+     */
     void connect(QueuePairAddress remote, PathOptions path) throws DeviceException {
         if (switchboard == null || peer != null) {
             throw new IllegalStateException("the queue pair is already connected, or belongs to an identifier");
@@ -113,7 +116,7 @@ final class Setup {
         }
     }
 
-    /** Answers a call if one has come, and returns why the connection is over, if it is. */
+    /** Answers the peer's call if it has arrived. Returns why the connection has ended, or null. */
     @Nullable
     DeviceException advance() {
         if (link == null && switchboard != null && peer != null && options != null) {
@@ -155,7 +158,7 @@ final class Setup {
         }
     }
 
-    /** Turns away whoever still tries to connect. */
+    /** Refuses any peer that still tries to connect. */
     void stop() {
         cancelDeadline();
         closeKnock();
@@ -164,7 +167,7 @@ final class Setup {
         }
     }
 
-    /** An identifier closes its own link. */
+    /** Closes the link, unless a connection id owns it. */
     void close() {
         if (switchboard != null && link != null) {
             link.close();

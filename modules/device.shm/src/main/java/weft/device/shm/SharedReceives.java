@@ -39,7 +39,7 @@ final class SharedReceives implements SharedReceiveQueue {
         return receives.size() == 0;
     }
 
-    /** Moves one receive, if there is any. */
+    /** Moves one receive to a pair's own queue. Returns false if there is none. */
     boolean lendTo(Receives own) {
         if (isEmpty()) {
             return false;
@@ -50,7 +50,7 @@ final class SharedReceives implements SharedReceiveQueue {
         return true;
     }
 
-    /** Has a source polled again when the next receive is posted. */
+    /** Has a pair polled again when the next receive is posted. */
     void await(Source source) {
         if (!source.starved) {
             source.starved = true;

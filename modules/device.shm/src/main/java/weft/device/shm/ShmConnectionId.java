@@ -149,7 +149,7 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
         reject(NOTHING);
     }
 
-    /** Closes without a word. */
+    /** Closes the connection without sending a rejection. */
     synchronized void abandon() {
         if (!events.isClosed()) {
             events.close();

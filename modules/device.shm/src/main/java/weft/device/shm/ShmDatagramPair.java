@@ -15,8 +15,8 @@ import weft.device.QueuePairConfig;
 import weft.device.Status;
 
 /**
- * A datagram pair. It has one socket, however many peers it has: over it a sender offers each receiver a channel, and
- * wakes it. Datagrams go through those channels, and are dropped when one is full.
+ * A datagram queue pair. It has one socket for all its peers, over which a sender offers each receiver a channel and
+ * sends doorbells. Datagrams go through those channels, and are dropped when the ring is full.
  */
 final class ShmDatagramPair extends Pair implements DatagramPair {
     static final int MTU = 4096;
@@ -29,7 +29,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
     private final AtomicLong dropped = new AtomicLong();
     private final Map<QueuePairAddress, Outlet> outlets = new HashMap<>();
 
-    /** The outlets with datagrams whose receivers have not been told yet. */
+    /** The outbound channels with datagrams whose receivers have not been told yet. */
     private final List<Outlet> unflushed = new ArrayList<>();
 
     private int channelsOffered;
@@ -44,7 +44,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
         socket = DatagramSocket.open(sockets, this);
     }
 
-    /** Routes to one peer share an outlet. */
+    /** A route. All routes to one peer share an outbound channel. */
     private final class Handle implements Route {
         final Outlet outlet;
         boolean released;
@@ -93,7 +93,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
         if (!hasFailed() && !sends.hasBacklog() && check(work, source, MTU) && issue(work, source, handle.outlet)) {
             sends.addIssued(work);
         } else {
-            sends.addToBacklog(work); // Only to be reported: it is, or follows, a failure.
+            sends.addToBacklog(work); // The request has failed or follows a failure, and is queued only to be reported.
         }
         return true;
     }
@@ -182,7 +182,7 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
 
     @Override
     void stop(Status verdict) {
-        // Inlets drop what comes once the pair has failed.
+        // Inbound channels drop what arrives once the pair has failed.
     }
 
     @Override
@@ -225,6 +225,6 @@ final class ShmDatagramPair extends Pair implements DatagramPair {
 
     @Override
     void release() {
-        // The mappings belong to its inlets and outlets.
+        // The mappings belong to the inbound and outbound channels.
     }
 }

@@ -76,7 +76,7 @@ public final class ShmDeviceProvider implements DeviceProvider {
         }
     }
 
-    /** With a directory, the control sockets must get by without a common network too. */
+    /** With a directory, the peers may share no network, so a provider's control sockets go into the directory too. */
     @Override
     public Host openHost(Settings settings) {
         Path directory = directory(settings);
@@ -133,7 +133,7 @@ public final class ShmDeviceProvider implements DeviceProvider {
         }
     }
 
-    /** Links no native code. */
+    /** Returns what keeps the device from opening, or null. Links no native code. */
     private static @Nullable Finding findObstacle(Settings settings) {
         if (!Linux.isSupported()) {
             return new Finding(true, "shm needs Linux on x86-64 or AArch64", "use the tcp device");

@@ -108,7 +108,10 @@ final class ShmListener implements ConnectionListener, Link.Events {
         });
     }
 
-    /** The caller's word counts only as far as the kernel's would: it can choose among this host's addresses. */
+    /**
+     * Returns the IP address that was called, or null for a bad greeting. As with TCP, a caller can name only this
+     * host's addresses.
+     */
     private @Nullable InetAddress calledAddress(Message greeting) {
         try {
             if (greeting.type != Message.Type.REQUEST) {

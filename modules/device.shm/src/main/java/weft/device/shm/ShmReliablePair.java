@@ -16,7 +16,10 @@ import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
 
-/** A reliable pair: takes posts, and reports in order what its {@link Requester} and {@link Responder} have done. */
+/**
+ * A reliable queue pair. It takes posts, and reports in order what its {@link Requester} and {@link Responder} have
+ * done.
+ */
 final class ShmReliablePair extends Pair implements ReliablePair {
     final Setup setup;
 
@@ -26,12 +29,12 @@ final class ShmReliablePair extends Pair implements ReliablePair {
     /** Whether traffic flows: the handshake is over, and this side has neither failed nor closed. */
     private boolean ready;
 
-    /** The session's while traffic flows, and otherwise null. */
+    /** The connection's requester while traffic flows, and otherwise null. */
     private @Nullable Requester requester;
 
     private boolean receivesUnshown;
 
-    /** Why the socket ended, once the device's thread has told us. */
+    /** Why the socket ended, once the device's thread has reported it. */
     private @Nullable DeviceException disconnection;
 
     ShmReliablePair(
@@ -72,7 +75,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
                 return true;
             }
         } catch (BadBufferException _) {
-            // The source cannot be read. The long way meets that again, and knows what to do.
+            // Fall through: the slow path hits the same exception and reports it.
         }
         Work work = sends.prepare(Entry.SEND, id, offset, length, localKey, flags);
         work.immediate = immediate;
@@ -97,7 +100,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
                 return true;
             }
         } catch (BadBufferException _) {
-            // As for a send.
+            // Fall through, as a send does.
         }
         Work work = sends.prepare(Entry.WRITE, id, offset, length, localKey, flags);
         work.immediate = immediate;
@@ -168,7 +171,9 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         return post(work, result, remoteAddress, remoteKey);
     }
 
-    /** Returns the requester if a post is small and sound, and nothing stands in its way. */
+    /**
+     * Returns the requester if a post may take the fast path: it is small and valid, and no request is queued ahead.
+     */
     private @Nullable Requester expressFor(MemorySegment source, long offset, int length, int localKey, int flags) {
         boolean clear = length >= 0 && length <= Entry.CARRIED && !isParked() && sends.isClear();
         return clear && ((flags & Post.INLINE) != 0 || regions.permits(source, offset, length, localKey))
@@ -227,7 +232,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         }
         requester.renewBudget();
         if (requester.takeUnflushed()) {
-            // After the reply, which the miss would delay, but before waking a peer that may wait for it.
+            // Publish our read position after the payload, because the store misses the cache, and before the wake-up.
             showProgress();
             wakePeer(Channel.RING_SOCKET | Channel.WAKE_FUTEX);
         }
@@ -242,14 +247,14 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         try {
             return advance(current);
         } catch (RuntimeException bug) {
-            // A pair that went on would throw again, from every poll of a queue that others share.
+            // Fail the pair. Otherwise every poll of the work queue, which other pairs share, would throw again.
             lose(Status.DEVICE_FAILED, "an internal error occurred (" + bug + "); please report it");
             throw bug;
         }
     }
 
     private int advance(Session current) {
-        // Read first: only then is it certain that the steps below see all that the peer did.
+        // Load the peer's state first, so that the steps below see everything that the peer did before it ended.
         boolean peerEnded = hasPeerEnded(current);
         int done = current.requests.watchForEntry() ? current.responder.poll() : 0;
         if (!sends.isEmpty() && ready) {
@@ -338,7 +343,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         }
     }
 
-    /** Takes the channel. Traffic waits for {@link #start}. */
+    /** Takes over the connection. No traffic flows until {@link #start}. */
     void attach(Session attached) {
         session = attached;
         receives.showOn(attached.channel);
@@ -353,7 +358,7 @@ final class ShmReliablePair extends Pair implements ReliablePair {
         setup.cancelDeadline();
         activate();
         if (poller.isAsleep() && !poller.armSource(this)) {
-            host.execute(this::ring); // Not here, since this thread holds the queue's lock.
+            host.execute(this::ring); // Deferred, because this thread holds the work queue's lock.
         }
     }
 

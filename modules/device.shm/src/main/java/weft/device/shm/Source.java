@@ -3,24 +3,25 @@ package weft.device.shm;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that a {@link Poller} polls. It is either active, and looked at by every poll, or parked: armed, so that its
- * peer rings when there is work. Everything but {@link #ring} needs the queue's lock.
+ * Something that a {@link Poller} polls. While it is active, every poll visits it. While it is parked, its channel is
+ * armed, so that the peer sends a doorbell when there is work. Everything but {@link #ring} needs the work queue's
+ * lock.
  */
 abstract class Source {
     static final int PARKED = -1;
 
     final Poller poller;
 
-    /** Its place among the active sources, or {@link #PARKED}. */
+    /** The position among the work queue's active members, or {@link #PARKED}. */
     int index = PARKED;
 
-    /** Whether it did anything since the last search for idle sources. */
+    /** Whether this member did any work since the last search for idle members. */
     boolean busy;
 
-    /** Whether it is on the list of those that were rung. Guarded by the poller's monitor. */
+    /** Whether another thread has requested a poll. Guarded by the work queue's monitor. */
     boolean rung;
 
-    /** Whether it waits for a shared receive. */
+    /** Whether this member waits for a shared receive. */
     boolean starved;
 
     protected boolean closed;
@@ -34,21 +35,21 @@ abstract class Source {
 
     abstract boolean hasWork();
 
-    /** The channel through which the peer can wake this source, if there is one now. */
+    /** The channel through which the peer can wake this member, or null if there is none now. */
     abstract @Nullable Channel channel();
 
-    /** Whether it can go on only when the peer consumes something. */
+    /** Whether this member can make progress only when the peer consumes an entry. */
     boolean isWaiting() {
         return false;
     }
 
-    /** Called before it is armed, since the next poll may be far off. */
+    /** Called before the channel is armed, since the next poll may be far off. */
     void beforeRest() {}
 
-    /** Takes in what other threads have left for it. */
+    /** Collects what other threads have left for this member. Called after {@link #ring}, before the poll. */
     void onRung() {}
 
-    /** Gives up its mappings. Called once, after closing and never inside a poll. */
+    /** Unmaps this member's memory. Called once, after closing and never inside a poll. */
     abstract void release();
 
     final boolean isClosed() {
@@ -59,14 +60,14 @@ abstract class Source {
         return index == PARKED;
     }
 
-    /** Has it polled from now on. */
+    /** Makes this member active, if it is parked. */
     final void activate() {
         if (isParked()) {
             poller.activate(this);
         }
     }
 
-    /** Has it polled, and wakes the queue's owner. For threads that hold no lock. */
+    /** Has this member polled soon, and wakes the work queue's owner. For threads that hold no lock. */
     final void ring() {
         poller.ring(this);
     }

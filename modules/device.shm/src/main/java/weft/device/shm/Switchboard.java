@@ -11,9 +11,12 @@ import weft.device.Fault;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 
-/** The socket at which one device's pairs are called by their exchanged addresses. Thread-safe. */
+/**
+ * Routes incoming calls to the queue pairs that connect by exchanged addresses, over one socket per device.
+ * Thread-safe.
+ */
 final class Switchboard implements Link.Events {
-    /** A pair has one peer. A few more may try, as after a restart. */
+    /** A pair has one peer, but a few more callers may wait, as after the peer has restarted. */
     private static final int CALLERS_PER_PAIR = 4;
 
     private final ShmSockets sockets;

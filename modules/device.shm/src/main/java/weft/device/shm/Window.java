@@ -8,15 +8,15 @@ import weft.linux.Errno;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
-/** A peer's region, mapped into this process. Like a {@link Channel}, it has no arena. */
+/** A peer's region, mapped into this process. Like a {@link Channel}, the mapping has no arena. */
 final class Window extends Span {
     static final long LARGEST = 1L << 38;
 
-    // Untouched pages cost a peer nothing, so without a limit it could leave the JVM no addresses to grow into.
+    // Untouched pages cost a peer nothing, so without this limit a peer could use up the JVM's address space.
     private static final long MOST_IN_PROCESS = 1L << 44;
     private static final AtomicLong MAPPED = new AtomicLong();
 
-    /** Where in the channel the peer shows that the key still works. */
+    /** The slot in the channel's table of granted keys. The peer clears the slot to revoke the grant. */
     final int index;
 
     /** Describes a region that a peer may map. The region's file travels with it. */

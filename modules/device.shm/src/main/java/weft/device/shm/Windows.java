@@ -6,13 +6,13 @@ import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The peer's regions that one queue pair can reach directly. Not thread-safe. */
+/** The peer's regions that one queue pair has mapped and can access directly. Not thread-safe. */
 final class Windows {
     private final Channel channel;
     private Window[] windows = new Window[0];
     private int lastUsed;
 
-    // The window that was last written to, unpacked. Until there is one, the size admits nothing.
+    // A copy of the fields of the mapping that was last written to. The size -1 matches no range.
     private int writableKey;
     private long writableAddress;
     private long writableSize = -1;
@@ -22,7 +22,7 @@ final class Windows {
         this.channel = channel;
     }
 
-    /** Returns null if the operation has to go through the ring, where the peer will judge it. */
+    /** Returns null if the operation has to go through the ring, for the peer to check. */
     @Nullable
     Window find(int key, int right, long address, int length) {
         Window window = lastUsed < windows.length && windows[lastUsed].key == key ? windows[lastUsed] : search(key);
@@ -38,7 +38,7 @@ final class Windows {
         return window;
     }
 
-    /** A quick {@link #find} that knows only the window that was last written to. */
+    /** A faster {@link #find} that checks only the mapping that was last written to. */
     boolean isWritable(int key, long address, int length) {
         long offset = address - writableAddress;
         return key == writableKey
@@ -61,7 +61,7 @@ final class Windows {
         return null;
     }
 
-    /** Adds new windows, and unmaps those that they replace or that the peer has revoked. */
+    /** Adds new mappings, and unmaps those that are replaced or that the peer has revoked. */
     void update(List<Window> arrivals) {
         List<Window> all = new ArrayList<>(Arrays.asList(windows));
         all.addAll(arrivals);

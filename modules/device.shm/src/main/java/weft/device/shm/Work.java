@@ -7,7 +7,7 @@ import weft.device.BufferAccess;
 import weft.device.Post;
 import weft.device.Status;
 
-/** An entry of a send queue. */
+/** A work request in a send queue. The queue reuses these objects. */
 final class Work extends Buffer {
     int kind;
     int flags;
@@ -17,7 +17,7 @@ final class Work extends Buffer {
     long operand;
     long replacement;
 
-    /** How many posts the queue had taken, this one included. */
+    /** How many posts the queue had accepted, this request included. */
     long sequence;
 
     /** The bytes sent so far or, for a read or an atomic, still to come back. */
@@ -26,10 +26,10 @@ final class Work extends Buffer {
     /** The bytes that have been copied straight to or from the peer's memory so far. */
     int copied;
 
-    /** The position that the peer must have consumed for this to be a success, or 0. */
+    /** The ring position that the peer must have consumed for this request to succeed, or 0. */
     long confirmAt;
 
-    /** Why this cannot be done. Nothing behind it is done either. */
+    /** Why this request cannot be issued. No later request is issued either. */
     @Nullable
     Status failure;
 
