@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import weft.cli.copy.CopyTarget;
 import weft.cli.perf.PerfTarget;
-import weft.device.shm.ShmTargets;
+import weft.device.shm.link.ShmTargets;
 import weft.device.tcp.TcpTargets;
 import weft.fabric.stat.StatTarget;
 import weft.provider.mpxy.daemon.MpxyTargets;

@@ -14,16 +14,20 @@ import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.internal.Addresses;
 import weft.device.internal.ConnectionEvents;
+import weft.device.shm.link.ShmLink;
+import weft.device.shm.link.ShmMessage;
+import weft.device.shm.reliable.ShmReliablePair;
+import weft.device.shm.system.PortNames;
 
 /** One end of a connection made by IP address and port. Turns its link's events into the handler's. */
-final class ShmConnectionId implements ConnectionId, Link.Events {
+final class ShmConnectionId implements ConnectionId, ShmLink.Events {
     private static final byte[] NOTHING = {};
 
     private final ShmDevice device;
     private final InetSocketAddress remote;
     private final byte[] requestData;
     private final Runnable onClose;
-    private final Link link;
+    private final ShmLink link;
     private final ConnectionEvents events;
     private volatile InetSocketAddress local;
     private @Nullable ShmReliablePair pair;
@@ -39,7 +43,7 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
 
     private ShmConnectionId(
             ShmDevice device,
-            @Nullable Link incoming,
+            @Nullable ShmLink incoming,
             InetSocketAddress local,
             InetSocketAddress remote,
             byte[] requestData,
@@ -51,12 +55,12 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
         this.onClose = onClose;
         events = new ConnectionEvents(device.sockets.host);
         state = incoming == null ? State.RESOLVED : State.REQUESTED;
-        link = incoming == null ? new Link(device.sockets, Addresses.text(remote), Link.Events.NONE) : incoming;
+        link = incoming == null ? new ShmLink(device.sockets, Addresses.text(remote), ShmLink.Events.NONE) : incoming;
         link.reportTo(this);
     }
 
     static ShmConnectionId ofRequest(
-            ShmDevice device, Link link, InetSocketAddress local, int callerPort, byte[] data, Runnable onClose) {
+            ShmDevice device, ShmLink link, InetSocketAddress local, int callerPort, byte[] data, Runnable onClose) {
         InetSocketAddress caller = new InetSocketAddress(local.getAddress(), callerPort);
         return new ShmConnectionId(device, link, local, caller, data, onClose);
     }
@@ -103,19 +107,20 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
             throw new IllegalStateException("the identifier already has its queue pair, or has been closed");
         }
         pair = new ShmReliablePair(
-                device.sockets, ((Domain) domain).regions(), config, device.sockets.nextAddress(), null);
+                device.sockets, ((ShmDomain) domain).regions(), config, device.sockets.nextAddress(), null);
         return pair;
     }
 
     @Override
     public synchronized void connect(byte[] privateData, PathOptions options) throws DeviceException {
         ShmReliablePair connecting = requirePair(State.RESOLVED);
-        Message request = message(Message.Type.REQUEST, privateData);
+        ShmMessage request = message(ShmMessage.Type.REQUEST, privateData);
         request.host = remote.getAddress().getAddress();
-        String exact = Ports.name(remote.getAddress(), remote.getPort());
-        List<String> names =
-                device.reaches(remote.getAddress()) ? List.of(exact, Ports.wildcard(remote.getPort())) : List.of(exact);
-        connecting.setup.dial(link, names, request, options);
+        String exact = PortNames.name(remote.getAddress(), remote.getPort());
+        List<String> names = device.reaches(remote.getAddress())
+                ? List.of(exact, PortNames.wildcard(remote.getPort()))
+                : List.of(exact);
+        connecting.handshake.dial(link, names, request, options);
         state = State.CONNECTING;
     }
 
@@ -123,14 +128,14 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
     public synchronized void accept(byte[] privateData, PathOptions options, ConnectionHandler handler)
             throws DeviceException {
         ShmReliablePair accepting = requirePair(State.REQUESTED);
-        Message acceptance = message(Message.Type.ACCEPT, privateData);
+        ShmMessage acceptance = message(ShmMessage.Type.ACCEPT, privateData);
         acceptance.number = remote.getPort();
-        if (!accepting.setup.answer(link, acceptance, options)) {
+        if (!accepting.handshake.answer(link, acceptance, options)) {
             state = State.OVER;
             throw new DeviceException(
                     Fault.UNREACHABLE, "cannot accept " + Addresses.text(remote) + ": it has given up or died");
         }
-        accepting.onRung();
+        accepting.onPollRequested();
         events.deliverTo(handler);
         state = State.ESTABLISHED;
         events.established(NOTHING);
@@ -139,7 +144,7 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
     @Override
     public synchronized void reject(byte[] privateData) {
         if (state == State.REQUESTED) {
-            link.send(message(Message.Type.REJECT, privateData));
+            link.send(message(ShmMessage.Type.REJECT, privateData));
         }
         abandon();
     }
@@ -160,11 +165,11 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
     }
 
     @Override
-    public synchronized void onGreeting(Link from, Message answer) {
+    public synchronized void onGreeting(ShmLink from, ShmMessage answer) {
         if (state != State.CONNECTING) {
             return;
         }
-        if (answer.type == Message.Type.ACCEPT) {
+        if (answer.type == ShmMessage.Type.ACCEPT) {
             state = State.ESTABLISHED;
             local = new InetSocketAddress(local.getAddress(), answer.number & 0xffff);
             events.established(answer.privateData);
@@ -190,9 +195,9 @@ final class ShmConnectionId implements ConnectionId, Link.Events {
         return pair;
     }
 
-    private static Message message(Message.Type type, byte[] privateData) {
-        ConnectionEvents.checkPrivateData(privateData, Message.PRIVATE_DATA);
-        Message message = new Message(type);
+    private static ShmMessage message(ShmMessage.Type type, byte[] privateData) {
+        ConnectionEvents.checkPrivateData(privateData, ShmMessage.PRIVATE_DATA);
+        ShmMessage message = new ShmMessage(type);
         message.privateData = privateData.clone();
         return message;
     }

@@ -15,30 +15,39 @@ import weft.device.Limits;
 import weft.device.ProtectionDomain;
 import weft.device.WorkQueue;
 import weft.device.internal.Addresses;
+import weft.device.shm.datagram.ShmDatagramPair;
+import weft.device.shm.link.ShmMessage;
+import weft.device.shm.link.ShmSockets;
+import weft.device.shm.memory.RegionArenas;
+import weft.device.shm.memory.RegionTable;
+import weft.device.shm.queue.ShmQueuePair;
+import weft.device.shm.queue.ShmWorkQueue;
+import weft.device.shm.reliable.CallRouter;
+import weft.device.shm.ring.RingEntry;
 
 /** An open shared-memory device, which is also its one adapter. */
 final class ShmDevice implements Device, Adapter {
     private static final int READS = 16;
     private static final Limits LIMITS = new Limits(
-            Pair.MAX_DEPTH,
-            Entry.CARRIED,
-            Entry.LONGEST_MESSAGE,
+            ShmQueuePair.MAX_DEPTH,
+            RingEntry.CARRIED,
+            RingEntry.LONGEST_MESSAGE,
             ShmDatagramPair.MTU,
             READS,
-            Message.PRIVATE_DATA,
-            Message.PRIVATE_DATA,
+            ShmMessage.PRIVATE_DATA,
+            ShmMessage.PRIVATE_DATA,
             true,
             true,
             true);
 
     final ShmSockets sockets;
-    private final Arenas arenas;
-    private final Switchboard switchboard;
+    private final RegionArenas arenas;
+    private final CallRouter router;
 
     ShmDevice(ShmSockets sockets) {
         this.sockets = sockets;
-        arenas = new Arenas(sockets.host);
-        switchboard = new Switchboard(sockets);
+        arenas = new RegionArenas(sockets.host);
+        router = new CallRouter(sockets);
     }
 
     @Override
@@ -81,19 +90,19 @@ final class ShmDevice implements Device, Adapter {
     @Override
     public ProtectionDomain createDomain() throws DeviceException {
         sockets.requireOpen();
-        return new Domain(new RegionTable(sockets.host, arenas), sockets, switchboard);
+        return new ShmDomain(new RegionTable(sockets.host, arenas), sockets, router);
     }
 
     @Override
     public WorkQueue createWorkQueue(Lock guard, Runnable wakeUp) throws DeviceException {
         sockets.requireOpen();
-        return new Poller(guard, wakeUp);
+        return new ShmWorkQueue(guard, wakeUp);
     }
 
     @Override
     public void close() {
         sockets.close();
-        switchboard.close();
+        router.close();
         arenas.close();
     }
 

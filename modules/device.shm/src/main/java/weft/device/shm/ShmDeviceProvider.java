@@ -19,6 +19,10 @@ import weft.device.Host;
 import weft.device.Setting;
 import weft.device.Settings;
 import weft.device.internal.SystemHost;
+import weft.device.shm.link.ShmSockets;
+import weft.device.shm.ring.ShmChannel;
+import weft.device.shm.system.ControlFiles;
+import weft.device.shm.system.SocketNames;
 import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixSockets;
@@ -65,7 +69,7 @@ public final class ShmDeviceProvider implements DeviceProvider {
             return List.of(obstacle);
         }
         try {
-            Linux.close(Channel.createFile());
+            Linux.close(ShmChannel.createFile());
             Linux.close(UnixSockets.open(UnixSockets.Type.PACKETS));
             return warnings(settings);
         } catch (SystemCallException e) {
@@ -92,7 +96,7 @@ public final class ShmDeviceProvider implements DeviceProvider {
             throw new DeviceException(Fault.UNAVAILABLE, obstacle.problem() + "; " + obstacle.fix());
         }
         AllowedUsers users = settings.get(AllowedUsers.SETTING);
-        Names names = new Names(directory(settings), users.allowsOthers());
+        SocketNames names = new SocketNames(directory(settings), users.allowsOthers());
         return new ShmDevice(new ShmSockets(host, names, users, settings.get(HANDSHAKE_TIME)));
     }
 

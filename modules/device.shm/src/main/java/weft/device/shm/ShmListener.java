@@ -11,10 +11,16 @@ import weft.device.ConnectionListener;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.internal.Addresses;
+import weft.device.shm.link.ShmAcceptor;
+import weft.device.shm.link.ShmLink;
+import weft.device.shm.link.ShmMessage;
+import weft.device.shm.system.PortNames;
+import weft.device.shm.system.ShmFailures;
+import weft.device.shm.system.SocketNames;
 import weft.linux.SystemCallException;
 
 /** Listens on an IP address and port, and gives each caller a port of its own. */
-final class ShmListener implements ConnectionListener, Link.Events {
+final class ShmListener implements ConnectionListener, ShmLink.Events {
     private static final int FIRST_PORT = 1024;
     private static final int PORTS = 65536 - FIRST_PORT;
 
@@ -25,14 +31,14 @@ final class ShmListener implements ConnectionListener, Link.Events {
     private final ShmDevice device;
     private final InetSocketAddress address;
     private final Consumer<ConnectionId> onRequest;
-    private final Names.Bound marker;
+    private final SocketNames.Bound marker;
     private final BitSet callerPorts = new BitSet();
     private int nextCallerPort;
-    private @Nullable Acceptor acceptor;
+    private @Nullable ShmAcceptor acceptor;
     private volatile boolean closed;
 
     private ShmListener(
-            ShmDevice device, InetSocketAddress address, Consumer<ConnectionId> onRequest, Names.Bound marker) {
+            ShmDevice device, InetSocketAddress address, Consumer<ConnectionId> onRequest, SocketNames.Bound marker) {
         this.device = device;
         this.address = address;
         this.onRequest = onRequest;
@@ -58,11 +64,11 @@ final class ShmListener implements ConnectionListener, Link.Events {
 
     private static @Nullable ShmListener tryOpen(
             ShmDevice device, InetSocketAddress local, Consumer<ConnectionId> onRequest) throws DeviceException {
-        Names.Bound marker;
+        SocketNames.Bound marker;
         try {
-            marker = Ports.claim(device.sockets.names, local.getAddress(), local.getPort());
+            marker = PortNames.claim(device.sockets.names, local.getAddress(), local.getPort());
         } catch (SystemCallException e) {
-            throw Failures.of("listen on " + Addresses.text(local), e);
+            throw ShmFailures.of("listen on " + Addresses.text(local), e);
         }
         if (marker == null) {
             return null;
@@ -70,7 +76,7 @@ final class ShmListener implements ConnectionListener, Link.Events {
         ShmListener listener = new ShmListener(device, local, onRequest, marker);
         try {
             listener.acceptor =
-                    Acceptor.open(device.sockets, Ports.name(local.getAddress(), local.getPort()), listener);
+                    ShmAcceptor.open(device.sockets, PortNames.name(local.getAddress(), local.getPort()), listener);
             return listener.acceptor == null ? null : listener;
         } finally {
             if (listener.acceptor == null) {
@@ -85,7 +91,7 @@ final class ShmListener implements ConnectionListener, Link.Events {
     }
 
     @Override
-    public void onGreeting(Link link, Message greeting) {
+    public void onGreeting(ShmLink link, ShmMessage greeting) {
         InetAddress called = calledAddress(greeting);
         int port = called == null ? -1 : takeCallerPort();
         if (called == null || port < 0) {
@@ -112,9 +118,9 @@ final class ShmListener implements ConnectionListener, Link.Events {
      * Returns the IP address that was called, or null for a bad greeting. As with TCP, a caller can name only this
      * host's addresses.
      */
-    private @Nullable InetAddress calledAddress(Message greeting) {
+    private @Nullable InetAddress calledAddress(ShmMessage greeting) {
         try {
-            if (greeting.type != Message.Type.REQUEST) {
+            if (greeting.type != ShmMessage.Type.REQUEST) {
                 return null;
             }
             if (!address.getAddress().isAnyLocalAddress()) {

@@ -25,6 +25,14 @@ import weft.device.ConnectionId;
 import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.Status;
+import weft.device.shm.link.ShmMessage;
+import weft.device.shm.memory.KeyedMemory;
+import weft.device.shm.memory.PeerMapping;
+import weft.device.shm.ring.RingEntry;
+import weft.device.shm.ring.RingLayout;
+import weft.device.shm.ring.ShmChannel;
+import weft.device.shm.system.PortNames;
+import weft.device.shm.system.SocketNames;
 import weft.linux.Linux;
 import weft.linux.SharedMemory;
 import weft.linux.UnixMessage;
@@ -33,7 +41,7 @@ import weft.linux.UnixSockets;
 /** A peer that breaks the rules loses its own connection, and the one beside it goes on. */
 class BadPeerTest extends TwoNodes {
     private final List<Integer> sockets = new ArrayList<>();
-    private final UnixMessage buffer = new UnixMessage(Arena.ofAuto(), 2 * Message.LONGEST);
+    private final UnixMessage buffer = new UnixMessage(Arena.ofAuto(), 2 * ShmMessage.LONGEST);
 
     @AfterEach
     void theGoodConnectionStillWorks() {
@@ -51,8 +59,8 @@ class BadPeerTest extends TwoNodes {
         byte[] valid = request().encode();
         byte[] newer = valid.clone();
         newer[4]++;
-        List<byte[]> greetings = new ArrayList<>(
-                List.of(valid, newer, new byte[Message.LONGEST + 1], new Message(Message.Type.ACCEPT).encode()));
+        List<byte[]> greetings = new ArrayList<>(List.of(
+                valid, newer, new byte[ShmMessage.LONGEST + 1], new ShmMessage(ShmMessage.Type.ACCEPT).encode()));
         for (int length = 1; length < valid.length; length++) {
             greetings.add(Arrays.copyOf(valid, length));
         }
@@ -65,24 +73,26 @@ class BadPeerTest extends TwoNodes {
 
     @Test
     void memoryThatCouldShrinkOrIsShort(@TempDir Path directory) throws IOException {
-        Path plain = Files.write(directory.resolve("unsealed"), new byte[Channel.BYTES]);
-        for (int file : new int[] {Linux.tryLock(plain), SharedMemory.create("short", Channel.BYTES - 1)}) {
-            Message greeting = request();
+        Path plain = Files.write(directory.resolve("unsealed"), new byte[ShmChannel.BYTES]);
+        for (int file : new int[] {Linux.tryLock(plain), SharedMemory.create("short", ShmChannel.BYTES - 1)}) {
+            ShmMessage greeting = request();
             greeting.addFile(file);
             awaitHangUp(greet(greeting));
         }
-        Message greeting = request();
-        greeting.addFile(Channel.createFile());
-        greeting.addGrant(new Window.Grant(0, 1, Span.WRITE, 4096, 8192), SharedMemory.create("short", 4096));
+        ShmMessage greeting = request();
+        greeting.addFile(ShmChannel.createFile());
+        greeting.addGrant(
+                new PeerMapping.Grant(0, 1, KeyedMemory.WRITE, 4096, 8192), SharedMemory.create("short", 4096));
         awaitHangUp(greet(greeting));
     }
 
     @Test
     void aRegionWithAnIndexOutsideTheTable() throws IOException {
-        for (int index : new int[] {-1, Channel.GRANTS}) {
-            Message greeting = request();
-            greeting.addFile(Channel.createFile());
-            greeting.addGrant(new Window.Grant(index, 1, Span.WRITE, 4096, 4096), SharedMemory.create("test", 4096));
+        for (int index : new int[] {-1, ShmChannel.GRANTS}) {
+            ShmMessage greeting = request();
+            greeting.addFile(ShmChannel.createFile());
+            greeting.addGrant(
+                    new PeerMapping.Grant(index, 1, KeyedMemory.WRITE, 4096, 4096), SharedMemory.create("test", 4096));
             awaitHangUp(greet(greeting));
         }
     }
@@ -91,17 +101,17 @@ class BadPeerTest extends TwoNodes {
     void emptyRegionsCannotFillTheAddressSpace() throws Exception {
         List<ConnectionId> requests = new ArrayList<>();
         for (int caller = 0; caller < 8; caller++) {
-            Message greeting = request();
-            greeting.addFile(Channel.createFile());
+            ShmMessage greeting = request();
+            greeting.addFile(ShmChannel.createFile());
             for (int index = 0; index < 10; index++) {
                 greeting.addGrant(
-                        new Window.Grant(index, 1, Span.WRITE, 4096, Window.LARGEST),
-                        SharedMemory.create("vast", Window.LARGEST));
+                        new PeerMapping.Grant(index, 1, KeyedMemory.WRITE, 4096, PeerMapping.LARGEST),
+                        SharedMemory.create("vast", PeerMapping.LARGEST));
             }
             greet(greeting);
             requests.add(Node.next(server.requests));
         }
-        long mapped = mappings("memfd:vast").size() * Window.LARGEST;
+        long mapped = mappings("memfd:vast").size() * PeerMapping.LARGEST;
         requests.forEach(ConnectionId::close);
         assertTrue(mapped > 0 && mapped <= 1L << 44, mapped + " bytes were mapped");
         assertEquals(List.of(), mappings("memfd:vast"));
@@ -116,13 +126,13 @@ class BadPeerTest extends TwoNodes {
 
     @Test
     void nonsenseOnAnEstablishedConnection() throws Exception {
-        Message greeting = request();
-        greeting.addFile(Channel.createFile());
+        ShmMessage greeting = request();
+        greeting.addFile(ShmChannel.createFile());
         int socket = greet(greeting);
         End victim = server.accept();
         sendBytes(socket, new byte[] {1, 2, 3, 4, 5, 6, 7, 8});
-        pollUntil(() -> victim.breakage != null);
-        assertEquals(Status.PROTOCOL, victim.breakage);
+        pollUntil(() -> victim.pairError != null);
+        assertEquals(Status.PROTOCOL, victim.pairError);
         assertEquals("established", Node.next(victim.events));
         assertEquals("disconnected", Node.next(victim.events));
     }
@@ -133,10 +143,10 @@ class BadPeerTest extends TwoNodes {
         Set<Status> breakages = EnumSet.noneOf(Status.class);
         for (int round = 0; round < 150; round++) {
             try (Arena arena = Arena.ofConfined()) {
-                Message greeting = request();
-                int file = Channel.createFile();
-                MemorySegment shared = SharedMemory.map(file, Channel.BYTES, true, arena);
-                shared.set(JAVA_LONG, Channel.SALT, 1);
+                ShmMessage greeting = request();
+                int file = ShmChannel.createFile();
+                MemorySegment shared = SharedMemory.map(file, ShmChannel.BYTES, true, arena);
+                shared.set(JAVA_LONG, ShmChannel.SALT, 1);
                 greeting.addFile(file);
                 greet(greeting);
                 try (End victim = server.accept()) {
@@ -144,7 +154,7 @@ class BadPeerTest extends TwoNodes {
                     victim.pair.receive(0, guarded, 1000, 1000, End.ANY);
                     victim.pair.receive(0, guarded, 1000, 1000, End.ANY);
                     victim.pair.read(0, guarded, 1000, 1000, End.ANY, 0, 1, Post.SIGNALLED);
-                    shared.asSlice(Channel.LANES).fill((byte) 1);
+                    shared.asSlice(ShmChannel.RINGS).fill((byte) 1);
                     scribble(shared, victim.region, random);
                     for (int i = 0; i < 20; i++) {
                         victim.pair.send(0, guarded, 0, random.nextInt(3000), End.ANY, Post.SIGNALLED, 0);
@@ -152,8 +162,8 @@ class BadPeerTest extends TwoNodes {
                         server.queue.poll();
                     }
                     assertEquals(-1, guarded.asSlice(2000).mismatch(End.filled(1000, 0)));
-                    if (victim.breakage != null) {
-                        breakages.add(victim.breakage);
+                    if (victim.pairError != null) {
+                        breakages.add(victim.pairError);
                     }
                 }
             }
@@ -165,25 +175,25 @@ class BadPeerTest extends TwoNodes {
     private static void scribble(MemorySegment shared, MemoryRegion region, Random random) {
         int[] lengths = {0, 8, 480, 481, 1000, 1001, 2001, 65536, 65537, End.REGION, (1 << 24) - 1, -1};
         for (int lane : new int[] {0, 2}) {
-            for (int slot = random.nextInt(4) == 0 ? Lane.SLOTS : 0; slot < Lane.SLOTS; slot++) {
-                long entry = Channel.LANES + (long) lane * Lane.BYTES + Lane.slotOffset(slot);
+            for (int slot = random.nextInt(4) == 0 ? RingLayout.SLOTS : 0; slot < RingLayout.SLOTS; slot++) {
+                long entry = ShmChannel.RINGS + (long) lane * RingLayout.BYTES + RingLayout.slotOffset(slot);
                 int piece = lengths[random.nextInt(lengths.length)];
                 int length = random.nextInt(3) > 0 ? piece : lengths[random.nextInt(lengths.length)];
-                int control = random.nextInt(3) == 0 ? Entry.SEND : random.nextInt(256);
+                int control = random.nextInt(3) == 0 ? RingEntry.SEND : random.nextInt(256);
                 long offset = random.nextBoolean() ? 0 : End.REGION - random.nextInt(16);
-                shared.set(JAVA_LONG, entry + Entry.STAMP, 1L + slot);
-                shared.set(JAVA_LONG, entry + Entry.SHAPE, Entry.shape(control, piece, length));
-                shared.set(JAVA_LONG, entry + Entry.KEY, region.remoteKey());
-                shared.set(JAVA_LONG, entry + Entry.ADDRESS, region.address() + offset);
+                shared.set(JAVA_LONG, entry + RingEntry.STAMP, 1L + slot);
+                shared.set(JAVA_LONG, entry + RingEntry.SHAPE, RingEntry.shape(control, piece, length));
+                shared.set(JAVA_LONG, entry + RingEntry.KEY, region.remoteKey());
+                shared.set(JAVA_LONG, entry + RingEntry.ADDRESS, region.address() + offset);
             }
         }
         for (int i = random.nextInt(200); i > 0; i--) {
-            shared.set(JAVA_INT, 4L * random.nextInt(Channel.LANES / 4), random.nextInt());
+            shared.set(JAVA_INT, 4L * random.nextInt(ShmChannel.RINGS / 4), random.nextInt());
         }
     }
 
-    private static Message request() {
-        Message request = new Message(Message.Type.REQUEST);
+    private static ShmMessage request() {
+        ShmMessage request = new ShmMessage(ShmMessage.Type.REQUEST);
         request.host = Node.LOOPBACK.getAddress();
         return request;
     }
@@ -191,11 +201,13 @@ class BadPeerTest extends TwoNodes {
     private int dial(int port) throws IOException {
         int socket = UnixSockets.open(UnixSockets.Type.PACKETS);
         sockets.add(socket);
-        assertEquals(0, UnixSockets.connect(socket, new Names(null, false).resolve(Ports.name(Node.LOOPBACK, port))));
+        assertEquals(
+                0,
+                UnixSockets.connect(socket, new SocketNames(null, false).resolve(PortNames.name(Node.LOOPBACK, port))));
         return socket;
     }
 
-    private int greet(Message greeting) throws IOException {
+    private int greet(ShmMessage greeting) throws IOException {
         int socket = dial(server.port());
         assertEquals(0, greeting.send(socket, null));
         greeting.closeFiles();

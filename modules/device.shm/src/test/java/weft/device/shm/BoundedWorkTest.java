@@ -13,11 +13,13 @@ import org.junit.jupiter.api.Test;
 import weft.device.Access;
 import weft.device.MemoryRegion;
 import weft.device.Post;
+import weft.device.shm.reliable.ShmRequester;
+import weft.device.shm.ring.RingEntry;
 
 /** A post or a poll holds the queue's lock, so neither may copy much, however long the operations are. */
 class BoundedWorkTest extends TwoNodes {
-    private static final int SIZE = 8 * Requester.BUDGET + 8;
-    private static final int MOST = Requester.BUDGET + Entry.CARRIED;
+    private static final int SIZE = 8 * ShmRequester.BUDGET + 8;
+    private static final int MOST = ShmRequester.BUDGET + RingEntry.CARRIED;
 
     private final MemorySegment pattern = pattern();
 

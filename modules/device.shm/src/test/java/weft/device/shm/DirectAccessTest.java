@@ -17,6 +17,8 @@ import weft.device.Access;
 import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.Status;
+import weft.device.shm.memory.ShmRegion;
+import weft.device.shm.ring.RingLayout;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
@@ -130,7 +132,7 @@ class DirectAccessTest extends TwoNodes {
     void aRevokedRegionIsUnmappedAndAReadOnlyOneCannotBeWritten() throws IOException {
         int before = mappings("weft-region").size();
         MemoryRegion lent = server.domain.allocate(LARGE, Set.of(Access.REMOTE_READ));
-        assertThrows(SystemCallException.class, () -> SharedMemory.mapUnscoped(((Region) lent).file(), LARGE, true));
+        assertThrows(SystemCallException.class, () -> SharedMemory.mapUnscoped(((ShmRegion) lent).file(), LARGE, true));
         assertTrue(near.pair.read(0, End.filled(8, 0), 0, 8, End.ANY, lent.address(), lent.remoteKey(), 0));
         near.pair.flush();
         pollUntil(() -> mappings("weft-region").stream().anyMatch(line -> line.contains(" r--s ")));
@@ -147,18 +149,18 @@ class DirectAccessTest extends TwoNodes {
             assertEquals(value - 1, first.segment().get(JAVA_BYTE, 0));
             settle();
         }
-        assertFalse(((Region) first).isLendable());
+        assertFalse(((ShmRegion) first).isGrantable());
     }
 
     @Test
     void twoSidesCanReadFromEachOtherWithFullRings() throws IOException {
-        int size = 2 * Lane.BULK_BYTES;
+        int size = 2 * RingLayout.BULK_BYTES;
         try (Arena arena = Arena.ofShared();
                 MemoryRegion left = client.domain.register(arena.allocate(size), Set.of(Access.REMOTE_READ));
                 MemoryRegion right = server.domain.register(arena.allocate(size), Set.of(Access.REMOTE_READ))) {
             right.segment().fill((byte) 9);
             MemorySegment target = End.filled(size, 0);
-            for (int i = 0; i < 2 * Lane.SLOTS; i++) {
+            for (int i = 0; i < 2 * RingLayout.SLOTS; i++) {
                 int length = i % 64 == 0 ? size : 8;
                 near.pair.read(0, target, 0, length, End.ANY, right.address(), right.remoteKey(), Post.SIGNALLED);
                 far.pair.read(
@@ -166,14 +168,14 @@ class DirectAccessTest extends TwoNodes {
             }
             near.pair.flush();
             far.pair.flush();
-            pollUntil(() -> near.sent == 2 * Lane.SLOTS && far.sent == 2 * Lane.SLOTS);
+            pollUntil(() -> near.sent == 2 * RingLayout.SLOTS && far.sent == 2 * RingLayout.SLOTS);
             assertEquals(-1, target.mismatch(right.segment()));
         }
     }
 
     @Test
     void inlinePostsOutliveTheirSourceWhileTheRingIsFull() {
-        int count = 3 * Lane.SLOTS;
+        int count = 3 * RingLayout.SLOTS;
         far.pair.receiveEmpty(count);
         MemorySegment source = End.filled(1, 0);
         for (int i = 0; i < count; i++) {

@@ -40,7 +40,7 @@ final class End implements WorkHandler, ConnectionHandler, AutoCloseable {
     int peerKey;
     int sent;
     int received;
-    Status breakage;
+    Status pairError;
 
     End(Node node) {
         this.node = node;
@@ -137,7 +137,7 @@ final class End implements WorkHandler, ConnectionHandler, AutoCloseable {
 
     @Override
     public void onBroken(Status status, String detail) {
-        breakage = status;
+        pairError = status;
     }
 
     @Override

@@ -26,6 +26,7 @@ import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.Host;
 import weft.device.Settings;
+import weft.device.shm.system.SocketNames;
 import weft.linux.Linux;
 
 @EnabledOnOs(OS.LINUX)
@@ -69,8 +70,8 @@ class NamesTest {
     @Test
     void aLinkInASocketsPlaceOpensNoOtherFile(@TempDir Path directory) throws Exception {
         Path secret = Files.createFile(directory.resolve("secret"), PosixFilePermissions.asFileAttribute(Set.of()));
-        Names names = new Names(directory, true);
-        Names.Bound reserved = names.reserve("socket");
+        SocketNames names = new SocketNames(directory, true);
+        SocketNames.Bound reserved = names.reserve("socket");
         Files.createSymbolicLink(reserved.file(), secret);
         names.share(reserved);
         reserved.close();

@@ -54,7 +54,7 @@ class ProcessesTest {
             assertEquals("disconnected", Node.next(end.events));
             node.sleepUntil(() -> !end.failures.isEmpty(), true);
             assertEquals(20, end.received);
-            assertEquals(Status.PEER_GONE, end.breakage);
+            assertEquals(Status.PEER_GONE, end.pairError);
             node.listen("127.0.0.1", port);
         }
         try (Stream<Path> left = Files.list(directory)) {

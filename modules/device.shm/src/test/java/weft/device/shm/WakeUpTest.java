@@ -10,6 +10,8 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import weft.device.DeviceWait;
+import weft.device.shm.queue.Pollable;
+import weft.device.shm.ring.RingLayout;
 
 /** Both sides sleep whenever they can, so that any lost wake-up ends in a time-out. */
 class WakeUpTest extends TwoNodes {
@@ -36,7 +38,7 @@ class WakeUpTest extends TwoNodes {
 
     @Test
     void aSenderIsWokenWhenBulkSpaceIsFree() throws Exception {
-        stream(3 * Lane.BULK_BYTES + 1, 20, true);
+        stream(3 * RingLayout.BULK_BYTES + 1, 20, true);
     }
 
     @Test
@@ -80,7 +82,7 @@ class WakeUpTest extends TwoNodes {
         for (End[] ends : pairs) {
             Node.pollUntil(
                     () -> pairs.stream()
-                                    .filter(both -> ((Source) both[1].pair).index != Source.PARKED)
+                                    .filter(both -> !((Pollable) both[1].pair).isParked())
                                     .count()
                             <= 1,
                     server);

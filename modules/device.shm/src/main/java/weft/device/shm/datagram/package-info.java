@@ -1,0 +1,2 @@
+/** Datagram queue pairs, which have a channel for each sender and receiver. */
+package weft.device.shm.datagram;

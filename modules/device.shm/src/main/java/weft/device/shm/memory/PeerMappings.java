@@ -1,0 +1,89 @@
+package weft.device.shm.memory;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.device.shm.ring.RingMemory;
+import weft.device.shm.ring.ShmChannel;
+
+/** The peer's regions that one queue pair has mapped and can access directly. Not thread-safe. */
+public final class PeerMappings {
+    private final ShmChannel channel;
+    private PeerMapping[] mappings = new PeerMapping[0];
+    private int lastUsed;
+
+    // A copy of the fields of the mapping that was last written to. The size -1 matches no range.
+    private int writableKey;
+    private long writableAddress;
+    private long writableSize = -1;
+    private long writableGrant;
+
+    public PeerMappings(ShmChannel channel) {
+        this.channel = channel;
+    }
+
+    /** Returns null if the operation has to go through the ring, for the peer to check. */
+    public @Nullable PeerMapping find(int key, int right, long address, int length) {
+        PeerMapping mapping =
+                lastUsed < mappings.length && mappings[lastUsed].key == key ? mappings[lastUsed] : search(key);
+        if (mapping == null || !mapping.allows(right, address, length) || !isGranted(mapping)) {
+            return null;
+        }
+        if (right == KeyedMemory.WRITE) {
+            writableKey = key;
+            writableAddress = mapping.address;
+            writableSize = mapping.size;
+            writableGrant = channel.peerGrantAddress(mapping.index);
+        }
+        return mapping;
+    }
+
+    /** A faster {@link #find} that checks only the mapping that was last written to. */
+    public boolean isWritable(int key, long address, int length) {
+        long offset = address - writableAddress;
+        return key == writableKey
+                && offset >= 0
+                && offset <= writableSize - length
+                && RingMemory.acquireInt(writableGrant) == key;
+    }
+
+    private boolean isGranted(PeerMapping mapping) {
+        return RingMemory.acquireInt(channel.peerGrantAddress(mapping.index)) == mapping.key;
+    }
+
+    private @Nullable PeerMapping search(int key) {
+        for (int i = 0; i < mappings.length; i++) {
+            if (mappings[i].key == key) {
+                lastUsed = i;
+                return mappings[i];
+            }
+        }
+        return null;
+    }
+
+    /** Adds new mappings, and unmaps those that are replaced or that the peer has revoked. */
+    public void update(List<PeerMapping> arrivals) {
+        List<PeerMapping> all = new ArrayList<>(Arrays.asList(mappings));
+        all.addAll(arrivals);
+        List<PeerMapping> kept = new ArrayList<>();
+        BitSet taken = new BitSet();
+        for (PeerMapping mapping : all.reversed()) {
+            if (isGranted(mapping) && !taken.get(mapping.index)) {
+                taken.set(mapping.index);
+                kept.add(mapping);
+            } else {
+                mapping.unmap();
+            }
+        }
+        mappings = kept.toArray(new PeerMapping[0]);
+    }
+
+    public void unmap() {
+        for (PeerMapping mapping : mappings) {
+            mapping.unmap();
+        }
+        mappings = new PeerMapping[0];
+    }
+}

@@ -1,0 +1,88 @@
+package weft.device.shm.memory;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import weft.device.Access;
+import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.Host;
+import weft.device.MemoryRegion;
+import weft.device.internal.KeyTable;
+import weft.device.shm.system.ShmFailures;
+import weft.linux.Linux;
+import weft.linux.SharedMemory;
+import weft.linux.SystemCallException;
+
+/** A protection domain's regions, by key. Keys are random, because a peer that presents one may be granted the pages. */
+public final class RegionTable {
+    private final RegionArenas arenas;
+    private final KeyTable<ShmRegion> regions;
+
+    public RegionTable(Host host, RegionArenas arenas) {
+        this.arenas = arenas;
+        regions = new KeyTable<>(host);
+    }
+
+    public @Nullable ShmRegion find(int key) {
+        return regions.find(key);
+    }
+
+    /** Whether a local buffer lies inside its segment, and needs no key or has the right one. */
+    public boolean permits(MemorySegment segment, long offset, int length, int localKey) {
+        if (length != 0 && (length < 0 || offset < 0 || offset > segment.byteSize() - length)) {
+            return false;
+        }
+        if (localKey == MemoryRegion.NO_KEY || length == 0) {
+            return true;
+        }
+        ShmRegion region = find(localKey);
+        return region != null && segment.isNative() && region.covers(segment.address() + offset, length);
+    }
+
+    public ShmRegion allocate(long size, Set<Access> access) throws DeviceException {
+        if (size <= 0) {
+            throw new IllegalArgumentException("cannot allocate " + size + " bytes");
+        }
+        if (size > PeerMapping.LARGEST) {
+            throw new DeviceException(
+                    Fault.NO_RESOURCES,
+                    "cannot allocate " + size + " bytes: the limit for a region is " + PeerMapping.LARGEST);
+        }
+        int rights = KeyedMemory.rights(access);
+        int file = -1;
+        try {
+            file = rights == 0 ? -1 : SharedMemory.create("weft-region", size);
+            MemorySegment mapping =
+                    file < 0 ? SharedMemory.mapPrivate(size) : SharedMemory.mapUnscoped(file, size, true);
+            if (file >= 0 && !KeyedMemory.isWritable(rights) && !SharedMemory.sealAgainstNewWriters(file)) {
+                Linux.close(file); // This kernel cannot share pages for reading only.
+                file = -1;
+            }
+            RegionArenas.Lease lease = arenas.adopt(mapping);
+            return add(lease.memory, rights, file, lease);
+        } catch (SystemCallException e) {
+            Linux.close(file);
+            throw ShmFailures.of("allocate " + size + " bytes of shared memory", e);
+        }
+    }
+
+    public MemoryRegion register(MemorySegment memory, Set<Access> access) throws DeviceException {
+        int rights = KeyedMemory.rights(access);
+        if (!memory.isNative()) {
+            throw new IllegalArgumentException("cannot register heap memory: it has no fixed address");
+        }
+        if (memory.isReadOnly() && KeyedMemory.isWritable(rights)) {
+            throw new DeviceException(Fault.DENIED, "cannot register read-only memory for remote writes or atomics");
+        }
+        return add(memory, rights, -1, null);
+    }
+
+    void remove(ShmRegion region) {
+        regions.remove(region);
+    }
+
+    private ShmRegion add(MemorySegment memory, int rights, int file, RegionArenas.@Nullable Lease lease) {
+        return regions.add(key -> new ShmRegion(this, memory, key, rights, file, lease));
+    }
+}

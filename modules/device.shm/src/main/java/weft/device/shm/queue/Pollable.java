@@ -1,0 +1,75 @@
+package weft.device.shm.queue;
+
+import org.jspecify.annotations.Nullable;
+import weft.device.shm.ring.ShmChannel;
+
+/**
+ * Something that a {@link ShmWorkQueue} polls. While it is active, every poll visits it. While it is parked, its channel is
+ * armed, so that the peer sends a doorbell when there is work. Everything but {@link #requestPoll} needs the work queue's
+ * lock.
+ */
+public abstract class Pollable {
+    static final int PARKED = -1;
+
+    public final ShmWorkQueue workQueue;
+
+    /** The position among the work queue's active members, or {@link #PARKED}. */
+    int index = PARKED;
+
+    /** Whether this member did any work since the last search for idle members. */
+    boolean busy;
+
+    /** Whether another thread has requested a poll. Guarded by the work queue's monitor. */
+    boolean pollRequested;
+
+    /** Whether this member waits for a shared receive. */
+    boolean awaitsReceive;
+
+    protected boolean closed;
+
+    public Pollable(ShmWorkQueue workQueue) {
+        this.workQueue = workQueue;
+    }
+
+    /** Does a bounded amount of work, and returns 0 if there was none. */
+    public abstract int poll();
+
+    public abstract boolean hasWork();
+
+    /** The channel through which the peer can wake this member, or null if there is none now. */
+    public abstract @Nullable ShmChannel channel();
+
+    /** Whether this member can make progress only when the peer consumes an entry. */
+    public boolean isWaiting() {
+        return false;
+    }
+
+    /** Called before the channel is armed, since the next poll may be far off. */
+    public void beforeArming() {}
+
+    /** Collects what other threads have left for this member. Called after {@link #requestPoll}, before the poll. */
+    public void onPollRequested() {}
+
+    /** Unmaps this member's memory. Called once, after closing and never inside a poll. */
+    public abstract void release();
+
+    public final boolean isClosed() {
+        return closed;
+    }
+
+    public final boolean isParked() {
+        return index == PARKED;
+    }
+
+    /** Makes this member active, if it is parked. */
+    public final void activate() {
+        if (isParked()) {
+            workQueue.activate(this);
+        }
+    }
+
+    /** Has this member polled soon, and wakes the work queue's owner. For threads that hold no lock. */
+    public final void requestPoll() {
+        workQueue.requestPoll(this);
+    }
+}

@@ -1,0 +1,300 @@
+package weft.device.shm.queue;
+
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceWait;
+import weft.device.WorkQueue;
+import weft.device.shm.ring.ShmChannel;
+
+/**
+ * A work queue. It polls the members that were busy lately and parks the others, so that idle members cost nothing. It
+ * has no descriptor. Other threads never take its lock, but {@linkplain #requestPoll request a poll} instead.
+ */
+public final class ShmWorkQueue implements WorkQueue, DeviceWait {
+    /** A member is parked after it has been idle for between one and two of these intervals. */
+    private static final long SWEEP_NANOS = 2_000_000;
+
+    private static final int VISITS_PER_CLOCK = 4096;
+
+    public final Lock lock;
+
+    private final Runnable wakeUp;
+    private final List<Pollable> retired = new ArrayList<>();
+    private Pollable[] active = new Pollable[1];
+    private int activeCount;
+    private int lastBusy;
+    private int visits;
+    private long lastSweep = System.nanoTime();
+    private boolean polling;
+
+    // Guarded by this object's monitor.
+    private final ArrayDeque<Pollable> requested = new ArrayDeque<>(1);
+    private volatile boolean anyRequested;
+    private volatile boolean armed;
+    private volatile boolean blocked;
+    private @Nullable ShmChannel blockedOn;
+    private int blockedValue;
+
+    public ShmWorkQueue(Lock lock, Runnable wakeUp) {
+        this.lock = lock;
+        this.wakeUp = wakeUp;
+    }
+
+    @Override
+    public int poll() {
+        if (anyRequested) {
+            admitRequested();
+        }
+        int done;
+        polling = true;
+        try {
+            // A lone member is never parked, so it needs no book-keeping.
+            done = activeCount == 1 ? active[0].poll() : pollEach();
+        } finally {
+            polling = false;
+        }
+        while (!retired.isEmpty()) {
+            retire(retired.removeLast());
+        }
+        if (visits >= VISITS_PER_CLOCK) {
+            parkIdleMembers();
+        }
+        return done;
+    }
+
+    private int pollEach() {
+        int done = 0;
+        int count = activeCount;
+        for (int i = 0; i < count; i++) {
+            Pollable member = active[i];
+            int work = member.poll();
+            if (work != 0) {
+                member.busy = true;
+                lastBusy = i;
+                done += work;
+            }
+        }
+        visits += count;
+        return done;
+    }
+
+    @Override
+    public boolean arm() {
+        if (!armMembers(null)) {
+            return false;
+        }
+        synchronized (this) {
+            if (anyRequested) {
+                return false;
+            }
+            armed = true;
+            return true;
+        }
+    }
+
+    /**
+     * Prepares to sleep on the futex of the member that was busy last. The others wake us through the device's thread.
+     */
+    @Override
+    public @Nullable DeviceWait prepareWait() {
+        if (blocked || activeCount == 0) {
+            return null;
+        }
+        Pollable likeliest = active[lastBusy < activeCount ? lastBusy : 0];
+        ShmChannel channel = likeliest.channel();
+        if (channel == null) {
+            return null;
+        }
+        likeliest.busy = true;
+        if (armMembers(likeliest)) {
+            synchronized (this) {
+                if (!anyRequested) {
+                    armed = false;
+                    blockedOn = channel;
+                    blockedValue = armedValue(likeliest, ShmChannel.WAKE_FUTEX);
+                    blocked = true;
+                    return this;
+                }
+            }
+        }
+        channel.arm(armed ? armedValue(likeliest, ShmChannel.WAKE_SOCKET) : 0);
+        return null;
+    }
+
+    @Override
+    public void await(long nanos) {
+        if (blocked) {
+            Objects.requireNonNull(blockedOn).sleep(blockedValue, nanos);
+            blocked = false;
+        }
+    }
+
+    @Override
+    public synchronized void wakeUp() {
+        if (blocked) {
+            Objects.requireNonNull(blockedOn).interruptSleep(blockedValue);
+        }
+    }
+
+    @Override
+    public void close() {
+        armed = false;
+        wakeUp();
+    }
+
+    /** Whether the queue's owner is armed or blocked, and so expects to be woken. */
+    public boolean isAsleep() {
+        return armed || blocked;
+    }
+
+    /**
+     * Wakes a blocked thread that would miss the peer consuming entries which another thread has posted since it
+     * blocked.
+     */
+    public void onWaiting(ShmChannel channel) {
+        if (blocked && !(channel.equals(blockedOn) && (blockedValue & ShmChannel.WAITING) != 0)) {
+            wakeUp();
+        }
+    }
+
+    void requestPoll(Pollable member) {
+        boolean wake;
+        synchronized (this) {
+            if (!member.pollRequested) {
+                member.pollRequested = true;
+                requested.add(member);
+            }
+            anyRequested = true;
+            wake = armed;
+            armed = false;
+            wakeUp();
+        }
+        if (wake) {
+            wakeUp.run();
+        }
+    }
+
+    void activate(Pollable member) {
+        if (member.closed) {
+            return;
+        }
+        if (activeCount == active.length) {
+            active = Arrays.copyOf(active, 2 * activeCount);
+        }
+        member.busy = true;
+        member.index = activeCount;
+        active[activeCount++] = member;
+        ShmChannel channel = member.channel();
+        if (channel != null && !isAsleep()) {
+            channel.arm(0);
+        }
+    }
+
+    /** Removes a closed member. Inside a poll the member's code may still be on the stack, so unmapping is put off. */
+    public void retire(Pollable member) {
+        if (polling) {
+            retired.add(member);
+            return;
+        }
+        if (!member.isParked()) {
+            remove(member);
+        }
+        wakeUp(); // Nobody could wake a thread that sleeps on an unmapped channel.
+        member.release();
+    }
+
+    /** Asks a member's peer for a doorbell. Returns false if there is work already. */
+    public boolean armMember(Pollable member) {
+        setArmed(member, ShmChannel.WAKE_SOCKET);
+        VarHandle.fullFence();
+        return !member.hasWork();
+    }
+
+    private boolean armMembers(@Nullable Pollable sleeper) {
+        if (anyRequested || anyHasWork()) {
+            return false;
+        }
+        if (activeCount > 1 && !polling) {
+            parkIdleMembers();
+        }
+        for (int i = 0; i < activeCount; i++) {
+            setArmed(active[i], active[i].equals(sleeper) ? ShmChannel.WAKE_FUTEX : ShmChannel.WAKE_SOCKET);
+        }
+        VarHandle.fullFence(); // Pairs with the fence in ShmChannel.wakePeer.
+        return !anyHasWork();
+    }
+
+    private boolean anyHasWork() {
+        for (int i = 0; i < activeCount; i++) {
+            if (active[i].hasWork()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static void setArmed(Pollable member, int how) {
+        member.beforeArming();
+        ShmChannel channel = member.channel();
+        if (channel != null) {
+            channel.arm(armedValue(member, how));
+        }
+    }
+
+    private static int armedValue(Pollable member, int how) {
+        return member.isWaiting() ? how | ShmChannel.WAITING : how;
+    }
+
+    private void admitRequested() {
+        for (Pollable member = nextRequested(); member != null; member = anyRequested ? nextRequested() : null) {
+            if (!member.closed) {
+                member.onPollRequested();
+                member.activate();
+            }
+        }
+    }
+
+    private synchronized @Nullable Pollable nextRequested() {
+        Pollable member = requested.poll();
+        anyRequested = !requested.isEmpty();
+        if (member != null) {
+            member.pollRequested = false;
+        }
+        return member;
+    }
+
+    /** Leaves at least one member active, because a lone member is cheaper to poll than to wake. */
+    private void parkIdleMembers() {
+        visits = 0;
+        long now = System.nanoTime();
+        if (now - lastSweep < SWEEP_NANOS) {
+            return;
+        }
+        lastSweep = now;
+        for (int i = activeCount - 1; i >= 0 && activeCount > 1; i--) {
+            Pollable member = active[i];
+            if (!member.busy && i != lastBusy && armMember(member)) {
+                remove(member);
+            }
+            member.busy = false;
+        }
+    }
+
+    @SuppressWarnings("NullAway") // Nothing reads beyond the count.
+    private void remove(Pollable member) {
+        Pollable last = active[--activeCount];
+        if (lastBusy == activeCount) {
+            lastBusy = member.index;
+        }
+        active[member.index] = last;
+        last.index = member.index;
+        active[activeCount] = null;
+        member.index = Pollable.PARKED;
+    }
+}

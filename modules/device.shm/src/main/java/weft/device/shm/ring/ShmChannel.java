@@ -1,0 +1,210 @@
+package weft.device.shm.ring;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.List;
+import weft.device.Status;
+import weft.linux.Futex;
+import weft.linux.SharedMemory;
+import weft.linux.SystemCallException;
+
+/**
+ * One side's view of the memory that two queue pairs share: a page of control words, then a ring of requests and a ring
+ * of responses in each direction (see {@link RingLayout}). Pages cost nothing until they are used.
+ *
+ * <p>The mapping has no arena, since closing a shared arena stops every thread. That is safe because the work queue's
+ * lock covers both every access and {@link #unmap}. The few methods for other threads are synchronized instead.
+ */
+public final class ShmChannel {
+    /** How many regions one side can have granted at once. */
+    public static final int GRANTS = 256;
+
+    // Values of a side's "armed" word, which is 0 while it polls.
+    public static final int WAKE_SOCKET = 1;
+    public static final int WAKE_FUTEX = 2;
+    /** Added when the side also wants a wake-up for its own entries being consumed. */
+    public static final int WAITING = 4;
+
+    // Each side has half of the control page. Words that change at different times lie 128 bytes apart.
+    static final int SIDE_BYTES = 2048;
+    static final int ARMED = 0;
+    static final int ENDED = 4;
+    public static final int SALT = 8;
+    static final int REQUESTS_CONSUMED = 128;
+    static final int RESPONSES_CONSUMED = 256;
+    static final int RECEIVES_POSTED = 384;
+    static final int SHORTEST_RECEIVE = 392;
+    static final int DATAGRAMS_DROPPED = 512;
+    static final int GRANTED_KEYS = 1024;
+
+    public static final int RINGS = 2 * SIDE_BYTES;
+    public static final int BYTES = RINGS + 4 * RingLayout.BYTES;
+
+    /** The values of the "ended" word, from 1. */
+    private static final List<Status> ENDINGS = List.of(
+            Status.PEER_GONE, Status.REMOTE_ACCESS, Status.REMOTE_INVALID, Status.RECEIVER_NOT_READY, Status.PROTOCOL);
+
+    private final MemorySegment memory;
+    private final int side;
+    private final long mine;
+    private final long theirs;
+    private final long salt;
+    private boolean unmapped;
+
+    private ShmChannel(MemorySegment memory, int side) {
+        this.memory = memory;
+        this.side = side;
+        mine = memory.address() + (long) side * SIDE_BYTES;
+        theirs = memory.address() + (long) (1 - side) * SIDE_BYTES;
+        salt = RingMemory.getLong(memory.address(), SALT) >>> 1 | 1; // No stamp is ever 0.
+    }
+
+    public static int createFile() throws SystemCallException {
+        return SharedMemory.create("weft-channel", BYTES);
+    }
+
+    /** Maps a new file. The salt keeps an old payload from passing for a stamp, so it must be unguessable. */
+    public static ShmChannel create(int file, long random) throws SystemCallException {
+        MemorySegment memory = SharedMemory.mapUnscoped(file, BYTES, true);
+        RingMemory.setLong(memory.address(), SALT, random);
+        return new ShmChannel(memory, 0);
+    }
+
+    /** Maps the file that a peer sent. */
+    public static ShmChannel join(int file) throws IOException {
+        SharedMemory.verify(file, BYTES);
+        return new ShmChannel(SharedMemory.mapUnscoped(file, BYTES, true), 1);
+    }
+
+    public RingLayout requestsOut() {
+        return new RingLayout(ringAddress(side), theirs + REQUESTS_CONSUMED, salt);
+    }
+
+    public RingLayout requestsIn() {
+        return new RingLayout(ringAddress(1 - side), mine + REQUESTS_CONSUMED, salt);
+    }
+
+    public RingLayout responsesOut() {
+        return new RingLayout(ringAddress(2 + side), theirs + RESPONSES_CONSUMED, salt);
+    }
+
+    public RingLayout responsesIn() {
+        return new RingLayout(ringAddress(3 - side), mine + RESPONSES_CONSUMED, salt);
+    }
+
+    private long ringAddress(int index) {
+        return memory.address() + RINGS + (long) index * RingLayout.BYTES;
+    }
+
+    /**
+     * Lets the peer predict whether its sends succeed: how many receives were ever posted, and the shortest unused
+     * length.
+     */
+    public void publishReceives(long posted, int shortest) {
+        RingMemory.releaseInt(mine + SHORTEST_RECEIVE, shortest);
+        RingMemory.releaseLong(mine + RECEIVES_POSTED, posted);
+    }
+
+    public long peerReceives() {
+        return RingMemory.acquireLong(theirs + RECEIVES_POSTED);
+    }
+
+    /** The length is valid for the receives that an earlier {@link #peerReceives} counted. */
+    public int peerShortestReceive() {
+        return RingMemory.acquireInt(theirs + SHORTEST_RECEIVE);
+    }
+
+    /** Publishes how many datagrams this side has dropped because its ring was full. */
+    public void publishDropped(long count) {
+        RingMemory.releaseLong(mine + DATAGRAMS_DROPPED, count);
+    }
+
+    /**
+     * Returns the peer's {@link #publishDropped}, clamped so that a sum of false counts cannot overflow. For any thread.
+     */
+    public synchronized long peerDropped() {
+        return unmapped ? 0 : Math.clamp(RingMemory.acquireLong(theirs + DATAGRAMS_DROPPED), 0, 1L << 40);
+    }
+
+    /** Publishes a granted region's key, or 0 to revoke the grant. For any thread. */
+    public synchronized void publishGrant(int index, int key) {
+        if (!unmapped) {
+            RingMemory.releaseInt(mine + GRANTED_KEYS + 4L * index, key);
+        }
+    }
+
+    public long peerGrantAddress(int index) {
+        return theirs + GRANTED_KEYS + 4L * index;
+    }
+
+    /** Tells the peer that this side has stopped, and the status of the first entry that this side did not consume. */
+    public void end(Status status) {
+        RingMemory.releaseInt(mine + ENDED, ENDINGS.indexOf(status) + 1);
+    }
+
+    public boolean hasEnded() {
+        return RingMemory.acquireInt(mine + ENDED) != 0;
+    }
+
+    public boolean peerHasEnded() {
+        return RingMemory.acquireInt(theirs + ENDED) != 0;
+    }
+
+    public Status peerEnding() {
+        int code = RingMemory.acquireInt(theirs + ENDED);
+        return code >= 1 && code <= ENDINGS.size() ? ENDINGS.get(code - 1) : Status.PROTOCOL;
+    }
+
+    /** Sets this side's "armed" word. Before sleeping, the caller needs a full fence and another check for work. */
+    public void arm(int how) {
+        if (RingMemory.acquireInt(mine + ARMED) != how) {
+            RingMemory.releaseInt(mine + ARMED, how);
+        }
+    }
+
+    /**
+     * Wakes the peer if it sleeps for any of the reasons in {@code mask}.
+     *
+     * @return whether the caller must send a doorbell on the socket
+     */
+    public boolean wakePeer(int mask) {
+        VarHandle.fullFence(); // Either the peer sees what we stored, or we see that it is armed.
+        return (RingMemory.acquireInt(theirs + ARMED) & mask) != 0 && disarmPeer();
+    }
+
+    private boolean disarmPeer() {
+        int how = RingMemory.swapInt(theirs + ARMED, 0);
+        if ((how & WAKE_FUTEX) != 0) {
+            Futex.wake(theirs + ARMED);
+        }
+        return (how & WAKE_SOCKET) != 0;
+    }
+
+    /**
+     * Sleeps while the "armed" word holds {@code how}. Safe on any thread: an unmapped word only fails the system call.
+     */
+    public void sleep(int how, long nanos) {
+        Futex.await(mine + ARMED, how, nanos);
+        disarm(how);
+    }
+
+    /** Ends a {@link #sleep}. For any thread. */
+    public void interruptSleep(int how) {
+        disarm(how);
+        Futex.wake(mine + ARMED);
+    }
+
+    private synchronized void disarm(int how) {
+        if (!unmapped && RingMemory.acquireInt(mine + ARMED) == how) {
+            RingMemory.replaceInt(mine + ARMED, how, 0);
+        }
+    }
+
+    public synchronized void unmap() {
+        if (!unmapped) {
+            unmapped = true;
+            SharedMemory.unmap(memory);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package weft.device.shm.queue;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.ReentrantLock;
+import weft.device.shm.ring.RingEntry;
+import weft.device.shm.ring.RingReader;
+import weft.device.shm.ring.RingWriter;
+import weft.device.shm.ring.ShmChannel;
+import weft.linux.Linux;
+
+/**
+ * Both ends of one lane of a real channel, each with a mapping of its own. A race takes one and gives it back, since
+ * mapping costs far more than racing. Entries carry their number in every field.
+ */
+final class RingEnds {
+    private static final Queue<RingEnds> SPARE = new ConcurrentLinkedQueue<>();
+    private static final int PAYLOAD = 2 * Long.BYTES;
+
+    final ShmChannel near;
+    final ShmChannel far;
+    final RingWriter writer;
+    final RingReader reader;
+    final ShmWorkQueue poller = new ShmWorkQueue(new ReentrantLock(), () -> {});
+    private int written;
+    private int read;
+
+    private RingEnds() {
+        try {
+            int file = ShmChannel.createFile();
+            near = ShmChannel.create(file, 1);
+            far = ShmChannel.join(file);
+            Linux.close(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        writer = new RingWriter(near.requestsOut());
+        reader = new RingReader(far.requestsIn());
+        new Incoming().activate();
+    }
+
+    static RingEnds take() {
+        RingEnds spare = SPARE.poll();
+        return spare != null ? spare : new RingEnds();
+    }
+
+    void giveBack() {
+        SPARE.add(this);
+    }
+
+    /** Returns false if the lane is full. */
+    boolean write() {
+        if (!writer.hasRoom(PAYLOAD)) {
+            return false;
+        }
+        int number = ++written;
+        writer.putWords(number, number);
+        writer.publish(RingEntry.SEND, PAYLOAD, number, number, number, 0);
+        return true;
+    }
+
+    /** Consumes an entry, and returns whether it was the one that was due. It loads what is stored last first. */
+    boolean read() {
+        long number = ++read;
+        boolean whole = reader.word(RingEntry.ADDRESS) == number
+                && reader.word(RingEntry.KEY) == number
+                && RingEntry.length(reader.word(RingEntry.SHAPE)) == number
+                && reader.word(RingEntry.HEADER + Long.BYTES) == number
+                && reader.word(RingEntry.HEADER) == number;
+        reader.consume(RingEntry.SEND, PAYLOAD);
+        reader.publishPosition();
+        return whole;
+    }
+
+    private final class Incoming extends Pollable {
+        Incoming() {
+            super(RingEnds.this.poller);
+        }
+
+        @Override
+        public int poll() {
+            return 0;
+        }
+
+        @Override
+        public boolean hasWork() {
+            return reader.hasEntry();
+        }
+
+        @Override
+        public ShmChannel channel() {
+            return far;
+        }
+
+        @Override
+        public void release() {}
+    }
+}
