@@ -32,6 +32,7 @@
     <module>modules/device.tcp</module>
     <!-- Providers -->
     <module>modules/provider.mpxy</module>
+    <module>testing/mpxy.sim</module>
     <module>modules/provider.o2ib</module>
     <module>modules/provider.scm</module>
     <module>modules/provider.rsocket</module>
@@ -140,6 +141,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>weft-linux</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-mpxy-sim</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

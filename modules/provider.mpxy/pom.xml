@@ -27,11 +27,6 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
-      <artifactId>weft-device-sim</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.weft</groupId>
       <artifactId>weft-device-shm</artifactId>
       <scope>test</scope>
     </dependency>

@@ -36,6 +36,10 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-mpxy-sim</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-provider-o2ib</artifactId>
     </dependency>
     <dependency>

@@ -56,7 +56,7 @@ public final class MpxyFixture implements ProviderFixture {
 
     @Override
     public Fabric open(Site site) throws IOException {
-        String text = site.settings().get(CONFIG);
+        String text = site.settings().getOrDefault(CONFIG, "");
         Settings settings = PROCESS.with(site.settings());
         if (site.machine() == null) {
             String name = ProcessHandle.current().pid() + "-" + DAEMONS.incrementAndGet();
@@ -66,9 +66,7 @@ public final class MpxyFixture implements ProviderFixture {
                     Service.start(List.of(site.device()), settings.with(socket), Config.DEFAULTS, System.err::println));
             return site.open(socket);
         }
-        if (text == null) {
-            return site.open(Map.of());
-        }
+
         SimulatedDaemon daemon = new SimulatedDaemon(site.device(), settings, Config.parse(CONFIG, text), _ -> {});
         FabricContext context = new FabricContext(List.of(site.device()), true, settings);
         return new MpxyProvider().open(context, daemon.connect(), daemon::close);

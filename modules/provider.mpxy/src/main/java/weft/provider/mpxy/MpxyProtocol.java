@@ -9,11 +9,11 @@ import java.util.stream.Collectors;
 import weft.device.Device;
 import weft.device.Setting;
 import weft.fabric.EndpointKind;
+import weft.provider.mpxy.wire.CloseReason;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
-import weft.provider.mpxy.wire.Parting;
 import weft.provider.support.link.BoundPort;
 import weft.provider.support.link.Link;
 import weft.provider.support.link.Protocol;
@@ -23,7 +23,7 @@ import weft.provider.support.link.Session;
 
 /** Makes mpxy's links and listeners. */
 record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
-    // A wait that only spins can keep the daemon off the core. The queue's nap gives way instead.
+    // A wait that only spins can keep the daemon off the core. ProxyQueue's wait yields instead.
     static final Setting<Integer> NO_SPINNING = Setting.ofInt("mpxy.spin", 0, 0, 0, "Always 0.");
 
     @Override
@@ -62,12 +62,12 @@ record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
                     .filter(it -> it.name().equals(request.text()))
                     .findFirst();
             if (device.isEmpty()) {
-                proxy.end(MixOp.CM_REJECT, request.connection(), Parting.BUSY.in(Mcm.Op.REJ_CM));
+                proxy.end(MixOp.CM_REJECT, request.connection(), CloseReason.BUSY.in(Mcm.Op.REJ_CM));
             } else if (request.content().stream() != (queue.options().kind() == EndpointKind.STREAM)) {
                 fabric.counters().increment("requests_of_another_kind");
-                proxy.end(MixOp.CM_REJECT, request.connection(), Parting.WRONG_KIND.in(Mcm.Op.REJ_CM));
+                proxy.end(MixOp.CM_REJECT, request.connection(), CloseReason.WRONG_KIND.in(Mcm.Op.REJ_CM));
             } else {
-                new IncomingRequest(proxy, device.get(), request).offerTo(queue);
+                new ProxyRequest(proxy, device.get(), request).offerTo(queue);
             }
         }
 

@@ -22,9 +22,7 @@ import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.provider.mpxy.channel.DaemonChannels;
 import weft.provider.mpxy.channel.UnixDaemonChannels;
-import weft.provider.mpxy.config.Config;
 import weft.provider.mpxy.config.MpxySettings;
-import weft.provider.mpxy.daemon.SimulatedDaemon;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.support.FabricCore;
 import weft.provider.support.common.Failures;
@@ -61,16 +59,17 @@ public final class MpxyProvider implements FabricProvider {
         return MpxySettings.ALL;
     }
 
-    /** Uses the daemon's devices of these names, and opens none. In a simulation the fabric gets a daemon of its own. */
+    /** Uses the daemon's devices of these names, and opens none. Simulated devices are refused. */
     @Override
     public Fabric open(FabricContext context) throws FabricException {
         Settings settings = context.settings();
         try {
-            if (context.devices().isEmpty() || isReal(context.devices().getFirst(), settings)) {
-                return open(context, dial(settings), () -> {});
+            if (!context.devices().isEmpty() && !isReal(context.devices().getFirst(), settings)) {
+                throw new DeviceException(
+                        Fault.UNAVAILABLE,
+                        "a simulation has no daemon; simulate with another provider, or use mpxy on shm or tcp");
             }
-            SimulatedDaemon own = new SimulatedDaemon(context.devices().getFirst(), settings, Config.DEFAULTS, _ -> {});
-            return open(context, own.connect(), own::close);
+            return open(context, dial(settings), () -> {});
         } catch (DeviceException e) {
             throw Failures.cannot("open mpxy", e);
         }
@@ -89,7 +88,7 @@ public final class MpxyProvider implements FabricProvider {
         } catch (DeviceException e) {
             throw Failures.cannot("open mpxy", e);
         } finally {
-            proxy.release(); // Each open device holds it now.
+            proxy.release(); // Each open device now holds a reference.
         }
     }
 

@@ -19,19 +19,19 @@ import weft.device.Fault;
 import weft.device.Host;
 import weft.linux.Errno;
 import weft.linux.SystemCallException;
-import weft.provider.mpxy.channel.Channel;
 import weft.provider.mpxy.channel.DaemonChannels;
-import weft.provider.mpxy.channel.Window;
+import weft.provider.mpxy.channel.MixChannel;
+import weft.provider.mpxy.channel.MixWindow;
+import weft.provider.mpxy.wire.CloseReason;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
+import weft.provider.mpxy.wire.MixIdTable;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.MixStatus;
-import weft.provider.mpxy.wire.Parting;
-import weft.provider.mpxy.wire.Table;
 
 /**
- * One fabric's dealings with the daemon: its calls, one at a time, and the events of its listeners and connections.
+ * One fabric's connection to the daemon: its calls, one at a time, and the events of its listeners and connections.
  * Handlers run on the host's thread, with no lock held. Thread-safe.
  */
 final class Proxy implements DaemonChannels.Watcher {
@@ -40,10 +40,10 @@ final class Proxy implements DaemonChannels.Watcher {
     private final Map<Integer, Handler> listeners = new LinkedHashMap<>();
     private final Map<Integer, Handler> connections = new LinkedHashMap<>();
     private final RegionIds regions = new RegionIds();
-    // Has a lock of its own, so that a bell never waits for a call.
-    private final Table<ProxyPair> pairs = new Table<>();
-    private final List<ProxyPair> rung = new ArrayList<>();
-    private final Consumer<ProxyPair> collect = rung::add;
+    // This table is its own lock, so that a doorbell never waits for a call.
+    private final MixIdTable<ProxyPair> pairs = new MixIdTable<>();
+    private final List<ProxyPair> signalled = new ArrayList<>();
+    private final Consumer<ProxyPair> collect = signalled::add;
     private final AtomicInteger users = new AtomicInteger(1);
     private volatile @Nullable Host host;
     private @Nullable String loss;
@@ -56,7 +56,7 @@ final class Proxy implements DaemonChannels.Watcher {
     }
 
     /** An answer, and the memory that went with its request. */
-    record Shared(ByteBuffer answer, Window window) {}
+    record Shared(ByteBuffer answer, MixWindow window) {}
 
     Proxy(DaemonChannels channels, Runnable onClosed) {
         this.channels = channels;
@@ -78,7 +78,7 @@ final class Proxy implements DaemonChannels.Watcher {
         }
     }
 
-    /** Adds a user. The first brings the fabric's host. */
+    /** Adds a reference. The first call supplies the fabric's host. */
     synchronized void retain(Host fabricHost) throws DeviceException {
         if (host == null) {
             host = fabricHost;
@@ -120,7 +120,7 @@ final class Proxy implements DaemonChannels.Watcher {
 
     private ByteBuffer exchange(ByteBuffer request) throws IOException {
         MixOp op = Objects.requireNonNull(MixOp.of(request.get(Mix.OP_AT)));
-        channels.write(Channel.OPERATION, request);
+        channels.write(MixChannel.OPERATION, request);
         ByteBuffer answer = Mix.allocate(Mix.REFUSAL_BYTES);
         if (op.answerBytes > 0) {
             channels.readAnswer(answer.limit(Mix.HEADER));
@@ -132,7 +132,7 @@ final class Proxy implements DaemonChannels.Watcher {
         return answer;
     }
 
-    /** As {@link #call}, for a request that only gives something up. A daemon that has gone has done so already. */
+    /** As {@link #call}, for a request that only frees something. A lost daemon has freed everything already. */
     void tell(ByteBuffer request) {
         try {
             call(request);
@@ -141,10 +141,10 @@ final class Proxy implements DaemonChannels.Watcher {
         }
     }
 
-    /** As {@link #call}, with new memory. */
+    /** As {@link #call}, but first shares new memory with the daemon. */
     synchronized Shared share(long size, ByteBuffer request) throws DeviceException {
         requireDaemon();
-        Window window;
+        MixWindow window;
         try {
             window = channels.share(size);
         } catch (IOException e) {
@@ -207,17 +207,17 @@ final class Proxy implements DaemonChannels.Watcher {
         tell(Mix.request(MixOp.QP_FREE, pair.id));
     }
 
-    void ring(int pair) {
-        channels.ring(pair);
+    void ringDoorbell(int pair) {
+        channels.ringDoorbell(pair);
     }
 
     @Override
-    public void onBell(int bell) {
+    public void onDoorbell(int doorbell) {
         synchronized (pairs) {
-            pairs.forBell(bell, collect);
+            pairs.forDoorbell(doorbell, collect);
         }
-        while (!rung.isEmpty()) {
-            rung.removeLast().onBell();
+        while (!signalled.isEmpty()) {
+            signalled.removeLast().onDoorbell();
         }
     }
 
@@ -243,9 +243,9 @@ final class Proxy implements DaemonChannels.Watcher {
                 handler = event.isLast() ? connections.remove(event.connection()) : connections.get(event.connection());
             } else {
                 handler = listeners.get(event.local().getPort());
-                connections.put(event.connection(), new IncomingRequest.Unclaimed());
+                connections.put(event.connection(), new ProxyRequest.Unclaimed());
                 if (handler == null) {
-                    end(MixOp.CM_REJECT, event.connection(), Parting.BUSY.in(Mcm.Op.REJ_CM));
+                    end(MixOp.CM_REJECT, event.connection(), CloseReason.BUSY.in(Mcm.Op.REJ_CM));
                 }
             }
         }
@@ -264,7 +264,7 @@ final class Proxy implements DaemonChannels.Watcher {
     private synchronized DeviceException lose(String how) {
         String why = loss != null ? loss : "the daemon is lost: " + how + "; see its log, and open the fabric again";
         if (loss == null) {
-            channels.abandon(); // It may only be late, and would then keep this client's connections open.
+            channels.abandon(); // The daemon may only be slow, and would then keep our connections open.
         }
         loss = why;
         for (Map<Integer, Handler> handlers : List.of(connections, listeners)) {

@@ -19,9 +19,9 @@ import weft.device.WorkQueue;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixOp;
-import weft.provider.mpxy.wire.Rings;
+import weft.provider.mpxy.wire.MixRings;
 
-/** One of the daemon's ports. The daemon gives a client one protection domain on it, so this is that too. */
+/** One of the daemon's ports. A client has one protection domain on each port, so this is the domain too. */
 final class ProxyAdapter implements Adapter, ProtectionDomain {
     private final Proxy proxy;
     private final int port;
@@ -119,12 +119,12 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
         int sends = Math.clamp(config.sendDepth(), 1, sendDepth);
         int receives = Math.clamp(config.receiveDepth(), 1, receiveDepth);
         Proxy.Shared shared = proxy.share(
-                Rings.bytes(sends, receives),
+                MixRings.bytes(sends, receives),
                 Mix.request(MixOp.QP_CREATE, port)
                         .putInt(8, queue.id)
                         .putInt(12, sends)
                         .putInt(16, receives));
-        Rings rings = new Rings(shared.window().memory(), sends, receives);
+        MixRings rings = new MixRings(shared.window().memory(), sends, receives);
         ProxyPair pair = new ProxyPair(proxy, queue, config.handler(), shared, rings);
         proxy.add(pair);
         queue.activate(pair);

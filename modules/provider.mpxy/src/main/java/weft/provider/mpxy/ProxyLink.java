@@ -11,17 +11,17 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.fabric.Region;
 import weft.fabric.RemoteRegion;
+import weft.provider.mpxy.wire.CloseReason;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
-import weft.provider.mpxy.wire.Parting;
 import weft.provider.support.common.OversizedMessage;
 import weft.provider.support.link.MessageLink;
 import weft.provider.support.link.Session;
 import weft.provider.support.reliable.ReliableMessages;
 
-/** The client's side of a connection. The daemon makes and ends it; the data path is a reliable queue pair's own. */
+/** The client's side of a connection. The daemon connects and disconnects; data uses a reliable queue pair. */
 final class ProxyLink implements MessageLink, Proxy.Handler {
     private final Session session;
     private final Proxy proxy;
@@ -32,7 +32,7 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
     private @Nullable String state;
     private int connection;
     private boolean closing;
-    private boolean saidClosing;
+    private boolean sentClosing;
     private boolean peerClosing;
 
     private ProxyLink(
@@ -84,9 +84,9 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
 
     private void take(MixEvent event) throws IOException {
         Mcm content = event.content();
-        if (event.op() == MixOp.CM_DISC && Parting.of(content) == Parting.TOO_LONG && data != null) {
+        if (event.op() == MixOp.CM_DISC && CloseReason.of(content) == CloseReason.TOO_LONG && data != null) {
             pair().attend();
-            data.onPeerRefused(Parting.number(content), Parting.room(content));
+            data.onPeerRefused(CloseReason.number(content), CloseReason.room(content));
         } else if (event.isLast()) {
             drain();
         }
@@ -108,7 +108,7 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
                 session.peerData(content.data());
                 session.fail(Reason.REJECTED, "the peer rejected the request");
             }
-            case CM_DISC, CM_REJECT -> onParting(content);
+            case CM_DISC, CM_REJECT -> onCloseReason(content);
             default -> session.fail(event.status().reason, event.text());
         }
     }
@@ -118,16 +118,16 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
         data().start();
     }
 
-    private void onParting(Mcm content) {
-        Parting parting = Parting.of(content);
+    private void onCloseReason(Mcm content) {
+        CloseReason cause = CloseReason.of(content);
         if (content.op() == Mcm.Op.CLOSING) {
             peerClosing = true;
-            data().onPeerClosing(Parting.number(content));
-        } else if (parting == Parting.IN_ORDER && content.op() == Mcm.Op.DREQ && data != null) {
-            data.onPeerTook(Parting.number(content));
+            data().onPeerClosing(CloseReason.number(content));
+        } else if (cause == CloseReason.IN_ORDER && content.op() == Mcm.Op.DREQ && data != null) {
+            data.onPeerTook(CloseReason.number(content));
             session.ended();
         } else {
-            session.fail(parting.reason, parting.why);
+            session.fail(cause.reason, cause.why);
         }
     }
 
@@ -139,7 +139,7 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
         });
     }
 
-    /** What arrived comes before the end, and the queue pair may know a better cause. */
+    /** Delivers completions before the end is reported, since they may carry data or a more precise cause. */
     private void drain() {
         if (data != null) {
             pair().attend();
@@ -158,11 +158,11 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
         }
         // A peer that is closing takes nothing more, so waiting for its receives would be in vain.
         if (peerClosing || (data.confirm() && session.sends().isEmpty())) {
-            proxy.end(MixOp.CM_DISC, connection, Parting.farewell(data.taken()));
+            proxy.end(MixOp.CM_DISC, connection, CloseReason.farewell(data.taken()));
             session.ended();
-        } else if (!saidClosing) {
-            saidClosing = true;
-            proxy.tell(Mix.onConnection(MixOp.CM_DISC, connection, 0, Parting.closing(data.longestUndelivered())));
+        } else if (!sentClosing) {
+            sentClosing = true;
+            proxy.tell(Mix.onConnection(MixOp.CM_DISC, connection, 0, CloseReason.closing(data.longestUndelivered())));
         }
     }
 
@@ -195,9 +195,10 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
     @Override
     public void release() {
         OversizedMessage oversized = data == null ? null : data.oversized();
-        Mcm parting =
-                oversized == null ? Parting.ABORTED.in(Mcm.Op.DREQ) : Parting.tooLong(data().taken(), oversized.room());
-        proxy.end(MixOp.CM_DISC, connection, parting);
+        Mcm cause = oversized == null
+                ? CloseReason.ABORTED.in(Mcm.Op.DREQ)
+                : CloseReason.tooLong(data().taken(), oversized.room());
+        proxy.end(MixOp.CM_DISC, connection, cause);
         if (data != null) {
             data.release();
         }

@@ -17,33 +17,33 @@ import weft.device.ReliablePair;
 import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.linux.Futex;
-import weft.provider.mpxy.channel.Window;
+import weft.provider.mpxy.channel.MixWindow;
 import weft.provider.mpxy.wire.Mix;
-import weft.provider.mpxy.wire.Ring;
-import weft.provider.mpxy.wire.Rings;
+import weft.provider.mpxy.wire.MixRing;
+import weft.provider.mpxy.wire.MixRings;
 
 /** A queue pair that the daemon holds. Posts and completions go through shared rings; a local key is a region's id. */
 final class ProxyPair implements ReliablePair {
     private static final int COMPLETIONS_PER_POLL = 64;
 
     final int id;
-    final AtomicBoolean rung = new AtomicBoolean();
+    final AtomicBoolean signalled = new AtomicBoolean();
 
-    // These two are the queue's.
+    // Only the ProxyQueue uses these two fields.
     boolean active;
     boolean worked;
 
     private final Proxy proxy;
     private final ProxyQueue queue;
     private final WorkHandler handler;
-    private final Window window;
-    private final Rings rings;
+    private final MixWindow window;
+    private final MixRings rings;
     private final MemorySegment memory;
-    private final Ring sends;
-    private final Ring receives;
-    private final Ring completions;
+    private final MixRing sends;
+    private final MixRing receives;
+    private final MixRing completions;
     private final int inlineLimit;
-    // The daemon is given a send's number, which also says how many before it are done.
+    // The daemon sees a sequence number in place of the work id, so one completion also covers earlier sends.
     private final long[] sendIds;
     private long sendsPosted;
     private long sendsDone;
@@ -51,7 +51,7 @@ final class ProxyPair implements ReliablePair {
     private boolean unflushed;
     private boolean closed;
 
-    ProxyPair(Proxy proxy, ProxyQueue queue, WorkHandler handler, Proxy.Shared shared, Rings rings) {
+    ProxyPair(Proxy proxy, ProxyQueue queue, WorkHandler handler, Proxy.Shared shared, MixRings rings) {
         this.proxy = proxy;
         this.queue = queue;
         this.handler = handler;
@@ -77,10 +77,10 @@ final class ProxyPair implements ReliablePair {
             return false;
         }
         long slot = receives.slot();
-        memory.set(JAVA_INT, slot + Rings.KEY, localKey);
-        memory.set(JAVA_INT, slot + Rings.LENGTH, length);
-        memory.set(JAVA_LONG, slot + Rings.WORK_ID, workId);
-        memory.set(JAVA_LONG, slot + Rings.RECEIVE_OFFSET, offsetInRegion(buffer, offset, length, localKey));
+        memory.set(JAVA_INT, slot + MixRings.KEY, localKey);
+        memory.set(JAVA_INT, slot + MixRings.LENGTH, length);
+        memory.set(JAVA_LONG, slot + MixRings.WORK_ID, workId);
+        memory.set(JAVA_LONG, slot + MixRings.RECEIVE_OFFSET, offsetInRegion(buffer, offset, length, localKey));
         receives.publish();
         receivesPending++;
         unflushed = true;
@@ -90,7 +90,7 @@ final class ProxyPair implements ReliablePair {
     @Override
     public boolean send(
             long workId, MemorySegment source, long offset, int length, int localKey, int flags, int value) {
-        int opcode = (flags & Post.IMMEDIATE) != 0 ? Rings.SEND_WITH_IMMEDIATE : Rings.SEND;
+        int opcode = (flags & Post.IMMEDIATE) != 0 ? MixRings.SEND_WITH_IMMEDIATE : MixRings.SEND;
         return post(opcode, workId, source, offset, length, localKey, 0, 0, flags, value);
     }
 
@@ -105,7 +105,7 @@ final class ProxyPair implements ReliablePair {
             int remoteKey,
             int flags,
             int value) {
-        int opcode = (flags & Post.IMMEDIATE) != 0 ? Rings.WRITE_WITH_IMMEDIATE : Rings.WRITE;
+        int opcode = (flags & Post.IMMEDIATE) != 0 ? MixRings.WRITE_WITH_IMMEDIATE : MixRings.WRITE;
         return post(opcode, workId, source, offset, length, localKey, remoteAddress, remoteKey, flags, value);
     }
 
@@ -119,7 +119,7 @@ final class ProxyPair implements ReliablePair {
             long remoteAddress,
             int remoteKey,
             int flags) {
-        return post(Rings.READ, workId, target, offset, length, localKey, remoteAddress, remoteKey, flags, 0);
+        return post(MixRings.READ, workId, target, offset, length, localKey, remoteAddress, remoteKey, flags, 0);
     }
 
     private boolean post(
@@ -139,20 +139,20 @@ final class ProxyPair implements ReliablePair {
         }
         long slot = sends.slot();
         if (inline) {
-            BufferAccess.fromBuffer(local, offset, memory, slot + Rings.PAYLOAD, length);
+            BufferAccess.fromBuffer(local, offset, memory, slot + MixRings.PAYLOAD, length);
         } else {
-            memory.set(JAVA_LONG, slot + Rings.OFFSET, offsetInRegion(local, offset, length, localKey));
+            memory.set(JAVA_LONG, slot + MixRings.OFFSET, offsetInRegion(local, offset, length, localKey));
         }
         sendIds[(int) (++sendsPosted % sendIds.length)] = workId;
         memory.set(JAVA_BYTE, slot + Mix.FLAGS_AT, (byte) (inline ? Mix.INLINE : 0));
-        memory.set(JAVA_INT, slot + Rings.KEY, localKey);
-        memory.set(JAVA_INT, slot + Rings.LENGTH, length);
-        memory.set(JAVA_LONG, slot + Rings.WORK_ID, sendsPosted);
-        memory.set(JAVA_INT, slot + Rings.OPCODE, opcode);
-        memory.set(JAVA_INT, slot + Rings.SEND_FLAGS, (flags & Post.SIGNALLED) != 0 ? Rings.SIGNALLED : 0);
-        memory.set(JAVA_INT, slot + Rings.IMMEDIATE, immediate);
-        memory.set(JAVA_LONG, slot + Rings.REMOTE_ADDRESS, remoteAddress);
-        memory.set(JAVA_INT, slot + Rings.REMOTE_KEY, remoteKey);
+        memory.set(JAVA_INT, slot + MixRings.KEY, localKey);
+        memory.set(JAVA_INT, slot + MixRings.LENGTH, length);
+        memory.set(JAVA_LONG, slot + MixRings.WORK_ID, sendsPosted);
+        memory.set(JAVA_INT, slot + MixRings.OPCODE, opcode);
+        memory.set(JAVA_INT, slot + MixRings.SEND_FLAGS, (flags & Post.SIGNALLED) != 0 ? MixRings.SIGNALLED : 0);
+        memory.set(JAVA_INT, slot + MixRings.IMMEDIATE, immediate);
+        memory.set(JAVA_LONG, slot + MixRings.REMOTE_ADDRESS, remoteAddress);
+        memory.set(JAVA_INT, slot + MixRings.REMOTE_KEY, remoteKey);
         sends.publish();
         unflushed = true;
         return true;
@@ -168,28 +168,28 @@ final class ProxyPair implements ReliablePair {
             unflushed = false;
             worked = true;
             queue.activate(this);
-            if (rings.takeRequest(Rings.DAEMON_WORD) != Rings.AWAKE) {
-                proxy.ring(id);
+            if (rings.takeRequest(MixRings.DAEMON_WORD) != MixRings.AWAKE) {
+                proxy.ringDoorbell(id);
             }
         }
     }
 
-    /** Hands a bounded number of completions to the handler, and returns it. */
+    /** Hands a bounded number of completions to the handler, and returns their count. */
     int poll() {
         int count = 0;
         for (; count < COMPLETIONS_PER_POLL && !closed && completions.isReady(); count++) {
             long slot = completions.slot();
-            int kind = memory.get(JAVA_BYTE, slot + Rings.KIND);
-            Status status = Rings.STATUSES.get(memory.get(JAVA_BYTE, slot + Rings.STATUS));
-            int immediate = memory.get(JAVA_INT, slot + Rings.KEY);
-            int length = memory.get(JAVA_INT, slot + Rings.LENGTH);
-            long workId = memory.get(JAVA_LONG, slot + Rings.WORK_ID);
+            int kind = memory.get(JAVA_BYTE, slot + MixRings.KIND);
+            Status status = MixRings.STATUSES.get(memory.get(JAVA_BYTE, slot + MixRings.STATUS));
+            int immediate = memory.get(JAVA_INT, slot + MixRings.KEY);
+            int length = memory.get(JAVA_INT, slot + MixRings.LENGTH);
+            long workId = memory.get(JAVA_LONG, slot + MixRings.WORK_ID);
             completions.advance();
             worked = true;
             switch (kind) {
-                case Rings.SENT -> handler.onSent(finishSend(workId));
-                case Rings.SEND_FAILED -> handler.onSendFailed(finishSend(workId), status);
-                case Rings.BROKEN -> handler.onBroken(status, "");
+                case MixRings.SENT -> handler.onSent(finishSend(workId));
+                case MixRings.SEND_FAILED -> handler.onSendFailed(finishSend(workId), status);
+                case MixRings.BROKEN -> handler.onBroken(status, "");
                 default -> finishReceive(kind, workId, length, immediate, status);
             }
         }
@@ -204,13 +204,13 @@ final class ProxyPair implements ReliablePair {
     private void finishReceive(int kind, long workId, int length, int immediate, Status status) {
         receivesPending--;
         switch (kind) {
-            case Rings.RECEIVED -> handler.onReceived(workId, length);
-            case Rings.RECEIVE_FAILED -> handler.onReceiveFailed(workId, status);
-            default -> handler.onImmediate(workId, length, immediate, kind == Rings.WRITTEN_WITH_IMMEDIATE);
+            case MixRings.RECEIVED -> handler.onReceived(workId, length);
+            case MixRings.RECEIVE_FAILED -> handler.onReceiveFailed(workId, status);
+            default -> handler.onImmediate(workId, length, immediate, kind == MixRings.WRITTEN_WITH_IMMEDIATE);
         }
     }
 
-    /** Has the next poll look at the completions, even if their bell is still on its way. */
+    /** Makes the next poll read this pair's completions, even if the doorbell has not arrived yet. */
     void attend() {
         queue.activate(this);
     }
@@ -218,31 +218,31 @@ final class ProxyPair implements ReliablePair {
     // The three synchronized methods are for threads without the queue's lock. Catching the failure of an access to the
     // closed window would not do: the JVM also interrupts a thread that it finds inside such an access.
 
-    /** A closed pair counts as having some, so that a nap on it ends. */
+    /** A closed pair reports completions, so that a wait on the pair ends. */
     synchronized boolean hasCompletions() {
         return closed || completions.isReady();
     }
 
-    /** Says how to be woken, and returns false if there are completions already. */
+    /** Tells the daemon how to wake this client, and returns false if there are completions already. */
     synchronized boolean ask(int how) {
         if (!closed) {
-            rings.ask(Rings.CLIENT_WORD, how);
+            rings.ask(MixRings.CLIENT_WORD, how);
         }
         return !hasCompletions();
     }
 
     void sleep(long nanos) {
-        Futex.await(memory.address() + Rings.CLIENT_WORD, Rings.WANTS_FUTEX, nanos);
+        Futex.await(memory.address() + MixRings.CLIENT_WORD, MixRings.WANTS_FUTEX, nanos);
     }
 
     synchronized void endSleep() {
-        if (!closed && rings.replace(Rings.CLIENT_WORD, Rings.WANTS_FUTEX, Rings.WANTS_BELL)) {
-            Futex.wake(memory.address() + Rings.CLIENT_WORD);
+        if (!closed && rings.replace(MixRings.CLIENT_WORD, MixRings.WANTS_FUTEX, MixRings.WANTS_DOORBELL)) {
+            Futex.wake(memory.address() + MixRings.CLIENT_WORD);
         }
     }
 
-    void onBell() {
-        queue.onBell(this);
+    void onDoorbell() {
+        queue.onDoorbell(this);
     }
 
     boolean isClosed() {
@@ -252,7 +252,7 @@ final class ProxyPair implements ReliablePair {
     @Override
     public void close() {
         if (!closed) {
-            queue.remove(this); // Ends a nap, while that can still be done through this pair's memory.
+            queue.remove(this); // Ends a wait, while that can still be done through this pair's memory.
             synchronized (this) {
                 closed = true;
             }

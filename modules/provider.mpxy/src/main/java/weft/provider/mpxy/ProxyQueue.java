@@ -7,14 +7,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceWait;
 import weft.device.WorkQueue;
-import weft.provider.mpxy.channel.Spinner;
+import weft.provider.mpxy.channel.MpxySpinner;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixOp;
-import weft.provider.mpxy.wire.Rings;
+import weft.provider.mpxy.wire.MixRings;
 
 /**
- * A completion queue over the rings of its queue pairs. It polls those that were busy lately and leaves the others to
- * their bells, so that idle ones cost nothing.
+ * A completion queue over the rings of its queue pairs. Only recently busy pairs are polled, and the others wait for a
+ * doorbell, so that idle pairs cost nothing.
  */
 final class ProxyQueue implements WorkQueue, DeviceWait {
     private static final int POLLS_PER_SWEEP = 4096;
@@ -23,31 +23,31 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
 
     private final Proxy proxy;
     private final Runnable wakeUp;
-    private final Spinner spinner;
+    private final MpxySpinner spinner;
     private final List<ProxyPair> active = new ArrayList<>();
-    // The pairs whose bells have rung, under their own monitor. A linked queue would allocate for every bell.
-    private final List<ProxyPair> rung = new ArrayList<>();
+    // The pairs whose doorbells have rung, under their own monitor. A linked queue would allocate for every doorbell.
+    private final List<ProxyPair> signalled = new ArrayList<>();
     private final List<ProxyPair> answering = new ArrayList<>();
-    private volatile boolean anyRung;
+    private volatile boolean anySignalled;
     private final AtomicBoolean armed = new AtomicBoolean();
     private @Nullable ProxyPair lastBusy;
     private int polls;
-    // The napper watches these without the lock.
+    // The waiter watches these without the lock.
     private final List<ProxyPair> watched = new ArrayList<>();
-    private volatile @Nullable ProxyPair napPair;
-    private volatile boolean napOver;
+    private volatile @Nullable ProxyPair waitPair;
+    private volatile boolean waitOver;
 
     ProxyQueue(Proxy proxy, int id, Runnable wakeUp, long spinNanos) {
         this.proxy = proxy;
         this.id = id;
         this.wakeUp = wakeUp;
-        this.spinner = new Spinner(spinNanos);
+        this.spinner = new MpxySpinner(spinNanos);
     }
 
     @Override
     public int poll() {
-        if (anyRung) {
-            activateRung();
+        if (anySignalled) {
+            activateSignalled();
         }
         int work = 0;
         for (int i = 0; i < active.size(); i++) {
@@ -64,16 +64,16 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
         return work;
     }
 
-    private void activateRung() {
-        synchronized (rung) {
-            anyRung = false;
-            while (!rung.isEmpty()) {
-                answering.add(rung.removeLast());
+    private void activateSignalled() {
+        synchronized (signalled) {
+            anySignalled = false;
+            while (!signalled.isEmpty()) {
+                answering.add(signalled.removeLast());
             }
         }
         while (!answering.isEmpty()) {
             ProxyPair pair = answering.removeLast();
-            pair.rung.set(false);
+            pair.signalled.set(false);
             activate(pair);
         }
     }
@@ -83,15 +83,15 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
             pair.active = true;
             pair.worked = true;
             active.add(pair);
-            if (!armed.get() && napPair == null) {
-                pair.ask(Rings.AWAKE);
-            } else if (!pair.ask(Rings.WANTS_BELL)) {
-                proxy.host().execute(pair::onBell); // Not here: the wake-up must come with no lock held.
+            if (!armed.get() && waitPair == null) {
+                pair.ask(MixRings.AWAKE);
+            } else if (!pair.ask(MixRings.WANTS_DOORBELL)) {
+                proxy.host().execute(pair::onDoorbell); // Not here: the wake-up must come with no lock held.
             }
         }
     }
 
-    /** Called inside a poll too, which may then skip a pair; but that poll has done work, so another follows. */
+    /** A running poll may skip a pair because of this removal, but that poll has done work, so another follows. */
     void remove(ProxyPair pair) {
         active.remove(pair);
         if (pair.equals(lastBusy)) {
@@ -101,11 +101,11 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
     }
 
     /** Called with no lock held. */
-    void onBell(ProxyPair pair) {
-        if (pair.rung.compareAndSet(false, true)) {
-            synchronized (rung) {
-                rung.add(pair);
-                anyRung = true;
+    void onDoorbell(ProxyPair pair) {
+        if (pair.signalled.compareAndSet(false, true)) {
+            synchronized (signalled) {
+                signalled.add(pair);
+                anySignalled = true;
             }
         }
         wakeUp();
@@ -114,7 +114,7 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
         }
     }
 
-    /** Leaves idle pairs to their bells, except the likeliest to be busy next. Returns false if any has completions. */
+    /** Stops polling idle pairs, except the one that was busy last. Returns false if any pair has completions. */
     private boolean park(boolean evenIfRecent) {
         boolean quiet = true;
         for (int i = active.size() - 1; i >= 0; i--) {
@@ -124,7 +124,7 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
             if (recent && !evenIfRecent) {
                 continue;
             }
-            if (!pair.ask(Rings.WANTS_BELL)) {
+            if (!pair.ask(MixRings.WANTS_DOORBELL)) {
                 quiet = false;
             } else if (!pair.equals(lastBusy) && active.size() > 1) {
                 pair.active = false;
@@ -138,51 +138,51 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
     @Override
     public boolean arm() {
         armed.set(true);
-        return park(true) && !anyRung;
+        return park(true) && !anySignalled;
     }
 
     @Override
     public @Nullable DeviceWait prepareWait() {
-        if (napPair != null || active.isEmpty()) {
+        if (waitPair != null || active.isEmpty()) {
             return null;
         }
         for (int i = 0; i < active.size(); i++) { // addAll would allocate.
             watched.add(active.get(i));
         }
         armed.set(false);
-        napOver = false;
-        napPair = lastBusy != null && lastBusy.active ? lastBusy : active.getFirst();
+        waitOver = false;
+        waitPair = lastBusy != null && lastBusy.active ? lastBusy : active.getFirst();
         return this;
     }
 
-    /** Gives way for a while before it sleeps: the daemon or the peer may need this very core. */
+    /** Yields for a while before sleeping, because the daemon or the peer may need this core. */
     @Override
     public void await(long nanos) {
-        ProxyPair likeliest = Objects.requireNonNull(napPair);
+        ProxyPair likeliest = Objects.requireNonNull(waitPair);
         try {
             long start = System.nanoTime();
             spinner.reset();
             while (isQuiet()) {
-                if (!spinner.giveWay()) {
+                if (!spinner.tryYield()) {
                     sleep(likeliest, nanos - (System.nanoTime() - start));
                     return;
                 }
             }
         } finally {
             watched.clear();
-            napPair = null;
+            waitPair = null;
         }
     }
 
     private void sleep(ProxyPair likeliest, long nanos) {
         for (int i = 0; i < watched.size(); i++) {
             ProxyPair pair = watched.get(i);
-            pair.ask(pair.equals(likeliest) ? Rings.WANTS_FUTEX : Rings.WANTS_BELL);
+            pair.ask(pair.equals(likeliest) ? MixRings.WANTS_FUTEX : MixRings.WANTS_DOORBELL);
         }
         if (isQuiet()) {
             likeliest.sleep(nanos);
         }
-        likeliest.ask(Rings.AWAKE);
+        likeliest.ask(MixRings.AWAKE);
     }
 
     private boolean isQuiet() {
@@ -191,14 +191,14 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
                 return false;
             }
         }
-        return !napOver && !anyRung;
+        return !waitOver && !anySignalled;
     }
 
     @Override
     public void wakeUp() {
-        ProxyPair sleeping = napPair;
+        ProxyPair sleeping = waitPair;
         if (sleeping != null) {
-            napOver = true;
+            waitOver = true;
             sleeping.endSleep();
         }
     }

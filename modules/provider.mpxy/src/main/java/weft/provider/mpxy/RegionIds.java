@@ -4,7 +4,7 @@ import java.util.Arrays;
 
 /** Where each of a client's regions is mapped, since a post names its buffer by a region's id and an offset. */
 final class RegionIds {
-    // An entry is written before its id is handed out, and read only by those who were given the id.
+    // An entry is written before its id is handed out, so readers need no lock.
     private volatile long[] addresses = new long[16];
 
     /** Notes a region's address, or 0 when it is about to be freed. */

@@ -31,8 +31,8 @@ import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.Listener;
 import weft.fabric.spi.FabricContext;
-import weft.provider.mpxy.channel.Channel;
 import weft.provider.mpxy.channel.DaemonChannels;
+import weft.provider.mpxy.channel.MixChannel;
 import weft.provider.mpxy.channel.UnixDaemonChannels;
 import weft.provider.mpxy.config.MpxySettings;
 
@@ -217,7 +217,7 @@ final class Crowd {
             byte[] garbage = new byte[64];
             random.nextBytes(garbage);
             Member member = corrupt.get(i);
-            member.channels.write(i % 2 == 0 ? Channel.EVENT : Channel.OPERATION, ByteBuffer.wrap(garbage));
+            member.channels.write(i % 2 == 0 ? MixChannel.EVENT : MixChannel.OPERATION, ByteBuffer.wrap(garbage));
             require(member.failure.get(30, TimeUnit.SECONDS) != null, "a corrupt client was not closed");
             member.fabric.close();
         }

@@ -9,8 +9,8 @@ import java.util.regex.Pattern;
 record Heap(long bytes, long clientsObjects) {
     // Code that runs for the first time leaves classes and method handles behind.
     private static final long SLACK = 512 << 10;
-    private static final Pattern CLIENTS =
-            Pattern.compile("weft\\.provider\\.mpxy\\.daemon\\.(Client|Pair|Registration|Connection|Listening|Line)");
+    private static final Pattern CLIENTS = Pattern.compile("weft\\.provider\\.mpxy\\.\\w+\\."
+            + "(DaemonClient|DaemonQueuePair|DaemonRegion|McmConnection|McmListener|LookupSocket)");
 
     static Heap of(ProcessHandle daemon) throws IOException {
         String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();

@@ -5,13 +5,13 @@ import java.nio.ByteBuffer;
 
 /** The daemon's end of one client's channels. Nothing blocks. Used under the daemon's lock. */
 public interface ClientChannels {
-    /** Takes what happens on the channels. */
+    /** Takes the channels' events. */
     interface Watcher {
-        /** Runs for as long as a channel is ready in a wanted way, or the client has hung up on it. */
-        void onReady(Channel channel, boolean hungUp);
+        /** Runs repeatedly while a channel is ready for what {@link #want} asked, or the client has hung up. */
+        void onReady(MixChannel channel, boolean hungUp);
 
-        /** The client has posted to a queue pair that asked for a bell. */
-        void onBell(int bell);
+        /** The client has posted to a queue pair that asked for a doorbell. */
+        void onDoorbell(int doorbell);
     }
 
     /** Who the client is, for the log. */
@@ -27,23 +27,22 @@ public interface ClientChannels {
     void open(ByteBuffer answer) throws IOException;
 
     /** Returns the bytes read, which may be 0, or -1 at the end. */
-    int read(Channel channel, ByteBuffer target) throws IOException;
+    int read(MixChannel channel, ByteBuffer target) throws IOException;
 
     /** Writes as much as there is room for. */
-    void write(Channel channel, ByteBuffer source) throws IOException;
+    void write(MixChannel channel, ByteBuffer source) throws IOException;
 
     /** Replaces what a channel is watched for. */
-    void want(Channel channel, boolean readable, boolean writable) throws IOException;
+    void want(MixChannel channel, boolean readable, boolean writable) throws IOException;
 
     /** Maps the memory that the client sent ahead of its request. */
-    Window takeWindow(long size) throws IOException;
+    MixWindow takeWindow(long size) throws IOException;
 
-    /** Drops that memory, if the request has not taken it. */
+    /** Drops the memory that the client sent, if the request has not taken it. */
     void dropWindow();
 
-    /** Rings the client's bell for a queue pair. */
-    void ring(int pair);
+    /** Rings the client's doorbell for a queue pair. */
+    void ringDoorbell(int pair);
 
-    /** Hangs up. */
     void close();
 }

@@ -9,15 +9,15 @@ import weft.linux.Linux;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 import weft.linux.UnixSockets;
-import weft.provider.mpxy.wire.Table;
+import weft.provider.mpxy.wire.MixIdTable;
 
 /** A client on Unix sockets: the one that it connected, and two pairs that the daemon makes for it. */
 public final class UnixClientChannels implements ClientChannels {
-    // A window lies behind at most a socketful of bells, and a client that keeps ringing must not hold the daemon.
+    // The descriptor follows at most a socketful of doorbells. The limit stops a client from stalling the daemon.
     private static final int MOST_READS_FOR_A_WINDOW = 16;
 
-    private final Sockets sockets;
-    private final Transfer transfer = new Transfer();
+    private final DaemonSockets sockets;
+    private final UnixTransfer transfer = new UnixTransfer();
     private final int operations;
     private int events = -1;
     private int transmit = -1;
@@ -25,7 +25,7 @@ public final class UnixClientChannels implements ClientChannels {
     private @Nullable Watcher watcher;
 
     /** Takes over an accepted socket. */
-    public UnixClientChannels(Sockets sockets, int socket) {
+    public UnixClientChannels(DaemonSockets sockets, int socket) {
         this.sockets = sockets;
         this.operations = socket;
     }
@@ -52,7 +52,7 @@ public final class UnixClientChannels implements ClientChannels {
     @Override
     public void start(Watcher newWatcher) throws IOException {
         watcher = newWatcher;
-        watch(Channel.OPERATION);
+        watch(MixChannel.OPERATION);
     }
 
     @Override
@@ -70,60 +70,60 @@ public final class UnixClientChannels implements ClientChannels {
             Linux.close(theirs[0]);
             Linux.close(theirs[1]);
         }
-        watch(Channel.EVENT);
+        watch(MixChannel.EVENT);
         sockets.watch(transmit, Epoll.READABLE, _ -> readTransmit());
     }
 
-    private void watch(Channel channel) throws SystemCallException {
+    private void watch(MixChannel channel) throws SystemCallException {
         sockets.watch(socket(channel), Epoll.READABLE, ready -> watcher().onReady(channel, (ready & Epoll.ENDED) != 0));
     }
 
     private boolean readTransmit() {
-        int bell = transfer.readBell(transmit);
+        int doorbell = transfer.readDoorbell(transmit);
         int descriptor = transfer.takeDescriptor();
         transfer.dropDescriptors();
         if (descriptor >= 0) {
             Linux.close(window);
             window = descriptor;
         }
-        if (bell == Transfer.END) {
+        if (doorbell == UnixTransfer.END) {
             sockets.close(transmit); // The other channels tell whether the client has gone, and how.
             transmit = -1;
-        } else if (bell != Transfer.SILENCE) {
-            watcher().onBell(descriptor >= 0 ? Table.ANY : bell);
+        } else if (doorbell != UnixTransfer.SILENCE) {
+            watcher().onDoorbell(descriptor >= 0 ? MixIdTable.ANY : doorbell);
             return true;
         }
         return false;
     }
 
     @Override
-    public int read(Channel channel, ByteBuffer target) throws IOException {
+    public int read(MixChannel channel, ByteBuffer target) throws IOException {
         int count = transfer.read(socket(channel), target);
         transfer.dropDescriptors();
         return count;
     }
 
     @Override
-    public void write(Channel channel, ByteBuffer source) throws IOException {
+    public void write(MixChannel channel, ByteBuffer source) throws IOException {
         transfer.write(socket(channel), source);
     }
 
     @Override
-    public void want(Channel channel, boolean readable, boolean writable) throws IOException {
+    public void want(MixChannel channel, boolean readable, boolean writable) throws IOException {
         if (socket(channel) >= 0) {
             sockets.change(socket(channel), (readable ? Epoll.READABLE : 0) | (writable ? Epoll.WRITABLE : 0));
         }
     }
 
     @Override
-    public Window takeWindow(long size) throws IOException {
+    public MixWindow takeWindow(long size) throws IOException {
         findWindow();
         try {
             if (window < 0) {
                 throw new IOException("no memory came with the request; the daemon may be out of descriptors");
             }
             SharedMemory.verify(window, size);
-            return Window.map(window, size);
+            return MixWindow.map(window, size);
         } finally {
             closeWindow();
         }
@@ -145,7 +145,7 @@ public final class UnixClientChannels implements ClientChannels {
     }
 
     @Override
-    public void ring(int pair) {
+    public void ringDoorbell(int pair) {
         UnixSockets.sendByte(transmit, (byte) pair);
     }
 
@@ -159,8 +159,8 @@ public final class UnixClientChannels implements ClientChannels {
         closeWindow();
     }
 
-    private int socket(Channel channel) {
-        return channel == Channel.OPERATION ? operations : events;
+    private int socket(MixChannel channel) {
+        return channel == MixChannel.OPERATION ? operations : events;
     }
 
     private Watcher watcher() {

@@ -20,16 +20,16 @@ import weft.linux.UnixSockets;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 
-/** The way to a daemon on a Unix socket. It needs no network and no device file. */
+/** A client's channels to a daemon on a Unix socket. They need no network and no device file. */
 public final class UnixDaemonChannels implements DaemonChannels {
     private static final int ROOT = 0;
     private static final long BACKLOG_PAUSE_NANOS = 1_000_000;
 
-    private final Transfer transfer = new Transfer();
+    private final UnixTransfer transfer = new UnixTransfer();
     private final Duration patience;
     private final Epoll epoll;
     private final int operations;
-    private final Object ringing = new Object();
+    private final Object doorbellLock = new Object();
     private int events = -1;
     private int transmit = -1;
     private @Nullable EpollThread thread;
@@ -40,7 +40,7 @@ public final class UnixDaemonChannels implements DaemonChannels {
         this.epoll = new Epoll();
     }
 
-    /** Connects to a daemon of root or of an allowed user. Each wait for the daemon, now and later, lasts at most {@code patience}. */
+    /** Connects to a daemon of root or of an allowed user. {@code patience} limits this and every later wait. */
     public static DaemonChannels connect(Path path, Duration patience, AllowedUsers users)
             throws SystemCallException, DeviceException {
         int socket = UnixSockets.open(UnixSockets.Type.STREAM);
@@ -69,7 +69,7 @@ public final class UnixDaemonChannels implements DaemonChannels {
     public void start(Host host, Watcher watcher) throws IOException {
         EpollThread started = EpollThread.start("weft-mpxy");
         thread = started;
-        Transfer own = new Transfer();
+        UnixTransfer own = new UnixTransfer();
         ByteBuffer event = Mix.allocate(MixEvent.BYTES);
         started.watch(events, Epoll.READABLE, _ -> {
             if (!readEvents(own, event, watcher)) {
@@ -78,16 +78,16 @@ public final class UnixDaemonChannels implements DaemonChannels {
             }
         });
         started.watch(transmit, Epoll.READABLE, _ -> {
-            int bell = own.readBell(transmit);
-            if (bell == Transfer.END) {
+            int doorbell = own.readDoorbell(transmit);
+            if (doorbell == UnixTransfer.END) {
                 started.forget(transmit);
-            } else if (bell != Transfer.SILENCE) {
-                watcher.onBell(bell);
+            } else if (doorbell != UnixTransfer.SILENCE) {
+                watcher.onDoorbell(doorbell);
             }
         });
     }
 
-    private boolean readEvents(Transfer own, ByteBuffer event, Watcher watcher) {
+    private boolean readEvents(UnixTransfer own, ByteBuffer event, Watcher watcher) {
         try {
             int count = own.read(events, event);
             if (!event.hasRemaining()) {
@@ -100,8 +100,8 @@ public final class UnixDaemonChannels implements DaemonChannels {
     }
 
     @Override
-    public void write(Channel channel, ByteBuffer source) throws IOException {
-        writeAll(channel == Channel.OPERATION ? operations : events, source);
+    public void write(MixChannel channel, ByteBuffer source) throws IOException {
+        writeAll(channel == MixChannel.OPERATION ? operations : events, source);
     }
 
     private void writeAll(int socket, ByteBuffer source, int... descriptors) throws IOException {
@@ -143,10 +143,10 @@ public final class UnixDaemonChannels implements DaemonChannels {
     }
 
     @Override
-    public Window share(long size) throws IOException {
+    public MixWindow share(long size) throws IOException {
         int descriptor = SharedMemory.create("weft-mpxy", size);
         try {
-            Window window = Window.map(descriptor, size);
+            MixWindow window = MixWindow.map(descriptor, size);
             try {
                 writeAll(transmit, ByteBuffer.allocate(1), descriptor);
             } catch (IOException e) {
@@ -160,8 +160,8 @@ public final class UnixDaemonChannels implements DaemonChannels {
     }
 
     @Override
-    public void ring(int pair) {
-        synchronized (ringing) {
+    public void ringDoorbell(int pair) {
+        synchronized (doorbellLock) {
             UnixSockets.sendByte(transmit, (byte) pair);
         }
     }
@@ -176,7 +176,7 @@ public final class UnixDaemonChannels implements DaemonChannels {
         if (thread != null) {
             thread.close();
         }
-        synchronized (ringing) {
+        synchronized (doorbellLock) {
             Linux.close(transmit);
             transmit = -1;
         }

@@ -23,7 +23,6 @@ public record Config(Map<Option, Integer> values, String logFile, List<String> r
 
     private static final int LONGEST_FILE = 1 << 20;
 
-    /** Copies the collections. */
     public Config {
         values = Map.copyOf(values);
         remarks = List.copyOf(remarks);
@@ -52,7 +51,6 @@ public record Config(Map<Option, Integer> values, String logFile, List<String> r
         return parse(file.toString(), new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8));
     }
 
-    /** An option's value. */
     public int get(Option option) {
         return values.getOrDefault(option, option.defaultValue);
     }

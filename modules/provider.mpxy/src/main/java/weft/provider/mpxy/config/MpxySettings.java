@@ -9,12 +9,10 @@ import weft.provider.support.common.CoreSettings;
 
 /** The settings of clients and of the daemon. What only the daemon needs is an {@link Option} in mpxyd.conf. */
 public final class MpxySettings {
-    /** See its help. */
     public static final Setting<Path> SOCKET = Setting.of(
                     "mpxy.socket", "/run/weft/mpxyd.sock", Path::of, "The daemon's Unix socket.")
             .fabricWide();
 
-    /** See its help. */
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
                     "mpxy.polling_time",
                     100,
@@ -24,12 +22,10 @@ public final class MpxySettings {
             .orElse(CoreSettings.POLLING_TIME)
             .fabricWide();
 
-    /** See its help. */
     public static final Setting<Duration> DAEMON_TIMEOUT = Setting.ofDuration(
                     "mpxy.daemon_timeout", "10s", "How long the daemon may take to answer a client.")
             .fabricWide();
 
-    /** All of them. */
     public static final List<Setting<?>> ALL =
             CoreSettings.with(POLLING_TIME, AllowedUsers.SETTING, SOCKET, DAEMON_TIMEOUT);
 

@@ -2,16 +2,11 @@ package weft.provider.mpxy.daemon;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.AllowedUsers;
 import weft.device.DeviceException;
@@ -19,93 +14,51 @@ import weft.device.DeviceProvider;
 import weft.device.Fault;
 import weft.device.Host;
 import weft.device.Settings;
-import weft.fabric.stat.Monitor;
 import weft.provider.mpxy.channel.ClientChannels;
-import weft.provider.mpxy.config.Config;
-import weft.provider.mpxy.config.Option;
+import weft.provider.mpxy.connection.McmManager;
+import weft.provider.mpxy.port.DaemonPorts;
+import weft.provider.mpxy.port.McmExchange;
+import weft.provider.mpxy.queue.DaemonQueuePair;
+import weft.provider.mpxy.quota.Account;
+import weft.provider.mpxy.quota.Capacity;
+import weft.provider.mpxy.quota.Quotas;
+import weft.provider.mpxy.runtime.DaemonCounter;
+import weft.provider.mpxy.runtime.DaemonLog;
+import weft.provider.mpxy.runtime.DaemonRuntime;
 import weft.provider.mpxy.wire.Mcm;
 
 /**
- * The daemon, without a thread or a client socket of its own. Whoever drives it calls {@link #turn} until that finds
- * nothing, then {@link #arm}, and sleeps until woken. One lock guards everything in this package.
+ * The daemon, without a thread or a client socket of its own. Its driver calls {@link #turn} until that finds no work,
+ * then calls {@link #arm}, and sleeps until woken. A method needs the runtime's lock unless it is marked thread-safe.
  */
-public final class Daemon {
+public final class Daemon implements McmExchange.Unmatched {
     private static final long LINGER_NANOS = 500_000_000;
     private static final long DUMP_NANOS = 1_000_000_000;
 
-    final Host host;
-    final Config config;
-    final AllowedUsers users;
-    final Log log;
-    final Monitor monitor;
-    final Ports ports;
+    final DaemonRuntime runtime;
+    final DaemonPorts ports;
     final Quotas quotas;
-    final Map<Integer, Listening> listeners = new HashMap<>();
 
-    /** The connections that their clients have left, and whose peers have not yet heard so. */
-    final Map<Integer, Connection> closing = new LinkedHashMap<>();
-
-    private final Lock lock = new ReentrantLock(true);
-    private final Runnable wakeUp;
-    private final Set<Client> clients = new LinkedHashSet<>();
-    private final ArrayDeque<Client> busy = new ArrayDeque<>();
-    private final List<Pair> completed = new ArrayList<>();
-    private final long[] counts = new long[Counter.values().length];
-    private int lastId;
+    private final McmManager manager;
+    private final Set<DaemonClient> clients = new LinkedHashSet<>();
+    private final ArrayDeque<DaemonClient> busy = new ArrayDeque<>();
+    private final List<DaemonQueuePair> completed = new ArrayList<>();
     private long nextDump;
     private @Nullable Runnable onStopped;
     private Host.@Nullable Timer linger;
-    private boolean stopped;
 
-    /**
-     * Opens those of the devices that work.
-     *
-     * @param wakeUp has the driver turn again; called from any thread
-     */
-    public Daemon(
-            Host host,
-            List<DeviceProvider> devices,
-            Settings settings,
-            Config config,
-            Capacity capacity,
-            Consumer<String> logLines,
-            Runnable wakeUp)
+    /** Opens the devices, and throws if none of them works. */
+    public Daemon(DaemonRuntime runtime, List<DeviceProvider> devices, Settings settings, Capacity capacity)
             throws DeviceException {
-        this.host = host;
-        this.config = config;
-        this.users = settings.get(AllowedUsers.SETTING);
-        this.monitor = new Monitor("mpxyd", settings, host::execute);
-        this.log = new Log(logLines, config.get(Option.LOG_LEVEL), monitor, host::nanoTime);
-        this.quotas = new Quotas(config, capacity);
-        this.wakeUp = wakeUp;
-        this.nextDump = host.nanoTime();
-        this.ports = new Ports(this, devices, settings);
+        AllowedUsers users = settings.get(AllowedUsers.SETTING);
+        this.runtime = runtime;
+        this.quotas = new Quotas(runtime.config, capacity);
+        this.nextDump = runtime.host.nanoTime();
+        this.ports = new DaemonPorts(runtime, this, devices, settings);
+        this.manager = new McmManager(runtime, ports, users);
     }
 
-    /** Where its events and counters go. */
-    public Monitor monitor() {
-        return monitor;
-    }
-
-    /** The lock, which {@link #turn}, {@link #arm} and the channels' watchers need. */
-    public Lock lock() {
-        return lock;
-    }
-
-    /** Runs a task under the lock, unless the daemon has stopped, and has the driver turn. For any thread. */
-    public void locked(Runnable task) {
-        lock.lock();
-        try {
-            if (!stopped) {
-                task.run();
-                wakeUp.run();
-            }
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Takes on a client, or hangs up on it. Needs the lock. */
+    /** Admits a client, or closes its channels if the daemon is stopping or full. */
     public void admit(ClientChannels channels) {
         Account account;
         try {
@@ -114,12 +67,12 @@ public final class Daemon {
             }
             account = quotas.open(channels.user());
         } catch (DeviceException e) {
-            count(Counter.IA_REFUSED);
-            log.warning("turned away " + channels.describe() + ": " + e.getMessage());
+            runtime.count(DaemonCounter.IA_REFUSED);
+            runtime.log.warning("turned away " + channels.describe() + ": " + e.getMessage());
             channels.close();
             return;
         }
-        Client client = new Client(this, nextId(), channels, account);
+        DaemonClient client = new DaemonClient(this, runtime, manager, channels, account);
         clients.add(client);
         client.start();
     }
@@ -128,7 +81,7 @@ public final class Daemon {
     public int turn() {
         int work = 0;
         for (int left = busy.size(); left > 0; left--) {
-            Client client = busy.removeFirst();
+            DaemonClient client = busy.removeFirst();
             work += client.serve();
             if (client.staysBusy()) {
                 busy.addLast(client);
@@ -139,7 +92,7 @@ public final class Daemon {
             completed.get(i).wakeClient();
         }
         completed.clear();
-        if (onStopped != null && !stopped && ports.areQuiet()) {
+        if (onStopped != null && !runtime.isStopped() && ports.areQuiet()) {
             finishStopping();
         }
         return work;
@@ -148,7 +101,7 @@ public final class Daemon {
     /** Asks clients and devices for a wake-up, or returns false if there is work already. */
     public boolean arm() {
         for (int left = busy.size(); left > 0; left--) {
-            Client client = busy.removeFirst();
+            DaemonClient client = busy.removeFirst();
             client.parkPairs(true);
             if (client.staysBusy()) {
                 busy.addLast(client);
@@ -157,98 +110,68 @@ public final class Daemon {
         return busy.isEmpty() && ports.arm();
     }
 
-    /** Closes the clients, gives their peers a moment to hear of it, frees everything and runs {@code whenDone}. */
+    /** Closes the clients, waits briefly for their peers, frees all and runs {@code whenDone}. Thread-safe. */
     public void stop(Runnable whenDone) {
-        locked(() -> {
+        runtime.locked(() -> {
             if (onStopped == null) {
                 onStopped = whenDone;
-                List.copyOf(clients).forEach(Client::close);
-                linger = after(LINGER_NANOS, this::finishStopping);
+                List.copyOf(clients).forEach(DaemonClient::close);
+                linger = runtime.after(LINGER_NANOS, this::finishStopping);
             }
         });
     }
 
     private void finishStopping() {
-        stopped = true;
+        runtime.stop();
         Objects.requireNonNull(linger).cancel();
         ports.close();
         Objects.requireNonNull(onStopped).run();
     }
 
-    /** A row for each client, listener, caller and connection. For any thread. */
+    /** A row for each client, listener, caller and connection. Thread-safe. */
     public List<Map<String, ?>> lists() {
         List<Map<String, ?>> rows = new ArrayList<>();
-        lock.lock();
+        runtime.lock.lock();
         try {
             clients.forEach(client -> client.list(rows));
-            closing.values().forEach(connection -> rows.add(connection.describe()));
+            manager.listClosing(rows);
         } finally {
-            lock.unlock();
+            runtime.lock.unlock();
         }
         return rows;
     }
 
-    /** The counters that are not 0. For any thread. */
-    @SuppressWarnings("EnumOrdinal") // An index that never leaves this class.
-    public Map<String, Long> counters() {
-        Map<String, Long> byName = new LinkedHashMap<>();
-        lock.lock();
-        try {
-            for (Counter counter : Counter.values()) {
-                if (counts[counter.ordinal()] != 0) {
-                    byName.put(counter.name(), counts[counter.ordinal()]);
-                }
-            }
-        } finally {
-            lock.unlock();
-        }
-        return byName;
+    @Override
+    public boolean offer(McmExchange exchange, McmExchange.Key key, Mcm request) {
+        return manager.offer(exchange, key, request);
     }
 
-    @SuppressWarnings("EnumOrdinal") // An index that never leaves this class.
-    void count(Counter counter) {
-        counts[counter.ordinal()]++;
-    }
-
-    /** Counts a datagram that matched nothing, and at debug level dumps the lists, at most once a second. */
-    void onMiss(Mcm datagram) {
-        count(Counter.CM_ERR_NO_MATCH);
-        if (log.shows(Log.CONNECTIONS) && host.nanoTime() - nextDump >= 0) {
-            nextDump = host.nanoTime() + DUMP_NANOS;
-            log.debug(
-                    Log.CONNECTIONS,
+    /** At debug level, dumps the lists at most once a second. */
+    @Override
+    public void onMiss(Mcm datagram) {
+        if (runtime.log.shows(DaemonLog.CONNECTIONS) && runtime.host.nanoTime() - nextDump >= 0) {
+            nextDump = runtime.host.nanoTime() + DUMP_NANOS;
+            runtime.log.debug(
+                    DaemonLog.CONNECTIONS,
                     () -> "no match for a " + datagram.op() + " to port "
                             + datagram.target().port() + " among " + clients.size() + " clients");
-            lists().forEach(row -> log.debug(Log.CONNECTIONS, () -> "  " + row));
+            lists().forEach(row -> runtime.log.debug(DaemonLog.CONNECTIONS, () -> "  " + row));
         }
     }
 
-    Host.Timer after(long delayNanos, Runnable task) {
-        return host.schedule(delayNanos, () -> locked(task));
-    }
-
-    int nextId() {
-        lastId = lastId == Integer.MAX_VALUE ? 1 : lastId + 1;
-        return lastId;
-    }
-
-    void wakeUp() {
-        wakeUp.run();
-    }
-
-    void onBusy(Client client) {
+    void onBusy(DaemonClient client) {
         busy.addLast(client);
     }
 
-    void onCompleted(Pair pair) {
+    void onCompleted(DaemonQueuePair pair) {
         completed.add(pair);
     }
 
-    void onClosed(Client client) {
+    void onClosed(DaemonClient client) {
         clients.remove(client);
     }
 
-    List<Client> clients() {
+    List<DaemonClient> clients() {
         return List.copyOf(clients);
     }
 }

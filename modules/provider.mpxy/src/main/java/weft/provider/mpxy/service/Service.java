@@ -5,7 +5,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceProvider;
@@ -16,18 +15,19 @@ import weft.linux.EventFd;
 import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixSockets;
-import weft.provider.mpxy.channel.Sockets;
-import weft.provider.mpxy.channel.Spinner;
+import weft.provider.mpxy.channel.DaemonSockets;
+import weft.provider.mpxy.channel.MpxySpinner;
 import weft.provider.mpxy.channel.UnixClientChannels;
 import weft.provider.mpxy.config.Config;
 import weft.provider.mpxy.config.MpxySettings;
 import weft.provider.mpxy.config.Option;
-import weft.provider.mpxy.daemon.Capacity;
 import weft.provider.mpxy.daemon.Daemon;
+import weft.provider.mpxy.quota.Capacity;
+import weft.provider.mpxy.runtime.DaemonRuntime;
 
-/** The daemon as it really runs: on a Unix socket, with a thread that serves all clients and sleeps when they are idle. */
+/** Runs the daemon on a Unix socket, with one thread that serves all clients and sleeps when they are idle. */
 public final class Service implements AutoCloseable {
-    // While rings are busy, the sockets get a look this often.
+    // While the rings are busy, the sockets are polled this often.
     private static final int TURNS_PER_LOOK = 16;
     private static final long ACCEPT_PAUSE_NANOS = 100_000_000;
     private static final long STOP_MILLIS = 5000;
@@ -35,27 +35,34 @@ public final class Service implements AutoCloseable {
     private final Host host;
     private final AtomicBoolean asleep = new AtomicBoolean();
     private final Consumer<String> log;
-    private final Spinner spinner;
-    private final Door door;
-    private final Sockets sockets;
-    private final int bell;
+    private final MpxySpinner spinner;
+    private final ListeningSocket listener;
+    private final DaemonSockets sockets;
+    private final int doorbell;
+    private final DaemonRuntime runtime;
     private final Daemon daemon;
     private final Thread thread;
     private volatile boolean woken;
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
-    private Service(Door door, List<DeviceProvider> devices, Settings settings, Config config, Consumer<String> log)
+    private Service(
+            ListeningSocket listener,
+            List<DeviceProvider> devices,
+            Settings settings,
+            Config config,
+            Consumer<String> log)
             throws IOException {
         this.host = devices.isEmpty() ? Host.system() : devices.getFirst().openHost(settings);
-        this.door = door;
+        this.listener = listener;
         this.log = log;
-        this.spinner = new Spinner(settings.get(MpxySettings.POLLING_TIME) * 1000L);
-        this.daemon = new Daemon(host, devices, settings, config, Capacity.ofThisProcess(), log, this::wakeUp);
-        this.sockets = new Sockets();
-        this.bell = EventFd.create();
-        sockets.watch(bell, Epoll.READABLE | Epoll.EDGE, _ -> {});
-        sockets.watch(door.descriptor(), Epoll.READABLE, _ -> accept());
+        this.spinner = new MpxySpinner(settings.get(MpxySettings.POLLING_TIME) * 1000L);
+        this.runtime = new DaemonRuntime(host, settings, config, log, this::wakeUp);
+        this.daemon = new Daemon(runtime, devices, settings, Capacity.ofThisProcess());
+        this.sockets = new DaemonSockets();
+        this.doorbell = EventFd.create();
+        sockets.watch(doorbell, Epoll.READABLE | Epoll.EDGE, _ -> {});
+        sockets.watch(listener.descriptor(), Epoll.READABLE, _ -> accept());
         this.thread = Thread.ofPlatform().name("weft-mpxyd").daemon().unstarted(this::run);
     }
 
@@ -65,14 +72,15 @@ public final class Service implements AutoCloseable {
         if (!Linux.isSupported()) {
             throw new IOException("the daemon needs Linux on x86-64 or AArch64");
         }
-        Door door = Door.open(settings.get(MpxySettings.SOCKET), config.get(Option.SCIF_LISTEN_QLEN));
+        ListeningSocket listener =
+                ListeningSocket.open(settings.get(MpxySettings.SOCKET), config.get(Option.SCIF_LISTEN_QLEN));
         try {
-            Service service = new Service(door, devices, settings, config, log);
+            Service service = new Service(listener, devices, settings, config, log);
             service.thread.start();
-            service.daemon.monitor().offer(service::counters);
+            service.runtime.monitor.offer(service::counters);
             return service;
         } catch (IOException | RuntimeException e) {
-            door.close();
+            listener.close();
             throw e;
         }
     }
@@ -82,9 +90,9 @@ public final class Service implements AutoCloseable {
         return daemon.lists();
     }
 
-    /** See {@link Daemon#counters}. */
+    /** See {@link DaemonRuntime#counters}. */
     public Map<String, Long> counters() {
-        return daemon.counters();
+        return runtime.counters();
     }
 
     /** Waits until the daemon has been closed, and throws if it failed instead. */
@@ -97,20 +105,20 @@ public final class Service implements AutoCloseable {
 
     private void accept() {
         try {
-            int socket = UnixSockets.accept(door.descriptor());
+            int socket = UnixSockets.accept(listener.descriptor());
             if (socket >= 0) {
                 daemon.admit(new UnixClientChannels(sockets, socket));
             }
         } catch (SystemCallException e) {
             log.accept("warning: cannot accept a client: " + e.getMessage());
-            watchDoor(0); // It stays readable, and trying again at once would spin.
-            host.schedule(ACCEPT_PAUSE_NANOS, () -> daemon.locked(() -> watchDoor(Epoll.READABLE)));
+            watchListener(0); // The socket stays readable, and trying again at once would spin.
+            host.schedule(ACCEPT_PAUSE_NANOS, () -> runtime.locked(() -> watchListener(Epoll.READABLE)));
         }
     }
 
-    private void watchDoor(int events) {
+    private void watchListener(int events) {
         try {
-            sockets.change(door.descriptor(), events);
+            sockets.change(listener.descriptor(), events);
         } catch (SystemCallException e) {
             throw new UncheckedIOException(e);
         }
@@ -119,7 +127,7 @@ public final class Service implements AutoCloseable {
     private void wakeUp() {
         woken = true;
         if (asleep.compareAndSet(true, false)) {
-            EventFd.signal(bell);
+            EventFd.signal(doorbell);
         }
     }
 
@@ -129,7 +137,7 @@ public final class Service implements AutoCloseable {
             for (int turns = 1; !stopped; turns++) {
                 if (turn(ready) > 0) {
                     spinner.reset();
-                } else if (!spinner.giveWay()) {
+                } else if (!spinner.tryYield()) {
                     ready = sleep();
                     continue;
                 }
@@ -142,25 +150,23 @@ public final class Service implements AutoCloseable {
     }
 
     private int turn(int ready) {
-        Lock lock = daemon.lock();
-        lock.lock();
+        runtime.lock.lock();
         try {
             sockets.serve(ready);
             return ready + daemon.turn();
         } finally {
-            lock.unlock();
+            runtime.lock.unlock();
         }
     }
 
     private int sleep() throws SystemCallException {
         boolean quiet;
-        Lock lock = daemon.lock();
-        lock.lock();
+        runtime.lock.lock();
         try {
             woken = false;
             quiet = daemon.turn() == 0 && daemon.arm(); // Another thread may have left work since the last turn.
         } finally {
-            lock.unlock();
+            runtime.lock.unlock();
         }
         asleep.set(true);
         try {
@@ -173,17 +179,17 @@ public final class Service implements AutoCloseable {
     /** Closes the clients, tells their peers, and removes the socket. Call it once. */
     @Override
     public void close() {
-        daemon.monitor().close();
+        runtime.monitor.close();
         daemon.stop(() -> stopped = true);
         try {
             thread.join(failure == null ? STOP_MILLIS : 1);
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }
-        door.close();
+        listener.close();
         host.close();
         if (!thread.isAlive()) {
-            Linux.close(bell);
+            Linux.close(doorbell);
             sockets.close();
         }
     }

@@ -8,11 +8,11 @@ import weft.device.QueuePairAddress;
 /**
  * A datagram between two daemons: 256 bytes, big-endian.
  *
- * @param op what it says
+ * @param op the operation
  * @param source the sender's end of the connection
- * @param target the receiver's
+ * @param target the receiver's end
  * @param pair the sender's reliable queue pair, in a request or reply
- * @param mtu the sender's, in bytes
+ * @param mtu the sender's MTU, in bytes
  * @param reads how many remote reads the sender serves at once
  * @param stream whether the endpoints carry a stream
  * @param data the private data
@@ -68,7 +68,7 @@ public record Mcm(
      *
      * @param port its 16-bit port
      * @param datagramPair the number of its daemon's datagram queue pair
-     * @param id what tells this attempt from earlier users of the port
+     * @param id a number that distinguishes this attempt from earlier users of the port
      */
     public record End(int port, int datagramPair, int id) {}
 
@@ -82,12 +82,12 @@ public record Mcm(
         return of(op, false, data);
     }
 
-    /** This, between two ends. */
+    /** Returns a copy that is addressed between two ends. */
     public Mcm between(End from, End to) {
         return new Mcm(op, from, to, pair, mtu, reads, stream, data);
     }
 
-    /** This, with the sender's queue pair and its terms. */
+    /** Returns a copy with the sender's queue pair and limits. */
     public Mcm offering(QueuePairAddress own, int ownMtu, int ownReads) {
         return new Mcm(op, source, target, own, ownMtu, ownReads, stream, data);
     }
@@ -116,7 +116,6 @@ public record Mcm(
                 data);
     }
 
-    /** The bytes to send. */
     public byte[] encode() {
         ByteBuffer out = ByteBuffer.allocate(BYTES)
                 .putChar(0, (char) VERSION)

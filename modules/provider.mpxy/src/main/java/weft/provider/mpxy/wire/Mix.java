@@ -109,7 +109,6 @@ public final class Mix {
                 .put(at + 4, ip);
     }
 
-    /** Reads an address. */
     public static InetSocketAddress address(ByteBuffer message, int at) throws ProtocolException {
         int length = message.getChar(at);
         byte[] ip = new byte[length == IPV4_BYTES || length == IPV6_BYTES ? length : 0];

@@ -30,7 +30,6 @@ public record MixEvent(
     private static final int REMOTE_AT = 308;
     private static final int TEXT_AT = 328;
 
-    /** Reads a whole event. */
     public static MixEvent decode(ByteBuffer message) throws ProtocolException {
         MixOp op = MixOp.of(message.get(Mix.OP_AT));
         if (op == null) {
@@ -46,7 +45,6 @@ public record MixEvent(
                 Mcm.decode(message.slice(CONTENT_AT, Mcm.BYTES)));
     }
 
-    /** The bytes to send. */
     public ByteBuffer encode() {
         ByteBuffer message = Mix.message(op, Mix.REQUEST, connection, BYTES)
                 .put(Mix.STATUS_AT, (byte) (op == MixOp.CM_EVENT ? status.code : 0))

@@ -23,10 +23,10 @@ public enum MixStatus {
     /** The number on the wire, where 0 is success. */
     public final int code;
 
-    /** What a program sees when a connection ends for this. */
+    /** The reason that a program sees when a connection ends with this status. */
     public final Reason reason;
 
-    /** What a call on the proxied device throws. */
+    /** The fault that a call on the proxied device throws. */
     public final Fault fault;
 
     MixStatus(int code, Reason reason, Fault fault) {

@@ -19,17 +19,18 @@ import weft.device.Host;
 import weft.device.Settings;
 import weft.device.sim.Personality;
 import weft.device.sim.Simulation;
-import weft.provider.mpxy.channel.Channel;
 import weft.provider.mpxy.channel.DaemonChannels;
-import weft.provider.mpxy.channel.Window;
+import weft.provider.mpxy.channel.MixChannel;
+import weft.provider.mpxy.channel.MixWindow;
 import weft.provider.mpxy.config.Config;
+import weft.provider.mpxy.quota.Cost;
+import weft.provider.mpxy.wire.CloseReason;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
-import weft.provider.mpxy.wire.Parting;
-import weft.provider.mpxy.wire.Ring;
-import weft.provider.mpxy.wire.Rings;
+import weft.provider.mpxy.wire.MixRing;
+import weft.provider.mpxy.wire.MixRings;
 
 /**
  * A simulated daemon's client, whose every byte is the input's. A step is a kind, a 16-bit length and that many bytes:
@@ -48,7 +49,7 @@ final class MixScript implements DaemonChannels.Watcher {
     private static final Settings SETTINGS = Settings.of(Map.of());
     private static final InetSocketAddress PLACE = new InetSocketAddress(InetAddress.ofLiteral("10.0.0.1"), 7471);
 
-    private final List<Window> windows = new ArrayList<>();
+    private final List<MixWindow> windows = new ArrayList<>();
     private boolean established;
     private boolean ended;
 
@@ -85,9 +86,9 @@ final class MixScript implements DaemonChannels.Watcher {
         step(out, channel, Mix.onConnection(MixOp.CM_ACCEPT, 4, 2, content));
         step(out, channel, Mix.onConnection(MixOp.CM_RTU, 3, 1, content));
         step(out, OPERATION, post(MixOp.RECV, 2, 0));
-        step(out, channel == EVENT ? RINGS : OPERATION, post(MixOp.SEND, 1, Rings.SEND));
-        step(out, channel == EVENT ? RINGS : OPERATION, post(MixOp.SEND, 1, Rings.READ));
-        step(out, channel, Mix.onConnection(MixOp.CM_DISC, 3, 0, Parting.farewell(1)));
+        step(out, channel == EVENT ? RINGS : OPERATION, post(MixOp.SEND, 1, MixRings.SEND));
+        step(out, channel == EVENT ? RINGS : OPERATION, post(MixOp.SEND, 1, MixRings.READ));
+        step(out, channel, Mix.onConnection(MixOp.CM_DISC, 3, 0, CloseReason.farewell(1)));
         for (MixOp free : List.of(MixOp.MR_FREE, MixOp.QP_FREE, MixOp.CQ_FREE)) {
             step(out, OPERATION, Mix.request(free, 1));
         }
@@ -97,10 +98,10 @@ final class MixScript implements DaemonChannels.Watcher {
 
     private static ByteBuffer post(MixOp op, int pair, int opcode) {
         return Mix.request(op, 0)
-                .putInt(Rings.PAIR, pair)
-                .putInt(Rings.OPCODE, opcode)
-                .putInt(Rings.KEY, 1)
-                .putInt(Rings.LENGTH, 3000);
+                .putInt(MixRings.PAIR, pair)
+                .putInt(MixRings.OPCODE, opcode)
+                .putInt(MixRings.KEY, 1)
+                .putInt(MixRings.LENGTH, 3000);
     }
 
     private static void step(ByteBuffer out, int kind, ByteBuffer message) {
@@ -139,13 +140,13 @@ final class MixScript implements DaemonChannels.Watcher {
 
     private static void ask(DaemonChannels channels, MixOp op) throws IOException {
         ByteBuffer answer = Mix.allocate(op.answerBytes);
-        channels.write(Channel.OPERATION, Mix.request(op, 0));
+        channels.write(MixChannel.OPERATION, Mix.request(op, 0));
         channels.readAnswer(answer);
         require(answer.get(Mix.STATUS_AT) == 0, "the bystander to be served", answer.get(Mix.STATUS_AT));
     }
 
     private void say(Simulation simulation, DaemonChannels channels, ByteBuffer in) throws IOException {
-        Ring sends = null;
+        MixRing sends = null;
         while (in.remaining() > 3 && !ended) {
             int kind = in.get() & 3;
             byte[] bytes = new byte[Math.min(in.getChar() % Mix.LARGEST_REQUEST, in.remaining())];
@@ -154,13 +155,13 @@ final class MixScript implements DaemonChannels.Watcher {
                 windows.add(channels.share(WINDOW_BYTES));
             }
             if (kind != RINGS) {
-                channels.write(kind == EVENT ? Channel.EVENT : Channel.OPERATION, ByteBuffer.wrap(bytes));
+                channels.write(kind == EVENT ? MixChannel.EVENT : MixChannel.OPERATION, ByteBuffer.wrap(bytes));
             } else if (!windows.isEmpty()) {
                 MemorySegment memory = windows.getFirst().memory();
-                sends = sends == null ? new Rings(memory, DEPTH, DEPTH).sends() : sends;
+                sends = sends == null ? new MixRings(memory, DEPTH, DEPTH).sends() : sends;
                 MemorySegment.copy(bytes, 0, memory, JAVA_BYTE, sends.slot(), bytes.length);
                 sends.publish();
-                channels.ring(1);
+                channels.ringDoorbell(1);
             }
             simulation.runFor(Duration.ofMillis(20));
         }
@@ -176,7 +177,7 @@ final class MixScript implements DaemonChannels.Watcher {
     }
 
     @Override
-    public void onBell(int bell) {}
+    public void onDoorbell(int doorbell) {}
 
     @Override
     public void onEnd() {

@@ -15,12 +15,13 @@ import java.util.List;
 import weft.device.QueuePairAddress;
 import weft.fuzz.FuzzTarget;
 import weft.provider.mpxy.config.Config;
+import weft.provider.mpxy.runtime.McmRetries;
+import weft.provider.mpxy.wire.CloseReason;
 import weft.provider.mpxy.wire.Mcm;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.MixStatus;
-import weft.provider.mpxy.wire.Parting;
 
 /** MCM's datagrams, MIX in both directions, and mpxyd.conf. */
 public final class MpxyTargets {
@@ -35,7 +36,11 @@ public final class MpxyTargets {
         InetSocketAddress v6 = new InetSocketAddress(InetAddress.ofLiteral("fd00::1"), 1);
         String defaults = String.join("\r\n", Config.DEFAULTS.lines());
         return List.of(
-                FuzzTarget.codec("mpxy.mcm", MpxyTargets::readMcm, Mcm::encode, List.of(request, Parting.farewell(3)))
+                FuzzTarget.codec(
+                                "mpxy.mcm",
+                                MpxyTargets::readMcm,
+                                Mcm::encode,
+                                List.of(request, CloseReason.farewell(3)))
                         .refusingWith(ProtocolException.class),
                 FuzzTarget.decoder(
                                 "mpxy.event",
@@ -56,7 +61,10 @@ public final class MpxyTargets {
 
     private static Mcm readMcm(byte[] input) throws ProtocolException {
         Mcm message = Mcm.decode(ByteBuffer.wrap(input));
-        require(Parting.number(message) == 0 || message.data().length == Long.BYTES, "no number", Parting.of(message));
+        require(
+                CloseReason.number(message) == 0 || message.data().length == Long.BYTES,
+                "no number",
+                CloseReason.of(message));
         return message;
     }
 
@@ -90,7 +98,7 @@ public final class MpxyTargets {
         Config again = Config.parse("again", String.join("\n", config.lines()));
         require(again.lines().equals(config.lines()) && again.remarks().isEmpty(), "" + config.lines(), again);
         for (Mcm.Op op : Mcm.Op.values()) {
-            require(Retries.of(op, config).spanNanos() > 0, "a positive time for " + op, config);
+            require(McmRetries.of(op, config).spanNanos() > 0, "a positive time for " + op, config);
         }
         return true;
     }

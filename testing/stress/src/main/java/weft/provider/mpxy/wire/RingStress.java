@@ -23,12 +23,12 @@ public final class RingStress {
     private static final class Sides {
         private static final Queue<Sides> SPARE = new ConcurrentLinkedQueue<>();
 
-        final MemorySegment memory = Arena.global().allocate(Rings.bytes(1, 1), 128);
-        final Rings rings = new Rings(memory, 1, 1);
-        final Ring clientSends = rings.sends();
-        final Ring daemonSends = rings.sends();
-        final Ring clientCompletions = rings.completions();
-        final Ring daemonCompletions = rings.completions();
+        final MemorySegment memory = Arena.global().allocate(MixRings.bytes(1, 1), 128);
+        final MixRings rings = new MixRings(memory, 1, 1);
+        final MixRing clientSends = rings.sends();
+        final MixRing daemonSends = rings.sends();
+        final MixRing clientCompletions = rings.completions();
+        final MixRing daemonCompletions = rings.completions();
         private long posted;
         private long served;
 
@@ -38,15 +38,15 @@ public final class RingStress {
         }
 
         void post() {
-            memory.set(JAVA_LONG, clientSends.slot() + Rings.WORK_ID, ++posted);
-            memory.set(JAVA_LONG, clientSends.slot() + Rings.PAYLOAD, posted);
+            memory.set(JAVA_LONG, clientSends.slot() + MixRings.WORK_ID, ++posted);
+            memory.set(JAVA_LONG, clientSends.slot() + MixRings.PAYLOAD, posted);
             clientSends.publish();
         }
 
         /** Returns whether the post was the one that was due. */
         boolean serve() {
-            long payload = memory.get(JAVA_LONG, daemonSends.slot() + Rings.PAYLOAD);
-            long workId = memory.get(JAVA_LONG, daemonSends.slot() + Rings.WORK_ID);
+            long payload = memory.get(JAVA_LONG, daemonSends.slot() + MixRings.PAYLOAD);
+            long workId = memory.get(JAVA_LONG, daemonSends.slot() + MixRings.WORK_ID);
             daemonSends.advance();
             daemonCompletions.publish();
             return workId == ++served && payload == served;
@@ -59,7 +59,7 @@ public final class RingStress {
             while (clientCompletions.isReady()) {
                 clientCompletions.advance();
             }
-            rings.ask(Rings.DAEMON_WORD, Rings.AWAKE);
+            rings.ask(MixRings.DAEMON_WORD, MixRings.AWAKE);
             SPARE.add(this);
         }
     }
@@ -126,20 +126,20 @@ public final class RingStress {
     @JCStressTest
     @State
     @Outcome(id = "true, false", expect = FORBIDDEN, desc = "Asleep, and nobody rang.")
-    @Outcome(expect = ACCEPTABLE, desc = "Awake, or rung.")
+    @Outcome(expect = ACCEPTABLE, desc = "Awake, or signalled.")
     public static class WakeUp {
         private final Sides sides = Sides.take();
 
         @Actor
         public void sleeper(ZZ_Result result) {
-            sides.rings.ask(Rings.DAEMON_WORD, Rings.WANTS_BELL);
+            sides.rings.ask(MixRings.DAEMON_WORD, MixRings.WANTS_DOORBELL);
             result.r1 = !sides.daemonSends.isReady();
         }
 
         @Actor
         public void waker(ZZ_Result result) {
             sides.post();
-            result.r2 = sides.rings.takeRequest(Rings.DAEMON_WORD) == Rings.WANTS_BELL;
+            result.r2 = sides.rings.takeRequest(MixRings.DAEMON_WORD) == MixRings.WANTS_DOORBELL;
         }
 
         @Arbiter

@@ -1,0 +1,2 @@
+/** The settings, and the options of mpxyd.conf. */
+package weft.provider.mpxy.config;

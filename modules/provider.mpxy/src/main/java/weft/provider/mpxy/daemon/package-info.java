@@ -1,0 +1,2 @@
+/** The daemon's clients: reading their requests, and giving each its turn. */
+package weft.provider.mpxy.daemon;

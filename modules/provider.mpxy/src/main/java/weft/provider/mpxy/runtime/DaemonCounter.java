@@ -1,0 +1,66 @@
+package weft.provider.mpxy.runtime;
+
+import weft.provider.mpxy.wire.Mcm;
+
+/** What the daemon counts, under DAPL's names where it has one. */
+public enum DaemonCounter {
+    IA_OPEN,
+    IA_CLOSE,
+    IA_REFUSED,
+    IA_ERR_PROTOCOL,
+    MR_CREATE,
+    MR_FREE,
+    CQ_CREATE,
+    CQ_FREE,
+    QP_CREATE,
+    QP_FREE,
+    LISTEN_CREATE,
+    LISTEN_FREE,
+    MX_SEND,
+    MX_SEND_INLINE,
+    MX_WRITE,
+    MX_WRITE_INLINE,
+    MX_WRITE_SEG,
+    MX_READ,
+    MX_READ_SEG,
+    MX_WR_STALL,
+    MX_MR_STALL,
+    MX_RR_STALL,
+    CM_MSG_IN,
+    CM_MSG_OUT,
+    CM_REQ_IN,
+    CM_REQ_OUT,
+    CM_REP_IN,
+    CM_REP_OUT,
+    CM_RTU_IN,
+    CM_RTU_OUT,
+    CM_REJ_IN,
+    CM_REJ_OUT,
+    CM_REJ_USER_IN,
+    CM_REJ_USER_OUT,
+    CM_DREQ_IN,
+    CM_DREQ_OUT,
+    CM_DREP_IN,
+    CM_DREP_OUT,
+    CM_CLOSING_IN,
+    CM_CLOSING_OUT,
+    CM_DISC_EVENT,
+    CM_TIMEOUT_EVENT,
+    CM_ERR_REQ_RETRY,
+    CM_ERR_REP_RETRY,
+    CM_ERR_DREQ_RETRY,
+    CM_ERR_REQ_DUP,
+    CM_ERR_REP_DUP,
+    CM_ERR_RTU_DUP,
+    CM_ERR_DREQ_DUP,
+    CM_ERR_DREP_DUP,
+    CM_ERR_UNEXPECTED_STATE,
+    CM_ERR_UNEXPECTED_MSG,
+    CM_ERR_MALFORMED,
+    CM_ERR_NO_MATCH,
+    CM_ERR_DROPPED;
+
+    public static DaemonCounter of(Mcm.Op op, boolean incoming) {
+        return valueOf("CM_" + (op == Mcm.Op.REJ_CM ? "REJ" : op.name()) + (incoming ? "_IN" : "_OUT"));
+    }
+}
