@@ -2,7 +2,7 @@ package weft.device.sim;
 
 import weft.device.Fault;
 
-/** A kind of misfortune. The seed decides when each one that has been {@linkplain Simulation#inject injected} strikes. */
+/** A kind of fault. The seed decides when each {@linkplain Simulation#inject injected} hazard strikes. */
 public enum Hazard {
     /** Some packets take up to a thousand times as long as usual. */
     DELAYS(true),
@@ -10,7 +10,7 @@ public enum Hazard {
     SLOW_THREADS(true),
     /** A poll serves queue pairs, and the two directions of each, in any order, and may stop early. */
     REORDERED_COMPLETIONS(true),
-    /** Sleepers wake for no reason. */
+    /** Waiting threads wake for no reason. */
     SPURIOUS_WAKE_UPS(true),
     /** A receiver seems not to be ready, to a sender that retries for ever. */
     RECEIVER_NOT_READY(true),
@@ -18,7 +18,7 @@ public enum Hazard {
     DECLINED_INLINES(true),
     /** Adapters that are opened from now on have queues of only 16 to 64 entries. */
     SMALL_QUEUES(true),
-    /** Control sockets read and write in scraps, and pause for up to 50 ms. */
+    /** Control sockets read and write only a part of what they could, and pause for up to 50 ms. */
     STALLED_SOCKETS(true),
     /** Datagrams arrive twice. */
     DOUBLED_DATAGRAMS(true),

@@ -1,6 +1,7 @@
 package weft.device.sim;
 
 import weft.device.Limits;
+import weft.device.sim.world.DeviceModel;
 
 /** The kind of device that a {@link Machine} has. */
 public enum Personality {
@@ -17,11 +18,11 @@ public enum Personality {
     /** Like an iWARP adapter: as {@link #INFINIBAND}, without immediate data, atomics or padding. */
     IWARP;
 
-    boolean hardware() {
-        return this != SOFTWARE;
+    DeviceModel model() {
+        return new DeviceModel(this != SOFTWARE, this == INFINIBAND, this::limits);
     }
 
-    Limits limits(int queueDepth) {
+    private Limits limits(int queueDepth) {
         return switch (this) {
             case SOFTWARE -> new Limits(queueDepth, 256, 1 << 30, 4096, 16, 256, 256, true, true, true);
             case INFINIBAND -> new Limits(queueDepth, 64, 1 << 30, 1024, 16, 56, 148, true, true, false);

@@ -2,7 +2,7 @@ package weft.device.sim;
 
 import java.net.InetAddress;
 import java.time.Duration;
-import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -10,6 +10,11 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import weft.device.Host;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimNetwork;
+import weft.device.sim.world.SimNode;
+import weft.device.sim.world.SimResource;
+import weft.device.sim.world.SimWorld;
 
 /**
  * A world of {@link Machine}s that runs on the thread that created it. Time passes only inside {@link #step}, the
@@ -28,14 +33,15 @@ import weft.device.Host;
  * later step, so that code which catches it cannot hide it.
  */
 public final class Simulation implements AutoCloseable {
-    private final World world;
-    private final Network network;
+    private final SimWorld world;
+    private final SimNetwork network;
     private final Personality personality;
     private final RandomGenerator random;
+    private final Set<Hazard> injected = EnumSet.noneOf(Hazard.class);
 
     private Simulation(long seed) {
-        world = new World(seed);
-        network = new Network(world);
+        world = new SimWorld(seed);
+        network = new SimNetwork(world);
         personality = Personality.values()[world.random.nextInt(Personality.values().length)];
         random = world.random.split();
     }
@@ -56,46 +62,52 @@ public final class Simulation implements AutoCloseable {
      * @param address an IPv4 or IPv6 literal. Besides, every machine reaches itself at the loopback addresses
      */
     public Machine addMachine(String address, Personality personality) {
-        return network.add(InetAddress.ofLiteral(address), personality);
+        InetAddress parsed = InetAddress.ofLiteral(address);
+        SimNode node = network.add(parsed, personality.model());
+        world.log(() -> node + " starts with a device like " + personality);
+        return new Machine(node, parsed, personality);
     }
 
     /** Lets these hazards strike from now on, as well as those injected before. */
     public void inject(Hazard... hazards) {
-        Collections.addAll(world.hazards, hazards);
-        world.log(() -> "hazards: " + world.hazards);
+        for (Hazard hazard : hazards) {
+            injected.add(hazard);
+            world.inject(SimHazard.valueOf(hazard.name()));
+        }
+        world.log(() -> "hazards: " + injected);
     }
 
-    /** Lets a hazard strike at this percentage of its chances, in place of its usual rate. */
+    /** Lets a hazard strike on this percentage of the occasions where it could, in place of its usual rate. */
     public void inject(Hazard hazard, int percent) {
         if (percent < 0 || percent > 100) {
             throw new IllegalArgumentException("a percentage is 0 to 100, not " + percent);
         }
-        world.percents.put(hazard, percent);
+        world.setPercent(SimHazard.valueOf(hazard.name()), percent);
         inject(hazard);
     }
 
     /** The hazards that may strike now. */
     public Set<Hazard> hazards() {
-        return Set.copyOf(world.hazards);
+        return Set.copyOf(injected);
     }
 
     /** Withdraws every hazard and heals every partition. */
     public void calm() {
-        world.hazards.clear();
-        world.percents.clear();
+        injected.clear();
+        world.calm();
         network.healAll();
         world.log(() -> "calm");
     }
 
     /** Lets nothing pass between two machines. Senders retry for some seconds, and then give up. */
     public void partition(Machine one, Machine other) {
-        network.cut(one, other, true);
+        network.cut(one.node, other.node, true);
         world.log(() -> "partition between " + one + " and " + other);
     }
 
     /** Ends a {@link #partition}. */
     public void heal(Machine one, Machine other) {
-        network.cut(one, other, false);
+        network.cut(one.node, other.node, false);
         world.log(() -> "healed between " + one + " and " + other);
     }
 
@@ -104,7 +116,7 @@ public final class Simulation implements AutoCloseable {
         return world.now();
     }
 
-    /** Seeded chance for the caller's own choices. */
+    /** Returns a seeded generator for the caller's own choices. */
     public RandomGenerator random() {
         return random;
     }
@@ -142,12 +154,16 @@ public final class Simulation implements AutoCloseable {
     /** Describes each device object, host and socket that is still open on a live machine. */
     public List<String> leaks() {
         world.rethrow();
-        return network.machines().stream().flatMap(Machine::leaks).toList();
+        return network.machines().stream()
+                .filter(SimNode::alive)
+                .flatMap(SimNode::resources)
+                .map(SimResource::toString)
+                .toList();
     }
 
     /** Frees all memory that devices allocated, leaked or not. */
     @Override
     public void close() {
-        network.machines().forEach(Machine::freeMemory);
+        network.machines().stream().flatMap(SimNode::resources).forEach(SimResource::free);
     }
 }

@@ -17,6 +17,7 @@ import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Host;
 import weft.device.MemoryRegion;
+import weft.device.sim.world.SimHazard;
 
 class SimulationTest {
     private static final Duration SECOND = Duration.ofSeconds(1);
@@ -34,6 +35,11 @@ class SimulationTest {
     @Test
     void aSeedFixesTheTrace() throws IOException {
         assertThat(trace(7)).hasSizeGreaterThan(30).isEqualTo(trace(7)).isNotEqualTo(trace(8));
+    }
+
+    @Test
+    void everyHazardHasItsInternalCopy() {
+        assertThat(Arrays.toString(SimHazard.values())).isEqualTo(Arrays.toString(Hazard.values()));
     }
 
     private static List<String> trace(long seed) throws IOException {

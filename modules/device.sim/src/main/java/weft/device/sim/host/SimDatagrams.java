@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.host;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -8,9 +8,11 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import weft.device.ControlDatagrams;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimNode;
 
 /** A UDP socket. */
-final class SimDatagrams extends Watched implements ControlDatagrams {
+final class SimDatagrams extends WatchedSocket implements ControlDatagrams {
     private static final int BACKLOG = 256;
 
     private final InetSocketAddress address;
@@ -35,29 +37,34 @@ final class SimDatagrams extends Watched implements ControlDatagrams {
         if (closed) {
             throw new ClosedChannelException();
         }
-        if (world.strikes(Hazard.STALLED_SOCKETS, 8)) {
+        if (world.strikes(SimHazard.STALLED_SOCKETS, 8)) {
             return false;
         }
-        Machine near = host.machine;
+        SimNode near = host.machine;
         InetSocketAddress sender = address.getAddress().isAnyLocalAddress()
                 ? new InetSocketAddress(near.addressTowards(target.getAddress()), address.getPort())
                 : address;
         Datagram datagram = new Datagram(sender, new byte[source.remaining()]);
         source.get(datagram.bytes());
         world.log(() -> this + " sends " + datagram.bytes().length + " bytes to port " + target.getPort());
-        Machine far = near.network.route(near, target.getAddress());
+        SimNode far = near.network.route(near, target.getAddress());
         if (far != null) {
             near.network.sendDatagram(near, far, () -> {
-                SimDatagrams receiver = far.udpPorts.find(target);
-                if (receiver != null && receiver.arrived.size() < BACKLOG) {
-                    receiver.arrived.add(datagram);
-                    receiver.changed();
-                } else if (receiver != null) {
-                    receiver.dropped++;
+                if (far.udpPorts.find(target) instanceof SimDatagrams receiver) {
+                    receiver.onDatagram(datagram);
                 }
             });
         }
         return true;
+    }
+
+    private void onDatagram(Datagram datagram) {
+        if (arrived.size() < BACKLOG) {
+            arrived.add(datagram);
+            changed();
+        } else {
+            dropped++;
+        }
     }
 
     @Override

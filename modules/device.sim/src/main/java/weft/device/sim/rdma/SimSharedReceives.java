@@ -1,10 +1,11 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.MemorySegment;
 import weft.device.SharedReceiveQueue;
+import weft.device.sim.world.SimResource;
 
 /** Receives that several queue pairs draw from. */
-final class SimSharedReceives extends Receives implements SharedReceiveQueue, Resource {
+final class SimSharedReceives extends SimReceiveQueue implements SharedReceiveQueue, SimResource {
     final SimWorkQueue queue;
 
     /** How many queue pairs are attached. */
@@ -21,7 +22,7 @@ final class SimSharedReceives extends Receives implements SharedReceiveQueue, Re
     @Override
     public boolean receive(long id, MemorySegment buffer, long offset, int length, int localKey) {
         queue.checkUsable();
-        boolean posted = post(new Buffer(id, buffer, offset, length, localKey), 1);
+        boolean posted = post(new SimBuffer(id, buffer, offset, length, localKey), 1);
         publish();
         return posted;
     }

@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -7,9 +7,10 @@ import org.jspecify.annotations.Nullable;
 import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.Status;
+import weft.device.sim.world.SimNode;
 
-/** An entry of a send queue. */
-final class Work {
+/** A work request in a send queue. The queue pair and its requester fill in the fields as the request advances. */
+final class SimWorkRequest {
     enum Kind {
         SEND,
         WRITE,
@@ -19,7 +20,7 @@ final class Work {
     }
 
     final Kind kind;
-    Buffer buffer;
+    SimBuffer buffer;
     final int flags;
     int immediate;
     long remoteAddress;
@@ -34,29 +35,29 @@ final class Work {
     @Nullable
     MemorySegment carried;
 
-    /** When it reaches the peer; once it has, when the answer is back. */
+    /** When the request reaches the peer, and after that, when the answer is back. */
     long dueAt;
 
-    /** Why it failed, or will when the answer is back. */
+    /** Why the request failed, or will fail when the answer is back. */
     @Nullable
     Status failure;
 
-    /** Where it took effect, once it has. */
+    /** The machine on which the request took effect, once it has. */
     @Nullable
-    Machine responder;
+    SimNode responder;
 
     boolean answerLost;
 
-    /** How many entries its report frees: its own, and those of the unsignalled operations before it. */
+    /** How many entries its completion frees: its own, and those of the unsignalled requests before it. */
     int entries;
 
-    Work(Kind kind, Buffer buffer, int flags) {
+    SimWorkRequest(Kind kind, SimBuffer buffer, int flags) {
         this.kind = kind;
         this.buffer = buffer;
         this.flags = flags;
     }
 
-    Work at(long address, int key) {
+    SimWorkRequest at(long address, int key) {
         remoteAddress = address;
         remoteKey = key;
         return this;
@@ -64,7 +65,7 @@ final class Work {
 
     /** Lets the local memory be collected, once the adapter will not touch it again. */
     void releaseMemory() {
-        buffer = new Buffer(buffer.id(), MemorySegment.NULL, 0, buffer.length(), buffer.key());
+        buffer = new SimBuffer(buffer.id(), MemorySegment.NULL, 0, buffer.length(), buffer.key());
     }
 
     boolean has(int flag) {

@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import weft.device.Device;
 import weft.device.DeviceException;
@@ -6,9 +6,11 @@ import weft.device.DeviceProvider;
 import weft.device.Fault;
 import weft.device.Host;
 import weft.device.Settings;
+import weft.device.sim.host.SimHost;
+import weft.device.sim.world.SimNode;
 
 /** Opens hosts and devices on one machine. */
-record SimDeviceProvider(Machine machine) implements DeviceProvider {
+public record SimDeviceProvider(SimNode machine) implements DeviceProvider {
     static final String NAME = "sim";
 
     @Override

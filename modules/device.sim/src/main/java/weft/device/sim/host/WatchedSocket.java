@@ -1,15 +1,18 @@
-package weft.device.sim;
+package weft.device.sim.host;
+
+import weft.device.sim.world.SimResource;
+import weft.device.sim.world.SimWorld;
 
 /** A control socket whose callback runs for as long as it is ready. */
-abstract class Watched implements Resource {
+abstract class WatchedSocket implements SimResource {
     final SimHost host;
-    final World world;
+    final SimWorld world;
     Runnable onReady;
     boolean closed;
 
     private boolean scheduled;
 
-    Watched(SimHost host, Runnable onReady) {
+    WatchedSocket(SimHost host, Runnable onReady) {
         this.host = host;
         this.world = host.world;
         this.onReady = onReady;

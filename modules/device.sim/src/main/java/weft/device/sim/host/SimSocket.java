@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.host;
 
 import java.io.IOException;
 import java.net.ConnectException;
@@ -13,15 +13,19 @@ import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.ControlSocket;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimLink;
+import weft.device.sim.world.SimNode;
+import weft.device.sim.world.SimWorld;
 
 /** One end of a TCP connection. */
-final class SimSocket extends Watched implements ControlSocket {
+final class SimSocket extends WatchedSocket implements ControlSocket {
     private static final int WINDOW = 64 * 1024;
 
     private final InetSocketAddress local;
     private final InetSocketAddress remote;
     private final Queue<ByteBuffer> arrived = new ArrayDeque<>();
-    private final Link link;
+    private final SimLink link;
     private @Nullable SimSocket peer;
     private @Nullable IOException failure;
     private int unreadByPeer;
@@ -30,28 +34,27 @@ final class SimSocket extends Watched implements ControlSocket {
     private boolean watchesReads;
     private boolean watchesWrites;
 
-    private SimSocket(SimHost host, InetSocketAddress local, InetSocketAddress remote, Machine far) {
+    private SimSocket(SimHost host, InetSocketAddress local, InetSocketAddress remote, SimNode far) {
         super(host, () -> {});
         this.local = local;
         this.remote = remote;
-        this.link = new Link(host.machine, far, () -> fail(new SocketException("Connection timed out")));
+        this.link = new SimLink(host.machine, far, () -> fail(new SocketException("Connection timed out")));
     }
 
     static SimSocket connect(SimHost host, InetSocketAddress remote) throws IOException {
-        Machine near = host.machine;
-        Machine far = near.network.route(near, remote.getAddress());
+        SimNode near = host.machine;
+        SimNode far = near.network.route(near, remote.getAddress());
         if (far == null) {
             throw new NoRouteToHostException("No route to host");
         }
         SimSocket socket = new SimSocket(host, near.tcpPorts.towards(remote.getAddress()), remote, far);
         host.world.log(() -> socket + " connects");
-        socket.link.send(socket.stall(), () -> socket.knock(far));
+        socket.link.send(socket.stall(), () -> socket.arrive(far));
         return socket;
     }
 
-    private void knock(Machine far) {
-        SimSocketListener listener = far.tcpPorts.find(remote);
-        if (listener == null) {
+    private void arrive(SimNode far) {
+        if (!(far.tcpPorts.find(remote) instanceof SimSocketListener listener)) {
             world.after(far.network.latency(), () -> fail(new ConnectException("Connection refused")));
             return;
         }
@@ -96,7 +99,7 @@ final class SimSocket extends Watched implements ControlSocket {
         }
         SimSocket writer = connectedPeer();
         int count = 0;
-        for (int room = scrap(target.remaining()); count < room && !arrived.isEmpty(); ) {
+        for (int room = shorten(target.remaining()); count < room && !arrived.isEmpty(); ) {
             ByteBuffer piece = arrived.element();
             int length = Math.min(piece.remaining(), room - count);
             target.put(piece.slice(piece.position(), length));
@@ -112,12 +115,12 @@ final class SimSocket extends Watched implements ControlSocket {
 
     @Override
     public int write(ByteBuffer source) throws IOException {
-        if (connected && world.strikes(Hazard.RESET_SOCKETS, 20)) {
+        if (connected && world.strikes(SimHazard.RESET_SOCKETS, 20)) {
             reset();
         }
         checkUsable();
         SimSocket reader = connectedPeer();
-        byte[] bytes = new byte[scrap(Math.min(source.remaining(), WINDOW - unreadByPeer))];
+        byte[] bytes = new byte[shorten(Math.min(source.remaining(), WINDOW - unreadByPeer))];
         if (bytes.length > 0) {
             source.get(bytes);
             unreadByPeer += bytes.length;
@@ -136,12 +139,12 @@ final class SimSocket extends Watched implements ControlSocket {
         }
     }
 
-    private int scrap(int length) {
-        return length > 1 && world.strikes(Hazard.STALLED_SOCKETS, 2) ? world.random.nextInt(1, length) : length;
+    private int shorten(int length) {
+        return length > 1 && world.strikes(SimHazard.STALLED_SOCKETS, 2) ? world.random.nextInt(1, length) : length;
     }
 
     private long stall() {
-        return world.strikes(Hazard.STALLED_SOCKETS, 4) ? world.upTo(50 * World.MILLISECOND) : 0;
+        return world.strikes(SimHazard.STALLED_SOCKETS, 4) ? world.upTo(50 * SimWorld.MILLISECOND) : 0;
     }
 
     void reset() {

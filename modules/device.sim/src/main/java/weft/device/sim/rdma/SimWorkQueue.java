@@ -1,12 +1,15 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.util.ArrayDeque;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import weft.device.WorkQueue;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimResource;
+import weft.device.sim.world.SimWorld;
 
-/** A completion queue: the queue pairs that have something to report, in turn. */
-final class SimWorkQueue implements WorkQueue, Resource {
+/** A completion queue, which serves in turn the queue pairs that have something to report. */
+final class SimWorkQueue implements WorkQueue, SimResource {
     private static final int BATCH = 64;
 
     final SimDevice device;
@@ -14,7 +17,7 @@ final class SimWorkQueue implements WorkQueue, Resource {
     /** How many queue pairs and shared queues are attached. */
     int users;
 
-    private final World world;
+    private final SimWorld world;
     private final Lock guard;
     private final Runnable wakeUp;
     private final ArrayDeque<SimPair> ready = new ArrayDeque<>();
@@ -37,7 +40,7 @@ final class SimWorkQueue implements WorkQueue, Resource {
         if (polling) {
             throw world.breach("a completion handler polled");
         }
-        int limit = world.strikes(Hazard.REORDERED_COMPLETIONS, 2) ? world.random.nextInt(1, 4) : BATCH;
+        int limit = world.strikes(SimHazard.REORDERED_COMPLETIONS, 2) ? world.random.nextInt(1, 4) : BATCH;
         int done = 0;
         polling = true;
         try {
@@ -55,7 +58,7 @@ final class SimWorkQueue implements WorkQueue, Resource {
     }
 
     private int serveNext() {
-        if (world.strikes(Hazard.REORDERED_COMPLETIONS, 2)) {
+        if (world.strikes(SimHazard.REORDERED_COMPLETIONS, 2)) {
             for (int skipped = world.random.nextInt(ready.size()); skipped > 0; skipped--) {
                 ready.add(ready.remove());
             }
@@ -72,7 +75,9 @@ final class SimWorkQueue implements WorkQueue, Resource {
         return 1;
     }
 
-    /** Notes work that a local call made. The contract promises no wake-up for it, so there is none. */
+    /**
+     * Lists a queue pair for the next poll, with no wake-up: the contract promises none for the results of local calls.
+     */
     void list(SimPair pair) {
         if (!pair.listed) {
             pair.listed = true;
@@ -96,15 +101,15 @@ final class SimWorkQueue implements WorkQueue, Resource {
     @Override
     public boolean arm() {
         checkUsable();
-        boolean hardware = device.machine.personality().hardware();
+        boolean hardware = device.machine.model.hardware();
         if (!hardware && !ready.isEmpty()) {
             return false;
         }
         if (!armed) {
             armed = true;
-            emptySinceArming = !hardware; // Hardware cannot tell what came before it was armed.
-            if (world.strikes(Hazard.SPURIOUS_WAKE_UPS, 8)) {
-                world.after(world.upTo(World.MILLISECOND), this::callWakeUp);
+            emptySinceArming = !hardware; // Hardware signals no completion that preceded the arming.
+            if (world.strikes(SimHazard.SPURIOUS_WAKE_UPS, 8)) {
+                world.after(world.upTo(SimWorld.MILLISECOND), this::callWakeUp);
             }
         }
         return emptySinceArming && ready.isEmpty();

@@ -1,6 +1,7 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
@@ -14,10 +15,13 @@ import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.sim.world.SimLink;
 
-/** A reliable connected queue pair. {@link Requester} carries its operations out, and {@link Responder} the peer's. */
+/**
+ * A reliable connected queue pair. It performs the peer's work requests, and its {@link SimRequester} transmits its own.
+ */
 final class SimReliablePair extends SimPair implements ReliablePair {
-    private final Requester requester = new Requester(this);
+    private final SimRequester requester = new SimRequester(this);
 
     /** Whether the peer's operations take effect only inside a poll, as they may on a software device. */
     private final boolean needsPolling;
@@ -29,7 +33,7 @@ final class SimReliablePair extends SimPair implements ReliablePair {
 
     SimReliablePair(SimDomain domain, QueuePairConfig config) {
         super(domain, config);
-        needsPolling = !machine.personality().hardware() && world.random.nextBoolean();
+        needsPolling = !machine.model.hardware() && world.random.nextBoolean();
     }
 
     @Override
@@ -82,7 +86,8 @@ final class SimReliablePair extends SimPair implements ReliablePair {
     @Override
     public boolean send(
             long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
-        Work work = new Work(Work.Kind.SEND, new Buffer(id, source, offset, length, localKey), flags);
+        SimWorkRequest work = new SimWorkRequest(
+                SimWorkRequest.Kind.SEND, new SimBuffer(id, source, offset, length, localKey), flags);
         work.immediate = immediate;
         return submit(work);
     }
@@ -98,7 +103,8 @@ final class SimReliablePair extends SimPair implements ReliablePair {
             int remoteKey,
             int flags,
             int immediate) {
-        Work work = new Work(Work.Kind.WRITE, new Buffer(id, source, offset, length, localKey), flags);
+        SimWorkRequest work = new SimWorkRequest(
+                SimWorkRequest.Kind.WRITE, new SimBuffer(id, source, offset, length, localKey), flags);
         work.immediate = immediate;
         return submit(work.at(remoteAddress, remoteKey));
     }
@@ -113,7 +119,8 @@ final class SimReliablePair extends SimPair implements ReliablePair {
             long remoteAddress,
             int remoteKey,
             int flags) {
-        Work work = new Work(Work.Kind.READ, new Buffer(id, target, offset, length, localKey), flags);
+        SimWorkRequest work = new SimWorkRequest(
+                SimWorkRequest.Kind.READ, new SimBuffer(id, target, offset, length, localKey), flags);
         return submit(work.at(remoteAddress, remoteKey));
     }
 
@@ -127,7 +134,8 @@ final class SimReliablePair extends SimPair implements ReliablePair {
             int remoteKey,
             long addend,
             int flags) {
-        Work work = new Work(Work.Kind.FETCH_ADD, new Buffer(id, result, offset, Long.BYTES, localKey), flags);
+        SimWorkRequest work = new SimWorkRequest(
+                SimWorkRequest.Kind.FETCH_ADD, new SimBuffer(id, result, offset, Long.BYTES, localKey), flags);
         work.operand = addend;
         return submit(work.at(remoteAddress, remoteKey));
     }
@@ -143,18 +151,19 @@ final class SimReliablePair extends SimPair implements ReliablePair {
             long expected,
             long replacement,
             int flags) {
-        Work work = new Work(Work.Kind.COMPARE_AND_SWAP, new Buffer(id, result, offset, Long.BYTES, localKey), flags);
+        SimWorkRequest work = new SimWorkRequest(
+                SimWorkRequest.Kind.COMPARE_AND_SWAP, new SimBuffer(id, result, offset, Long.BYTES, localKey), flags);
         work.operand = expected;
         work.replacement = replacement;
         return submit(work.at(remoteAddress, remoteKey));
     }
 
-    private boolean submit(Work work) {
+    private boolean submit(SimWorkRequest work) {
         if (peerAddress == null) {
             throw new IllegalStateException(this + " is not connected yet");
         }
         Limits limits = domain.device.limits();
-        boolean atomic = work.fetches() && work.kind != Work.Kind.READ;
+        boolean atomic = work.fetches() && work.kind != SimWorkRequest.Kind.READ;
         if ((atomic && !limits.atomics()) || (work.has(Post.IMMEDIATE) && !limits.immediateData())) {
             throw world.breach(this + " cannot post a " + work + ": its adapter's limits say so");
         }
@@ -162,11 +171,14 @@ final class SimReliablePair extends SimPair implements ReliablePair {
     }
 
     @Override
-    void start(Work work) {
+    void start(SimWorkRequest work) {
         requester.add(work);
     }
 
-    /** Returns whether the peer's next operation may take effect now. If not, the next poll will ask for it. */
+    /**
+     * Returns whether the peer's next request may take effect now. If not, the next poll has the peer transmit it
+     * again.
+     */
     boolean admit() {
         if (needsPolling && !serving) {
             peerWaits = true;
@@ -200,13 +212,79 @@ final class SimReliablePair extends SimPair implements ReliablePair {
     void onStopped() {
         requester.stop();
         SimReliablePair peer = peer();
-        if (peer != null && !peer.machine.personality().hardware()) {
-            new Link(machine, peer.machine, () -> {}).send(peer::onPeerStopped);
+        if (peer != null && !peer.machine.model.hardware()) {
+            new SimLink(machine, peer.machine, () -> {}).send(peer::onPeerStopped);
         }
     }
 
-    /** The news comes behind the answers that are on their way, as on a socket. */
+    /** The failure is reported after the acknowledgements that are on their way, as on a socket. */
     private void onPeerStopped() {
         world.after(requester.nanosToLastAnswer(), () -> breakDown(Status.PEER_GONE, "the peer's queue pair has gone"));
+    }
+
+    /** Performs a work request of the peer's, and returns null or the failure that the peer will be told. */
+    @Nullable
+    Status perform(SimWorkRequest work, MemorySegment source) {
+        if (work.kind == SimWorkRequest.Kind.SEND) {
+            return takeSend(work, source);
+        }
+        Access right = switch (work.kind) {
+            case WRITE -> Access.REMOTE_WRITE;
+            case READ -> Access.REMOTE_READ;
+            default -> Access.REMOTE_ATOMIC;
+        };
+        int length = work.buffer.length();
+        if (right == Access.REMOTE_ATOMIC && work.remoteAddress % Long.BYTES != 0) {
+            return refuse(work, Status.REMOTE_INVALID);
+        }
+        MemorySegment memory = domain.remote(work.remoteAddress, length, work.remoteKey, right);
+        if (memory == null) {
+            return refuse(work, Status.REMOTE_ACCESS);
+        }
+        switch (right) {
+            case REMOTE_WRITE -> {
+                memory.copyFrom(source);
+                if (work.has(Post.IMMEDIATE)) {
+                    long id = receives.take().id();
+                    received(told -> told.onImmediate(id, length, work.immediate, true));
+                }
+            }
+            case REMOTE_READ -> work.carried = SimWorkRequest.copyOf(memory);
+            case REMOTE_ATOMIC -> update(memory, work);
+        }
+        return null;
+    }
+
+    private static void update(MemorySegment word, SimWorkRequest work) {
+        work.carried = SimWorkRequest.copyOf(word);
+        long old = word.get(ValueLayout.JAVA_LONG, 0);
+        if (work.kind == SimWorkRequest.Kind.FETCH_ADD) {
+            word.set(ValueLayout.JAVA_LONG, 0, old + work.operand);
+        } else if (old == work.operand) {
+            word.set(ValueLayout.JAVA_LONG, 0, work.replacement);
+        }
+    }
+
+    private @Nullable Status takeSend(SimWorkRequest work, MemorySegment source) {
+        SimBuffer receive = receives.take();
+        MemorySegment memory = receives.domain.local(receive, true);
+        int length = work.buffer.length();
+        if (memory == null || length > receive.length()) {
+            receiveFailed(receive.id(), memory == null ? Status.LOCAL_PROTECTION : Status.LOCAL_LENGTH);
+            enterErrorState();
+            return Status.REMOTE_INVALID;
+        }
+        memory.copyFrom(source);
+        if (work.has(Post.IMMEDIATE)) {
+            received(told -> told.onImmediate(receive.id(), length, work.immediate, false));
+        } else {
+            received(told -> told.onReceived(receive.id(), length));
+        }
+        return null;
+    }
+
+    private Status refuse(SimWorkRequest work, Status status) {
+        breakDown(status, "the peer's " + work + " was refused: " + status.description());
+        return status;
     }
 }

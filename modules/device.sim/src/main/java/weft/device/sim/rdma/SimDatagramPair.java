@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -7,6 +7,7 @@ import weft.device.DatagramPair;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
+import weft.device.sim.world.SimResource;
 
 /** An unreliable datagram queue pair. */
 final class SimDatagramPair extends SimPair implements DatagramPair {
@@ -21,7 +22,7 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
         this.queueKey = queueKey;
     }
 
-    private final class SimRoute implements Route, Resource {
+    private final class SimRoute implements Route, SimResource {
         private final QueuePairAddress peer;
         private boolean open = true;
 
@@ -55,18 +56,19 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
         if (!(route instanceof SimRoute own) || !own.open) {
             throw world.breach(this + " was given a closed or foreign route");
         }
-        Work work = new Work(Work.Kind.SEND, new Buffer(id, source, offset, length, localKey), flags);
+        SimWorkRequest work = new SimWorkRequest(
+                SimWorkRequest.Kind.SEND, new SimBuffer(id, source, offset, length, localKey), flags);
         work.destination = own.peer;
         return post(work);
     }
 
     @Override
     public long dropped() {
-        return machine.personality().hardware() ? 0 : dropped;
+        return machine.model.hardware() ? 0 : dropped;
     }
 
     @Override
-    void start(Work work) {
+    void start(SimWorkRequest work) {
         lastSentAt = Math.max(lastSentAt, world.now() + machine.network.latency());
         world.at(lastSentAt, () -> {
             if (working()) {
@@ -75,7 +77,7 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
         });
     }
 
-    private @Nullable Status transmit(Work work) {
+    private @Nullable Status transmit(SimWorkRequest work) {
         if (work.buffer.length() > domain.device.limits().mtu()) {
             return Status.LOCAL_LENGTH;
         }
@@ -85,7 +87,7 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
         }
         if (machine.network.pair(Objects.requireNonNull(work.destination)) instanceof SimDatagramPair target
                 && target.queueKey == queueKey) {
-            MemorySegment bytes = Work.copyOf(source);
+            MemorySegment bytes = SimWorkRequest.copyOf(source);
             machine.network.sendDatagram(machine, target.machine, () -> target.onDatagram(address, bytes));
         }
         return null;
@@ -99,11 +101,11 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
             dropped++;
             return;
         }
-        Buffer receive = receives.take();
+        SimBuffer receive = receives.take();
         MemorySegment memory = receives.domain.local(receive, true);
         if (memory == null || HEADER + length > receive.length()) {
             receiveFailed(receive.id(), memory == null ? Status.LOCAL_PROTECTION : Status.LOCAL_LENGTH);
-            if (memory == null || machine.personality().hardware()) {
+            if (memory == null || machine.model.hardware()) {
                 enterErrorState();
             }
             return;

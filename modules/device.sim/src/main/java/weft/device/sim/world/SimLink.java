@@ -1,30 +1,32 @@
-package weft.device.sim;
+package weft.device.sim.world;
 
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** One direction of a kernel's connection: it delivers in order, retries across a partition, and at last gives up. */
-final class Link {
-    private static final long PATIENCE = 20 * World.SECOND;
+/**
+ * One direction of a kernel's connection. It delivers in order, retries across a partition, and gives up after 20 s.
+ */
+public final class SimLink {
+    private static final long RETRY_LIMIT = 20 * SimWorld.SECOND;
 
-    private final Machine from;
-    private final Machine to;
+    private final SimNode from;
+    private final SimNode to;
     private final Runnable onLost;
     private final Queue<Runnable> messages = new ArrayDeque<>(4);
     private long lastDueAt;
     private boolean lost;
 
-    Link(Machine from, Machine to, Runnable onLost) {
+    public SimLink(SimNode from, SimNode to, Runnable onLost) {
         this.from = from;
         this.to = to;
         this.onLost = onLost;
     }
 
-    void send(Runnable arrival) {
+    public void send(Runnable arrival) {
         send(0, arrival);
     }
 
-    void send(long extraNanos, Runnable arrival) {
+    public void send(long extraNanos, Runnable arrival) {
         if (!lost && !from.crashed()) {
             long dueAt = Math.max(lastDueAt, from.world.now() + from.network.latency() + extraNanos);
             lastDueAt = dueAt;
@@ -40,8 +42,8 @@ final class Link {
         long stuck = from.world.now() - dueAt;
         if (from.network.passes(from, to)) {
             messages.remove().run();
-        } else if (stuck < PATIENCE) {
-            from.world.after(Network.backOff(stuck), () -> deliver(dueAt));
+        } else if (stuck < RETRY_LIMIT) {
+            from.world.after(SimNetwork.backOff(stuck), () -> deliver(dueAt));
         } else {
             lost = true;
             onLost.run();

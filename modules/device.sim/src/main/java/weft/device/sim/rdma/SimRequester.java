@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -8,19 +8,22 @@ import org.jspecify.annotations.Nullable;
 import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.Status;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimNetwork;
+import weft.device.sim.world.SimWorld;
 
 /** The sending half of a reliable queue pair: transmission in order, retries, and the wait for answers. */
-final class Requester {
+final class SimRequester {
     /** How long each try waits for a silent peer. */
-    private static final long TIME_OUT = World.SECOND;
+    private static final long TIME_OUT = SimWorld.SECOND;
 
-    private static final long NOT_READY_PAUSE = World.MILLISECOND;
+    private static final long NOT_READY_PAUSE = SimWorld.MILLISECOND;
 
     private final SimReliablePair pair;
-    private final World world;
-    private final Queue<Work> unsent = new ArrayDeque<>();
-    private final Queue<Work> unanswered = new ArrayDeque<>();
-    private World.@Nullable Event nextTry;
+    private final SimWorld world;
+    private final Queue<SimWorkRequest> unsent = new ArrayDeque<>();
+    private final Queue<SimWorkRequest> unanswered = new ArrayDeque<>();
+    private SimWorld.@Nullable Event nextTry;
     private long lastAnswerAt;
     private long lastTakenAt;
     private long silentSince = -1;
@@ -28,12 +31,12 @@ final class Requester {
     private int fetchesInFlight;
     private boolean halted;
 
-    Requester(SimReliablePair pair) {
+    SimRequester(SimReliablePair pair) {
         this.pair = pair;
         this.world = pair.world;
     }
 
-    void add(Work work) {
+    void add(SimWorkRequest work) {
         work.dueAt = world.now() + pair.machine.network.latency() + work.buffer.length() / 8;
         unsent.add(work);
         if (unsent.size() == 1) {
@@ -53,7 +56,7 @@ final class Requester {
     }
 
     void transmitWhatIsDue() {
-        for (Work tried = null; !unsent.isEmpty() && !unsent.element().equals(tried); ) {
+        for (SimWorkRequest tried = null; !unsent.isEmpty() && !unsent.element().equals(tried); ) {
             tried = unsent.element();
             if (tried.dueAt <= world.now()) {
                 transmit();
@@ -63,11 +66,11 @@ final class Requester {
 
     /** Tries to make the oldest unsent operation take effect. */
     private void transmit() {
-        Work work = unsent.peek();
+        SimWorkRequest work = unsent.peek();
         if (work == null || halted || !pair.working()) {
             return;
         }
-        if (world.strikes(Hazard.BROKEN_PAIRS, 150)) {
+        if (world.strikes(SimHazard.BROKEN_PAIRS, 150)) {
             pair.breakDown(Status.DEVICE_FAILED, "the simulated adapter failed");
             return;
         }
@@ -85,11 +88,11 @@ final class Requester {
         }
     }
 
-    private void offer(Work work, MemorySegment local, SimReliablePair peer) {
-        boolean needsReceive = work.kind == Work.Kind.SEND || work.has(Post.IMMEDIATE);
-        boolean patient = pair.options().notReadyRetries() == PathOptions.FOR_EVER;
+    private void offer(SimWorkRequest work, MemorySegment local, SimReliablePair peer) {
+        boolean needsReceive = work.kind == SimWorkRequest.Kind.SEND || work.has(Post.IMMEDIATE);
+        boolean retriesForEver = pair.options().notReadyRetries() == PathOptions.FOR_EVER;
         if (work.fetches() && fetchesInFlight >= Math.max(1, pair.options().readsIssued())) {
-            tryAt(Math.max(lastAnswerAt, world.now() + Network.backOff(world.now() - work.dueAt)));
+            tryAt(Math.max(lastAnswerAt, world.now() + SimNetwork.backOff(world.now() - work.dueAt)));
         } else if (work.fetches()
                 && (fetchesInFlight >= peer.options().readsServed()
                         || pair.options().readsIssued() == 0)) {
@@ -97,10 +100,10 @@ final class Requester {
         } else if (!peer.admit()) {
             tryAt(world.now() + TIME_OUT);
         } else if (needsReceive
-                && (!peer.receives.ready() || (patient && world.strikes(Hazard.RECEIVER_NOT_READY, 8)))) {
+                && (!peer.receives.ready() || (retriesForEver && world.strikes(SimHazard.RECEIVER_NOT_READY, 8)))) {
             world.log(() -> peer + " is not ready for " + work);
-            if (patient) {
-                tryAt(world.now() + Network.backOff(world.now() - Math.max(work.dueAt, lastTakenAt)));
+            if (retriesForEver) {
+                tryAt(world.now() + SimNetwork.backOff(world.now() - Math.max(work.dueAt, lastTakenAt)));
             } else if (notReadyTries++ < pair.options().notReadyRetries()) {
                 tryAt(world.now() + NOT_READY_PAUSE);
             } else {
@@ -109,25 +112,25 @@ final class Requester {
         } else {
             world.log(() -> peer + " takes " + work);
             lastTakenAt = world.now();
-            work.answerLost = world.strikes(Hazard.LOST_ACKNOWLEDGEMENTS, 8);
+            work.answerLost = world.strikes(SimHazard.LOST_ACKNOWLEDGEMENTS, 8);
             work.responder = peer.machine;
-            sent(work, Responder.perform(peer, work, local));
+            sent(work, peer.perform(work, local));
         }
     }
 
-    private void onSilence(Work work) {
+    private void onSilence(SimWorkRequest work) {
         if (silentSince < 0) {
             silentSince = world.now();
             world.log(() -> pair + " gets no answer to " + work);
         }
-        if (patienceOver(silentSince)) {
+        if (retriesExhausted(silentSince)) {
             sent(work, Status.PEER_GONE);
         } else {
-            tryAt(world.now() + Network.backOff(world.now() - silentSince));
+            tryAt(world.now() + SimNetwork.backOff(world.now() - silentSince));
         }
     }
 
-    private boolean patienceOver(long since) {
+    private boolean retriesExhausted(long since) {
         return world.now() - since >= (pair.options().retries() + 1) * TIME_OUT;
     }
 
@@ -136,13 +139,13 @@ final class Requester {
         return peer != null && peer.working() && pair.machine.network.passes(pair.machine, peer.machine) ? peer : null;
     }
 
-    private void sent(Work work, @Nullable Status failure) {
+    private void sent(SimWorkRequest work, @Nullable Status failure) {
         unsent.remove();
         notReadyTries = 0;
         halted = failure != null;
         fetchesInFlight += work.fetches() ? 1 : 0;
         work.failure = failure;
-        long repeat = work.answerLost ? world.upTo(20 * World.MILLISECOND) : 0;
+        long repeat = work.answerLost ? world.upTo(20 * SimWorld.MILLISECOND) : 0;
         lastAnswerAt = Math.max(lastAnswerAt, world.now() + pair.machine.network.latency() + repeat);
         work.dueAt = lastAnswerAt;
         unanswered.add(work);
@@ -157,7 +160,7 @@ final class Requester {
 
     private void onAnswer() {
         while (pair.working() && !unanswered.isEmpty()) {
-            Work work = unanswered.element();
+            SimWorkRequest work = unanswered.element();
             if (work.dueAt > world.now()) {
                 world.at(work.dueAt, this::onAnswer);
                 return;
@@ -165,8 +168,8 @@ final class Requester {
             boolean cutOff = work.responder != null && !pair.machine.network.passes(work.responder, pair.machine);
             work.answerLost |= cutOff;
             if (work.answerLost && reachablePeer() == null) {
-                if (!patienceOver(work.dueAt)) {
-                    world.after(Network.backOff(world.now() - work.dueAt), this::onAnswer);
+                if (!retriesExhausted(work.dueAt)) {
+                    world.after(SimNetwork.backOff(world.now() - work.dueAt), this::onAnswer);
                     return;
                 }
                 work.failure = Status.PEER_GONE;
@@ -176,7 +179,7 @@ final class Requester {
         }
     }
 
-    private @Nullable Status place(Work work) {
+    private @Nullable Status place(SimWorkRequest work) {
         fetchesInFlight--;
         if (work.failure != null || work.buffer.length() == 0) {
             return work.failure;

@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.host;
 
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -8,7 +8,7 @@ import weft.device.ControlListener;
 import weft.device.ControlSocket;
 
 /** A listening TCP socket. */
-final class SimSocketListener extends Watched implements ControlListener {
+final class SimSocketListener extends WatchedSocket implements ControlListener {
     private final InetSocketAddress address;
     private final Queue<SimSocket> backlog = new ArrayDeque<>();
     private boolean paused;

@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -12,18 +12,22 @@ import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
 import weft.device.WorkHandler;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimNode;
+import weft.device.sim.world.SimResource;
+import weft.device.sim.world.SimWorld;
 
 /** What both kinds of queue pair share: the two queues, the error state, and reporting to the handler. */
-abstract class SimPair implements QueuePair, Resource {
+abstract class SimPair implements QueuePair, SimResource {
     final SimDomain domain;
-    final Machine machine;
-    final World world;
+    final SimNode machine;
+    final SimWorld world;
     final SimWorkQueue queue;
     final QueuePairAddress address;
-    Receives receives;
+    SimReceiveQueue receives;
 
     /** Handed to the adapter and not yet finished, oldest first. */
-    final Queue<Work> active = new ArrayDeque<>();
+    final Queue<SimWorkRequest> active = new ArrayDeque<>();
 
     /** Whether the work queue has this pair in its list. */
     boolean listed;
@@ -31,15 +35,15 @@ abstract class SimPair implements QueuePair, Resource {
     private final WorkHandler handler;
     private final int sendDepth;
     private final int inlineLimit;
-    private final Queue<Work> heldBack = new ArrayDeque<>();
-    private final Queue<Work> finished = new ArrayDeque<>();
+    private final Queue<SimWorkRequest> heldBack = new ArrayDeque<>();
+    private final Queue<SimWorkRequest> finished = new ArrayDeque<>();
     private final Queue<Arrival> arrivals = new ArrayDeque<>();
     private int sendEntriesUsed;
     private int unreportedFinished;
     private boolean failed;
     private boolean closed;
     private boolean receiveNext;
-    private @Nullable Consumer<WorkHandler> breakage;
+    private @Nullable Consumer<WorkHandler> pendingError;
 
     private record Arrival(boolean success, Consumer<WorkHandler> report) {}
 
@@ -56,16 +60,16 @@ abstract class SimPair implements QueuePair, Resource {
             receives = shared;
             shared.users++;
         } else {
-            receives = new Receives(domain, config.receiveDepth());
+            receives = new SimReceiveQueue(domain, config.receiveDepth());
         }
         domain.users++;
         queue.users++;
-        machine.network.attach(this);
+        machine.network.attach(machine, address, this);
         machine.opened(this);
     }
 
     /** Starts an operation that has just joined {@link #active}. */
-    abstract void start(Work work);
+    abstract void start(SimWorkRequest work);
 
     /** The pair has failed or been closed, and will neither send nor answer again. */
     abstract void onStopped();
@@ -82,12 +86,12 @@ abstract class SimPair implements QueuePair, Resource {
 
     @Override
     public final boolean receive(long id, MemorySegment buffer, long offset, int length, int localKey) {
-        return postReceives(new Buffer(id, buffer, offset, length, localKey), 1);
+        return postReceives(new SimBuffer(id, buffer, offset, length, localKey), 1);
     }
 
     @Override
     public final boolean receiveEmpty(int count) {
-        return postReceives(Buffer.EMPTY, count);
+        return postReceives(SimBuffer.EMPTY, count);
     }
 
     /** Stops drawing from a shared queue. Returns false while one of its receives is unreported. */
@@ -97,12 +101,12 @@ abstract class SimPair implements QueuePair, Resource {
                 return false;
             }
             shared.users--;
-            receives = new Receives(domain, 1);
+            receives = new SimReceiveQueue(domain, 1);
         }
         return true;
     }
 
-    private boolean postReceives(Buffer buffer, int count) {
+    private boolean postReceives(SimBuffer buffer, int count) {
         checkUsable();
         if (receives instanceof SimSharedReceives) {
             throw new IllegalStateException(this + " takes its receives from a shared queue");
@@ -110,15 +114,15 @@ abstract class SimPair implements QueuePair, Resource {
         return receives.post(buffer, count);
     }
 
-    final boolean post(Work work) {
+    final boolean post(SimWorkRequest work) {
         checkUsable();
         if (sendEntriesUsed == sendDepth) {
             return false;
         }
         if (work.has(Post.INLINE) && !work.fetches()) {
-            Buffer source = work.buffer;
+            SimBuffer source = work.buffer;
             if (source.length() > inlineLimit
-                    && (machine.personality().hardware() || world.strikes(Hazard.DECLINED_INLINES, 2))) {
+                    && (machine.model.hardware() || world.strikes(SimHazard.DECLINED_INLINES, 2))) {
                 return false;
             }
             MemorySegment copy = MemorySegment.ofArray(new byte[source.length()]);
@@ -134,7 +138,7 @@ abstract class SimPair implements QueuePair, Resource {
         return true;
     }
 
-    /** Nothing moves before this, so that a forgotten flush is always noticed. */
+    /** No work request starts before the flush, so that a forgotten flush is always noticed. */
     @Override
     public final void flush() {
         checkUsable();
@@ -143,20 +147,20 @@ abstract class SimPair implements QueuePair, Resource {
             return;
         }
         receives.publish();
-        for (Work work = heldBack.poll(); work != null; work = heldBack.poll()) {
+        for (SimWorkRequest work = heldBack.poll(); work != null; work = heldBack.poll()) {
             active.add(work);
             start(work);
         }
     }
 
     /** The bytes of a send or write, or null if its buffer is refused. */
-    final @Nullable MemorySegment source(Work work) {
+    final @Nullable MemorySegment source(SimWorkRequest work) {
         return work.carried != null ? work.carried : domain.local(work.buffer, false);
     }
 
     /** Ends the oldest active operation. */
     final void finish(@Nullable Status failure) {
-        Work work = active.remove();
+        SimWorkRequest work = active.remove();
         work.failure = failure;
         work.releaseMemory();
         if (failure == null && !work.has(Post.SIGNALLED)) {
@@ -170,7 +174,7 @@ abstract class SimPair implements QueuePair, Resource {
         announce();
     }
 
-    private void queueReport(Work work) {
+    private void queueReport(SimWorkRequest work) {
         work.entries = 1 + unreportedFinished;
         unreportedFinished = 0;
         finished.add(work);
@@ -189,7 +193,7 @@ abstract class SimPair implements QueuePair, Resource {
     final void breakDown(Status status, String detail) {
         if (working()) {
             world.log(() -> this + " breaks: " + detail);
-            breakage = told -> told.onBroken(status, detail);
+            pendingError = told -> told.onBroken(status, detail);
             enterErrorState();
             announce();
         }
@@ -218,7 +222,7 @@ abstract class SimPair implements QueuePair, Resource {
     private void flushEverything() {
         active.addAll(heldBack);
         heldBack.clear();
-        for (Work work = active.poll(); work != null; work = active.poll()) {
+        for (SimWorkRequest work = active.poll(); work != null; work = active.poll()) {
             work.failure = Status.FLUSHED;
             work.releaseMemory();
             queueReport(work);
@@ -235,19 +239,19 @@ abstract class SimPair implements QueuePair, Resource {
     }
 
     boolean hasWork() {
-        return !closed && (breakage != null || !finished.isEmpty() || !arrivals.isEmpty());
+        return !closed && (pendingError != null || !finished.isEmpty() || !arrivals.isEmpty());
     }
 
-    /** Reports one thing to the handler. */
+    /** Reports one completion or error to the handler. */
     void serve() {
         boolean sendSucceeded = !finished.isEmpty() && finished.element().failure == null;
         boolean receiveSucceeded = !arrivals.isEmpty() && arrivals.element().success();
-        boolean breakageFirst = !machine.personality().hardware() || (finished.isEmpty() && arrivals.isEmpty());
-        receiveNext = world.strikes(Hazard.REORDERED_COMPLETIONS, 1) ? world.random.nextBoolean() : !receiveNext;
-        if (breakage != null && breakageFirst) {
+        boolean errorFirst = !machine.model.hardware() || (finished.isEmpty() && arrivals.isEmpty());
+        receiveNext = world.strikes(SimHazard.REORDERED_COMPLETIONS, 1) ? world.random.nextBoolean() : !receiveNext;
+        if (pendingError != null && errorFirst) {
             if (!sendSucceeded && !receiveSucceeded) {
-                Consumer<WorkHandler> report = breakage;
-                breakage = null;
+                Consumer<WorkHandler> report = pendingError;
+                pendingError = null;
                 report.accept(handler);
                 return;
             }
@@ -261,7 +265,7 @@ abstract class SimPair implements QueuePair, Resource {
         }
     }
 
-    private void report(Work work) {
+    private void report(SimWorkRequest work) {
         Status failure = work.failure;
         sendEntriesUsed -= work.entries;
         world.log(() -> this + (failure == null ? " completes " : " fails with " + failure + ": ") + work);
@@ -296,7 +300,7 @@ abstract class SimPair implements QueuePair, Resource {
         world.log(() -> this + " is destroyed with " + (active.size() + heldBack.size()) + " sends outstanding");
         closed = true;
         machine.closed(this);
-        machine.network.detach(this);
+        machine.network.detach(address);
         domain.users--;
         queue.users--;
         if (receives instanceof SimSharedReceives shared) {
@@ -306,8 +310,8 @@ abstract class SimPair implements QueuePair, Resource {
             receives.discard();
         }
         onKilled();
-        heldBack.forEach(Work::releaseMemory);
-        active.forEach(Work::releaseMemory);
+        heldBack.forEach(SimWorkRequest::releaseMemory);
+        active.forEach(SimWorkRequest::releaseMemory);
     }
 
     @Override

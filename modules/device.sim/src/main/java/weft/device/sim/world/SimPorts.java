@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.world;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -9,17 +9,17 @@ import weft.device.DeviceException;
 import weft.device.Fault;
 
 /** One of a machine's port spaces. */
-final class Ports<T> {
-    private final Machine machine;
-    private final Map<InetSocketAddress, T> bound = new LinkedHashMap<>();
+public final class SimPorts {
+    private final SimNode machine;
+    private final Map<InetSocketAddress, SimResource> bound = new LinkedHashMap<>();
     private int lastPicked = 32767;
 
-    Ports(Machine machine) {
+    SimPorts(SimNode machine) {
         this.machine = machine;
     }
 
     /** Checks that an address is free, and picks a port if it has none. */
-    InetSocketAddress choose(InetSocketAddress wanted) throws DeviceException {
+    public InetSocketAddress choose(InetSocketAddress wanted) throws DeviceException {
         String failed = "cannot listen on " + wanted.getHostString() + ":" + wanted.getPort();
         if (wanted.isUnresolved() || !machine.owns(wanted.getAddress())) {
             throw new DeviceException(Fault.BAD_ADDRESS, failed + ": this machine's address is " + machine);
@@ -34,8 +34,8 @@ final class Ports<T> {
         return wanted;
     }
 
-    /** The near end of a new connection. */
-    InetSocketAddress towards(InetAddress remote) {
+    /** Picks the local address of a new connection. */
+    public InetSocketAddress towards(InetAddress remote) {
         return new InetSocketAddress(machine.addressTowards(remote), pick());
     }
 
@@ -50,17 +50,16 @@ final class Ports<T> {
         return bound.keySet().stream().anyMatch(address -> address.getPort() == port);
     }
 
-    void bind(InetSocketAddress address, T owner) {
+    public void bind(InetSocketAddress address, SimResource owner) {
         bound.put(address, owner);
     }
 
-    void release(InetSocketAddress address, T owner) {
+    public void release(InetSocketAddress address, SimResource owner) {
         bound.remove(address, owner);
     }
 
-    @Nullable
-    T find(InetSocketAddress address) {
-        for (Map.Entry<InetSocketAddress, T> entry : bound.entrySet()) {
+    public @Nullable SimResource find(InetSocketAddress address) {
+        for (Map.Entry<InetSocketAddress, SimResource> entry : bound.entrySet()) {
             InetSocketAddress own = entry.getKey();
             if (own.equals(address)
                     || (own.getPort() == address.getPort() && own.getAddress().isAnyLocalAddress())) {

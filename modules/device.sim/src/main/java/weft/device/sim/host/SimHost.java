@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.host;
 
 import java.io.IOException;
 import java.net.BindException;
@@ -15,20 +15,24 @@ import weft.device.ControlSocket;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.Host;
+import weft.device.sim.world.SimNode;
+import weft.device.sim.world.SimPorts;
+import weft.device.sim.world.SimResource;
+import weft.device.sim.world.SimWorld;
 
 /** One fabric's background thread, clock and sockets. */
-final class SimHost implements Host, Resource {
+public final class SimHost implements Host, SimResource {
     private static final long EPOCH_MICROS = 1_767_225_600_000_000L;
 
-    final Machine machine;
-    final World world;
+    public final SimNode machine;
+    public final SimWorld world;
 
     private final Queue<Runnable> tasks = new ArrayDeque<>();
-    private final List<Watched> sockets = new ArrayList<>();
+    private final List<WatchedSocket> sockets = new ArrayList<>();
     private long lastTaskAt;
     private boolean closed;
 
-    SimHost(Machine machine) {
+    public SimHost(SimNode machine) {
         this.machine = machine;
         this.world = machine.world;
         machine.opened(this);
@@ -37,12 +41,12 @@ final class SimHost implements Host, Resource {
     @Override
     public long nanoTime() {
         // Every machine's clock has an origin of its own, and some are negative, as System.nanoTime's may be.
-        return world.now() + (machine.lid % 2 == 0 ? -1000L : 1000L) * machine.lid * World.SECOND;
+        return world.now() + (machine.lid % 2 == 0 ? -1000L : 1000L) * machine.lid * SimWorld.SECOND;
     }
 
     @Override
     public long epochMicros() {
-        return EPOCH_MICROS + world.now() / World.MICROSECOND;
+        return EPOCH_MICROS + world.now() / SimWorld.MICROSECOND;
     }
 
     @Override
@@ -115,12 +119,12 @@ final class SimHost implements Host, Resource {
         return new SimDatagrams(this, choose(machine.udpPorts, local), onReady);
     }
 
-    private InetSocketAddress choose(Ports<?> ports, InetSocketAddress local) throws IOException {
+    private InetSocketAddress choose(SimPorts ports, InetSocketAddress local) throws IOException {
         checkOpen();
         try {
             return ports.choose(local);
         } catch (DeviceException e) {
-            // The JDK's words, since callers have nothing else to tell the two cases apart by.
+            // These are the JDK's messages, by which callers tell the two cases apart.
             throw new BindException(
                     e.fault() == Fault.ADDRESS_IN_USE ? "Address already in use" : "Cannot assign requested address");
         }
@@ -136,18 +140,18 @@ final class SimHost implements Host, Resource {
         return !closed && machine.alive();
     }
 
-    void add(Watched socket) {
+    void add(WatchedSocket socket) {
         sockets.add(socket);
         machine.opened(socket);
     }
 
-    void remove(Watched socket) {
+    void remove(WatchedSocket socket) {
         sockets.remove(socket);
         machine.closed(socket);
     }
 
     void serveListeners() {
-        for (Watched socket : List.copyOf(sockets)) {
+        for (WatchedSocket socket : List.copyOf(sockets)) {
             if (socket instanceof SimSocketListener) {
                 socket.serveIfReady();
             }
@@ -163,7 +167,7 @@ final class SimHost implements Host, Resource {
             world.run(this::runTask);
         }
         closed = true;
-        List.copyOf(sockets).forEach(Watched::close);
+        List.copyOf(sockets).forEach(WatchedSocket::close);
     }
 
     @Override

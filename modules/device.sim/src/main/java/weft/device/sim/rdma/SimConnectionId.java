@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.net.InetSocketAddress;
 import java.util.Arrays;
@@ -15,9 +15,13 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
+import weft.device.sim.world.SimLink;
+import weft.device.sim.world.SimNode;
+import weft.device.sim.world.SimResource;
+import weft.device.sim.world.SimWorld;
 
 /** One end of the connection manager's exchange: request, reply or rejection, ready, disconnect. */
-final class SimConnectionId implements ConnectionId, Resource {
+final class SimConnectionId implements ConnectionId, SimResource {
     private static final byte[] NOTHING = {};
     private static final int PADDED_REQUEST = 56;
     private static final int PADDED_REPLY = 196;
@@ -34,11 +38,11 @@ final class SimConnectionId implements ConnectionId, Resource {
     }
 
     private final SimDevice device;
-    private final World world;
+    private final SimWorld world;
     private final InetSocketAddress local;
     private final InetSocketAddress remote;
-    private final Machine far;
-    private final Link link;
+    private final SimNode far;
+    private final SimLink link;
     private byte[] requestData = NOTHING;
     private State state = State.RESOLVING;
     private boolean closed;
@@ -47,19 +51,19 @@ final class SimConnectionId implements ConnectionId, Resource {
     private @Nullable SimReliablePair pair;
     private @Nullable QueuePairAddress peerPair;
 
-    private SimConnectionId(SimDevice device, InetSocketAddress local, InetSocketAddress remote, Machine far) {
+    private SimConnectionId(SimDevice device, InetSocketAddress local, InetSocketAddress remote, SimNode far) {
         this.device = device;
         this.world = device.machine.world;
         this.local = local;
         this.remote = remote;
         this.far = far;
-        this.link = new Link(device.machine, far, () -> fail(Fault.UNREACHABLE, "the peer does not answer"));
+        this.link = new SimLink(device.machine, far, () -> fail(Fault.UNREACHABLE, "the peer does not answer"));
         device.machine.opened(this);
     }
 
     static SimConnectionId resolve(SimDevice device, InetSocketAddress remote, ConnectionHandler handler) {
-        Machine near = device.machine;
-        Machine far = near.network.route(near, remote.getAddress());
+        SimNode near = device.machine;
+        SimNode far = near.network.route(near, remote.getAddress());
         InetSocketAddress local = near.connectionPorts.towards(remote.getAddress());
         SimConnectionId id = new SimConnectionId(device, local, remote, far == null ? near : far);
         id.handler = handler;
@@ -114,8 +118,7 @@ final class SimConnectionId implements ConnectionId, Resource {
     }
 
     private void arrive(byte[] data, QueuePairAddress from) {
-        SimListener listener = far.connectionPorts.find(remote);
-        if (listener == null) {
+        if (!(far.connectionPorts.find(remote) instanceof SimListener listener)) {
             world.after(far.network.latency(), () -> fail(Fault.NO_LISTENER, "nobody listens there"));
             return;
         }
@@ -220,7 +223,7 @@ final class SimConnectionId implements ConnectionId, Resource {
         if (data.length > limit) {
             throw new IllegalArgumentException(data.length + " bytes of private data; the limit is " + limit);
         }
-        return Arrays.copyOf(data, device.machine.personality() == Personality.INFINIBAND ? paddedLength : data.length);
+        return Arrays.copyOf(data, device.machine.model.padsPrivateData() ? paddedLength : data.length);
     }
 
     @Override

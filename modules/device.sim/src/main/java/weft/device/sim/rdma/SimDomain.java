@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -15,19 +15,23 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.SharedReceiveQueue;
 import weft.device.WorkQueue;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimNode;
+import weft.device.sim.world.SimResource;
+import weft.device.sim.world.SimWorld;
 
-/** A scope for keys, and the checks that an adapter makes with them. */
-final class SimDomain implements ProtectionDomain, Resource {
+/** A protection domain: its regions by key, and the checks that an adapter makes with keys. */
+final class SimDomain implements ProtectionDomain, SimResource {
     private static final int PAGE = 4096;
     private static final long LARGEST_REGION = 1L << 32;
-    private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
+    private static final Thread OTHER_THREAD = Thread.ofVirtual().unstarted(() -> {});
 
     final SimDevice device;
 
     /** How many queue pairs, shared queues and routes depend on this domain. */
     int users;
 
-    private final World world;
+    private final SimWorld world;
     private final Map<Integer, SimRegion> regions = new HashMap<>();
 
     SimDomain(SimDevice device) {
@@ -40,14 +44,17 @@ final class SimDomain implements ProtectionDomain, Resource {
     @SuppressWarnings("MustBeClosedChecker") // The region closes it.
     public MemoryRegion allocate(long size, Set<Access> access) throws DeviceException {
         admit(size);
-        Arena arena = Arena.ofConfined(); // Closing a shared one would stop every thread, thousands of times a second.
+        Arena arena = Arena.ofConfined(); // Closing a shared arena would stop every thread.
         return add(arena.allocate(size, PAGE), arena, access);
     }
 
     @Override
     public MemoryRegion register(MemorySegment memory, Set<Access> access) throws DeviceException {
-        boolean shareable = memory.isAccessibleBy(STRANGER)
-                || device.machine.network.machines().stream().anyMatch(machine -> machine.allocated(memory));
+        boolean shareable = memory.isAccessibleBy(OTHER_THREAD)
+                || device.machine.network.machines().stream()
+                        .flatMap(SimNode::resources)
+                        .anyMatch(open -> open instanceof SimRegion region
+                                && region.segment().scope().equals(memory.scope()));
         if (!memory.isNative() || !shareable) {
             throw new IllegalArgumentException("only native memory that every thread may use can be registered");
         }
@@ -56,7 +63,7 @@ final class SimDomain implements ProtectionDomain, Resource {
     }
 
     private void admit(long size) throws DeviceException {
-        if (size > LARGEST_REGION || world.strikes(Hazard.REFUSED_REGISTRATIONS, 12)) {
+        if (size > LARGEST_REGION || world.strikes(SimHazard.REFUSED_REGISTRATIONS, 12)) {
             world.log(() -> device.machine + " refuses to register " + size + " bytes");
             throw new DeviceException(
                     Fault.NO_RESOURCES,
@@ -82,7 +89,7 @@ final class SimDomain implements ProtectionDomain, Resource {
 
     /** The memory that a local buffer names, or null if the adapter would refuse it. */
     @Nullable
-    MemorySegment local(Buffer buffer, boolean writing) {
+    MemorySegment local(SimBuffer buffer, boolean writing) {
         if (buffer.length() == 0) {
             return MemorySegment.NULL;
         }

@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -14,11 +14,15 @@ import weft.device.Fault;
 import weft.device.Limits;
 import weft.device.ProtectionDomain;
 import weft.device.WorkQueue;
+import weft.device.sim.host.SimHost;
+import weft.device.sim.world.SimHazard;
+import weft.device.sim.world.SimNode;
+import weft.device.sim.world.SimResource;
 
 /** An open device, which is also its only adapter. */
-final class SimDevice implements Device, Adapter, Resource {
+final class SimDevice implements Device, Adapter, SimResource {
     final SimHost host;
-    final Machine machine;
+    final SimNode machine;
 
     private final Limits limits;
     private boolean closed;
@@ -26,8 +30,8 @@ final class SimDevice implements Device, Adapter, Resource {
     SimDevice(SimHost host) {
         this.host = host;
         this.machine = host.machine;
-        boolean small = host.world.strikes(Hazard.SMALL_QUEUES, 1);
-        this.limits = machine.personality().limits(small ? host.world.random.nextInt(16, 65) : 16384);
+        boolean small = host.world.strikes(SimHazard.SMALL_QUEUES, 1);
+        this.limits = machine.model.limits().apply(small ? host.world.random.nextInt(16, 65) : 16384);
         machine.opened(this);
     }
 

@@ -1,23 +1,23 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.util.ArrayDeque;
 import java.util.Queue;
 
 /** Posted receives. An entry is taken by a message, and is free again once its completion has been polled. */
-class Receives {
+class SimReceiveQueue {
     final SimDomain domain;
 
-    private final Queue<Buffer> posted = new ArrayDeque<>();
+    private final Queue<SimBuffer> posted = new ArrayDeque<>();
     private final int depth;
     private int used;
     private int visible;
 
-    Receives(SimDomain domain, int depth) {
+    SimReceiveQueue(SimDomain domain, int depth) {
         this.domain = domain;
         this.depth = depth;
     }
 
-    final boolean post(Buffer buffer, int count) {
+    final boolean post(SimBuffer buffer, int count) {
         if (count > depth - used) {
             return false;
         }
@@ -28,7 +28,7 @@ class Receives {
         return true;
     }
 
-    /** Shows the adapter what has been posted. */
+    /** Makes the posted receives available to arriving messages. */
     final void publish() {
         visible = posted.size();
     }
@@ -37,7 +37,7 @@ class Receives {
         return visible > 0;
     }
 
-    final Buffer take() {
+    final SimBuffer take() {
         visible--;
         return posted.remove();
     }

@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -8,9 +8,10 @@ import weft.device.Access;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
+import weft.device.sim.world.SimResource;
 
-/** Registered memory. Its address is made up, so that runs repeat. */
-final class SimRegion implements MemoryRegion, Resource {
+/** Registered memory. Its remote address is derived from its key, so that runs repeat. */
+final class SimRegion implements MemoryRegion, SimResource {
     private final SimDomain domain;
     private final MemorySegment segment;
     private final Set<Access> access;
@@ -70,7 +71,8 @@ final class SimRegion implements MemoryRegion, Resource {
         return whole.asSlice(offset, length);
     }
 
-    void free() {
+    @Override
+    public void free() {
         if (arena != null) {
             arena.close();
             arena = null;

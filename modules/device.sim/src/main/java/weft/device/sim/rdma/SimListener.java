@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.rdma;
 
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -6,9 +6,10 @@ import java.util.Queue;
 import java.util.function.Consumer;
 import weft.device.ConnectionId;
 import weft.device.ConnectionListener;
+import weft.device.sim.world.SimResource;
 
 /** A listening connection identifier. */
-final class SimListener implements ConnectionListener, Resource {
+final class SimListener implements ConnectionListener, SimResource {
     final SimDevice device;
 
     private final InetSocketAddress address;

@@ -1,4 +1,4 @@
-package weft.device.sim;
+package weft.device.sim.world;
 
 import java.util.EnumMap;
 import java.util.EnumSet;
@@ -13,19 +13,19 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weft.device.Host;
 
-/** The clock, the events that are to come, chance and the trace. */
-final class World {
-    static final long MICROSECOND = 1000;
-    static final long MILLISECOND = 1_000_000;
-    static final long SECOND = 1_000_000_000;
+/** The virtual clock, the queue of future events, the seeded random numbers, the injected hazards and the trace. */
+public final class SimWorld {
+    public static final long MICROSECOND = 1000;
+    public static final long MILLISECOND = 1_000_000;
+    public static final long SECOND = 1_000_000_000;
 
     /** Any delay this long stands for "never", and cannot overflow the clock. */
     private static final long NEVER = Long.MAX_VALUE / 4;
 
-    final SplittableRandom random;
-    final Map<Hazard, Integer> percents = new EnumMap<>(Hazard.class);
-    final Set<Hazard> hazards = EnumSet.noneOf(Hazard.class);
+    public final SplittableRandom random;
 
+    private final Map<SimHazard, Integer> percents = new EnumMap<>(SimHazard.class);
+    private final Set<SimHazard> hazards = EnumSet.noneOf(SimHazard.class);
     private final Thread owner = Thread.currentThread();
     private final PriorityQueue<Event> events = new PriorityQueue<>();
     private long now;
@@ -35,7 +35,7 @@ final class World {
     private @Nullable Consumer<String> trace;
     private @Nullable Throwable failure;
 
-    static final class Event implements Comparable<Event>, Host.Timer {
+    public static final class Event implements Comparable<Event>, Host.Timer {
         private final long time;
         private final long order;
         private @Nullable Runnable task;
@@ -57,24 +57,24 @@ final class World {
         }
     }
 
-    World(long seed) {
+    public SimWorld(long seed) {
         random = new SplittableRandom(seed);
     }
 
-    long now() {
+    public long now() {
         return now;
     }
 
-    boolean inEvent() {
+    public boolean inEvent() {
         return inEvent;
     }
 
-    Event after(long nanos, Runnable task) {
+    public Event after(long nanos, Runnable task) {
         return at(now + Math.min(nanos, NEVER), task);
     }
 
     /** Events of the same time run in the order of scheduling. */
-    Event at(long time, Runnable task) {
+    public Event at(long time, Runnable task) {
         checkThread();
         Event event = new Event(Math.max(time, now), scheduled++, task);
         events.add(event);
@@ -82,7 +82,7 @@ final class World {
     }
 
     /** Runs the next event, unless it comes after {@code deadline}. */
-    boolean step(long deadline) {
+    public boolean step(long deadline) {
         checkThread();
         rethrow();
         if (inEvent) {
@@ -103,7 +103,7 @@ final class World {
         return false;
     }
 
-    void run(Runnable task) {
+    public void run(Runnable task) {
         inEvent = true;
         try {
             task.run();
@@ -115,7 +115,7 @@ final class World {
         rethrow();
     }
 
-    boolean runUntil(BooleanSupplier condition, long nanos) {
+    public boolean runUntil(BooleanSupplier condition, long nanos) {
         long deadline = now + Math.clamp(nanos, 0, NEVER);
         while (!condition.getAsBoolean()) {
             if (!step(deadline)) {
@@ -129,18 +129,32 @@ final class World {
         return true;
     }
 
-    void park(long nanos) {
-        long limit = strikes(Hazard.SPURIOUS_WAKE_UPS, 16) ? Math.min(nanos, upTo(MILLISECOND)) : nanos;
+    public void park(long nanos) {
+        long limit = strikes(SimHazard.SPURIOUS_WAKE_UPS, 16) ? Math.min(nanos, upTo(MILLISECOND)) : nanos;
         runUntil(() -> unparked || owner.isInterrupted(), limit);
         unparked = false;
     }
 
-    void unpark() {
+    public void unpark() {
         checkThread();
         unparked = true;
     }
 
-    boolean strikes(Hazard hazard, int oneIn) {
+    public void inject(SimHazard hazard) {
+        hazards.add(hazard);
+    }
+
+    public void setPercent(SimHazard hazard, int percent) {
+        percents.put(hazard, percent);
+    }
+
+    public void calm() {
+        hazards.clear();
+        percents.clear();
+    }
+
+    /** Draws whether an injected hazard strikes now. Its usual rate is one in {@code oneIn}. */
+    public boolean strikes(SimHazard hazard, int oneIn) {
         if (!hazards.contains(hazard)) {
             return false;
         }
@@ -148,41 +162,41 @@ final class World {
         return percent == null ? random.nextInt(oneIn) == 0 : random.nextInt(100) < percent;
     }
 
-    /** A positive time whose order of magnitude is what is random, since races happen at every scale. */
-    long upTo(long nanos) {
+    /** Draws a positive time whose order of magnitude is random too, since races happen at every scale. */
+    public long upTo(long nanos) {
         return 1 + random.nextLong(Math.max(1, nanos >> random.nextInt(10)));
     }
 
-    /** How long a thread takes to get going. */
-    long threadDelay() {
-        return strikes(Hazard.SLOW_THREADS, 4) ? upTo(2 * MILLISECOND) : 200 + random.nextLong(2 * MICROSECOND);
+    /** Draws how long a thread takes to start running after it has been woken. */
+    public long threadDelay() {
+        return strikes(SimHazard.SLOW_THREADS, 4) ? upTo(2 * MILLISECOND) : 200 + random.nextLong(2 * MICROSECOND);
     }
 
-    void trace(Consumer<String> lines) {
+    public void trace(Consumer<String> lines) {
         trace = lines;
     }
 
-    void log(Supplier<String> line) {
+    public void log(Supplier<String> line) {
         if (trace != null) {
             trace.accept(String.format(Locale.ROOT, "%3d.%09d  %s", now / SECOND, now % SECOND, line.get()));
         }
     }
 
     /** Records misuse that hardware would answer with corruption, a crash or a hang. */
-    IllegalStateException breach(String what) {
+    public IllegalStateException breach(String what) {
         IllegalStateException breach = new IllegalStateException(what);
         remember(breach);
         return breach;
     }
 
-    void remember(Throwable thrown) {
+    public void remember(Throwable thrown) {
         if (failure == null) {
             failure = thrown;
             log(() -> "FAILED: " + thrown);
         }
     }
 
-    void rethrow() {
+    public void rethrow() {
         if (failure instanceof RuntimeException e) {
             throw e;
         }
@@ -191,7 +205,7 @@ final class World {
         }
     }
 
-    void checkThread() {
+    public void checkThread() {
         if (!Thread.currentThread().equals(owner)) {
             throw new WrongThreadException(
                     "the sim device works only on the thread that first used it; use another device with threads");

@@ -1,0 +1,13 @@
+package weft.device.sim.world;
+
+import java.util.function.IntFunction;
+import weft.device.Limits;
+
+/**
+ * How a machine's device behaves.
+ *
+ * @param hardware whether the device is an adapter, and not software
+ * @param padsPrivateData whether private data is padded to fixed lengths, as on InfiniBand
+ * @param limits the limits for a given queue depth
+ */
+public record DeviceModel(boolean hardware, boolean padsPrivateData, IntFunction<Limits> limits) {}
