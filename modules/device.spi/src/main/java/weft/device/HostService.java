@@ -2,7 +2,7 @@ package weft.device;
 
 import java.util.ServiceLoader;
 
-/** The real {@link Host}, which the internal package supplies as a service so that this package does not depend on it. */
+/** The real {@link Host}, found as a service so that this package does not depend on the internal one. */
 final class HostService {
     static final ServiceLoader.Provider<Host> PROVIDER =
             ServiceLoader.load(Host.class, Host.class.getClassLoader()).stream()

@@ -21,8 +21,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A daemon thread that serves a selector, tasks and timers, and sleeps whenever there is nothing to do. The thread starts
- * with the first task, timer or channel, and holds no lock while it calls them. Thread-safe.
+ * A daemon thread that serves a selector, tasks and timers, and sleeps whenever there is nothing to do. The thread
+ * starts with the first task, timer or channel, and holds no lock while it calls them. Thread-safe.
  */
 public final class EventLoop {
     private static final int TASKS_PER_ROUND = 1024;
@@ -45,7 +45,7 @@ public final class EventLoop {
         this.threadName = threadName;
     }
 
-    /** Starts the thread unless it has started or the loop is closed. A failure in a start on first use is unchecked. */
+    /** Starts the thread now, for a caller that wants a failure as a checked exception. Harmless if repeated. */
     public synchronized void start() throws IOException {
         if (running == null && !closed) {
             Selector selector = PlatformChannels.provider().openSelector();

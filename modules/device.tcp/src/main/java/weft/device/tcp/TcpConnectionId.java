@@ -1,28 +1,37 @@
 package weft.device.tcp;
 
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.base.concurrent.Timers;
 import weft.device.Adapter;
 import weft.device.ConnectionHandler;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
+import weft.device.Host;
 import weft.device.PathOptions;
 import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
 import weft.device.internal.ConnectionEvents;
+import weft.device.tcp.socket.MpaHandshake;
+import weft.device.tcp.socket.TcpFailures;
+import weft.device.tcp.socket.TcpSockets;
+import weft.device.tcp.wire.MpaFrame;
+import weft.device.tcp.wire.TcpPairError;
 
 /** A connection made by address and port. Resolving is TCP's connect; the request and the reply are MPA's. */
 final class TcpConnectionId implements ConnectionId {
     private static final byte[] NO_DATA = {};
 
-    private final TcpDevice device;
-    private final Handshake handshake;
-    private final @Nullable Greeting request;
+    private final TcpSockets sockets;
+    private final Function<InetAddress, Adapter> adapters;
+    private final MpaHandshake handshake;
+    private final @Nullable MpaFrame request;
     private final ConnectionEvents events;
 
     private volatile @Nullable TcpReliablePair pair;
@@ -31,21 +40,34 @@ final class TcpConnectionId implements ConnectionId {
     private volatile boolean spoken;
 
     /** Starts to connect. */
-    TcpConnectionId(TcpDevice device, InetSocketAddress remote, ConnectionHandler handler) throws DeviceException {
-        this.device = device;
-        events = new ConnectionEvents(device.host());
+    TcpConnectionId(
+            Host host,
+            TcpSockets sockets,
+            Function<InetAddress, Adapter> adapters,
+            InetSocketAddress remote,
+            ConnectionHandler handler)
+            throws DeviceException {
+        this.sockets = sockets;
+        this.adapters = adapters;
+        events = new ConnectionEvents(host);
         events.deliverTo(handler);
         request = null;
-        handshake = Handshake.to(device, remote);
+        handshake = MpaHandshake.to(sockets, remote);
         handshake.dial(this::onResolved, this::onFailed);
     }
 
     /** Wraps a request that a listener received. */
-    TcpConnectionId(TcpDevice device, Handshake handshake, Greeting request) {
-        this.device = device;
+    TcpConnectionId(
+            Host host,
+            TcpSockets sockets,
+            Function<InetAddress, Adapter> adapters,
+            MpaHandshake handshake,
+            MpaFrame request) {
+        this.sockets = sockets;
+        this.adapters = adapters;
         this.handshake = handshake;
         this.request = request;
-        events = new ConnectionEvents(device.host());
+        events = new ConnectionEvents(host);
         resolved = true;
     }
 
@@ -59,7 +81,7 @@ final class TcpConnectionId implements ConnectionId {
         if (!resolved) {
             throw new IllegalStateException("the route is not known yet; wait for onResolved");
         }
-        return device.adapterAt(handshake.local().getAddress());
+        return adapters.apply(handshake.local().getAddress());
     }
 
     @Override
@@ -79,13 +101,13 @@ final class TcpConnectionId implements ConnectionId {
 
     @Override
     public ReliablePair createPair(ProtectionDomain domain, QueuePairConfig config) throws DeviceException {
-        if (!(domain instanceof Domain own)) {
+        if (!(domain instanceof TcpDomain own)) {
             throw new IllegalArgumentException("cannot create a queue pair in a domain of another device");
         }
         if (pair != null || !resolved || events.isClosed()) {
             throw new IllegalStateException("the identifier has a queue pair already, is not resolved or is closed");
         }
-        TcpReliablePair created = new TcpReliablePair(own, config);
+        TcpReliablePair created = own.createPair(config);
         pair = created;
         return created;
     }
@@ -99,7 +121,7 @@ final class TcpConnectionId implements ConnectionId {
         handshake.request(
                 privateData.clone(),
                 events::rejected,
-                (result, data) -> own.queue.locked(() -> {
+                (result, data) -> own.locked(() -> {
                     own.allowPosts(options);
                     own.attach(result, events::disconnected);
                     events.established(data);
@@ -115,28 +137,29 @@ final class TcpConnectionId implements ConnectionId {
         TcpReliablePair own = speak(privateData);
         events.deliverTo(handler);
         own.allowPosts(options);
-        Greeting reply = request.acceptance(device.wantsCrc(), privateData);
+        MpaFrame reply = request.acceptance(sockets.wantsCrc, privateData);
         if (reply.peerToPeer()) {
-            deadline = device.loop().schedule(device.timeout().toNanos(), () -> {
+            sockets.checkOpen();
+            deadline = sockets.loop.schedule(sockets.timeout.toNanos(), () -> {
                 handshake.close();
                 onFailed(new SocketException("the peer fell silent during set-up"));
             });
         } else {
-            events.established(NO_DATA); // Such a peer speaks when its program does, which may be much later.
+            events.established(NO_DATA); // This peer sends nothing until its program does.
         }
         handshake.accept(request, reply, result -> onHeard(own, result), this::onFailed);
     }
 
-    private void onHeard(TcpReliablePair own, Handshake.Result result) {
+    private void onHeard(TcpReliablePair own, MpaHandshake.Result result) {
         cancelDeadline();
-        own.queue.locked(() -> {
+        own.locked(() -> {
             own.attach(result, events::disconnected);
             events.established(NO_DATA);
         });
     }
 
     private TcpReliablePair speak(byte[] privateData) {
-        ConnectionEvents.checkPrivateData(privateData, Greeting.MAX_PRIVATE_DATA);
+        ConnectionEvents.checkPrivateData(privateData, MpaFrame.MAX_PRIVATE_DATA);
         TcpReliablePair own = pair;
         if (own == null || spoken || events.isClosed()) {
             throw new IllegalStateException("the identifier has no queue pair, has been used already or is closed");
@@ -147,7 +170,7 @@ final class TcpConnectionId implements ConnectionId {
 
     @Override
     public void reject(byte[] privateData) {
-        ConnectionEvents.checkPrivateData(privateData, Greeting.MAX_PRIVATE_DATA);
+        ConnectionEvents.checkPrivateData(privateData, MpaFrame.MAX_PRIVATE_DATA);
         if (request == null || spoken) {
             throw new IllegalStateException("only an unanswered request can be rejected");
         }
@@ -165,7 +188,7 @@ final class TcpConnectionId implements ConnectionId {
         handshake.close();
         TcpReliablePair own = pair;
         if (own != null) {
-            own.queue.locked(own::fail);
+            own.locked(own::fail);
         }
     }
 
@@ -178,10 +201,10 @@ final class TcpConnectionId implements ConnectionId {
 
     private void onFailed(IOException cause) {
         cancelDeadline();
-        DeviceException failure = Failures.ofConnect(handshake.remote(), cause);
+        DeviceException failure = TcpFailures.ofConnect(handshake.remote(), cause);
         TcpReliablePair own = pair;
         if (own != null && request != null) { // Only the accepting side can have sends waiting.
-            own.queue.locked(() -> own.breakDown(new Breakage(Status.PEER_GONE, String.valueOf(cause.getMessage()))));
+            own.locked(() -> own.enterError(new TcpPairError(Status.PEER_GONE, String.valueOf(cause.getMessage()))));
         }
         events.failed(failure);
     }

@@ -1,22 +1,20 @@
 package weft.device.tcp;
 
-import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import weft.base.concurrent.EventLoop;
 import weft.device.Adapter;
 import weft.device.AllowedUsers;
 import weft.device.ConnectionHandler;
@@ -26,38 +24,36 @@ import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.Host;
+import weft.device.Limits;
+import weft.device.ProtectionDomain;
+import weft.device.WorkQueue;
 import weft.device.internal.Addresses;
-import weft.device.internal.PeerUsers;
+import weft.device.tcp.memory.TcpRegionTable;
+import weft.device.tcp.queue.TcpPair;
+import weft.device.tcp.queue.TcpWorkQueue;
+import weft.device.tcp.socket.TcpAcceptor;
+import weft.device.tcp.socket.TcpSockets;
+import weft.device.tcp.stream.FrameReader;
+import weft.device.tcp.wire.SocketBuffers;
 
 /** The open device, and what its connections share. */
 final class TcpDevice implements Device {
-    static final int PAIR_NUMBER_MASK = 0xff_ffff;
+    /**
+     * The most selectors kept only for waiting. Each costs two descriptors, and there may be a queue per connection.
+     */
+    private static final int WAIT_SELECTORS = 64;
 
-    /** Each costs two descriptors, and a program may have a queue for every connection. */
-    private static final int NAP_SELECTORS = 64;
-
-    private static final long CLOSE_NANOS = 2_000_000_000;
     private static final long FREE_DELAY_NANOS = 10_000_000;
 
     private final Host host;
-    private final Duration timeout;
-    private final boolean wantsCrc;
-    private final AllowedUsers users;
-    private final Buffers buffers = new Buffers();
-    private final Semaphore napSelectors = new Semaphore(NAP_SELECTORS);
+    private final TcpSockets sockets;
+    private final Semaphore waitSelectors = new Semaphore(WAIT_SELECTORS);
     private final Map<InetAddress, TcpAdapter> adapters = new ConcurrentHashMap<>();
     private final Queue<Arena> unfreed = new ConcurrentLinkedQueue<>();
-    private volatile @Nullable EventLoop loop;
-    private final PeerUsers peerUsers =
-            new PeerUsers((nanos, task) -> Objects.requireNonNull(loop).schedule(nanos, task));
-    private volatile boolean closed;
-    private int lingering;
 
     TcpDevice(Host host, Duration timeout, boolean wantsCrc, AllowedUsers users) {
         this.host = host;
-        this.timeout = timeout;
-        this.wantsCrc = wantsCrc;
-        this.users = users;
+        sockets = new TcpSockets(timeout, wantsCrc, users);
     }
 
     @Override
@@ -72,26 +68,26 @@ final class TcpDevice implements Device {
 
     @Override
     public Adapter adapter(InetAddress local) throws DeviceException {
-        checkOpen();
+        sockets.checkOpen();
         Addresses.requireLocal(local);
-        return adapterAt(local.isAnyLocalAddress() ? TcpAdapter.preferredAddress() : local);
+        return adapterAt(local.isAnyLocalAddress() ? preferredAddress() : local);
     }
 
-    TcpAdapter adapterAt(InetAddress local) {
-        return adapters.computeIfAbsent(local, address -> new TcpAdapter(this, address));
+    Adapter adapterAt(InetAddress local) {
+        return adapters.computeIfAbsent(local, TcpAdapter::new);
     }
 
     @Override
     public ConnectionListener listen(InetSocketAddress local, Consumer<ConnectionId> onRequest) throws DeviceException {
-        return new Acceptor(this, checkResolved(local), (handshake, request) -> {
-            ConnectionId id = new TcpConnectionId(this, handshake, request);
+        return new TcpAcceptor(sockets, checkResolved(local), (handshake, request) -> {
+            ConnectionId id = new TcpConnectionId(host, sockets, this::adapterAt, handshake, request);
             host.execute(() -> onRequest.accept(id));
         });
     }
 
     @Override
     public ConnectionId resolve(InetSocketAddress remote, ConnectionHandler handler) throws DeviceException {
-        return new TcpConnectionId(this, checkResolved(remote), handler);
+        return new TcpConnectionId(host, sockets, this::adapterAt, checkResolved(remote), handler);
     }
 
     private static InetSocketAddress checkResolved(InetSocketAddress address) throws DeviceException {
@@ -102,74 +98,22 @@ final class TcpDevice implements Device {
         return address;
     }
 
-    private void checkOpen() throws DeviceException {
-        if (closed) {
-            throw new DeviceException(Fault.UNAVAILABLE, "the tcp device has been closed");
-        }
-    }
-
-    Host host() {
-        return host;
-    }
-
-    Duration timeout() {
-        return timeout;
-    }
-
-    boolean wantsCrc() {
-        return wantsCrc;
-    }
-
-    AllowedUsers users() {
-        return users;
-    }
-
-    Buffers buffers() {
-        return buffers;
-    }
-
-    Semaphore napSelectors() {
-        return napSelectors;
-    }
-
-    /** Never 0 or 1, nor all ones, which InfiniBand reserves and protocols may test for. */
-    int randomPairNumber() {
-        return 2 + Math.floorMod(host.randomLong(), PAIR_NUMBER_MASK - 2);
-    }
-
-    synchronized EventLoop loop() throws DeviceException {
-        checkOpen();
-        EventLoop running = loop;
-        if (running == null) {
-            try {
-                running = new EventLoop("weft-tcp");
-                running.start();
-            } catch (IOException e) {
-                throw Failures.outOfDescriptors("cannot start the tcp device: ", e);
-            }
-            loop = running;
-        }
-        return running;
-    }
-
     /** Runs a task on a thread that holds no lock. */
-    void runSoon(Runnable task) {
-        EventLoop running = loop;
-        if (running != null) {
-            running.execute(task);
+    private void runSoon(Runnable task) {
+        if (sockets.isStarted()) {
+            sockets.loop.execute(task);
         } else {
             host.execute(task);
         }
     }
 
     /** Closing a shared arena stops every thread for a moment, so it is kept off the caller's path, and batched. */
-    void free(Arena arena) {
+    private void free(Arena arena) {
         unfreed.add(arena);
-        EventLoop running = loop;
-        if (running == null || closed) {
+        if (!sockets.isStarted() || sockets.isClosed()) {
             freeArenas();
         } else {
-            running.schedule(FREE_DELAY_NANOS, this::freeArenas);
+            sockets.loop.schedule(FREE_DELAY_NANOS, this::freeArenas);
         }
     }
 
@@ -178,8 +122,8 @@ final class TcpDevice implements Device {
             try {
                 arena.close();
             } catch (IllegalStateException _) {
-                unfreed.add(arena); // A system call is using it.
-                if (!closed) {
+                unfreed.add(arena); // A system call is using the memory.
+                if (!sockets.isClosed()) {
                     host.schedule(FREE_DELAY_NANOS, this::freeArenas);
                 }
                 return;
@@ -187,55 +131,66 @@ final class TcpDevice implements Device {
         }
     }
 
-    /** Sends a connection's last bytes and closes it, in the background. */
-    void linger(SocketChannel channel, ByteBuffer farewell, boolean patiently, Runnable onEnd) {
-        synchronized (this) {
-            lingering++;
-        }
-        new Linger(Objects.requireNonNull(loop), channel, farewell, buffers, () -> {
-                    onLingered();
-                    onEnd.run();
-                })
-                .start(patiently ? timeout.toNanos() : 0);
-    }
-
-    private synchronized void onLingered() {
-        if (--lingering == 0) {
-            notifyAll();
-        }
-    }
-
-    PeerUsers peerUsers() {
-        return peerUsers;
-    }
-
     @Override
     public void close() {
-        synchronized (this) {
-            if (closed) {
-                return;
-            }
-            closed = true;
+        if (sockets.beginClose()) {
+            adapters.values().forEach(adapter -> adapter.rendezvous.close());
+            sockets.finishClose();
+            freeArenas();
         }
-        adapters.values().forEach(TcpAdapter::close);
-        EventLoop running = loop;
-        if (running != null) {
-            if (!running.isCurrentThread()) {
-                awaitLingering();
-            }
-            running.close();
-        }
-        freeArenas();
     }
 
-    private synchronized void awaitLingering() {
-        long end = System.nanoTime() + CLOSE_NANOS;
+    /** The address that other hosts most likely reach: IPv4 before IPv6, the lowest interface, loopback last. */
+    private static InetAddress preferredAddress() {
         try {
-            for (long left = CLOSE_NANOS; lingering > 0 && left > 0; left = end - System.nanoTime()) {
-                TimeUnit.NANOSECONDS.timedWait(this, left);
-            }
-        } catch (InterruptedException _) {
-            Thread.currentThread().interrupt();
+            return NetworkInterface.networkInterfaces()
+                    .filter(TcpDevice::isUp)
+                    .sorted(Comparator.comparingInt(NetworkInterface::getIndex))
+                    .flatMap(NetworkInterface::inetAddresses)
+                    .filter(address -> !address.isLoopbackAddress() && !address.isLinkLocalAddress())
+                    .min(Comparator.comparing(address -> address instanceof Inet6Address))
+                    .orElseGet(InetAddress::getLoopbackAddress);
+        } catch (SocketException _) {
+            return InetAddress.getLoopbackAddress();
+        }
+    }
+
+    private static boolean isUp(NetworkInterface candidate) {
+        try {
+            return candidate.isUp();
+        } catch (SocketException _) {
+            return false;
+        }
+    }
+
+    /** One IP address of this host. */
+    private final class TcpAdapter implements Adapter {
+        private final InetAddress address;
+        private final TcpPairListener rendezvous;
+
+        TcpAdapter(InetAddress address) {
+            this.address = address;
+            rendezvous = new TcpPairListener(host, sockets, address);
+        }
+
+        @Override
+        public Limits limits() {
+            return TcpPair.LIMITS;
+        }
+
+        @Override
+        public long heapPerPair() {
+            return FrameReader.MAX_BACKLOG + 2L * SocketBuffers.SIZE;
+        }
+
+        @Override
+        public ProtectionDomain createDomain() {
+            return new TcpDomain(host, new TcpRegionTable(host, TcpDevice.this::free), sockets, address, rendezvous);
+        }
+
+        @Override
+        public WorkQueue createWorkQueue(Lock guard, Runnable wakeUp) {
+            return new TcpWorkQueue(TcpDevice.this::runSoon, waitSelectors, guard, wakeUp);
         }
     }
 }

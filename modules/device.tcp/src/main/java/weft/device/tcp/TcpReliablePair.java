@@ -1,7 +1,10 @@
 package weft.device.tcp;
 
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,34 +18,52 @@ import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.tcp.memory.TcpRegionTable;
+import weft.device.tcp.queue.TcpPair;
+import weft.device.tcp.queue.TcpWorkRequest;
+import weft.device.tcp.socket.MpaHandshake;
+import weft.device.tcp.socket.TcpSockets;
+import weft.device.tcp.stream.FrameReader;
+import weft.device.tcp.stream.InliningBarrier;
+import weft.device.tcp.stream.IwarpStream;
+import weft.device.tcp.stream.ReceiveMatcher;
+import weft.device.tcp.wire.FrameInput;
+import weft.device.tcp.wire.FrameOutput;
+import weft.device.tcp.wire.Iwarp;
+import weft.device.tcp.wire.TcpPairError;
 
-/** A reliable queue pair. It takes posts before its connection exists, and sends them when it does. */
-final class TcpReliablePair extends Pair implements ReliablePair {
-    private final Arrivals arrivals = new Arrivals(receives);
-    private @Nullable Meeting meeting;
+/** A reliable queue pair. It accepts posts before its connection exists, and sends them once connected. */
+final class TcpReliablePair extends TcpPair implements ReliablePair {
+    private final TcpSockets sockets;
+    private final InetAddress ip;
+    private final ReceiveMatcher arrivals = new ReceiveMatcher(receives());
+    private @Nullable TcpPairConnector connector;
     private @Nullable PathOptions options;
-    private @Nullable Link link;
+    private @Nullable Established connection;
     private Runnable onDisconnected = () -> {};
     private boolean peerSilent;
 
-    TcpReliablePair(Domain domain, QueuePairConfig config) throws DeviceException {
-        super(domain, config);
+    private record Established(SocketChannel channel, IwarpStream stream, TcpWatchdog watchdog) {}
+
+    TcpReliablePair(TcpRegionTable regions, TcpSockets sockets, InetAddress ip, QueuePairConfig config)
+            throws DeviceException {
+        super(regions, config);
+        this.sockets = sockets;
+        this.ip = ip;
     }
 
-    void meetAt(Meeting place) {
-        meeting = place;
+    void useConnector(TcpPairConnector assigned) {
+        connector = assigned;
     }
 
     @Override
     public QueuePairAddress address() {
-        return meeting != null
-                ? meeting.address()
-                : Gid.address(domain.adapter().address(), 0, 0);
+        return connector != null ? connector.address() : TcpGid.address(ip, 0, 0);
     }
 
     @Override
     public void connect(QueuePairAddress peer, PathOptions path) throws DeviceException {
-        if (meeting == null || options != null) {
+        if (connector == null || options != null) {
             throw new IllegalStateException("the queue pair is connected already, or belongs to an identifier");
         }
         if (peer.equals(address())) {
@@ -50,7 +71,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
         }
         allowPosts(path);
         if (!failed()) {
-            meeting.connect(peer, path);
+            connector.connect(peer, path);
         }
     }
 
@@ -59,20 +80,31 @@ final class TcpReliablePair extends Pair implements ReliablePair {
     }
 
     /** Takes over the socket of a finished handshake. {@code onEnd} runs when the connection is over. */
-    void attach(Handshake.Result result, Runnable onEnd) {
+    void attach(MpaHandshake.Result result, Runnable onEnd) {
         if (!failed()) {
             try {
-                link = new Link(
-                        this, result, arrivals, Objects.requireNonNull(options).notReadyRetries());
+                connection = establish(result);
                 onDisconnected = onEnd;
-                membership.join(result.channel(), result.loop());
+                registration.join(result.channel(), sockets.loop);
                 flush();
                 return;
             } catch (OutOfMemoryError e) {
-                breakDown(outOfMemory(e));
+                enterError(TcpPairError.outOfMemory(e));
             }
         }
-        device.linger(result.channel(), ByteBuffer.allocate(0), true, onEnd);
+        sockets.linger(result.channel(), ByteBuffer.allocate(0), true, onEnd);
+    }
+
+    private Established establish(MpaHandshake.Result result) {
+        FrameInput input = new FrameInput(result.channel(), sockets.buffers, result.crc());
+        FrameOutput output = new FrameOutput(result.channel(), sockets.buffers, result.crc());
+        if (result.firstByte() >= 0) {
+            input.push((byte) result.firstByte());
+        }
+        // The first frame also serves as RFC 6581's "ready to receive".
+        output.note(Iwarp.NOTE_HELLO, Objects.requireNonNull(options).notReadyRetries());
+        IwarpStream stream = new IwarpStream(input, output, regions, sends, arrivals, result.readWindow());
+        return new Established(result.channel(), stream, new TcpWatchdog(this, stream, sockets.loop, sockets.timeout));
     }
 
     @Override
@@ -81,24 +113,20 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             return false;
         }
         leaveSharedQueue();
-        arrivals.drawFrom(receives);
+        arrivals.drawFrom(receives());
         return receive(id, buffer, offset, length, localKey);
     }
 
     @Override
     public MemoryRegion allocateForPeer(long size, Set<Access> access) throws DeviceException {
-        return domain.allocate(size, access);
+        return regions.allocate(size, access);
     }
 
     @Override
     public boolean send(
             long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
-        Operation send = prepare(Operation.Kind.SEND, id, flags, 0, 0);
-        if (send == null) {
-            return false;
-        }
-        send.immediate = immediate;
-        return post(send, source, offset, length, localKey);
+        TcpWorkRequest send = prepare(TcpWorkRequest.Kind.SEND, id, flags, 0, 0, immediate);
+        return send != null && post(send, source, offset, length, localKey);
     }
 
     @Override
@@ -112,12 +140,8 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             int remoteKey,
             int flags,
             int immediate) {
-        Operation write = prepare(Operation.Kind.WRITE, id, flags, remoteAddress, remoteKey);
-        if (write == null) {
-            return false;
-        }
-        write.immediate = immediate;
-        return post(write, source, offset, length, localKey);
+        TcpWorkRequest write = prepare(TcpWorkRequest.Kind.WRITE, id, flags, remoteAddress, remoteKey, immediate);
+        return write != null && post(write, source, offset, length, localKey);
     }
 
     @Override
@@ -130,7 +154,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             long remoteAddress,
             int remoteKey,
             int flags) {
-        Operation read = prepare(Operation.Kind.READ, id, flags, remoteAddress, remoteKey);
+        TcpWorkRequest read = prepare(TcpWorkRequest.Kind.READ, id, flags, remoteAddress, remoteKey, 0);
         return read != null && post(read, target, offset, length, localKey);
     }
 
@@ -144,7 +168,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             int remoteKey,
             long addend,
             int flags) {
-        Operation add = prepare(Operation.Kind.FETCH_ADD, id, flags, remoteAddress, remoteKey);
+        TcpWorkRequest add = prepare(TcpWorkRequest.Kind.FETCH_ADD, id, flags, remoteAddress, remoteKey, 0);
         if (add == null) {
             return false;
         }
@@ -163,7 +187,7 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             long expected,
             long replacement,
             int flags) {
-        Operation swap = prepare(Operation.Kind.COMPARE_SWAP, id, flags, remoteAddress, remoteKey);
+        TcpWorkRequest swap = prepare(TcpWorkRequest.Kind.COMPARE_SWAP, id, flags, remoteAddress, remoteKey, 0);
         if (swap == null) {
             return false;
         }
@@ -172,7 +196,8 @@ final class TcpReliablePair extends Pair implements ReliablePair {
         return post(swap, result, offset, Long.BYTES, localKey);
     }
 
-    private @Nullable Operation prepare(Operation.Kind kind, long id, int flags, long remoteAddress, int remoteKey) {
+    private @Nullable TcpWorkRequest prepare(
+            TcpWorkRequest.Kind kind, long id, int flags, long remoteAddress, int remoteKey, int immediate) {
         beforePost();
         if (options == null && !failed()) {
             throw new IllegalStateException("the queue pair is not connected; only receives may be posted yet");
@@ -180,18 +205,19 @@ final class TcpReliablePair extends Pair implements ReliablePair {
         if (sends.isFull()) {
             return null;
         }
-        Operation operation = sends.prepare(id, flags);
+        TcpWorkRequest operation = sends.prepare(id, flags);
         operation.kind = kind;
         operation.remoteAddress = remoteAddress;
         operation.remoteKey = remoteKey;
+        operation.immediate = immediate;
         return operation;
     }
 
-    private boolean post(Operation operation, MemorySegment buffer, long offset, int length, int localKey) {
+    private boolean post(TcpWorkRequest operation, MemorySegment buffer, long offset, int length, int localKey) {
         operation.buffer = buffer;
         operation.offset = offset;
         operation.length = length;
-        if (length < 0 || length > TcpAdapter.LIMITS.message()) {
+        if (length < 0 || length > LIMITS.message()) {
             operation.fault = Status.LOCAL_LENGTH;
         } else if (operation.has(Post.INLINE) && !operation.fetches()) {
             try {
@@ -199,25 +225,23 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             } finally {
                 operation.releaseSource();
             }
-        } else if (!domain.allows(buffer, offset, length, localKey, operation.fetches())) {
+        } else if (!regions.allows(buffer, offset, length, localKey, operation.fetches())) {
             operation.fault = Status.LOCAL_PROTECTION;
         }
         sends.commit();
         return true;
     }
 
-    private boolean postInline(Operation operation) {
+    private boolean postInline(TcpWorkRequest operation) {
         if (operation.length > 0) {
             Objects.checkFromIndexSize(operation.offset, operation.length, operation.buffer.byteSize());
         }
         try {
-            if (link != null && Turns.sendInline(link.stream(), operation)) {
+            if (connection != null && InliningBarrier.sendInline(connection.stream(), operation)) {
                 return true;
             }
-        } catch (Breakage e) {
-            breakDown(e);
-        } catch (OutOfMemoryError e) {
-            breakDown(outOfMemory(e));
+        } catch (TcpPairError e) {
+            enterError(e);
         }
 
         if (!failed()) {
@@ -233,39 +257,47 @@ final class TcpReliablePair extends Pair implements ReliablePair {
     @Override
     public void flush() {
         transmit();
-        if (link != null) {
-            link.review();
+        if (connection != null) {
+            updateInterests(connection);
         }
+    }
+
+    /** Arranges for the pair to be polled when it can next do something. Called after the stream's I/O. */
+    private void updateInterests(Established current) {
+        IwarpStream stream = current.stream();
+        FrameReader reader = stream.reader();
+        boolean urgent = stream.hasUrgentOutput();
+        registration.want((reader.listening() ? SelectionKey.OP_READ : 0) | (urgent ? SelectionKey.OP_WRITE : 0));
+        if (reader.paused()
+                || (!urgent && stream.hasOutput())
+                || (reader.stalled() && receives().available() > 0)) {
+            registration.markDue();
+        } else if (reader.stalled()) {
+            receives().await(this);
+        }
+        current.watchdog().observe();
     }
 
     private boolean transmit() {
         try {
-            return link != null && Turns.transmit(link.stream());
-        } catch (Breakage e) {
-            breakDown(e);
-        } catch (OutOfMemoryError e) {
-            breakDown(outOfMemory(e));
+            return connection != null && InliningBarrier.transmit(connection.stream());
+        } catch (TcpPairError e) {
+            enterError(e);
         }
         return true;
     }
 
     private boolean receive() {
         try {
-            return link != null && Turns.receive(link.stream());
-        } catch (Breakage e) {
-            breakDown(e);
-        } catch (OutOfMemoryError e) {
-            breakDown(outOfMemory(e));
+            return connection != null && InliningBarrier.receive(connection.stream());
+        } catch (TcpPairError e) {
+            enterError(e);
         }
         return true;
     }
 
-    private static Breakage outOfMemory(OutOfMemoryError cause) {
-        return new Breakage(Status.DEVICE_FAILED, "no memory for a socket buffer: " + cause.getMessage());
-    }
-
     @Override
-    int progress() {
+    protected int progress() {
         int work = transmit() ? 1 : 0;
         work += receive() ? 1 : 0;
         work += reportSuccesses();
@@ -274,11 +306,11 @@ final class TcpReliablePair extends Pair implements ReliablePair {
             arrivals.reportOldest(handler);
         }
         // A message is often answered at once, so its acknowledgement waits one poll for a reply to travel with.
-        if (link != null && (!arrived || link.stream().hasUrgentOutput())) {
+        if (connection != null && (!arrived || connection.stream().hasUrgentOutput())) {
             work += transmit() ? 1 : 0;
         }
-        if (link != null) {
-            link.review();
+        if (connection != null) {
+            updateInterests(connection);
         } else if (failed() && arrivals.isEmpty()) {
             work += reportFailures();
         }
@@ -294,21 +326,23 @@ final class TcpReliablePair extends Pair implements ReliablePair {
         }
     }
 
-    /** Breaks down without waiting for the peer to close, since it has stopped answering. */
-    void abort(Breakage cause) {
+    /** Enters the error state without a lingering close, because the peer has stopped answering. */
+    void abort(TcpPairError cause) {
         peerSilent = true;
-        breakDown(cause);
+        enterError(cause);
     }
 
     @Override
-    void disconnect(@Nullable Breakage cause) {
+    protected void disconnect(@Nullable TcpPairError cause) {
         arrivals.abandon(Status.FLUSHED);
-        if (meeting != null) {
-            meeting.close();
+        if (connector != null) {
+            connector.close();
         }
-        if (link != null) {
-            link.close(cause == null ? null : cause.termination, !peerSilent, onDisconnected);
-            link = null;
+        if (connection != null) {
+            connection.watchdog().stop();
+            ByteBuffer lastBytes = connection.stream().close(cause == null ? null : cause.termination);
+            sockets.linger(connection.channel(), lastBytes, !peerSilent, onDisconnected);
+            connection = null;
         }
     }
 

@@ -8,9 +8,9 @@ import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
+import java.nio.channels.spi.SelectorProvider;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import weft.base.concurrent.EventLoop;
 import weft.base.concurrent.Tasks;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
@@ -23,9 +23,17 @@ import weft.device.QueuePairConfig;
 import weft.device.Status;
 import weft.device.internal.Addresses;
 import weft.device.internal.UdpDrops;
+import weft.device.tcp.memory.TcpRegionTable;
+import weft.device.tcp.queue.TcpPair;
+import weft.device.tcp.queue.TcpReceive;
+import weft.device.tcp.socket.TcpFailures;
+import weft.device.tcp.socket.TcpSockets;
+import weft.device.tcp.wire.Iwarp;
+import weft.device.tcp.wire.SocketBuffers;
+import weft.device.tcp.wire.TcpPairError;
 
 /** A datagram queue pair on a UDP socket of its own, whose port is the pair's LID. */
-final class UdpPair extends Pair implements DatagramPair {
+final class UdpPair extends TcpPair implements DatagramPair {
     /** "WUD1", then the queue key, the target's number and the sender's. */
     private static final int MAGIC = 0x57554431;
 
@@ -34,7 +42,8 @@ final class UdpPair extends Pair implements DatagramPair {
     private static final int SOCKET_BUFFER = 1 << 20;
 
     private final int queueKey;
-    private final EventLoop loop;
+    private final TcpSockets sockets;
+    private final InetAddress ip;
     private final DatagramChannel channel;
     private final QueuePairAddress address;
     private final AtomicLong dropped = new AtomicLong();
@@ -46,27 +55,36 @@ final class UdpPair extends Pair implements DatagramPair {
         public void close() {}
     }
 
-    UdpPair(Domain domain, QueuePairConfig config, int queueKey) throws DeviceException {
-        super(domain, config);
+    UdpPair(
+            TcpRegionTable regions,
+            TcpSockets sockets,
+            InetAddress ip,
+            int number,
+            QueuePairConfig config,
+            int queueKey)
+            throws DeviceException {
+        super(regions, config);
         this.queueKey = queueKey;
-        loop = device.loop();
-        InetSocketAddress local = new InetSocketAddress(domain.adapter().address(), 0);
+        this.sockets = sockets;
+        this.ip = ip;
+        sockets.start();
+        InetSocketAddress local = new InetSocketAddress(ip, 0);
         DatagramChannel opened = null;
         try {
-            opened = Platform.datagramSocket(local.getAddress());
+            opened = TcpSockets.open(SelectorProvider::openDatagramChannel, ip);
             opened.bind(local).configureBlocking(false);
             if (opened.getOption(StandardSocketOptions.SO_RCVBUF) < SOCKET_BUFFER) {
                 opened.setOption(StandardSocketOptions.SO_RCVBUF, SOCKET_BUFFER);
             }
             int port = ((InetSocketAddress) opened.getLocalAddress()).getPort();
-            address = Gid.address(local.getAddress(), port, device.randomPairNumber());
+            address = TcpGid.address(ip, port, number);
         } catch (IOException e) {
             Tasks.closeQuietly(opened);
-            throw Failures.ofBind(local, e);
+            throw TcpFailures.ofBind(local, e);
         }
         channel = opened;
         lastSenderAddress = address;
-        queue.locked(() -> membership.join(channel, loop));
+        locked(() -> registration.join(channel, sockets.loop));
     }
 
     @Override
@@ -76,12 +94,11 @@ final class UdpPair extends Pair implements DatagramPair {
 
     @Override
     public Route route(QueuePairAddress peer) throws DeviceException {
-        InetAddress local = domain.adapter().address();
-        InetSocketAddress socket = Gid.socket(peer, local);
-        if (socket.getPort() == 0 || socket.getAddress() instanceof Inet4Address != local instanceof Inet4Address) {
+        InetSocketAddress socket = TcpGid.socket(peer, ip);
+        if (socket.getPort() == 0 || socket.getAddress() instanceof Inet4Address != ip instanceof Inet4Address) {
             throw new DeviceException(
                     Fault.UNREACHABLE,
-                    "cannot send datagrams to " + Addresses.text(socket) + " from " + local.getHostAddress());
+                    "cannot send datagrams to " + Addresses.text(socket) + " from " + ip.getHostAddress());
         }
         return new Target(socket, peer.number());
     }
@@ -96,11 +113,11 @@ final class UdpPair extends Pair implements DatagramPair {
             return false;
         }
         Status fault = null;
-        if (length < 0 || length > TcpAdapter.LIMITS.mtu()) {
+        if (length < 0 || length > LIMITS.mtu()) {
             fault = Status.LOCAL_LENGTH;
         } else if ((flags & Post.INLINE) != 0) {
             transmit(source, offset, length, target);
-        } else if (!domain.allows(source, offset, length, localKey, false)) {
+        } else if (!regions.allows(source, offset, length, localKey, false)) {
             fault = Status.LOCAL_PROTECTION;
         } else {
             try {
@@ -112,12 +129,12 @@ final class UdpPair extends Pair implements DatagramPair {
         sends.prepare(id, flags);
         sends.commit();
         if (fault != null) {
-            breakDown(new Breakage(fault, fault.description()));
+            enterError(new TcpPairError(fault, fault.description()));
         } else if (!failed()) {
             sends.onIssued();
             sends.succeedBefore(sends.issued());
             if ((flags & Post.SIGNALLED) != 0) {
-                membership.markDue();
+                registration.markDue();
             }
         }
         return true;
@@ -127,12 +144,12 @@ final class UdpPair extends Pair implements DatagramPair {
         if (failed()) {
             return;
         }
-        Buffers.Buffer buffer = device.buffers().take();
+        SocketBuffers.Buffer buffer = sockets.buffers.take();
         try {
-            buffer.memory.set(Wire.I32, 0, MAGIC);
-            buffer.memory.set(Wire.I32, 4, queueKey);
-            buffer.memory.set(Wire.I32, 8, target.number());
-            buffer.memory.set(Wire.I32, 12, address.number());
+            buffer.memory.set(Iwarp.I32, 0, MAGIC);
+            buffer.memory.set(Iwarp.I32, 4, queueKey);
+            buffer.memory.set(Iwarp.I32, 8, target.number());
+            buffer.memory.set(Iwarp.I32, 12, address.number());
             if (length > 0) {
                 BufferAccess.fromBuffer(source, offset, buffer.memory, PREFIX, length);
             }
@@ -142,71 +159,70 @@ final class UdpPair extends Pair implements DatagramPair {
         } catch (IOException _) {
             dropped.incrementAndGet(); // One unreachable peer must not fail a pair that serves many.
         } finally {
-            device.buffers().give(buffer);
+            sockets.buffers.give(buffer);
         }
     }
 
     @Override
     public long dropped() {
-        return dropped.get()
-                + UdpDrops.at(new InetSocketAddress(domain.adapter().address(), address.lid()));
+        return dropped.get() + UdpDrops.at(new InetSocketAddress(ip, address.lid()));
     }
 
     @Override
     public void flush() {}
 
     @Override
-    int progress() {
+    protected int progress() {
         int work = reportSuccesses();
-        Buffers.Buffer buffer = device.buffers().take();
+        SocketBuffers.Buffer buffer = sockets.buffers.take();
         try {
             for (int i = 0; i < DATAGRAMS_PER_POLL && !failed(); i++, work++) {
-                ByteBuffer space = buffer.window(0, PREFIX + TcpAdapter.LIMITS.mtu() + 1);
+                ByteBuffer space = buffer.window(0, PREFIX + LIMITS.mtu() + 1);
                 if (!(channel.receive(space) instanceof InetSocketAddress sender)) {
                     break;
                 }
                 deliver(buffer.memory, space.position() - PREFIX, sender);
             }
         } catch (IOException e) {
-            breakDown(new Breakage(Status.DEVICE_FAILED, "cannot receive datagrams: " + e.getMessage()));
+            enterError(new TcpPairError(Status.DEVICE_FAILED, "cannot receive datagrams: " + e.getMessage()));
         } finally {
-            device.buffers().give(buffer);
+            sockets.buffers.give(buffer);
         }
         return failed() ? work + reportSuccesses() + reportFailures() : work;
     }
 
     private void deliver(MemorySegment datagram, int length, InetSocketAddress sender) {
         if (length < 0
-                || length > TcpAdapter.LIMITS.mtu()
-                || datagram.get(Wire.I32, 0) != MAGIC
-                || datagram.get(Wire.I32, 4) != queueKey
-                || datagram.get(Wire.I32, 8) != address.number()) {
+                || length > LIMITS.mtu()
+                || datagram.get(Iwarp.I32, 0) != MAGIC
+                || datagram.get(Iwarp.I32, 4) != queueKey
+                || datagram.get(Iwarp.I32, 8) != address.number()) {
             return;
         }
-        if (receives.available() == 0) {
+        if (receives().available() == 0) {
             dropped.incrementAndGet();
             return;
         }
-        Receive receive = receives.take();
+        TcpReceive receive = receives().take();
         Status fault = place(datagram, length, receive);
-        receives.recycle(receive);
+        receives().recycle(receive);
         if (fault != null) {
             if (fault == Status.LOCAL_PROTECTION) {
-                fail(); // Not for a datagram that is too long: anyone can send one.
+                fail(); // An oversized datagram does not fail the pair, because anyone can send one.
             }
             handler.onReceiveFailed(receive.id, fault);
             return;
         }
         if (!sender.equals(lastSender)) {
             lastSender = sender;
-            lastSenderAddress = Gid.address(sender.getAddress(), sender.getPort(), 0);
+            lastSenderAddress = TcpGid.address(sender.getAddress(), sender.getPort(), 0);
         }
         QueuePairAddress from = lastSenderAddress;
-        int number = datagram.get(Wire.I32, 12) & TcpDevice.PAIR_NUMBER_MASK;
+        int number = datagram.get(Iwarp.I32, 12) & TcpGid.PAIR_NUMBER_MASK;
         handler.onDatagram(receive.id, length, from.gidHigh(), from.gidLow(), from.lid(), number);
     }
 
-    private static @Nullable Status place(MemorySegment datagram, int length, Receive receive) {
+    private static @Nullable Status place(MemorySegment datagram, int length, TcpReceive receive) {
         if (!receive.usable) {
             return Status.LOCAL_PROTECTION;
         }
@@ -222,7 +238,7 @@ final class UdpPair extends Pair implements DatagramPair {
     }
 
     @Override
-    void disconnect(@Nullable Breakage cause) {
-        loop.release(channel);
+    protected void disconnect(@Nullable TcpPairError cause) {
+        sockets.loop.release(channel);
     }
 }

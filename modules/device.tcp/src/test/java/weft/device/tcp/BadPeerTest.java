@@ -13,6 +13,9 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import weft.device.MemoryRegion;
+import weft.device.tcp.socket.TcpAcceptor;
+import weft.device.tcp.wire.Iwarp;
+import weft.device.tcp.wire.SocketBuffers;
 
 /** Peers that say nothing, read nothing or ask too much cost their own connection, and a bounded amount of memory. */
 class BadPeerTest {
@@ -40,7 +43,7 @@ class BadPeerTest {
                 Node server = new Node("127.0.0.1", Map.of("tcp.timeout", "1h"))) {
             InetSocketAddress address = server.listen(accepted);
             RawPeer first = client.own(new RawPeer(address));
-            for (int i = 0; i < Acceptor.MAX_UNHEARD; i++) {
+            for (int i = 0; i < TcpAcceptor.MAX_AWAITING_REQUEST; i++) {
                 client.own(new RawPeer(address));
             }
             End near = new End(client).request(address).established();
@@ -57,12 +60,12 @@ class BadPeerTest {
             MemoryRegion region = node.allocate(32 << 20);
             End.Both healthy = End.connect(client, node);
             long before = directMemory();
-            for (int i = 1; i <= Wire.READ_WINDOW; i++) {
+            for (int i = 1; i <= Iwarp.READ_WINDOW; i++) {
                 peer.say(Frames.readRequest(i, 32 << 20, region.remoteKey(), region.address()));
             }
             AddressTest.exchange(healthy);
             assertThat(Node.take(peer.end.breaks)).startsWith("PEER_GONE: the peer did not answer within 1000 ms");
-            assertThat(directMemory() - before).isLessThan(16L * Buffers.SIZE);
+            assertThat(directMemory() - before).isLessThan(16L * SocketBuffers.SIZE);
             AddressTest.exchange(healthy);
         }
     }
@@ -72,7 +75,7 @@ class BadPeerTest {
         try (Node node = new Node();
                 RawPeer peer = RawPeer.establish(node)) {
             MemoryRegion region = node.allocate(32 << 20);
-            for (int i = 1; i <= Wire.READ_WINDOW + 1; i++) {
+            for (int i = 1; i <= Iwarp.READ_WINDOW + 1; i++) {
                 peer.say(Frames.readRequest(i, 32 << 20, region.remoteKey(), region.address()));
             }
             assertThat(Node.take(peer.end.breaks)).contains("too many reads");

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 
 /** Spells out iWARP frames from the RFCs' figures, without the device's own constants. */
-final class Frames {
+public final class Frames {
     private Frames() {}
 
     static byte[] hex(String format, Object... values) {
@@ -22,23 +22,23 @@ final class Frames {
         return frame;
     }
 
-    static byte[] write(int stag, long offset, int length) {
+    public static byte[] write(int stag, long offset, int length) {
         return frame(hex("c140 %08x %016x", stag, offset), length);
     }
 
-    static byte[] note(int kind, int value) {
+    public static byte[] note(int kind, int value) {
         return write(0x57465431, (long) kind << 32 | value, 0);
     }
 
-    static byte[] send(int sequence, int offset, int length, boolean last) {
+    public static byte[] send(int sequence, int offset, int length, boolean last) {
         return frame(hex("%s43 00000000 00000000 %08x %08x", last ? "41" : "01", sequence, offset), length);
     }
 
-    static byte[] immediate(int sequence, int value, int length) {
+    public static byte[] immediate(int sequence, int value, int length) {
         return frame(hex("4148 00000000 00000000 %08x 00000000 %08x %08x", sequence, value, length), 0);
     }
 
-    static byte[] readRequest(int sequence, int length, int stag, long offset) {
+    public static byte[] readRequest(int sequence, int length, int stag, long offset) {
         return frame(
                 hex(
                         "4141 00000000 00000001 %08x 00000000 00000001 %016x %08x %08x %016x",
@@ -46,15 +46,15 @@ final class Frames {
                 0);
     }
 
-    static byte[] fence(int sequence) {
+    public static byte[] fence(int sequence) {
         return readRequest(sequence, 0, 1, 0);
     }
 
-    static byte[] readResponse(int length) {
+    public static byte[] readResponse(int length) {
         return frame(hex("c142 00000001 %016x", 0L), length);
     }
 
-    static byte[] fetchAdd(int sequence, int stag, long offset, long addend, long mask) {
+    public static byte[] fetchAdd(int sequence, int stag, long offset, long addend, long mask) {
         return frame(
                 hex(
                         "414a 00000000 00000001 %08x 00000000 00000000 %08x %08x %016x %016x %016x %016x %016x",
@@ -62,7 +62,7 @@ final class Frames {
                 0);
     }
 
-    static byte[] atomicResponse(int sequence, int request, long value) {
+    public static byte[] atomicResponse(int sequence, int request, long value) {
         return frame(hex("414b 00000000 00000003 %08x 00000000 %08x %016x", sequence, request, value), 0);
     }
 
@@ -70,7 +70,7 @@ final class Frames {
         return frame(hex("4147 00000000 00000002 00000001 00000000 %04x0000", code), 0);
     }
 
-    static byte[] greeting(String kind, String rest) {
+    public static byte[] greeting(String kind, String rest) {
         byte[] key = ("MPA ID " + kind + " Frame").getBytes(StandardCharsets.US_ASCII);
         return hex("%s %s", HexFormat.of().formatHex(key), rest);
     }

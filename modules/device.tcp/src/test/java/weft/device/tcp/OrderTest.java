@@ -16,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.device.MemoryRegion;
 import weft.device.Post;
+import weft.device.tcp.stream.IwarpCredit;
 
 /** What may and may not wait behind what, on one TCP connection. */
 class OrderTest {
@@ -58,9 +59,9 @@ class OrderTest {
         try (Node node = new Node();
                 RawPeer peer = new RawPeer(node.listen(accepted))) {
             peer.say(Frames.greeting("Req", "1002 0004 8010 8010"), Frames.write(0, 0, 0));
-            Node.take(accepted).established().send(1, node.allocate(2 * Window.SIZE), 2 * Window.SIZE);
+            Node.take(accepted).established().send(1, node.allocate(2 * IwarpCredit.SIZE), 2 * IwarpCredit.SIZE);
             peer.expect(Frames.greeting("Rep", "1002 0006 8080 8010 0405"));
-            peer.socket.getInputStream().skipNBytes(2L * Window.SIZE);
+            peer.socket.getInputStream().skipNBytes(2L * IwarpCredit.SIZE);
         }
     }
 
@@ -92,7 +93,7 @@ class OrderTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {8, 2 * Window.SIZE})
+    @ValueSource(ints = {8, 2 * IwarpCredit.SIZE})
     void aHastySenderOutwaitsAReaderWithALongerTimeout(int size) throws Exception {
         try (Node client = new Node("127.0.0.1", Map.of("tcp.timeout", "500ms"));
                 Node server = new Node("127.0.0.1", Map.of("tcp.timeout", "1h"))) {

@@ -25,6 +25,7 @@ import weft.device.QueuePairConfig;
 import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.device.WorkQueue;
+import weft.device.tcp.queue.TcpPair;
 
 /**
  * A datagram pair on the loopback address, which is sent the input and then a good datagram. The first must arrive exactly
@@ -54,8 +55,8 @@ final class DatagramScript implements WorkHandler {
         pair = adapter.createDomain().createDatagramPair(new QueuePairConfig(queue, this, 2, 2, 64), 7);
         post();
         post();
-        socket.bind(new InetSocketAddress(loopback, 0)).connect(Gid.socket(pair.address(), loopback));
-        QueuePairAddress tap = Gid.address(
+        socket.bind(new InetSocketAddress(loopback, 0)).connect(TcpGid.socket(pair.address(), loopback));
+        QueuePairAddress tap = TcpGid.address(
                 loopback, socket.socket().getLocalPort(), pair.address().number());
         pair.send(0, buffer, 0, 9, MemoryRegion.NO_KEY, pair.route(tap), Post.INLINE);
         ByteBuffer sent = ByteBuffer.allocate(PREFIX + 9);
@@ -82,7 +83,7 @@ final class DatagramScript implements WorkHandler {
     private boolean send(byte[] input) throws IOException {
         int length = input.length - PREFIX;
         boolean arrives = length >= 0
-                && length <= TcpAdapter.LIMITS.mtu()
+                && length <= TcpPair.LIMITS.mtu()
                 && Arrays.equals(input, 0, ADDRESSING, good, 0, ADDRESSING);
         List<Integer> expected = arrives ? List.of(length > ROOM ? TOO_LONG : length, 9) : List.of(9);
         lengths.clear();

@@ -2,17 +2,17 @@ package weft.device.tcp;
 
 import static weft.fuzz.Oracles.require;
 
-import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.AllowedUsers;
-import weft.device.Host;
+import weft.device.tcp.stream.FrameScript;
+import weft.device.tcp.wire.Iwarp;
+import weft.device.tcp.wire.MpaFrame;
 import weft.fuzz.FuzzTarget;
 
 /** MPA's greetings, the frames of a connection, and datagrams. */
@@ -21,8 +21,8 @@ public final class TcpTargets {
 
     /** The targets. */
     public static List<FuzzTarget> all() {
-        Greeting request = Greeting.request(true, new byte[] {1, 2, 3});
-        Greeting old = new Greeting(true, 1, 1, 1, new byte[0]);
+        MpaFrame request = MpaFrame.request(true, new byte[] {1, 2, 3});
+        MpaFrame old = new MpaFrame(true, 1, 1, 1, new byte[0]);
         return List.of(
                 greeting("tcp.mpa-request", true, List.of(request, old)),
                 greeting(
@@ -33,18 +33,18 @@ public final class TcpTargets {
                 FuzzTarget.decoder("tcp.datagram", DatagramScript::seeds, DatagramScript::play));
     }
 
-    private static FuzzTarget greeting(String name, boolean request, List<Greeting> examples) {
+    private static FuzzTarget greeting(String name, boolean request, List<MpaFrame> examples) {
         return FuzzTarget.codec(
                         name, input -> read(input, request), it -> it.encode().array(), examples)
                 .refusingWith(ProtocolException.class);
     }
 
-    private static @Nullable Greeting read(byte[] input, boolean request) throws ProtocolException {
-        ByteBuffer bytes = ByteBuffer.allocate(Greeting.HEADER + Greeting.MAX_BODY);
+    private static @Nullable MpaFrame read(byte[] input, boolean request) throws ProtocolException {
+        ByteBuffer bytes = ByteBuffer.allocate(MpaFrame.HEADER + MpaFrame.MAX_BODY);
         for (byte next : input) {
-            if (Greeting.size(bytes.put(next), request) == bytes.position()) {
-                Greeting greeting = Greeting.decode(bytes, request);
-                require(greeting.readWindow() <= Wire.READ_WINDOW, "a window that can be kept", greeting);
+            if (MpaFrame.size(bytes.put(next), request) == bytes.position()) {
+                MpaFrame greeting = MpaFrame.decode(bytes, request);
+                require(greeting.readWindow() <= Iwarp.READ_WINDOW, "a window that can be kept", greeting);
                 return greeting;
             }
         }
@@ -53,14 +53,7 @@ public final class TcpTargets {
 
     /** A device on the loopback address whose keys and numbers are the same in every run. */
     static Adapter adapter() {
-        Host system = Host.system();
-        SplittableRandom random = new SplittableRandom(1);
-        Host host = (Host) Proxy.newProxyInstance(
-                Host.class.getClassLoader(),
-                new Class<?>[] {Host.class},
-                (_, method, arguments) ->
-                        method.getName().equals("randomLong") ? random.nextLong() : method.invoke(system, arguments));
-        return new TcpDevice(host, Duration.ofSeconds(10), false, AllowedUsers.SAME)
+        return new TcpDevice(FrameScript.seededHost(), Duration.ofSeconds(10), false, AllowedUsers.SAME)
                 .adapterAt(InetAddress.getLoopbackAddress());
     }
 }

@@ -1,0 +1,2 @@
+/** iWARP's formats and errors, and the buffered reading and writing of frames. */
+package weft.device.tcp.wire;
