@@ -96,9 +96,11 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
     }
 
     /** Reports a successful receive into the pair's own queue, the oldest in the record. */
-    abstract void onOwnReceive(WorkCompletions completion);
+    void onOwnReceive(WorkCompletions completion) {
+        onReceive(receives.takeOldest(), MemorySegment.NULL, 0, completion);
+    }
 
-    /** Reports a successful receive into a shared queue. */
+    /** Reports a successful receive. Only a datagram queue pair reads the buffer. */
     abstract void onReceive(long id, MemorySegment buffer, long offset, WorkCompletions completion);
 
     @Override

@@ -190,11 +190,6 @@ public final class VerbsReliablePair extends VerbsPair implements ReliablePair {
     }
 
     @Override
-    void onOwnReceive(WorkCompletions completion) {
-        onReceive(receives.takeOldest(), MemorySegment.NULL, 0, completion);
-    }
-
-    @Override
     void onReceive(long id, MemorySegment buffer, long offset, WorkCompletions completion) {
         if (phase != Phase.CONNECTED && phase != Phase.UNCONNECTED) {
             onPeerReady();

@@ -23,6 +23,7 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.ConnectionEvents;
 import weft.device.verbs.adapter.VerbsAdapter;
 import weft.device.verbs.adapter.VerbsAdapters;
 import weft.device.verbs.adapter.VerbsDomain;
@@ -115,7 +116,7 @@ public final class VerbsConnectionId implements ConnectionId {
 
     @Override
     public void connect(byte[] privateData, PathOptions wanted) throws DeviceException {
-        checkLength(privateData, adapter().limits().requestData());
+        ConnectionEvents.checkPrivateData(privateData, adapter().limits().requestData());
         PathOptions terms = withinLimits(wanted);
         options = terms;
         identifier.offer(VerbsCall.CONNECT, attempt(), pair(), privateData, terms);
@@ -123,7 +124,7 @@ public final class VerbsConnectionId implements ConnectionId {
 
     @Override
     public void accept(byte[] privateData, PathOptions wanted, ConnectionHandler next) throws DeviceException {
-        checkLength(privateData, adapter().limits().replyData());
+        ConnectionEvents.checkPrivateData(privateData, adapter().limits().replyData());
         PathOptions terms = known(request, "only a request can be accepted").agree(withinLimits(wanted));
         handler = next; // Set before "over" is read, so that a rejection is either thrown here or reported.
         try {
@@ -140,7 +141,7 @@ public final class VerbsConnectionId implements ConnectionId {
 
     @Override
     public void reject(byte[] privateData) {
-        checkLength(privateData, adapter().limits().replyData());
+        ConnectionEvents.checkPrivateData(privateData, adapter().limits().replyData());
         identifier.reject(privateData);
         close();
     }
@@ -291,12 +292,5 @@ public final class VerbsConnectionId implements ConnectionId {
             throw new IllegalStateException(otherwise);
         }
         return value;
-    }
-
-    private static void checkLength(byte[] privateData, int limit) {
-        if (privateData.length > limit) {
-            throw new IllegalArgumentException(
-                    privateData.length + " bytes of private data exceed the limit of " + limit);
-        }
     }
 }
