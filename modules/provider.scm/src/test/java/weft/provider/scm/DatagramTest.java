@@ -97,13 +97,13 @@ class DatagramTest {
                 peers.add(near.resolve(i == silent ? SCRIPTED : SERVER.withPort(7000 + i), SECOND));
                 near.send(peers.get(i), bytes(8), 0, 8, i);
             }
-            Control late = scene.pickUp(mute);
+            ControlChannel late = scene.pickUp(mute);
             assertThat(scene.server.completions())
                     .as("not held up by the silent one")
                     .hasSize(2);
 
             assertThatThrownBy(peers.get(silent)::awaitResolved).hasMessageContainingAll("10.0.0.3:7000", "1000 ms");
-            late.tell(Wire.HEARD);
+            late.writeQuietly(ScmWire.HEARD);
             scene.simulation.runFor(SECOND);
             List<String> expected = new ArrayList<>(List.of("0 SENT", "1 SENT", "2 SENT"));
             expected.set(silent, silent + " TIMED_OUT");
@@ -125,10 +125,10 @@ class DatagramTest {
             ControlListener mute = scene.silentListener(SCRIPTED.port());
             DatagramEndpoint near = scene.client.bind(0, DATAGRAM);
             DatagramEndpoint.Peer patient = near.resolve(SCRIPTED, Duration.ofSeconds(5));
-            Control answering = scene.pickUp(mute);
+            ControlChannel answering = scene.pickUp(mute);
             assertThatThrownBy(near.resolve(SCRIPTED, SECOND)::awaitResolved).hasMessageContaining("no answer");
 
-            answering.write(message(Wire.REPLY, EndpointKind.DATAGRAM, (byte) 7));
+            answering.write(message(ScmWire.REPLY, EndpointKind.DATAGRAM, (byte) 7));
             patient.awaitResolved();
             assertThat(patient.privateData()).containsExactly(7);
         }
@@ -138,11 +138,11 @@ class DatagramTest {
     void aConfirmationThatComesWithTheHangUpCounts() throws IOException {
         try (Scene scene = new Scene()) {
             scene.server.bind(7000, DATAGRAM);
-            Control confirming = scene.dial();
-            confirming.write(message(Wire.REQUEST, EndpointKind.DATAGRAM));
+            ControlChannel confirming = scene.dial();
+            confirming.write(message(ScmWire.REQUEST, EndpointKind.DATAGRAM));
             scene.settle();
             assertThat(scene.server.states()).containsExactly("LISTEN", "ACCEPTED");
-            confirming.write(Wire.READY);
+            confirming.write(ScmWire.READY);
             confirming.close();
             scene.settle();
 
@@ -154,7 +154,7 @@ class DatagramTest {
     void aPeerThatNeverConfirmsIsForgotten() throws IOException {
         try (Scene scene = new Scene()) {
             scene.server.bind(7000, DATAGRAM);
-            scene.dial().write(message(Wire.REQUEST, EndpointKind.DATAGRAM));
+            scene.dial().write(message(ScmWire.REQUEST, EndpointKind.DATAGRAM));
             scene.simulation.runFor(Duration.ofSeconds(11));
 
             assertThat(scene.server.states()).containsExactly("LISTEN");

@@ -49,16 +49,16 @@ class HangUpTest {
 
     @ParameterizedTest
     @EnumSource(names = {"CONN_PENDING", "REP_PENDING", "PATH_PENDING"})
-    void aFaultWhileConnectingIsThatConnectsFailure(State state) throws IOException {
+    void aFaultWhileConnectingIsThatConnectsFailure(ScmState state) throws IOException {
         for (String fault : FAULTS.split("\\|", -1)) {
             try (Scene scene = new Scene()) {
                 ControlListener listener = scene.silentListener(SCRIPTED.port());
                 Endpoint endpoint = scene.client.connect(SCRIPTED, MESSAGE);
                 endpoint.receive(bytes(8), 0, 8, 1);
-                if (state != State.CONN_PENDING) {
-                    Control peer = scene.pickUp(listener);
-                    if (state == State.PATH_PENDING) {
-                        peer.write(message(Wire.REPLY, EndpointKind.MESSAGE));
+                if (state != ScmState.CONN_PENDING) {
+                    ControlChannel peer = scene.pickUp(listener);
+                    if (state == ScmState.PATH_PENDING) {
+                        peer.write(message(ScmWire.REPLY, EndpointKind.MESSAGE));
                         scene.settle();
                     }
                 }
@@ -74,12 +74,13 @@ class HangUpTest {
 
     @ParameterizedTest
     @EnumSource(names = {"ACCEPTING", "ACCEPTING_DATA"})
-    void aFaultBeforeTheAnswerLeavesNoTrace(State state) throws IOException {
+    void aFaultBeforeTheAnswerLeavesNoTrace(ScmState state) throws IOException {
         for (String fault : FAULTS.split("\\|", -1)) {
             try (Scene scene = new Scene()) {
                 Listener listener = scene.listen(MESSAGE);
                 scene.dial()
-                        .write(message(Wire.REQUEST, EndpointKind.MESSAGE).limit(state == State.ACCEPTING ? 9 : 148));
+                        .write(message(ScmWire.REQUEST, EndpointKind.MESSAGE)
+                                .limit(state == ScmState.ACCEPTING ? 9 : 148));
                 scene.settle();
                 assertThat(scene.server.states()).containsExactly("LISTEN", state.name());
                 scene.server.tap().sockets.getFirst().breakWith(fault(fault));
@@ -97,16 +98,16 @@ class HangUpTest {
 
     @ParameterizedTest
     @EnumSource(names = {"ACCEPTED", "CONNECTED"})
-    void aFaultAfterTheAnswerFailsTheEndpoint(State state) throws IOException {
+    void aFaultAfterTheAnswerFailsTheEndpoint(ScmState state) throws IOException {
         for (String fault : FAULTS.split("\\|", -1)) {
             try (Scene scene = new Scene()) {
                 Listener listener = scene.listen(MESSAGE);
-                Control peer = scene.dial();
-                peer.write(message(Wire.REQUEST, EndpointKind.MESSAGE));
+                ControlChannel peer = scene.dial();
+                peer.write(message(ScmWire.REQUEST, EndpointKind.MESSAGE));
                 Endpoint endpoint = listener.await(SECOND).accept(scene.server.queue());
                 endpoint.receive(bytes(8), 0, 8, 1);
-                if (state == State.CONNECTED) {
-                    peer.write(Wire.READY);
+                if (state == ScmState.CONNECTED) {
+                    peer.write(ScmWire.READY);
                 }
                 scene.settle();
                 assertThat(scene.server.states()).containsExactly("LISTEN", state.name());
@@ -120,16 +121,16 @@ class HangUpTest {
 
     @ParameterizedTest
     @EnumSource(names = {"REP_PENDING", "ACCEPTED", "CONNECTED"})
-    void aFailedWriteOnTheWayToAStateFailsTheEndpoint(State state) throws IOException {
+    void aFailedWriteOnTheWayToAStateFailsTheEndpoint(ScmState state) throws IOException {
         try (Scene scene = new Scene()) {
             Listener listener = scene.listen(MESSAGE);
-            Scene.Side side = state == State.ACCEPTED ? scene.server : scene.client;
+            Scene.Side side = state == ScmState.ACCEPTED ? scene.server : scene.client;
             Endpoint endpoint = scene.client.connect(SERVER, MESSAGE);
-            ConnectionRequest request = state == State.REP_PENDING ? null : listener.await(SECOND);
+            ConnectionRequest request = state == ScmState.REP_PENDING ? null : listener.await(SECOND);
             side.tap().writeFailure = new SocketException("Broken pipe");
             if (request != null) {
                 Endpoint accepted = request.accept(scene.server.queue());
-                endpoint = state == State.ACCEPTED ? accepted : endpoint;
+                endpoint = state == ScmState.ACCEPTED ? accepted : endpoint;
             }
             endpoint.receive(bytes(8), 0, 8, 1);
 
@@ -154,7 +155,7 @@ class HangUpTest {
     void aPeerThatNeverConfirmsIsGivenUp() throws IOException {
         try (Scene scene = new Scene()) {
             Listener listener = scene.listen(MESSAGE);
-            scene.dial().write(message(Wire.REQUEST, EndpointKind.MESSAGE));
+            scene.dial().write(message(ScmWire.REQUEST, EndpointKind.MESSAGE));
             Endpoint endpoint = listener.await(SECOND).accept(scene.server.queue());
             endpoint.receive(bytes(8), 0, 8, 1);
             scene.simulation.runFor(Duration.ofSeconds(10));
@@ -169,7 +170,7 @@ class HangUpTest {
         try (Scene scene = new Scene()) {
             ControlListener listener = scene.silentListener(SCRIPTED.port());
             Endpoint endpoint = scene.client.connect(SCRIPTED, MESSAGE);
-            scene.pickUp(listener).write(message(Wire.REPLY, EndpointKind.MESSAGE));
+            scene.pickUp(listener).write(message(ScmWire.REPLY, EndpointKind.MESSAGE));
 
             assertThatThrownBy(endpoint::awaitConnected).hasMessageContaining("its queue pair is out of reach");
             assertThat(endpoint.failure().reason()).isEqualTo(Reason.UNREACHABLE);
@@ -223,10 +224,10 @@ class HangUpTest {
     void theConfirmationAndTheDisconnectMayShareARead() throws IOException {
         try (Scene scene = new Scene()) {
             Listener listener = scene.listen(MESSAGE);
-            Control peer = scene.dial();
-            peer.write(message(Wire.REQUEST, EndpointKind.MESSAGE));
+            ControlChannel peer = scene.dial();
+            peer.write(message(ScmWire.REQUEST, EndpointKind.MESSAGE));
             listener.await(SECOND).accept(scene.server.queue());
-            peer.write(Wire.READY, Wire.DISCONNECT);
+            peer.write(ScmWire.READY, ScmWire.DISCONNECT);
             peer.close();
             scene.settle();
 

@@ -68,8 +68,10 @@ class ListenerTest {
         try (Scene scene = new Scene()) {
             Listener listener = scene.listen(MESSAGE);
             Scene.Pair bystanders = scene.connect(listener);
-            Control bad = scene.dial();
-            bad.write(message(Wire.REQUEST, EndpointKind.MESSAGE).put(at, value).limit(bytesNeeded));
+            ControlChannel bad = scene.dial();
+            bad.write(message(ScmWire.REQUEST, EndpointKind.MESSAGE)
+                    .put(at, value)
+                    .limit(bytesNeeded));
             scene.settle();
 
             assertThat(isHungUp(bad)).isTrue();
@@ -84,9 +86,9 @@ class ListenerTest {
     void bytesBeyondTheRequestAreAFault() throws IOException {
         try (Scene scene = new Scene()) {
             Listener listener = scene.listen(MESSAGE);
-            Control bad = scene.dial();
-            bad.write(ByteBuffer.allocate(Wire.HEADER + 2)
-                    .put(message(Wire.REQUEST, EndpointKind.MESSAGE))
+            ControlChannel bad = scene.dial();
+            bad.write(ByteBuffer.allocate(ScmWire.HEADER + 2)
+                    .put(message(ScmWire.REQUEST, EndpointKind.MESSAGE))
                     .clear());
             scene.settle();
 
@@ -99,11 +101,11 @@ class ListenerTest {
     void slowAndSilentPeersHoldUpNobody() throws IOException {
         try (Scene scene = new Scene()) {
             Listener listener = scene.listen(MESSAGE);
-            Control silent = scene.dial();
-            Control stuck = scene.dial();
-            Control slow = scene.dial();
+            ControlChannel silent = scene.dial();
+            ControlChannel stuck = scene.dial();
+            ControlChannel slow = scene.dial();
             scene.dial().close(); // A port scanner.
-            ByteBuffer request = message(Wire.REQUEST, EndpointKind.MESSAGE, (byte) 42);
+            ByteBuffer request = message(ScmWire.REQUEST, EndpointKind.MESSAGE, (byte) 42);
             for (int i = 0; i < request.limit(); i++) {
                 assertThat(listener.poll()).isNull();
                 slow.write(request.slice(i, 1));
@@ -131,7 +133,7 @@ class ListenerTest {
     void theOldestSilentSocketMakesWay() throws IOException {
         try (Scene scene = new Scene()) {
             Listener listener = scene.listen(MESSAGE.withSetting("scm.max_accepting", "2"));
-            List<Control> silent = List.of(scene.dial(), scene.dial());
+            List<ControlChannel> silent = List.of(scene.dial(), scene.dial());
             scene.connect(listener);
             scene.settle();
 

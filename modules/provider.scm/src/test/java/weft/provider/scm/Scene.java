@@ -117,12 +117,12 @@ final class Scene implements AutoCloseable {
     }
 
     /** A socket to the server, for the test to speak on. */
-    Control dial() throws IOException {
+    ControlChannel dial() throws IOException {
         ControlSocket socket =
                 scripts.connect(new InetSocketAddress(server.machine().address(), SERVER.port()));
         toClose.add(socket::close);
         settle();
-        return new Control(socket);
+        return new ControlChannel(socket);
     }
 
     /** A port on the scripted machine, whose connections nobody answers unless the test does. */
@@ -133,23 +133,23 @@ final class Scene implements AutoCloseable {
         return listener;
     }
 
-    Control pickUp(ControlListener listener) throws IOException {
+    ControlChannel pickUp(ControlListener listener) throws IOException {
         settle();
         ControlSocket socket = listener.accept();
         toClose.add(socket::close);
-        return new Control(socket);
+        return new ControlChannel(socket);
     }
 
     /** A message from a queue pair that does not exist. */
     static ByteBuffer message(int op, EndpointKind kind, byte... privateData) {
         QueuePairAddress pair = new QueuePairAddress(0, 0xffff_0a00_0003L, 3, 0xabcdef);
-        return Wire.encode(
-                op, new Offer(kind, "sim", pair, pair, 1024, 4, 7000, privateData), new InetSocketAddress(1));
+        return ScmWire.encode(
+                op, new EndpointInfo(kind, "sim", pair, pair, 1024, 4, 7000, privateData), new InetSocketAddress(1));
     }
 
-    static boolean isHungUp(Control control) {
+    static boolean isHungUp(ControlChannel control) {
         try {
-            control.has(Wire.HEADER);
+            control.has(ScmWire.HEADER);
             return false;
         } catch (IOException _) {
             return true;

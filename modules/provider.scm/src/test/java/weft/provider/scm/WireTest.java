@@ -38,53 +38,56 @@ class WireTest {
 
     @Test
     void readsAndWritesWhatDaplSends() throws IOException {
-        assertThat(Wire.check(stockRequest(), Wire.HEADER, true)).isEqualTo(196);
-        Offer offer = Wire.decode(stockRequest());
+        assertThat(ScmWire.check(stockRequest(), ScmWire.HEADER, true)).isEqualTo(196);
+        EndpointInfo offer = ScmWire.decode(stockRequest());
 
         assertThat(offer)
                 .usingRecursiveComparison()
-                .isEqualTo(new Offer(EndpointKind.MESSAGE, null, STOCK_PAIR, STOCK_PAIR, 4096, 4, 0, counting()));
-        assertThat(Wire.encode(Wire.REQUEST, offer, new InetSocketAddress(InetAddress.ofLiteral("10.77.0.1"), 38910)))
+                .isEqualTo(
+                        new EndpointInfo(EndpointKind.MESSAGE, null, STOCK_PAIR, STOCK_PAIR, 4096, 4, 0, counting()));
+        assertThat(ScmWire.encode(
+                        ScmWire.REQUEST, offer, new InetSocketAddress(InetAddress.ofLiteral("10.77.0.1"), 38910)))
                 .isEqualTo(stockRequest());
     }
 
     @Test
     void keepsItsOwnFieldsWhereDaplNeverReads() {
         QueuePairAddress routable = new QueuePairAddress(0, 0xffff_0a4d_0001L, 0, 0x14);
-        Offer offer = new Offer(EndpointKind.STREAM, "verbs", routable, STOCK_PAIR, 4096, 4, 65535, counting());
-        ByteBuffer encoded =
-                Wire.encode(Wire.REQUEST, offer, new InetSocketAddress(InetAddress.ofLiteral("10.77.0.1"), 38910));
+        EndpointInfo offer =
+                new EndpointInfo(EndpointKind.STREAM, "verbs", routable, STOCK_PAIR, 4096, 4, 65535, counting());
+        ByteBuffer encoded = ScmWire.encode(
+                ScmWire.REQUEST, offer, new InetSocketAddress(InetAddress.ofLiteral("10.77.0.1"), 38910));
 
-        assertThat(Wire.decode(encoded)).usingRecursiveComparison().isEqualTo(offer);
+        assertThat(ScmWire.decode(encoded)).usingRecursiveComparison().isEqualTo(offer);
         assertThat(encoded.put(92, new byte[56])).isEqualTo(stockRequest());
     }
 
     @Test
     void aRejectionRepeatsTheRequest() {
-        assertThat(Wire.rejection(stockRequest(), Wire.REJECTED_BY_PROGRAM, new byte[0]))
+        assertThat(ScmWire.rejection(stockRequest(), ScmWire.REJECTED_BY_PROGRAM, new byte[0]))
                 .isEqualTo(stockRequest()
                         .putShort(2, (short) 3)
                         .putShort(16, (short) 0)
-                        .limit(Wire.HEADER));
+                        .limit(ScmWire.HEADER));
     }
 
     @Test
     void versionEightHasNoMtu() throws IOException {
         ByteBuffer old = stockRequest().putShort(0, (short) 8).put(32, (byte) 0);
 
-        assertThat(Wire.check(old, Wire.HEADER, true)).isEqualTo(196);
-        assertThat(Wire.decode(old).mtu()).isEqualTo(2048);
+        assertThat(ScmWire.check(old, ScmWire.HEADER, true)).isEqualTo(196);
+        assertThat(ScmWire.decode(old).mtu()).isEqualTo(2048);
     }
 
     @Property(tries = 300, seed = "1")
-    void whatPassesTheCheckCanBeDecoded(@ForAll @IntRange(max = Wire.HEADER - 1) int at, @ForAll byte value) {
-        ByteBuffer changed = ByteBuffer.allocate(Wire.HEADER + Wire.MOST_DATA)
+    void whatPassesTheCheckCanBeDecoded(@ForAll @IntRange(max = ScmWire.HEADER - 1) int at, @ForAll byte value) {
+        ByteBuffer changed = ByteBuffer.allocate(ScmWire.HEADER + ScmWire.MOST_DATA)
                 .put(stockRequest())
                 .put(at, value);
         try {
-            int size = Wire.check(changed, Wire.HEADER, true);
-            Offer offer = Wire.decode(changed);
-            assertThat(offer.privateData()).hasSize(size - Wire.HEADER);
+            int size = ScmWire.check(changed, ScmWire.HEADER, true);
+            EndpointInfo offer = ScmWire.decode(changed);
+            assertThat(offer.privateData()).hasSize(size - ScmWire.HEADER);
             assertThat(offer.mtu()).isIn(256, 512, 1024, 2048, 4096);
         } catch (ProtocolException e) {
             assertThat(at).as(e.getMessage()).isIn(0, 1, 2, 3, 16, 17, 32, 63);

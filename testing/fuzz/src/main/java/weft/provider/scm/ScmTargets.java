@@ -22,58 +22,59 @@ public final class ScmTargets {
     /** The targets. */
     public static List<FuzzTarget> all() {
         QueuePairAddress pair = new QueuePairAddress(1, 2, 3, 4);
-        List<Offer> offers = List.of(
-                new Offer(EndpointKind.STREAM, "shm", new QueuePairAddress(5, 6, 3, 4), pair, 4096, 16, 0, new byte[] {1
-                }),
-                new Offer(EndpointKind.DATAGRAM, "tcp", pair, pair, 1024, 0, 7471, new byte[Wire.MOST_DATA]),
-                new Offer(EndpointKind.MESSAGE, null, pair, pair, 2048, 4, 0, new byte[0]));
-        ByteBuffer request = Wire.encode(Wire.REQUEST, offers.getFirst(), LOCAL);
+        List<EndpointInfo> offers = List.of(
+                new EndpointInfo(
+                        EndpointKind.STREAM, "shm", new QueuePairAddress(5, 6, 3, 4), pair, 4096, 16, 0, new byte[] {1
+                        }),
+                new EndpointInfo(EndpointKind.DATAGRAM, "tcp", pair, pair, 1024, 0, 7471, new byte[ScmWire.MOST_DATA]),
+                new EndpointInfo(EndpointKind.MESSAGE, null, pair, pair, 2048, 4, 0, new byte[0]));
+        ByteBuffer request = ScmWire.encode(ScmWire.REQUEST, offers.getFirst(), LOCAL);
         return Stream.of(
-                        offer("scm.request", Wire.REQUEST, offers),
-                        offer("scm.reply", Wire.REPLY, offers),
+                        offer("scm.request", ScmWire.REQUEST, offers),
+                        offer("scm.reply", ScmWire.REPLY, offers),
                         FuzzTarget.codec(
                                 "scm.rejection",
                                 ScmTargets::readRejection,
-                                data -> Wire.rejection(request, Wire.REJECTED_BY_MANAGER, data)
+                                data -> ScmWire.rejection(request, ScmWire.REJECTED_BY_MANAGER, data)
                                         .array(),
-                                List.of(new byte[] {Refusal.NO_DEVICE.code}, new byte[0])))
+                                List.of(new byte[] {RejectReason.NO_DEVICE.code}, new byte[0])))
                 .map(target -> target.refusingWith(ProtocolException.class))
                 .toList();
     }
 
-    private static FuzzTarget offer(String name, int op, List<Offer> examples) {
+    private static FuzzTarget offer(String name, int op, List<EndpointInfo> examples) {
         return FuzzTarget.codec(
                 name,
                 input -> readOffer(input, op),
-                offer -> Wire.encode(op, offer, LOCAL).array(),
+                offer -> ScmWire.encode(op, offer, LOCAL).array(),
                 examples);
     }
 
     /** Checks the message at each byte, as if it came in the smallest pieces. Returns null if it is not whole. */
     private static @Nullable ByteBuffer gather(byte[] input, boolean request) throws ProtocolException {
-        ByteBuffer message = ByteBuffer.allocate(Wire.HEADER + Wire.MOST_DATA);
+        ByteBuffer message = ByteBuffer.allocate(ScmWire.HEADER + ScmWire.MOST_DATA);
         for (byte next : input) {
-            if (Wire.check(message.put(next), message.position(), request) == message.position()) {
+            if (ScmWire.check(message.put(next), message.position(), request) == message.position()) {
                 return message;
             }
         }
         return null;
     }
 
-    private static @Nullable Offer readOffer(byte[] input, int op) throws ProtocolException {
-        ByteBuffer message = gather(input, op == Wire.REQUEST);
-        Offer offer = message == null || Wire.op(message) != op ? null : Wire.decode(message);
+    private static @Nullable EndpointInfo readOffer(byte[] input, int op) throws ProtocolException {
+        ByteBuffer message = gather(input, op == ScmWire.REQUEST);
+        EndpointInfo offer = message == null || ScmWire.op(message) != op ? null : ScmWire.decode(message);
         // A name that is not ASCII matches no device, and has no encoding.
         return offer == null || String.valueOf(offer.device()).chars().anyMatch(c -> c > 127) ? null : offer;
     }
 
     private static byte @Nullable [] readRejection(byte[] input) throws ProtocolException {
         ByteBuffer message = gather(input, false);
-        if (message == null || Wire.op(message) == Wire.REPLY) {
+        if (message == null || ScmWire.op(message) == ScmWire.REPLY) {
             return null;
         }
-        byte[] data = Wire.privateData(message);
-        require(Refusal.decode(data).getMessage() != null, "a reason", "none");
+        byte[] data = ScmWire.privateData(message);
+        require(RejectReason.decode(data).getMessage() != null, "a reason", "none");
         return data;
     }
 }

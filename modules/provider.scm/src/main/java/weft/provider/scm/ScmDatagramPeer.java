@@ -5,51 +5,49 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
+import weft.device.Host;
 import weft.device.QueuePairAddress;
+import weft.device.Settings;
 import weft.fabric.EndpointKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.support.datagram.DatagramPeer;
-import weft.provider.support.link.ProtocolContext;
 
-/** One peer of a datagram endpoint, and the exchange of addresses with it. Afterwards it holds no socket or timer. */
-final class Resolution extends DatagramPeer implements Dial.Caller {
-    private final ScmDatagrams endpoint;
+/** One peer of a datagram endpoint, and the address exchange with it. A resolved peer holds no socket or timer. */
+final class ScmDatagramPeer extends DatagramPeer implements ScmConnector.Owner {
+    private final ScmDatagramEndpoint endpoint;
     private final InetSocketAddress remote;
-    private State state = State.ACCEPTED;
-    private @Nullable Dial dial;
-    private @Nullable Control control;
+    private ScmState state = ScmState.ACCEPTED;
+    private @Nullable ScmConnector connector;
+    private @Nullable ControlChannel control;
 
-    Resolution(ScmDatagrams endpoint, InetSocketAddress remote, boolean asked) {
+    ScmDatagramPeer(ScmDatagramEndpoint endpoint, InetSocketAddress remote, boolean asked) {
         super(endpoint, remote, asked);
         this.endpoint = endpoint;
         this.remote = remote;
     }
 
-    void ask(ProtocolContext fabric, Pacer pacer) throws IOException {
+    void connect(Host host, Settings settings, HandshakeLimiter limiter) throws IOException {
         if (!endpoint.device().reaches(remote.getAddress())) {
             throw new FabricException(
                     Reason.UNREACHABLE,
                     "that host is out of reach of " + endpoint.device().name() + "; bind on another device");
         }
-        dial = new Dial(fabric.host(), fabric.settings(), pacer, remote, this);
-        dial.start();
+        connector = new ScmConnector(host, settings, limiter, remote, this);
+        connector.start();
     }
 
     @Override
-    public Offer request(InetSocketAddress local) {
+    public EndpointInfo request(InetSocketAddress local) {
         return endpoint.offer();
     }
 
     @Override
-    public void onRejected(byte[] privateData) {}
-
-    @Override
-    public void onReply(Offer reply, Control socket) throws IOException {
+    public void onReply(EndpointInfo reply, ControlChannel socket) throws IOException {
         control = socket;
         reply.requireMatch(EndpointKind.DATAGRAM, endpoint.device());
-        meet(reply);
-        socket.write(Wire.READY);
+        recordAddress(reply);
+        socket.write(ScmWire.READY);
         finish();
     }
 
@@ -58,15 +56,16 @@ final class Resolution extends DatagramPeer implements Dial.Caller {
      *
      * @param known whether the endpoint has that queue pair as a peer already, and so needs no second entry for it
      */
-    void answer(Control socket, Offer request, boolean known) throws IOException {
+    void answer(ControlChannel socket, EndpointInfo request, boolean known) throws IOException {
         control = socket;
-        meet(request); // Before the reply, since a datagram can overtake the confirmation.
-        socket.write(Wire.encode(Wire.REPLY, endpoint.offer(), socket.socket().localAddress()));
+        recordAddress(request); // This precedes the reply, because a datagram can overtake the confirmation.
+        socket.write(
+                ScmWire.encode(ScmWire.REPLY, endpoint.offer(), socket.socket().localAddress()));
         socket.watch(() -> locked(() -> {
             if (control == null || !socket.has(Integer.BYTES)) {
                 return;
             }
-            if (!Wire.isReady(socket.word(0))) {
+            if (!ScmWire.isReady(socket.word(0))) {
                 throw new ProtocolException("the peer sent something else than its confirmation");
             }
             finish();
@@ -76,29 +75,29 @@ final class Resolution extends DatagramPeer implements Dial.Caller {
         }));
     }
 
-    private void meet(Offer peer) throws DeviceException {
+    private void recordAddress(EndpointInfo peer) throws DeviceException {
         QueuePairAddress pair = peer.pair();
         routeTo(pair, peer.mtu());
-        recognise(pair.gidHigh(), pair.gidLow(), ScmDatagrams.key(pair.lid(), pair.number()));
+        recognise(pair.gidHigh(), pair.gidLow(), ScmDatagramEndpoint.key(pair.lid(), pair.number()));
         onIntroduced(peer.privateData());
     }
 
     private void finish() {
         release();
-        state = State.RELEASED;
+        state = ScmState.RELEASED;
         onResolved();
     }
 
     @Override
     protected String state() {
-        return (dial != null ? dial.state() : state).name();
+        return (connector != null ? connector.state() : state).name();
     }
 
     @Override
     protected void release() {
-        if (dial != null) {
-            dial.close();
-            dial = null;
+        if (connector != null) {
+            connector.close();
+            connector = null;
         }
         if (control != null) {
             control.close();

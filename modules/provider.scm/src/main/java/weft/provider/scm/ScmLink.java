@@ -19,29 +19,29 @@ import weft.provider.support.progress.Operation;
 import weft.provider.support.reliable.ReliableMessages;
 
 /**
- * A reliable connection: a queue pair for the data, and a socket that stays open to tell how it ended. Its subclasses
- * make the two halves of the handshake.
+ * A reliable connection: a queue pair for the data, and a socket that stays open to report how the connection ends. The
+ * subclasses are the two sides of the handshake.
  */
-abstract sealed class ReliableLink implements MessageLink permits ActiveLink, PassiveLink {
+abstract sealed class ScmLink implements MessageLink permits ScmActiveLink, ScmPassiveLink {
     private static final int MOST_READS = 16;
     private static final int RETRIES = 7;
 
     final Session session;
-    State state;
+    ScmState state;
 
     private @Nullable ReliableMessages data;
-    private @Nullable Control control;
-    private boolean peerIsStock;
+    private @Nullable ControlChannel control;
+    private boolean peerIsDapl;
     private boolean closing;
-    private boolean saidClosing;
+    private boolean sentClosing;
     private boolean peerClosing;
 
-    ReliableLink(Session session, State state) {
+    ScmLink(Session session, ScmState state) {
         this.session = session;
         this.state = state;
     }
 
-    /** Takes a word that arrives before the handshake is over. */
+    /** Handles a control word that arrives before the handshake is over. */
     abstract void onHandshakeWord(int word) throws IOException;
 
     /** Creates the queue pair on the adapter behind this end of the socket. */
@@ -50,9 +50,9 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         data = new ReliableMessages(session, session.device().adapter(local.getAddress()));
     }
 
-    final Offer offer(int mtu, byte[] privateData) {
+    final EndpointInfo offer(int mtu, byte[] privateData) {
         ReliablePair pair = data().pair();
-        return new Offer(
+        return new EndpointInfo(
                 session.options().kind(),
                 session.device().name(),
                 pair.address(),
@@ -64,8 +64,8 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
     }
 
     /** Connects the queue pair, and returns the path's MTU. */
-    final int connectPair(Offer peer) throws DeviceException {
-        peerIsStock = peer.isStock();
+    final int connectPair(EndpointInfo peer) throws DeviceException {
+        peerIsDapl = peer.isDapl();
         int mtu = Math.min(data().limits().mtu(), peer.mtu());
         int issued = Math.min(reads(), peer.reads());
         data().pair().connect(peer.pair(), new PathOptions(mtu, reads(), issued, RETRIES, PathOptions.FOR_EVER));
@@ -76,13 +76,13 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         return Math.min(data().limits().reads(), MOST_READS);
     }
 
-    final void own(Control socket) {
+    final void own(ControlChannel socket) {
         control = socket;
         socket.watch(() -> session.locked(this::readWords));
     }
 
     final void onConnected() {
-        state = State.CONNECTED;
+        state = ScmState.CONNECTED;
         data().start();
     }
 
@@ -90,25 +90,25 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         try {
             while (!session.isOver() && control().has(Integer.BYTES) && takeWord()) {}
         } catch (IOException e) {
-            data().drain(); // What arrived comes before the failure, and the queue pair may know a better cause.
+            data().drain(); // Deliver what arrived first. The queue pair may also report a better cause.
             throw e;
         }
     }
 
-    /** Returns false if the rest of the unit is still missing, or no other can follow. */
+    /** Handles one control word. Returns false if its arguments have not arrived, or if no word can follow it. */
     private boolean takeWord() throws IOException {
         int word = control().word(0);
-        if (state != State.CONNECTED) {
+        if (state != ScmState.CONNECTED) {
             onHandshakeWord(word);
-        } else if (word == Wire.DISCONNECT) {
+        } else if (word == ScmWire.DISCONNECT) {
             data().drain();
             session.ended();
-        } else if (word == Wire.TOO_LONG) {
+        } else if (word == ScmWire.TOO_LONG) {
             if (control().has(3 * Integer.BYTES)) {
                 data().onPeerRefused(control().word(1), control().word(2));
             }
             return false;
-        } else if (word != Wire.CLOSING && word != Wire.FAREWELL) {
+        } else if (word != ScmWire.CLOSING && word != ScmWire.FAREWELL) {
             throw new ProtocolException("the peer sent the unknown word " + Integer.toHexString(word));
         } else if (control().has(2 * Integer.BYTES)) {
             onClosingWord(word, control().word(1));
@@ -121,7 +121,7 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
     }
 
     private void onClosingWord(int word, int number) {
-        if (word == Wire.CLOSING) {
+        if (word == ScmWire.CLOSING) {
             peerClosing = true;
             data().onPeerClosing(number);
             return;
@@ -147,15 +147,15 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
     private void continueClosing(ReliableMessages messages) {
         // A peer that is closing takes nothing more, so waiting for its receives would be in vain.
         if (peerClosing || (messages.confirm() && session.sends().isEmpty())) {
-            if (peerIsStock) {
-                control().tell(Wire.DISCONNECT);
+            if (peerIsDapl) {
+                control().writeQuietly(ScmWire.DISCONNECT);
             } else {
-                control().tell(Wire.FAREWELL, messages.taken());
+                control().writeQuietly(ScmWire.FAREWELL, messages.taken());
             }
             session.ended();
-        } else if (!saidClosing && !peerIsStock) {
-            saidClosing = true;
-            control().tell(Wire.CLOSING, messages.longestUndelivered());
+        } else if (!sentClosing && !peerIsDapl) {
+            sentClosing = true;
+            control().writeQuietly(ScmWire.CLOSING, messages.longestUndelivered());
         }
     }
 
@@ -195,8 +195,8 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
     public void release() {
         if (control != null) {
             OversizedMessage oversized = data == null ? null : data.oversized();
-            if (oversized != null && !peerIsStock) {
-                control.tell(Wire.TOO_LONG, data().taken(), oversized.room());
+            if (oversized != null && !peerIsDapl) {
+                control.writeQuietly(ScmWire.TOO_LONG, data().taken(), oversized.room());
             }
             control.close();
         }
@@ -216,7 +216,7 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         if (data != null) {
             data.describe(details);
         }
-        if (peerIsStock) {
+        if (peerIsDapl) {
             details.put("peer", "DAPL");
         }
     }
@@ -225,7 +225,7 @@ abstract sealed class ReliableLink implements MessageLink permits ActiveLink, Pa
         return Objects.requireNonNull(data);
     }
 
-    final Control control() {
+    final ControlChannel control() {
         return Objects.requireNonNull(control);
     }
 }

@@ -11,14 +11,14 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /**
- * A control socket, read in whole units. The socket is asked only when the bytes at hand do not suffice, so what came
- * before a hang-up is always used first. One thread at a time.
+ * A control socket that is read in whole messages and words. The socket is read only when the buffered bytes do not
+ * suffice, so data that preceded a hang-up is always used first. Not thread-safe.
  */
-final class Control {
+final class ControlChannel {
     private final ControlSocket socket;
-    private final ByteBuffer input = ByteBuffer.allocate(Wire.HEADER + Wire.MOST_DATA + Long.BYTES);
+    private final ByteBuffer input = ByteBuffer.allocate(ScmWire.HEADER + ScmWire.MOST_DATA + Long.BYTES);
 
-    Control(ControlSocket socket) {
+    ControlChannel(ControlSocket socket) {
         this.socket = socket;
     }
 
@@ -55,7 +55,7 @@ final class Control {
         return input.position() > 0;
     }
 
-    /** One of the words that have arrived. */
+    /** Returns a buffered 32-bit word without consuming it. */
     int word(int index) {
         return input.getInt(index * Integer.BYTES);
     }
@@ -68,7 +68,7 @@ final class Control {
     @Nullable
     ByteBuffer takeMessage(boolean request) throws IOException {
         int size;
-        while (input.position() < (size = Wire.check(input, input.position(), request))) {
+        while (input.position() < (size = ScmWire.check(input, input.position(), request))) {
             if (!has(input.position() + 1)) {
                 return null;
             }
@@ -78,27 +78,29 @@ final class Control {
         return message;
     }
 
-    /** Writes a unit in one call, as DAPL needs it. All that a socket ever carries fits its smallest buffer. */
-    void write(ByteBuffer unit) throws IOException {
-        while (unit.hasRemaining()) {
-            if (socket.write(unit) == 0) {
+    /**
+     * Writes a message in one call, as DAPL requires. All of a connection's traffic fits the smallest socket buffer.
+     */
+    void write(ByteBuffer message) throws IOException {
+        while (message.hasRemaining()) {
+            if (socket.write(message) == 0) {
                 throw new FabricException(Reason.NO_RESOURCES, "the system has no memory left for socket buffers");
             }
         }
     }
 
     void write(int... words) throws IOException {
-        ByteBuffer unit = ByteBuffer.allocate(words.length * Integer.BYTES);
-        unit.asIntBuffer().put(words);
-        write(unit);
+        ByteBuffer message = ByteBuffer.allocate(words.length * Integer.BYTES);
+        message.asIntBuffer().put(words);
+        write(message);
     }
 
-    /** Writes to a peer that may have gone. If it has, reading tells how. */
-    void tell(int... words) {
+    /** Writes and ignores a failure, because the next read reports how the peer went. */
+    void writeQuietly(int... words) {
         try {
             write(words);
         } catch (IOException _) {
-            // A farewell may be waiting unread, and decides whether this is a failure.
+            // An unread FAREWELL may still show that the peer closed in order.
         }
     }
 

@@ -7,8 +7,8 @@ import java.nio.charset.StandardCharsets;
 import weft.device.QueuePairAddress;
 import weft.fabric.EndpointKind;
 
-/** The units on a control socket. docs/scm.md has the layout. */
-final class Wire {
+/** The messages and control words on scm's TCP socket. docs/scm.md has the layout. */
+final class ScmWire {
     static final int HEADER = 148;
     static final int MOST_DATA = 68;
 
@@ -20,13 +20,13 @@ final class Wire {
     static final int READY = 0x0009_0005;
     static final int DISCONNECT = 0x0000_dead;
 
-    /** Weft only: the request has been read, and the program is taking its time. */
+    /** Weft only: the request has been read, and the program has not yet answered. */
     static final int HEARD = 0x0000_0101;
 
     /** Weft only: this side is closing, and still has messages to deliver, none longer than the next word. */
     static final int CLOSING = 0x0000_0102;
 
-    /** Weft only: the next word counts the messages that this side took, and it has closed. */
+    /** Weft only: this side has closed. The next word counts the messages that it received. */
     static final int FAREWELL = 0x0000_0103;
 
     /** Weft only: a message was too long. Two words follow: the messages taken before it, and its receive's length. */
@@ -57,10 +57,10 @@ final class Wire {
     private static final int ROUTABLE_GID_AT = 100;
     private static final int DEVICE_AT = 116;
 
-    private Wire() {}
+    private ScmWire() {}
 
     /** Encodes a request or reply, sent from this end of the socket. */
-    static ByteBuffer encode(int op, Offer offer, InetSocketAddress local) {
+    static ByteBuffer encode(int op, EndpointInfo offer, InetSocketAddress local) {
         QueuePairAddress first = offer.firstPair();
         ByteBuffer out = ByteBuffer.allocate(HEADER + offer.privateData().length)
                 .putShort(0, (short) VERSION)
@@ -146,11 +146,11 @@ final class Wire {
         return data;
     }
 
-    /** Decodes a whole request or reply that has been checked. */
-    static Offer decode(ByteBuffer message) {
+    /** Decodes a complete request or reply that has passed {@link #check}. */
+    static EndpointInfo decode(ByteBuffer message) {
         boolean weft = message.getInt(MAGIC_AT) == MAGIC;
         EndpointKind reliable = weft && message.get(STREAM_AT) != 0 ? EndpointKind.STREAM : EndpointKind.MESSAGE;
-        return new Offer(
+        return new EndpointInfo(
                 message.get(TYPE_AT) == DATAGRAM ? EndpointKind.DATAGRAM : reliable,
                 weft ? deviceName(message) : null,
                 pair(message, weft ? ROUTABLE_GID_AT : GID_AT),

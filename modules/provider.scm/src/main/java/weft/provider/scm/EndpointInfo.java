@@ -8,19 +8,19 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /**
- * What one side says of itself in a request or reply.
+ * The description of an endpoint that a request or reply carries.
  *
- * @param kind what the endpoint carries; a stock peer's is {@code MESSAGE} or {@code DATAGRAM}
- * @param device the device's name, or null from a stock peer
+ * @param kind what the endpoint carries; a DAPL peer's is {@code MESSAGE} or {@code DATAGRAM}
+ * @param device the device's name, or null from a DAPL peer
  * @param pair the queue pair
- * @param firstPair the same as a stock peer must name it
- * @param mtu in bytes
- * @param reads how many remote reads and atomics it serves at once
+ * @param firstPair the same queue pair under the GID that a DAPL peer must use
+ * @param mtu the MTU in bytes
+ * @param reads how many remote reads and atomics the endpoint serves at once
  * @param port where a datagram endpoint listens, or 0
- * @param privateData the program's
+ * @param privateData the program's private data
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Offer(
+record EndpointInfo(
         EndpointKind kind,
         @Nullable String device,
         QueuePairAddress pair,
@@ -29,15 +29,15 @@ record Offer(
         int reads,
         int port,
         byte[] privateData) {
-    /** All that a stock peer can have. */
-    private static final String STOCK_DEVICE = "verbs";
+    /** The only device that a DAPL peer can have. */
+    private static final String DAPL_DEVICE = "verbs";
 
-    boolean isStock() {
+    boolean isDapl() {
         return device == null;
     }
 
     boolean isOn(Device candidate) {
-        return candidate.name().equals(device == null ? STOCK_DEVICE : device);
+        return candidate.name().equals(device == null ? DAPL_DEVICE : device);
     }
 
     /** Checks that a reply fits the request. */
@@ -45,7 +45,7 @@ record Offer(
         if (!isOn(used)) {
             throw new FabricException(
                     Reason.UNAVAILABLE,
-                    isStock()
+                    isDapl()
                             ? "the peer is a DAPL program; name the device verbs"
                             : "the peer answered on another device");
         }

@@ -9,39 +9,37 @@ import weft.device.Adapter;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.QueuePairAddress;
+import weft.device.Settings;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
+import weft.provider.scm.ScmAcceptor.AcceptedSocket;
 import weft.provider.support.datagram.AbstractDatagramEndpoint;
 import weft.provider.support.datagram.DatagramPeer;
 import weft.provider.support.link.BoundPort;
 import weft.provider.support.link.ProtocolContext;
 import weft.provider.support.progress.ProgressQueue;
 
-/** A datagram endpoint. It refers to no request: each of its peers has a socket and a deadline of its own. */
-final class ScmDatagrams extends AbstractDatagramEndpoint {
+/** A datagram endpoint. It keeps no handshake state, because each peer has its own socket and deadline. */
+final class ScmDatagramEndpoint extends AbstractDatagramEndpoint {
     private static final int QUEUE_KEY = 0x78654321;
 
-    private final Pacer pacer;
-    private final Acceptor acceptor;
+    private final HandshakeLimiter limiter;
+    private final ScmAcceptor acceptor;
     private final byte[] privateData;
 
-    ScmDatagrams(
+    ScmDatagramEndpoint(
             ProtocolContext fabric,
             ProgressQueue queue,
             Device device,
             Adapter adapter,
             EndpointOptions options,
-            Pacer pacer)
+            HandshakeLimiter limiter)
             throws DeviceException {
         super(fabric, queue, device, adapter, fabric.settings(options), QUEUE_KEY);
-        this.pacer = pacer;
+        this.limiter = limiter;
         this.privateData = options.privateData();
-        this.acceptor = new Acceptor(
-                fabric,
-                fabric.settings(options),
-                EndpointKind.DATAGRAM,
-                List.of(device),
-                (applicant, request, _) -> onRequest(applicant, request));
+        Settings settings = fabric.settings(options);
+        this.acceptor = new ScmAcceptor(fabric, settings, EndpointKind.DATAGRAM, List.of(device), this::onRequest);
     }
 
     @Override
@@ -56,12 +54,12 @@ final class ScmDatagrams extends AbstractDatagramEndpoint {
 
     @Override
     protected DatagramPeer createPeer(InetSocketAddress remote) {
-        return new Resolution(this, remote, true);
+        return new ScmDatagramPeer(this, remote, true);
     }
 
     @Override
     protected void seek(DatagramPeer peer) throws IOException {
-        ((Resolution) peer).ask(fabric, pacer);
+        ((ScmDatagramPeer) peer).connect(fabric.host(), fabric.settings(), limiter);
     }
 
     @Override
@@ -78,30 +76,30 @@ final class ScmDatagrams extends AbstractDatagramEndpoint {
         return device;
     }
 
-    Offer offer() {
+    EndpointInfo offer() {
         int port = localAddress().port();
-        return new Offer(
+        return new EndpointInfo(
                 EndpointKind.DATAGRAM, device.name(), pairAddress(), pairAddress(), mtu(), 0, port, privateData);
     }
 
-    private void onRequest(Applicant applicant, Offer request) {
-        InetAddress host = applicant.remote().getAddress();
+    private void onRequest(AcceptedSocket accepted, EndpointInfo request, Device device) {
+        InetAddress host = accepted.remote().getAddress();
         if (!device.reaches(host)) {
-            applicant.refuse(Refusal.NO_DEVICE);
+            accepted.refuse(RejectReason.NO_DEVICE);
             return;
         }
-        int port = request.port() != 0 ? request.port() : applicant.remote().getPort();
-        Resolution peer = new Resolution(this, new InetSocketAddress(host, port), false);
+        int port = request.port() != 0 ? request.port() : accepted.remote().getPort();
+        ScmDatagramPeer peer = new ScmDatagramPeer(this, new InetSocketAddress(host, port), false);
         queue.enter();
         try {
             QueuePairAddress pair = request.pair();
             boolean known = find(pair.gidHigh(), pair.gidLow(), key(pair.lid(), pair.number())) != null;
             if (admit(peer)) {
-                peer.limitTo(acceptor.patienceNanos);
-                peer.locked(() -> peer.answer(applicant.take(), request, known));
+                peer.limitTo(acceptor.timeoutNanos);
+                peer.locked(() -> peer.answer(accepted.take(), request, known));
             } else {
                 fabric.counters().increment("requests_refused");
-                applicant.refuse(Refusal.BUSY);
+                accepted.refuse(RejectReason.BUSY);
             }
         } finally {
             queue.exit();

@@ -7,19 +7,19 @@ import weft.fabric.Reason;
 import weft.provider.support.link.Session;
 
 /** The connecting side of a reliable connection. */
-final class ActiveLink extends ReliableLink implements Dial.Caller {
-    private final Dial dial;
+final class ScmActiveLink extends ScmLink implements ScmConnector.Owner {
+    private final ScmConnector connector;
     private final byte[] privateData;
 
-    ActiveLink(Session session, Pacer pacer, InetSocketAddress remote, byte[] privateData) {
-        super(session, State.CONN_PENDING);
+    ScmActiveLink(Session session, HandshakeLimiter limiter, InetSocketAddress remote, byte[] privateData) {
+        super(session, ScmState.CONN_PENDING);
         this.privateData = privateData;
-        this.dial = new Dial(session.host(), session.settings(), pacer, remote, this);
+        this.connector = new ScmConnector(session.host(), session.settings(), limiter, remote, this);
     }
 
     @Override
     public void start() throws IOException {
-        dial.start();
+        connector.start();
     }
 
     @Override
@@ -28,9 +28,9 @@ final class ActiveLink extends ReliableLink implements Dial.Caller {
     }
 
     @Override
-    public Offer request(InetSocketAddress local) throws IOException {
+    public EndpointInfo request(InetSocketAddress local) throws IOException {
         createPair(local);
-        state = State.REP_PENDING;
+        state = ScmState.REP_PENDING;
         return offer(data().limits().mtu(), privateData);
     }
 
@@ -40,16 +40,16 @@ final class ActiveLink extends ReliableLink implements Dial.Caller {
     }
 
     @Override
-    public void onReply(Offer reply, Control socket) throws IOException {
+    public void onReply(EndpointInfo reply, ControlChannel socket) throws IOException {
         own(socket);
         reply.requireMatch(session.options().kind(), session.device());
         session.peerData(reply.privateData());
         connectPair(reply);
-        if (reply.isStock()) {
+        if (reply.isDapl()) {
             confirm();
         } else {
-            // TCP's reach says nothing of the device's, and until the handshake is over another device can be tried.
-            state = State.PATH_PENDING;
+            // TCP may reach a peer that the device cannot, so probe now, while another device can still be tried.
+            state = ScmState.PATH_PENDING;
             data().probe();
         }
         if (socket.hasLeftOver()) {
@@ -64,17 +64,17 @@ final class ActiveLink extends ReliableLink implements Dial.Caller {
 
     @Override
     public void pump() {
-        if (state == State.PATH_PENDING && !session.isOver()) {
-            judgePath();
+        if (state == ScmState.PATH_PENDING && !session.isOver()) {
+            checkPath();
         }
         super.pump();
     }
 
-    private void judgePath() {
-        String breakage = data().error();
+    private void checkPath() {
+        String error = data().error();
         try {
-            if (breakage != null) {
-                session.fail(Reason.UNREACHABLE, "the peer answered, but its queue pair is out of reach: " + breakage);
+            if (error != null) {
+                session.fail(Reason.UNREACHABLE, "the peer answered, but its queue pair is out of reach: " + error);
             } else if (data().confirm()) {
                 confirm();
             }
@@ -84,13 +84,13 @@ final class ActiveLink extends ReliableLink implements Dial.Caller {
     }
 
     private void confirm() throws IOException {
-        control().write(Wire.READY);
+        control().write(ScmWire.READY);
         onConnected();
     }
 
     @Override
     public void release() {
-        dial.close();
+        connector.close();
         super.release();
     }
 }

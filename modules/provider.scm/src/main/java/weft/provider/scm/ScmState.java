@@ -1,16 +1,16 @@
 package weft.provider.scm;
 
-/** Where an exchange stands, under DAPL's names. */
-enum State {
-    /** Waiting for its turn, or for the TCP connection. */
+/** The states of a handshake, under DAPL's names. */
+enum ScmState {
+    /** The connector waits for its turn, or for the TCP connection. */
     CONN_PENDING,
     /** The request has been sent. */
     REP_PENDING,
-    /** The reply has come, and the queue pairs are being tried. Only between Weft peers. */
+    /** The reply has arrived, and the queue pair's path is being probed. Only Weft peers do this. */
     PATH_PENDING,
     /** A socket has been accepted, and its request is not yet whole. */
     ACCEPTING,
-    /** The program has the request. */
+    /** The request waits for the program's answer. */
     ACCEPTING_DATA,
     /** The reply has been sent. */
     ACCEPTED,
