@@ -41,7 +41,8 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
         OVER
     }
 
-    private ShmConnectionId(
+    /** Creates the id of a request that came on {@code incoming}, or with null an id that will connect. */
+    ShmConnectionId(
             ShmDevice device,
             @Nullable ShmLink incoming,
             InetSocketAddress local,
@@ -57,12 +58,6 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
         state = incoming == null ? State.RESOLVED : State.REQUESTED;
         link = incoming == null ? new ShmLink(device.sockets, Addresses.text(remote), ShmLink.Events.NONE) : incoming;
         link.reportTo(this);
-    }
-
-    static ShmConnectionId ofRequest(
-            ShmDevice device, ShmLink link, InetSocketAddress local, int callerPort, byte[] data, Runnable onClose) {
-        InetSocketAddress caller = new InetSocketAddress(local.getAddress(), callerPort);
-        return new ShmConnectionId(device, link, local, caller, data, onClose);
     }
 
     /** The local port is 0 until the listener has given us one. */

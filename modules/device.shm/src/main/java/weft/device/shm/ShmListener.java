@@ -98,13 +98,10 @@ final class ShmListener implements ConnectionListener, ShmLink.Events {
             link.close();
             return;
         }
-        ShmConnectionId request = ShmConnectionId.ofRequest(
-                device,
-                link,
-                new InetSocketAddress(called, address.getPort()),
-                port,
-                greeting.privateData,
-                () -> releaseCallerPort(port));
+        var local = new InetSocketAddress(called, address.getPort());
+        var caller = new InetSocketAddress(called, port);
+        var request =
+                new ShmConnectionId(device, link, local, caller, greeting.privateData, () -> releaseCallerPort(port));
         device.sockets.host.execute(() -> {
             if (closed) {
                 request.abandon();
@@ -119,13 +116,13 @@ final class ShmListener implements ConnectionListener, ShmLink.Events {
      * host's addresses.
      */
     private @Nullable InetAddress calledAddress(ShmMessage greeting) {
+        if (greeting.type != ShmMessage.Type.REQUEST) {
+            return null;
+        }
+        if (!address.getAddress().isAnyLocalAddress()) {
+            return address.getAddress();
+        }
         try {
-            if (greeting.type != ShmMessage.Type.REQUEST) {
-                return null;
-            }
-            if (!address.getAddress().isAnyLocalAddress()) {
-                return address.getAddress();
-            }
             InetAddress called = InetAddress.getByAddress(greeting.host);
             return device.reaches(called) ? called : InetAddress.getLoopbackAddress();
         } catch (UnknownHostException _) {

@@ -6,7 +6,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
@@ -18,7 +17,6 @@ import weft.device.shm.memory.RegionTable;
 import weft.device.shm.queue.ShmQueuePair;
 import weft.device.shm.queue.ShmWorkRequest;
 import weft.device.shm.ring.RingEntry;
-import weft.device.shm.ring.ShmChannel;
 
 /**
  * A datagram queue pair. It has one socket for all its peers, over which a sender offers each receiver a channel and
@@ -182,16 +180,6 @@ public final class ShmDatagramPair extends ShmQueuePair implements DatagramPair 
     }
 
     @Override
-    public @Nullable ShmChannel channel() {
-        return null;
-    }
-
-    @Override
-    public void stop(Status peerStatus) {
-        // Inbound channels drop what arrives once the pair has failed.
-    }
-
-    @Override
     public void onReceivesPosted() {
         if (hasFailed()) {
             activate();
@@ -223,14 +211,7 @@ public final class ShmDatagramPair extends ShmQueuePair implements DatagramPair 
         }
         channels.clear();
         unflushed.clear();
-        for (InboundChannel inbound : socket.close()) {
-            inbound.close();
-        }
+        socket.close().forEach(InboundChannel::close);
         workQueue.retire(this);
-    }
-
-    @Override
-    public void release() {
-        // The mappings belong to the inbound and outbound channels.
     }
 }

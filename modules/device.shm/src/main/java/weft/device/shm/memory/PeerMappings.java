@@ -81,9 +81,7 @@ public final class PeerMappings {
     }
 
     public void unmap() {
-        for (PeerMapping mapping : mappings) {
-            mapping.unmap();
-        }
+        Arrays.stream(mappings).forEach(PeerMapping::unmap);
         mappings = new PeerMapping[0];
     }
 }

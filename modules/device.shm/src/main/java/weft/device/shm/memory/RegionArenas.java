@@ -114,9 +114,7 @@ public final class RegionArenas {
                     detach(lease);
                 }
             }
-            for (Lease lease : lastOfGroup) {
-                end(lease);
-            }
+            lastOfGroup.forEach(this::end);
         }
     }
 

@@ -14,7 +14,9 @@ import weft.linux.Linux;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
-/** A protection domain's regions, by key. Keys are random, because a peer that presents one may be granted the pages. */
+/**
+ * A protection domain's regions, by key. Keys are random, because a peer that presents one may be granted the pages.
+ */
 public final class RegionTable {
     private final RegionArenas arenas;
     private final KeyTable<ShmRegion> regions;
@@ -78,11 +80,7 @@ public final class RegionTable {
         return add(memory, rights, -1, null);
     }
 
-    void remove(ShmRegion region) {
-        regions.remove(region);
-    }
-
     private ShmRegion add(MemorySegment memory, int rights, int file, RegionArenas.@Nullable Lease lease) {
-        return regions.add(key -> new ShmRegion(this, memory, key, rights, file, lease));
+        return regions.add(key -> new ShmRegion(regions, memory, key, rights, file, lease));
     }
 }

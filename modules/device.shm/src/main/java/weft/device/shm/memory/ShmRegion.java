@@ -7,6 +7,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
+import weft.device.internal.KeyTable;
 import weft.device.shm.ring.ShmCopies;
 import weft.linux.Linux;
 
@@ -14,7 +15,7 @@ import weft.linux.Linux;
  * A memory region. A region that is backed by a file can be granted to peers, which then map it and access it directly.
  */
 public final class ShmRegion extends KeyedMemory implements MemoryRegion {
-    private final RegionTable regions;
+    private final KeyTable<ShmRegion> regions;
     private final RegionArenas.@Nullable Lease lease;
     private final Set<Grantee> grantees = new HashSet<>(0);
     private volatile int file;
@@ -26,7 +27,7 @@ public final class ShmRegion extends KeyedMemory implements MemoryRegion {
     }
 
     ShmRegion(
-            RegionTable regions,
+            KeyTable<ShmRegion> regions,
             MemorySegment memory,
             int key,
             int rights,
@@ -110,9 +111,7 @@ public final class ShmRegion extends KeyedMemory implements MemoryRegion {
             revoked = List.copyOf(grantees);
         }
         regions.remove(this);
-        for (Grantee grantee : revoked) {
-            grantee.revoke(this);
-        }
+        revoked.forEach(grantee -> grantee.revoke(this));
         if (lease != null) {
             lease.release();
         }

@@ -4,9 +4,9 @@ import org.jspecify.annotations.Nullable;
 import weft.device.shm.ring.ShmChannel;
 
 /**
- * Something that a {@link ShmWorkQueue} polls. While it is active, every poll visits it. While it is parked, its channel is
- * armed, so that the peer sends a doorbell when there is work. Everything but {@link #requestPoll} needs the work queue's
- * lock.
+ * Something that a {@link ShmWorkQueue} polls. While it is active, every poll visits it. While it is parked, its
+ * channel is armed, so that the peer sends a doorbell when there is work. Everything but {@link #requestPoll} needs the
+ * work queue's lock.
  */
 public abstract class Pollable {
     static final int PARKED = -1;
@@ -37,21 +37,23 @@ public abstract class Pollable {
     public abstract boolean hasWork();
 
     /** The channel through which the peer can wake this member, or null if there is none now. */
-    public abstract @Nullable ShmChannel channel();
+    public @Nullable ShmChannel channel() {
+        return null;
+    }
 
     /** Whether this member can make progress only when the peer consumes an entry. */
     public boolean isWaiting() {
         return false;
     }
 
-    /** Called before the channel is armed, since the next poll may be far off. */
-    public void beforeArming() {}
+    /** Tells the peer what has been consumed. Called before arming, since the next poll may be far off. */
+    public void publishReadPosition() {}
 
     /** Collects what other threads have left for this member. Called after {@link #requestPoll}, before the poll. */
     public void onPollRequested() {}
 
     /** Unmaps this member's memory. Called once, after closing and never inside a poll. */
-    public abstract void release();
+    public void release() {}
 
     public final boolean isClosed() {
         return closed;

@@ -59,7 +59,7 @@ public abstract class ShmQueuePair extends Pollable implements QueuePair {
     public abstract boolean isFirstDone();
 
     /** Stops all traffic. The peer completes the first request that this side did not consume with this status. */
-    public abstract void stop(Status peerStatus);
+    public void stop(Status peerStatus) {}
 
     public abstract void onReceivesPosted();
 

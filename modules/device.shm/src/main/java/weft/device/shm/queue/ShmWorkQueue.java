@@ -240,7 +240,7 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     }
 
     private static void setArmed(Pollable member, int how) {
-        member.beforeArming();
+        member.publishReadPosition();
         ShmChannel channel = member.channel();
         if (channel != null) {
             channel.arm(armedValue(member, how));

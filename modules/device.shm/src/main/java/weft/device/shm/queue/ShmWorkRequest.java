@@ -43,7 +43,9 @@ public final class ShmWorkRequest extends PostedBuffer {
         return kind >= RingEntry.READ;
     }
 
-    /** Records a bad buffer as this request's failure and returns false. An inline post throws to its caller instead. */
+    /**
+     * Records a bad buffer as this request's failure and returns false. An inline post throws to its caller instead.
+     */
     public boolean failWith(BadBufferException cause) {
         if (has(Post.INLINE)) {
             throw cause;

@@ -24,8 +24,8 @@ import weft.device.shm.ring.RingEntry;
 import weft.device.shm.ring.ShmChannel;
 
 /**
- * A reliable queue pair. It takes posts, and reports in order what its {@link ShmRequester} and {@link ShmResponder} have
- * done.
+ * A reliable queue pair. It takes posts, and reports in order what its {@link ShmRequester} and {@link ShmResponder}
+ * have done.
  */
 public final class ShmReliablePair extends ShmQueuePair implements ReliablePair {
     public final ShmHandshake handshake;
@@ -278,11 +278,7 @@ public final class ShmReliablePair extends ShmQueuePair implements ReliablePair 
     }
 
     @Override
-    public void beforeArming() {
-        publishReadPosition();
-    }
-
-    private void publishReadPosition() {
+    public void publishReadPosition() {
         if (connection != null) {
             connection.requests.publishPosition();
         }

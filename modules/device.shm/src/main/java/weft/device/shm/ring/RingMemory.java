@@ -8,9 +8,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /**
- * Accesses a {@link ShmChannel}'s memory by address. Every access goes through one constant segment, so the compiler folds
- * the checks of type, lifetime and bounds, which otherwise cost more than the access. Every address must therefore be a
- * channel's base plus a constant or a masked position, and never a value that a peer wrote.
+ * Accesses a {@link ShmChannel}'s memory by address. Every access goes through one constant segment, so the compiler
+ * folds the checks of type, lifetime and bounds, which otherwise cost more than the access. Every address must
+ * therefore be a channel's base plus a constant or a masked position, and never a value that a peer wrote.
  */
 public final class RingMemory {
     public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);

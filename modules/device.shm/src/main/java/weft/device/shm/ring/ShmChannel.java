@@ -121,7 +121,8 @@ public final class ShmChannel {
     }
 
     /**
-     * Returns the peer's {@link #publishDropped}, clamped so that a sum of false counts cannot overflow. For any thread.
+     * Returns the peer's {@link #publishDropped}, clamped so that a sum of false counts cannot overflow. For any
+     * thread.
      */
     public synchronized long peerDropped() {
         return unmapped ? 0 : Math.clamp(RingMemory.acquireLong(theirs + DATAGRAMS_DROPPED), 0, 1L << 40);

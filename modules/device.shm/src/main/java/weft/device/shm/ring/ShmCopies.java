@@ -36,8 +36,8 @@ public final class ShmCopies {
     }
 
     /**
-     * Copies the bytes of a remote write. Unless immediate data announces them, the last word or byte is stored last, so
-     * that a program which watches it sees the whole write.
+     * Copies the bytes of a remote write. Unless immediate data announces them, the last word or byte is stored last,
+     * so that a program which watches it sees the whole write.
      *
      * @param buffer whichever of the two segments is the program's
      */

@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 import weft.device.internal.SocketFiles;
 import weft.linux.SystemCallException;
 
-/** Puts a provider's control sockets in {@code shm.directory}. Like TCP's, they are open to every user who can reach them. */
+/**
+ * Puts a provider's control sockets in {@code shm.directory}. Like TCP's, they are open to every user who can reach
+ * them.
+ */
 public final class ControlFiles implements SocketFiles {
     /** The longest name leaves room for only one more character. */
     private static final String PREFIX = "c";

@@ -12,8 +12,8 @@ import weft.linux.SystemCallException;
 import weft.linux.UnixSockets;
 
 /**
- * Where sockets are named: the abstract namespace, which cleans up after itself, or a directory. There each socket has a
- * lock file, whose lock tells a live socket from the remains of a dead process. Thread-safe.
+ * Where sockets are named: the abstract namespace, which cleans up after itself, or a directory. There each socket has
+ * a lock file, whose lock tells a live socket from the remains of a dead process. Thread-safe.
  */
 public final class SocketNames {
     private static final String ABSTRACT = "@weft/shm/";
@@ -85,7 +85,9 @@ public final class SocketNames {
         return new Bound(-1, file, lock);
     }
 
-    /** Opens a bound socket's file to other users, if any are allowed. The user is checked on each connection instead. */
+    /**
+     * Opens a bound socket's file to other users, if any are allowed. The user is checked on each connection instead.
+     */
     public void share(Bound bound) {
         try {
             if (bound.file != null && forOtherUsers) {
@@ -131,7 +133,9 @@ public final class SocketNames {
         }
     }
 
-    /** Another user's lock file may be closed to us, by its mode or by fs.protected_regular, and then counts as held. */
+    /**
+     * Another user's lock file may be closed to us, by its mode or by fs.protected_regular, and then counts as held.
+     */
     private static int tryLock(Path lockFile) throws SystemCallException {
         try {
             return Linux.tryLock(lockFile);
