@@ -41,6 +41,7 @@ public abstract class TcpPair implements QueuePair {
     private boolean closed;
     private @Nullable TcpPairError unreported;
 
+    @SuppressWarnings("this-escape") // The registration only stores the reference.
     protected TcpPair(TcpRegionTable regions, QueuePairConfig config) throws DeviceException {
         if (!(config.queue() instanceof TcpWorkQueue workQueue)
                 || (config.shared() != null && !(config.shared() instanceof TcpReceiveQueue))) {
