@@ -13,7 +13,7 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.internal.Addresses;
-import weft.device.internal.ConnectionEvents;
+import weft.device.internal.ConnectionNotifier;
 import weft.device.shm.link.ShmLink;
 import weft.device.shm.link.ShmMessage;
 import weft.device.shm.reliable.ShmReliablePair;
@@ -28,7 +28,7 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
     private final byte[] requestData;
     private final Runnable onClose;
     private final ShmLink link;
-    private final ConnectionEvents events;
+    private final ConnectionNotifier events;
     private volatile InetSocketAddress local;
     private @Nullable ShmReliablePair pair;
     private State state;
@@ -54,7 +54,7 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
         this.remote = remote;
         this.requestData = requestData;
         this.onClose = onClose;
-        events = new ConnectionEvents(device.sockets.host);
+        events = new ConnectionNotifier(device.sockets.host);
         state = incoming == null ? State.RESOLVED : State.REQUESTED;
         link = incoming == null ? new ShmLink(device.sockets, Addresses.text(remote), ShmLink.Events.NONE) : incoming;
         link.reportTo(this);
@@ -191,7 +191,7 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
     }
 
     private static ShmMessage message(ShmMessage.Type type, byte[] privateData) {
-        ConnectionEvents.checkPrivateData(privateData, ShmMessage.PRIVATE_DATA);
+        ConnectionNotifier.checkPrivateData(privateData, ShmMessage.PRIVATE_DATA);
         ShmMessage message = new ShmMessage(type);
         message.privateData = privateData.clone();
         return message;

@@ -17,7 +17,7 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
-import weft.device.internal.ConnectionEvents;
+import weft.device.internal.ConnectionNotifier;
 import weft.device.tcp.socket.MpaHandshake;
 import weft.device.tcp.socket.TcpFailures;
 import weft.device.tcp.socket.TcpSockets;
@@ -32,7 +32,7 @@ final class TcpConnectionId implements ConnectionId {
     private final Function<InetAddress, Adapter> adapters;
     private final MpaHandshake handshake;
     private final @Nullable MpaFrame request;
-    private final ConnectionEvents events;
+    private final ConnectionNotifier events;
 
     private volatile @Nullable TcpReliablePair pair;
     private volatile Timers.@Nullable Entry deadline;
@@ -49,7 +49,7 @@ final class TcpConnectionId implements ConnectionId {
             throws DeviceException {
         this.sockets = sockets;
         this.adapters = adapters;
-        events = new ConnectionEvents(host);
+        events = new ConnectionNotifier(host);
         events.deliverTo(handler);
         request = null;
         handshake = MpaHandshake.to(sockets, remote);
@@ -67,7 +67,7 @@ final class TcpConnectionId implements ConnectionId {
         this.adapters = adapters;
         this.handshake = handshake;
         this.request = request;
-        events = new ConnectionEvents(host);
+        events = new ConnectionNotifier(host);
         resolved = true;
     }
 
@@ -159,7 +159,7 @@ final class TcpConnectionId implements ConnectionId {
     }
 
     private TcpReliablePair speak(byte[] privateData) {
-        ConnectionEvents.checkPrivateData(privateData, MpaFrame.MAX_PRIVATE_DATA);
+        ConnectionNotifier.checkPrivateData(privateData, MpaFrame.MAX_PRIVATE_DATA);
         TcpReliablePair own = pair;
         if (own == null || spoken || events.isClosed()) {
             throw new IllegalStateException("the identifier has no queue pair, has been used already or is closed");
@@ -170,7 +170,7 @@ final class TcpConnectionId implements ConnectionId {
 
     @Override
     public void reject(byte[] privateData) {
-        ConnectionEvents.checkPrivateData(privateData, MpaFrame.MAX_PRIVATE_DATA);
+        ConnectionNotifier.checkPrivateData(privateData, MpaFrame.MAX_PRIVATE_DATA);
         if (request == null || spoken) {
             throw new IllegalStateException("only an unanswered request can be rejected");
         }

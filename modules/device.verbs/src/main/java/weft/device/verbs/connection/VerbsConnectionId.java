@@ -23,7 +23,7 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
-import weft.device.internal.ConnectionEvents;
+import weft.device.internal.ConnectionNotifier;
 import weft.device.verbs.adapter.VerbsAdapter;
 import weft.device.verbs.adapter.VerbsAdapters;
 import weft.device.verbs.adapter.VerbsDomain;
@@ -116,7 +116,7 @@ public final class VerbsConnectionId implements ConnectionId {
 
     @Override
     public void connect(byte[] privateData, PathOptions wanted) throws DeviceException {
-        ConnectionEvents.checkPrivateData(privateData, adapter().limits().requestData());
+        ConnectionNotifier.checkPrivateData(privateData, adapter().limits().requestData());
         PathOptions terms = withinLimits(wanted);
         options = terms;
         identifier.offer(VerbsCall.CONNECT, attempt(), pair(), privateData, terms);
@@ -124,7 +124,7 @@ public final class VerbsConnectionId implements ConnectionId {
 
     @Override
     public void accept(byte[] privateData, PathOptions wanted, ConnectionHandler next) throws DeviceException {
-        ConnectionEvents.checkPrivateData(privateData, adapter().limits().replyData());
+        ConnectionNotifier.checkPrivateData(privateData, adapter().limits().replyData());
         PathOptions terms = known(request, "only a request can be accepted").agree(withinLimits(wanted));
         handler = next; // Set before "over" is read, so that a rejection is either thrown here or reported.
         try {
@@ -141,7 +141,7 @@ public final class VerbsConnectionId implements ConnectionId {
 
     @Override
     public void reject(byte[] privateData) {
-        ConnectionEvents.checkPrivateData(privateData, adapter().limits().replyData());
+        ConnectionNotifier.checkPrivateData(privateData, adapter().limits().replyData());
         identifier.reject(privateData);
         close();
     }

@@ -10,7 +10,7 @@ import weft.device.Host;
  * Delivers one connection's events to its handler: on the host's thread, in the order of the calls, each at most once,
  * and none after the last event or after {@link #close}. Any thread may report an event, with any lock held.
  */
-public final class ConnectionEvents {
+public final class ConnectionNotifier {
     private final Host host;
     private volatile @Nullable ConnectionHandler handler;
     private volatile boolean closed;
@@ -26,7 +26,7 @@ public final class ConnectionEvents {
     }
 
     /** Events are dropped until there is a handler. */
-    public ConnectionEvents(Host host) {
+    public ConnectionNotifier(Host host) {
         this.host = host;
     }
 
