@@ -28,8 +28,8 @@ final class VerbsDevice implements Device {
     private final VerbsAdapters adapters;
     private @Nullable CmEventChannel channel;
 
-    VerbsDevice(Host host, VerbsSettings tuning) {
-        adapters = new VerbsAdapters(host, tuning);
+    VerbsDevice(Host host, VerbsSettings settings) {
+        adapters = new VerbsAdapters(host, settings);
     }
 
     @Override

@@ -38,12 +38,12 @@ public final class VerbsProvider implements DeviceProvider {
 
     @Override
     public Device open(Host host, Settings settings) throws DeviceException {
-        VerbsSettings tuning = VerbsSettings.from(settings);
+        VerbsSettings verbsSettings = VerbsSettings.from(settings);
         Finding obstacle =
                 Linux.isSupported() ? VerbsDiagnosis.ofThisMachine().firstObstacle() : VerbsDiagnosis.WRONG_PLATFORM;
         if (obstacle != null) {
             throw new DeviceException(Fault.UNAVAILABLE, obstacle.problem() + "; " + obstacle.fix());
         }
-        return new VerbsDevice(host, tuning);
+        return new VerbsDevice(host, verbsSettings);
     }
 }

@@ -45,7 +45,7 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
     // Messages can overtake the event that the connection is established. The posted receives bound their number.
     private final Queue<Integer> early = new ArrayDeque<>(1);
     private @Nullable StreamResources resources;
-    private @Nullable RsocketStream channel;
+    private @Nullable RsocketStream stream;
     private @Nullable PairError broken;
     private Host.@Nullable Timer keepalive;
     private Phase phase = Phase.CONNECTING;
@@ -89,11 +89,11 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
     }
 
     boolean knowsPeer() {
-        return channel != null;
+        return stream != null;
     }
 
     void onPeerKnown(ConnectionData peer) {
-        channel = new RsocketStream(resources(), peer);
+        stream = new RsocketStream(resources(), peer);
     }
 
     void onEstablished() {
@@ -127,14 +127,14 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
 
     private void onMessage(int message) {
         if (phase == Phase.CONNECTING) {
-            if (channel == null) {
+            if (stream == null) {
                 early.add(message);
                 return;
             }
             onEstablished(); // The peer would not write unless it had the reply.
         }
         try {
-            channel().onMessage(message);
+            stream().onMessage(message);
             if (RsocketMessages.operation(message) == RsocketMessages.CONTROL) {
                 onControl(RsocketMessages.value(message));
             }
@@ -149,7 +149,7 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
     }
 
     private void onControl(int value) {
-        OversizedMessage refused = channel().oversize.onControl(value);
+        OversizedMessage refused = stream().oversize.onControl(value);
         if (refused != null && session.options().kind() == EndpointKind.MESSAGE) {
             session.fail(Reason.MESSAGE_TOO_LONG, refused.forSender());
         } else {
@@ -159,14 +159,14 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
 
     @Override
     public void onSent(long id) {
-        channel().shutdown.onCompleted(resources().sendQueue.onCompleted(id), true);
+        stream().shutdown.onCompleted(resources().sendQueue.onCompleted(id), true);
         checkTermination();
         session.wake();
     }
 
     @Override
     public void onSendFailed(long id, Status status) {
-        channel().shutdown.onCompleted(resources().sendQueue.onCompleted(id), false);
+        stream().shutdown.onCompleted(resources().sendQueue.onCompleted(id), false);
         onBroken(status, "");
         checkTermination();
     }
@@ -184,7 +184,7 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
         }
         stopPosting();
         // A connector without a reply waits for the connection identifier's event, which gives the reason.
-        if (first && channel != null) {
+        if (first && stream != null) {
             checkTerminationLater();
         }
     }
@@ -219,9 +219,9 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
     }
 
     private void checkTermination() {
-        if (channel != null && channel.shutdown.isOverInOrder()) {
+        if (stream != null && stream.shutdown.isOverInOrder()) {
             session.ended();
-        } else if (drained && broken != null && (channel == null || !channel.shutdown.awaitsCompletion())) {
+        } else if (drained && broken != null && (stream == null || !stream.shutdown.awaitsCompletion())) {
             session.fail(broken.status(), broken.detail());
         }
     }
@@ -230,8 +230,8 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
         Duration period = session.settings().get(RsocketSettings.KEEPALIVE);
         if (period.isPositive()) {
             keepalive = session.after(period.toNanos(), () -> {
-                if (phase == Phase.OPEN && !channel().shutdown.isClosing()) {
-                    channel().sendKeepalive();
+                if (phase == Phase.OPEN && !stream().shutdown.isClosing()) {
+                    stream().sendKeepalive();
                     scheduleKeepalive();
                 }
             });
@@ -246,18 +246,18 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
     @Override
     public void flush() {
         if (phase == Phase.OPEN) {
-            channel().flush();
+            stream().flush();
         }
     }
 
     @Override
     public int write(MemorySegment source, long offset, int length) {
-        return phase == Phase.OPEN ? channel().write(source, offset, length) : 0;
+        return phase == Phase.OPEN ? stream().write(source, offset, length) : 0;
     }
 
     @Override
     public boolean writable() {
-        return phase == Phase.OPEN && channel().writable();
+        return phase == Phase.OPEN && stream().writable();
     }
 
     @Override
@@ -288,33 +288,33 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
 
     @Override
     public boolean inputEnded() {
-        return channel != null && channel.shutdown.isInputEnded();
+        return stream != null && stream.shutdown.isInputEnded();
     }
 
     @Override
     public void shutdownOutput() {
-        channel().shutdown.shutOutput();
-        channel().markControlDue();
+        stream().shutdown.shutOutput();
+        stream().markControlDue();
         flush();
     }
 
     @Override
     public void shutdownInput() {
-        channel().shutdown.shutInput();
-        channel().markControlDue();
+        stream().shutdown.shutInput();
+        stream().markControlDue();
         flush();
     }
 
     @Override
     public void close() {
-        channel().shutdown.shutInput();
+        stream().shutdown.shutInput();
         shutdownOutput();
     }
 
     @Override
     public boolean report(OversizedMessage message) {
-        channel().oversize.schedule(message);
-        channel().markControlDue();
+        stream().oversize.schedule(message);
+        stream().markControlDue();
         flush();
         return true;
     }
@@ -336,18 +336,18 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
         if (!session.regions().access(region).contains(Access.REMOTE_WRITE) || size > Integer.MAX_VALUE) {
             throw new IllegalArgumentException("a mapped region needs Access.REMOTE_WRITE, and less than 2 GiB");
         }
-        channel().mappings.offer(offset, new RemoteSpan(memory.address(), memory.remoteKey(), (int) size));
-        channel().markControlDue();
+        stream().mappings.offer(offset, new RemoteSpan(memory.address(), memory.remoteKey(), (int) size));
+        stream().markControlDue();
     }
 
     @Override
     public void unmap(long offset) {
-        channel().mappings.withdraw(offset);
+        stream().mappings.withdraw(offset);
     }
 
     @Override
     public int write(MemorySegment source, long offset, int length, long mappedOffset) throws FabricException {
-        return phase == Phase.OPEN ? channel().writeMapped(source, offset, length, mappedOffset) : 0;
+        return phase == Phase.OPEN ? stream().writeMapped(source, offset, length, mappedOffset) : 0;
     }
 
     @Override
@@ -371,13 +371,13 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
 
     @Override
     public @Nullable String state() {
-        return channel == null ? null : channel.shutdown.state();
+        return stream == null ? null : stream.shutdown.state();
     }
 
     @Override
     public void describe(Map<String, String> details) {
-        if (channel != null) {
-            channel.describe(details);
+        if (stream != null) {
+            stream.describe(details);
         }
     }
 
@@ -385,7 +385,7 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
         return Objects.requireNonNull(resources);
     }
 
-    private RsocketStream channel() {
-        return Objects.requireNonNull(channel);
+    private RsocketStream stream() {
+        return Objects.requireNonNull(stream);
     }
 }

@@ -30,9 +30,9 @@ public final class VerbsAdapters {
 
     private record Place(AdapterContext context, int port, VerbsGid gid) {}
 
-    public VerbsAdapters(Host host, VerbsSettings tuning) {
+    public VerbsAdapters(Host host, VerbsSettings settings) {
         this.host = host;
-        this.settings = tuning;
+        this.settings = settings;
     }
 
     public VerbsAdapter adapter(String name, int port, VerbsGid gid) throws DeviceException {
