@@ -52,8 +52,9 @@ public final class Agent {
     }
 
     /**
-     * A JVM that has modules of Weft, as the image's does, loads them in place of this jar's copies. They are exported to
-     * the rest of the jar, and to the JDK, which instantiates the selector provider. Java 8 has no modules, hence reflection.
+     * Exports Weft's modules to the rest of this jar, and to the JDK, which instantiates the selector provider. That is
+     * needed in a JVM such as the image's, which loads those modules in place of this jar's copies. Java 8 has no
+     * modules, hence the reflection.
      */
     private static void exportModulesOfWeft(Instrumentation instrumentation) throws ReflectiveOperationException {
         Class<?> moduleType = Class.forName("java.lang.Module");

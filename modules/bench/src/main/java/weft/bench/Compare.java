@@ -138,7 +138,7 @@ final class Compare implements Callable<Integer> {
                 .toList();
     }
 
-    /** Publishes after each heat, so that a run that is cut short loses little. */
+    /** Publishes after each group of rows, so that an interrupted run loses little. */
     private List<Outcome> measure(List<Row> rows, @Nullable Page page) throws IOException, InterruptedException {
         Duration measured = Units.parseTime(time);
         var full = new Effort(rounds == null ? ROUNDS : rounds, Units.parseTime(warmUp), measured);
@@ -151,10 +151,10 @@ final class Compare implements Callable<Integer> {
                 full.rounds() + " rounds of " + measured.toMillis() + " ms, and " + brief.rounds()
                         + " in sweeps, after warming up for at most " + warmUp);
         var outcomes = new ArrayList<Outcome>();
-        for (RowGroup heat : RowGroup.of(rows, new MachineCores())) {
-            heat.run(heat.sweeps() ? brief : full, System.err::println);
-            for (Row row : heat.rows()) {
-                outcomes.add(row.outcome(heat, run));
+        for (RowGroup group : RowGroup.of(rows, new MachineCores())) {
+            group.run(group.sweeps() ? brief : full, System.err::println);
+            for (Row row : group.rows()) {
+                outcomes.add(row.outcome(group, run));
                 System.out.print(Terminal.describe(outcomes.getLast()));
             }
             if (page != null) {

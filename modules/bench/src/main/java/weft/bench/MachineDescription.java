@@ -10,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import weft.bench.process.BenchProcess;
 
-/** Says what a run ran on. */
+/** Describes the hardware, the software and the commit of a run. */
 final class MachineDescription {
     private MachineDescription() {}
 

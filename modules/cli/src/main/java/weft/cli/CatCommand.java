@@ -49,7 +49,7 @@ final class CatCommand implements Callable<Integer> {
             } catch (FabricException e) {
                 throw sendingOver.getNow(Optional.empty()).orElse(e);
             }
-            // Input may stay silent for ever, so a dead peer must end the wait too. Finishing then says why.
+            // Standard input may never end, so a dead peer must end this wait too. finish() then throws the cause.
             link.onFailure(() -> sendingOver.complete(Optional.empty()));
             Optional<IOException> failure = sendingOver.join();
             if (failure.isPresent()) {
@@ -70,7 +70,7 @@ final class CatCommand implements Callable<Integer> {
             link.shutdownOutput();
             sendingOver.complete(Optional.empty());
         } catch (FabricException e) {
-            sendingOver.complete(Optional.of(e)); // What the peer sent before this is still written out.
+            sendingOver.complete(Optional.of(e)); // Bytes that the peer has already sent are still written out.
         } catch (IOException e) {
             sendingOver.complete(Optional.of(new IOException("cannot read standard input: " + Text.reason(e), e)));
             link.close();

@@ -4,17 +4,20 @@ import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
+import weft.device.Device;
+import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Finding;
+import weft.device.Host;
+import weft.device.ProtectionDomain;
 import weft.device.Settings;
 import weft.fabric.spi.UnknownSettings;
 import weft.sockets.route.SocketSettings;
@@ -45,26 +48,26 @@ final class DoctorCommand implements Callable<Integer> {
     public Integer call() {
         Settings settings = Settings.of(Map.of());
         InetAddress local = local();
-        List<DeviceDiagnosis> examinations = chosen().stream()
+        List<DeviceDiagnosis> diagnoses = chosen().stream()
                 .map(provider -> DeviceDiagnosis.of(provider, settings, local))
                 .toList();
         List<Finding> unknownSettings = UnknownSettings.find(SocketSettings.ALL);
-        for (DeviceDiagnosis examination : examinations) {
+        for (DeviceDiagnosis diagnosis : diagnoses) {
             if (json) {
-                System.out.println(Json.of(fields(examination, unknownSettings)));
+                System.out.println(Json.of(fields(diagnosis, unknownSettings)));
             } else {
-                print(examination, System.out);
+                print(diagnosis, System.out);
             }
         }
         if (!json && !unknownSettings.isEmpty()) {
             printUnknownSettings(unknownSettings);
         }
-        return examinations.stream().anyMatch(DeviceDiagnosis::usable) ? ExitCode.OK : ExitCode.SOFTWARE;
+        return diagnoses.stream().anyMatch(DeviceDiagnosis::usable) ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 
-    static void print(DeviceDiagnosis examination, PrintStream out) {
-        out.println(examination.device() + ": " + (examination.usable() ? "usable" : "not usable"));
-        print(examination.findings(), out);
+    static void print(DeviceDiagnosis diagnosis, PrintStream out) {
+        out.println(diagnosis.device() + ": " + (diagnosis.usable() ? "usable" : "not usable"));
+        print(diagnosis.findings(), out);
     }
 
     static void printUnknownSettings(List<Finding> findings) {
@@ -102,17 +105,48 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     /** Every object is about a device, so each repeats the unknown settings among its findings. */
-    private static Map<String, Object> fields(DeviceDiagnosis examination, List<Finding> unknownSettings) {
-        var findings = new ArrayList<>(examination.findings());
+    private static Map<String, Object> fields(DeviceDiagnosis diagnosis, List<Finding> unknownSettings) {
+        var findings = new ArrayList<>(diagnosis.findings());
         findings.addAll(unknownSettings);
-        var fields = new LinkedHashMap<String, Object>();
-        fields.put("device", examination.device());
-        fields.put("usable", examination.usable());
-        fields.put("findings", findings.stream().map(DoctorCommand::fields).toList());
-        return fields;
+        return Json.object(
+                "device",
+                diagnosis.device(),
+                "usable",
+                diagnosis.usable(),
+                "findings",
+                findings.stream().map(DoctorCommand::fields).toList());
     }
 
     static Map<String, Object> fields(Finding finding) {
-        return new TreeMap<>(Map.of("fatal", finding.fatal(), "problem", finding.problem(), "fix", finding.fix()));
+        return Json.object("fatal", finding.fatal(), "fix", finding.fix(), "problem", finding.problem());
+    }
+
+    /** The problems that a device reports on this machine, and any failure to allocate memory on it. */
+    record DeviceDiagnosis(String device, List<Finding> findings) {
+        static DeviceDiagnosis of(DeviceProvider provider, Settings settings, InetAddress local) {
+            var findings = new ArrayList<>(provider.diagnose(settings));
+            if (findings.stream().noneMatch(Finding::fatal)) {
+                try (Host host = provider.openHost(settings);
+                        Device device = provider.open(host, settings);
+                        ProtectionDomain domain = device.adapter(local).createDomain()) {
+                    domain.allocate(4096, Set.of()).close();
+                } catch (DeviceException e) {
+                    findings.add(findingOf(e));
+                }
+            }
+            return new DeviceDiagnosis(provider.name(), List.copyOf(findings));
+        }
+
+        boolean usable() {
+            return findings.stream().noneMatch(Finding::fatal);
+        }
+
+        /** A device's error ends in its remedy, after a semicolon. */
+        private static Finding findingOf(DeviceException failure) {
+            String[] parts = Text.reason(failure).split("; ", 2);
+            boolean hasRemedy = parts.length == 2 && !parts[1].contains("weft doctor");
+            return new Finding(
+                    true, parts[0], hasRemedy ? parts[1] : "none is known; look in the kernel's log with 'dmesg'");
+        }
     }
 }

@@ -1,16 +1,22 @@
 package weft.cli;
 
+import static weft.tool.text.Json.object;
+
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
+import weft.device.Device;
+import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Finding;
+import weft.device.Host;
 import weft.device.Limits;
 import weft.device.Setting;
 import weft.device.Settings;
@@ -126,7 +132,7 @@ final class InfoCommand implements Callable<Integer> {
         table.print(System.out);
     }
 
-    private static Map<Object, Object> fields(FabricProvider provider) {
+    private static Map<String, Object> fields(FabricProvider provider) {
         return object(
                 "name", provider.name(),
                 "own_kind", provider.ownKind(),
@@ -139,9 +145,9 @@ final class InfoCommand implements Callable<Integer> {
                                 provider.limits().privateData()));
     }
 
-    private static Map<Object, Object> fields(DeviceReport device) {
+    private static Map<String, Object> fields(DeviceReport device) {
         Limits limits = device.limits();
-        Map<Object, Object> fields =
+        Map<String, Object> fields =
                 object("name", device.name(), "usable", limits != null, "automatic", device.automatic());
         if (limits == null) {
             fields.put("reason", String.valueOf(device.reason()));
@@ -161,16 +167,27 @@ final class InfoCommand implements Callable<Integer> {
         return fields;
     }
 
-    private static Map<Object, Object> fields(SettingInEffect setting) {
+    private static Map<String, Object> fields(SettingInEffect setting) {
         return object(
                 "name", setting.name(), "value", setting.value(), "origin", setting.origin(), "help", setting.help());
     }
 
-    private static Map<Object, Object> object(Object... namesAndValues) {
-        var object = new LinkedHashMap<Object, Object>();
-        for (int i = 0; i < namesAndValues.length; i += 2) {
-            object.put(namesAndValues[i], namesAndValues[i + 1]);
+    /** The limits of a device's default adapter, or the reason why the device did not open. */
+    private record DeviceReport(
+            String name,
+            boolean automatic,
+            @Nullable Limits limits,
+            @Nullable String reason) {
+        static DeviceReport of(DeviceProvider provider, Settings settings) {
+            boolean automatic = provider.rank() >= 0;
+            try (Host host = provider.openHost(settings);
+                    Device device = provider.open(host, settings)) {
+                Limits limits =
+                        device.adapter(new InetSocketAddress(0).getAddress()).limits();
+                return new DeviceReport(provider.name(), automatic, limits, null);
+            } catch (DeviceException e) {
+                return new DeviceReport(provider.name(), automatic, null, Text.reason(e));
+            }
         }
-        return object;
     }
 }

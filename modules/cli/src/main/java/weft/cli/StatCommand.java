@@ -108,7 +108,7 @@ final class StatCommand implements Callable<Integer> {
         table.print(System.out);
     }
 
-    /** Rows leave out what they do not know; a column goes after the one that it follows in its first row. */
+    /** Merges the columns of all rows. A new column goes after the column that precedes it in its own row. */
     private static List<String> columns(List<Map<String, ?>> rows) {
         List<String> columns = new ArrayList<>();
         for (Map<String, ?> row : rows) {

@@ -60,7 +60,7 @@ public final class WeftCommand {
         System.exit(status);
     }
 
-    /** Runs without picocli, whose classes are too old for the JVM to cache and take longer to load than all else. */
+    /** Runs {@code weft info} without picocli, whose old class files the JVM cannot cache and loads slowly. */
     private static int info(boolean json) throws Exception {
         try {
             return InfoCommand.print(json);
@@ -116,7 +116,7 @@ public final class WeftCommand {
             case IllegalArgumentException e -> report(command, Text.reason(e), ExitCode.USAGE);
             case IOException e -> report(command, Text.reason(e), ExitCode.SOFTWARE);
             case UncheckedIOException e -> report(command, Text.reason(e), ExitCode.SOFTWARE);
-            default -> throw failure; // Our own fault, so the stack trace is wanted.
+            default -> throw failure; // A bug in Weft, so the stack trace is wanted.
         };
     }
 

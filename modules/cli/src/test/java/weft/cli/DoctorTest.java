@@ -78,8 +78,8 @@ class DoctorTest {
 
     private static List<String> report(DeviceProvider device) {
         var text = new ByteArrayOutputStream();
-        DeviceDiagnosis examination =
-                DeviceDiagnosis.of(device, Settings.of(Map.of()), InetAddress.getLoopbackAddress());
+        DoctorCommand.DeviceDiagnosis examination =
+                DoctorCommand.DeviceDiagnosis.of(device, Settings.of(Map.of()), InetAddress.getLoopbackAddress());
         DoctorCommand.print(examination, new PrintStream(text, true, UTF_8));
         return text.toString(UTF_8).lines().toList();
     }

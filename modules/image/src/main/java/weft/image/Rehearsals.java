@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** The parts of an image that come from running it: its start-up caches and its completion script. */
+/** Runs a new image to make its start-up caches and its completion script. */
 final class Rehearsals {
     private static final List<String> COMMAND = List.of("--module", "weft.cli/weft.cli.WeftCommand");
     private static final int LIMIT_MINUTES = 5;
@@ -22,7 +22,7 @@ final class Rehearsals {
     }
 
     void run() throws IOException {
-        // Unlike jlink's own option, this leaves out the second archive, for heaps above 32 GB.
+        // Unlike jlink's own option, this skips the second archive, which serves heaps above 32 GB.
         java(Redirect.DISCARD, List.of("-Xshare:dump"));
         weft(
                 Redirect.DISCARD,

@@ -20,7 +20,7 @@ import weft.tool.text.Units;
 
 /** Counts how conversations end, and allows a failure only where the round's fault explains it. */
 final class FailureChecker {
-    /** A pause from which on Weft's own time-outs may rightly end connections. */
+    /** A pause this long may rightly make Weft's own time-outs end connections. */
     static final Duration STALL = Duration.ofSeconds(4);
 
     private static final int STANDING =
@@ -89,11 +89,11 @@ final class FailureChecker {
         tally.whole += outcome.ending() == Ending.WHOLE ? 1 : 0;
         tally.cut += outcome.ending() == Ending.CUT_ON_PURPOSE ? 1 : 0;
         if (outcome.round() != round || outcome.ending() == Ending.CUT_ON_PURPOSE) {
-            return; // An earlier round's call can arrive late, but its caller has reported.
+            return; // A call of an earlier round can arrive late, but its caller has already reported it.
         }
         boolean failed = outcome.ending() == Ending.FAILED;
         boolean exposed = fault != null && outcome.dependsOn(victim);
-        // A stop shows in conversations that outlive it; every other fault, in those that do not.
+        // A stop counts as felt when a conversation survives it; any other fault, when one fails.
         if (fault != null && exposed && failed != (fault == InjectedFault.STOP)) {
             tally.byFault[fault.ordinal()]++;
             felt.add(outcome.pair());
@@ -110,7 +110,7 @@ final class FailureChecker {
         lag = lag.plus(more);
     }
 
-    /** Notes how long a tick or a stop took. A failure is judged only after that, since a stall may explain it. */
+    /** Records how long a tick or a stop took, and only then checks failures, since a stall may explain them. */
     void onTick(Duration took) {
         if (took.compareTo(STALL) >= 0 && !stalled) {
             stalled = true;
@@ -124,7 +124,7 @@ final class FailureChecker {
             throw new SoakViolation("logged exception: in " + threw.label());
         }
         for (ConversationOutcome outcome : unexplained) {
-            // A set-up takes many turns, so many short pauses can add up to its time-out.
+            // A set-up takes many round trips, so short pauses can add up to its time-out.
             if (!stalled && (outcome.bytes() > 0 || lag.compareTo(STALL) < 0)) {
                 throw new SoakViolation("needless failure: on " + outcome.pair() + ", "
                         + outcome.own().label() + " lost " + outcome.other().label() + ": " + outcome.cause());
@@ -143,14 +143,14 @@ final class FailureChecker {
                 .toList();
     }
 
-    /** The pairs that the fault should touch and has not. */
+    /** The pairs that the fault should affect and has not yet. */
     List<String> untouched() {
         return tallies.keySet().stream()
                 .filter(pair -> !felt.contains(pair) && (!victim.isDaemon() || WorkerRole.needsDaemon(pair)))
                 .toList();
     }
 
-    /** The pairs on which peers that do not need the victim have finished nothing since progress was forgotten. */
+    /** The pairs on which no conversation that avoids the victim has finished since {@link #forgetProgress}. */
     List<String> heldUp() {
         return tallies.keySet().stream()
                 .filter(pair ->

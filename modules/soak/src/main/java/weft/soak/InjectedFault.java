@@ -1,6 +1,6 @@
 package weft.soak;
 
-/** What a round does to its victim. */
+/** The fault that a round injects into one worker. */
 enum InjectedFault {
     KILL,
     STOP,

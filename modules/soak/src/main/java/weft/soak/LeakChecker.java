@@ -12,11 +12,11 @@ import weft.soak.control.WorkerRole;
 import weft.tool.text.TextTable;
 
 /**
- * What the long-lived processes hold between rounds, when they have no connection. The least of the second quarter of
- * the run is compared with the least of the last, so that neither warming up nor a late release counts.
+ * Samples the resources that the long-lived workers hold between rounds, when they have no connection. The minimum of
+ * the second quarter of the run is compared with that of the last, so that warm-up and late releases do not count.
  */
 final class LeakChecker {
-    /** The slack is what comes and goes by itself: compiler threads, code, malloc's arenas, and spare buffers. */
+    /** A resource and its slack, which covers compiler threads, code, malloc's arenas and spare buffers. */
     enum Measure {
         DESCRIPTORS("descriptors", 2),
         MAPPINGS("mappings", 16),

@@ -15,8 +15,9 @@ import weft.soak.worker.SoakWorker;
 import weft.tool.text.Text;
 
 /**
- * The rounds of a soak. In each, every peer connects to every other on every pair; one process is harmed; and then every
- * connection must end. So each failure has one possible excuse, and each round proves recovery from the one before.
+ * Runs the rounds of a soak. In each round every peer connects to every other on every pair, one process suffers a
+ * fault, and then every connection must end. So only that fault can excuse a failure, and each round proves recovery
+ * from the round before.
  */
 public final class Soak {
     private static final Duration LONG_RUN = Duration.ofMinutes(10);
@@ -89,9 +90,9 @@ public final class Soak {
         long end = start + time.toNanos();
         boolean first = true;
         for (; first || System.nanoTime() - end < 0; first = false) {
-            for (Injection blow : shuffledInjections()) {
+            for (Injection injection : shuffledInjections()) {
                 if (first || System.nanoTime() - end < 0) {
-                    runRound(blow);
+                    runRound(injection);
                     long due = start + supervisor.cpu().toNanos() / cpuPercent * 100;
                     while (System.nanoTime() - due < 0 && System.nanoTime() - end < 0) {
                         supervisor.listen(100);
@@ -104,18 +105,18 @@ public final class Soak {
     }
 
     private List<Injection> shuffledInjections() {
-        var blows = new ArrayList<Injection>();
+        var injections = new ArrayList<Injection>();
         for (InjectedFault fault : InjectedFault.values()) {
-            blows.add(new Injection(
+            injections.add(new Injection(
                     fault, fault == InjectedFault.KILL ? WorkerRole.MORTAL : pick(fault, WorkerRole.PEERS)));
             if (hasDaemons) {
-                blows.add(new Injection(
+                injections.add(new Injection(
                         fault,
                         fault == InjectedFault.KILL ? WorkerRole.MORTAL_DAEMON : pick(fault, WorkerRole.DAEMONS)));
             }
         }
-        Collections.shuffle(blows, random);
-        return blows;
+        Collections.shuffle(injections, random);
+        return injections;
     }
 
     private WorkerRole pick(InjectedFault fault, List<WorkerRole> roles) {
@@ -125,24 +126,24 @@ public final class Soak {
         return fit.get(random.nextInt(fit.size()));
     }
 
-    private void runRound(Injection blow) throws IOException, InterruptedException {
+    private void runRound(Injection injection) throws IOException, InterruptedException {
         replaceTheDead();
         int round = failures.beginRound();
         doing = "round " + round + ", before its fault";
-        ProcessControl victim = supervisor.get(blow.victim()).control();
+        ProcessControl victim = supervisor.get(injection.victim()).control();
         long idleDescriptors = victim.descriptors();
         connectAll(round);
         supervisor.await("no recovery", failures::notFlowing);
-        supervisor.tick(pairs); // The fault meets this burst.
-        doing = "round " + round + ", " + Text.of(blow.fault()).replace('_', ' ') + " for "
-                + blow.victim().label();
+        supervisor.tick(pairs); // This burst is in flight when the fault strikes.
+        doing = "round " + round + ", " + Text.of(injection.fault()).replace('_', ' ') + " for "
+                + injection.victim().label();
         System.err.println(doing);
-        failures.beginFault(blow.fault(), blow.victim());
-        switch (blow.fault()) {
-            case KILL -> kill(blow.victim());
-            case STOP -> stop(blow.victim());
+        failures.beginFault(injection.fault(), injection.victim());
+        switch (injection.fault()) {
+            case KILL -> kill(injection.victim());
+            case STOP -> stop(injection.victim());
             case NO_DESCRIPTORS -> starveOfDescriptors(victim, idleDescriptors);
-            case NO_MEMORY -> starveOfMemory(blow.victim());
+            case NO_MEMORY -> starveOfMemory(injection.victim());
         }
         WorkerRole.PEERS.stream()
                 .filter(supervisor::has)
@@ -162,7 +163,7 @@ public final class Soak {
         for (WorkerRole role : WorkerRole.values()) {
             if (!supervisor.has(role) && (!role.isDaemon() || hasDaemons)) {
                 supervisor.start(role);
-                if (role == WorkerRole.MORTAL_DAEMON) { // Its client has to open those fabrics again.
+                if (role == WorkerRole.MORTAL_DAEMON) { // The mortal peer must reopen its mpxy fabrics.
                     supervisor.ports(WorkerRole.MORTAL).keySet().removeIf(WorkerRole::needsDaemon);
                 }
             }
@@ -221,7 +222,7 @@ public final class Soak {
         supervisor.resume(victim);
     }
 
-    /** First no new descriptor at all, and then a few more at a time, so that a set-up fails at each of its steps. */
+    /** Allows no new descriptor, and then a few more at a time, so that a set-up fails at each of its steps. */
     private void starveOfDescriptors(ProcessControl victim, long idle) throws IOException, InterruptedException {
         long plenty = victim.limit(ProcessControl.RLIMIT_NOFILE, 3);
         supervisor.await("the fault is not felt", failures::untouched);
@@ -234,8 +235,8 @@ public final class Soak {
     }
 
     /**
-     * The address space may not grow. A limit below its present size would also refuse the JVM the memory that it has
-     * reserved, which it does not survive; so the victim is stopped while that is measured.
+     * Limits the address space to its present size, which is read while the victim is stopped. A lower limit would deny
+     * the JVM memory that it has already reserved, and crash it.
      */
     private void starveOfMemory(WorkerRole role) throws IOException, InterruptedException {
         ProcessControl victim = supervisor.get(role).control();

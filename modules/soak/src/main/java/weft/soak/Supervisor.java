@@ -28,10 +28,10 @@ import weft.soak.control.WorkerRole;
 import weft.tool.text.Text;
 
 /**
- * The processes under test, what they report, and the clock by which they are judged.
+ * Owns the worker processes, reads their reports, and keeps the clock that their time-outs run on.
  *
- * <p>That clock moves by one tick whenever every process that is not stopped has answered a question, however long that
- * took. So time in which the machine does not let them run uses up no patience.
+ * <p>The clock moves one tick whenever every running worker has answered, however long that took. So time in which
+ * the machine does not schedule the workers never counts towards a hang.
  */
 final class Supervisor implements AutoCloseable {
     private static final long TICK_MILLIS = 100;
@@ -52,14 +52,14 @@ final class Supervisor implements AutoCloseable {
     private Duration cpuOfTheDead = Duration.ZERO;
     private boolean closed;
 
-    Supervisor(Soak.Launcher launcher, Duration patience, boolean longRun, FailureChecker judge) throws IOException {
+    Supervisor(Soak.Launcher launcher, Duration patience, boolean longRun, FailureChecker failures) throws IOException {
         this.launcher = launcher;
         this.patience = patience;
         this.longRun = longRun;
-        this.failures = judge;
+        this.failures = failures;
     }
 
-    /** Call it from the main thread: a child dies with the thread that started it. */
+    /** Starts a worker. Only the main thread may call this, since a worker dies with the thread that started it. */
     synchronized void start(WorkerRole role) throws IOException {
         if (closed) {
             throw new IOException("interrupted");
@@ -75,10 +75,10 @@ final class Supervisor implements AutoCloseable {
     }
 
     void stop(WorkerRole role) throws IOException, InterruptedException {
-        ProcessControl kernel = get(role).control();
-        kernel.stop();
+        ProcessControl control = get(role).control();
+        control.stop();
         stopped.add(role);
-        while (!kernel.isStopped()) {
+        while (!control.isStopped()) {
             listen(1);
         }
     }
@@ -107,18 +107,18 @@ final class Supervisor implements AutoCloseable {
         return workers.values().stream().map(WorkerProcess::cpu).reduce(own.plus(cpuOfTheDead), Duration::plus);
     }
 
-    /** Lets time pass until nothing is missing. If patience runs out first, that is a finding of the given kind. */
+    /** Ticks until nothing is missing, and throws a violation of the given kind if the patience runs out first. */
     void await(String kind, Supplier<List<String>> missing) throws InterruptedException {
         for (long left = patience.toMillis(); !missing.get().isEmpty(); left -= TICK_MILLIS) {
             if (left <= 0) {
                 throw new SoakViolation(
                         kind + ": after " + patience.toSeconds() + " s, " + String.join("; ", missing.get()));
             }
-            tick(missing.get()); // Only the pairs that are awaited get traffic, so that the others do not starve them.
+            tick(missing.get()); // Only the awaited pairs get traffic, so that the others do not starve them.
         }
     }
 
-    /** Lets a tick pass, with more traffic on each pair that is a word of these texts. */
+    /** Lets one tick pass, and starts more traffic on each pair that these texts name. */
     void tick(List<String> pairs) throws InterruptedException {
         long start = System.nanoTime();
         long end = start + MILLISECONDS.toNanos(TICK_MILLIS);
@@ -160,7 +160,7 @@ final class Supervisor implements AutoCloseable {
     void listen(long millis) throws InterruptedException {
         WorkerProcess.Line line = lines.poll(millis, MILLISECONDS);
         if (line == null || line.from() != workers.get(line.from().role())) {
-            return; // What the killed wrote last may be half a line.
+            return; // The last line of a killed worker may be cut short.
         }
         WorkerRole role = line.from().role();
         String[] words = line.text().split(" ", 2);
@@ -197,7 +197,7 @@ final class Supervisor implements AutoCloseable {
         return List.copyOf(log);
     }
 
-    /** Any thread may call it, more than once. */
+    /** Kills the workers and removes their files. Any thread may call this, more than once. */
     @Override
     public synchronized void close() {
         closed = true;
@@ -208,7 +208,7 @@ final class Supervisor implements AutoCloseable {
             }
             Files.delete(directory);
         } catch (IOException _) {
-            // Removed already.
+            // An earlier call has removed the directory.
         }
     }
 }

@@ -15,9 +15,9 @@ import weft.soak.control.WorkerOrder;
 import weft.soak.control.WorkerReport;
 import weft.soak.control.WorkerRole;
 
-/** A process under test, from outside. */
+/** The supervisor's handle on one worker. */
 final class WorkerProcess {
-    /** A JVM dies if one of its own small allocations fails, so malloc reserves addresses to last through a famine. */
+    /** A JVM dies if one of its small allocations fails, so malloc reserves enough addresses to outlast the limit. */
     private static final Map<String, String> MALLOC_RESERVE = Map.of(
             "MALLOC_ARENA_MAX", "1",
             "MALLOC_TOP_PAD_", Integer.toString(768 << 20),
@@ -29,7 +29,7 @@ final class WorkerProcess {
     private volatile boolean killed;
     private Duration cpu = Duration.ZERO;
 
-    /** Something that a process wrote. */
+    /** A line of a worker's output. */
     record Line(WorkerProcess from, String text) {}
 
     /** @param optimised whether the run is long enough to pay for the optimising compiler */
@@ -42,7 +42,7 @@ final class WorkerProcess {
                 role.isDaemon() ? "-Xmx1g" : "-Xmx256m", // A daemon sets aside the worst case for each queue pair.
                 "-Xms32m",
                 "-Xmn16m",
-                "-XX:MarkSweepDeadRatio=0", // Or a collection would leave garbage to be weighed.
+                "-XX:MarkSweepDeadRatio=0", // Otherwise a collection leaves garbage that counts as heap.
                 "-XX:-UsePerfData",
                 "-XX:ErrorFile=" + Path.of(System.getProperty("java.io.tmpdir"), "weft-soak-crash-%p.log")));
         if (!optimised || !role.mayOptimise()) {
@@ -61,7 +61,7 @@ final class WorkerProcess {
                 lines.add(new Line(this, text));
             }
         } catch (IOException _) {
-            // As good as the end.
+            // A failed read also means that the worker has ended.
         }
         int status = process.onExit().join().exitValue();
         if (!killed) {
@@ -85,7 +85,7 @@ final class WorkerProcess {
         orders.println(line);
     }
 
-    /** The processor time that it has used, even after it has been killed. */
+    /** The worker's processor time, which stays readable after the worker has been killed. */
     synchronized Duration cpu() {
         if (!killed) {
             cpu = process.info().totalCpuDuration().orElse(cpu);
@@ -93,7 +93,7 @@ final class WorkerProcess {
         return cpu;
     }
 
-    /** As {@code kill -9}; returns when it is gone. */
+    /** Sends SIGKILL, and returns when the process has gone. */
     void kill() {
         cpu();
         killed = true;

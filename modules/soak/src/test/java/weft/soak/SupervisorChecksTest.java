@@ -18,7 +18,7 @@ import weft.soak.control.WorkerRole;
 class SupervisorChecksTest {
     private static final String PAIR = "mpxy+shm";
 
-    private final FailureChecker judge = new FailureChecker(List.of(PAIR));
+    private final FailureChecker failures = new FailureChecker(List.of(PAIR));
 
     private static void assertFinds(String kind, ThrowingCallable action) {
         assertThatThrownBy(action).isInstanceOf(SoakViolation.class).hasMessageStartingWith(kind);
@@ -26,39 +26,40 @@ class SupervisorChecksTest {
 
     @Test
     void aFaultExcusesOnlyTheConversationsThatNeedItsVictim() {
-        int round = judge.beginRound();
-        judge.beginFault(InjectedFault.KILL, WorkerRole.MORTAL_DAEMON);
-        assertThat(judge.untouched()).containsExactly(PAIR);
+        int round = failures.beginRound();
+        failures.beginFault(InjectedFault.KILL, WorkerRole.MORTAL_DAEMON);
+        assertThat(failures.untouched()).containsExactly(PAIR);
         fail(round, WorkerRole.MORTAL);
-        judge.onTick(Duration.ZERO);
-        assertThat(judge.untouched()).isEmpty();
+        failures.onTick(Duration.ZERO);
+        assertThat(failures.untouched()).isEmpty();
         fail(round, WorkerRole.SECOND);
-        assertFinds("needless failure", () -> judge.onTick(Duration.ZERO));
+        assertFinds("needless failure", () -> failures.onTick(Duration.ZERO));
     }
 
     @Test
     void onlyALongStopExcusesAFailure() {
-        int round = judge.beginRound();
-        judge.beginFault(InjectedFault.STOP, WorkerRole.MORTAL);
+        int round = failures.beginRound();
+        failures.beginFault(InjectedFault.STOP, WorkerRole.MORTAL);
         fail(round, WorkerRole.MORTAL);
-        assertFinds("needless failure", () -> judge.onTick(Duration.ofSeconds(1)));
-        judge.onTick(FailureChecker.STALL);
-        fail(judge.beginRound(), WorkerRole.MORTAL);
-        assertFinds("needless failure", () -> judge.onTick(Duration.ZERO));
+        assertFinds("needless failure", () -> failures.onTick(Duration.ofSeconds(1)));
+        failures.onTick(FailureChecker.STALL);
+        fail(failures.beginRound(), WorkerRole.MORTAL);
+        assertFinds("needless failure", () -> failures.onTick(Duration.ZERO));
     }
 
     @Test
     void aSlowMachineExcusesOnlyASetUp() {
-        int round = judge.beginRound();
-        judge.onLag(FailureChecker.STALL);
+        int round = failures.beginRound();
+        failures.onLag(FailureChecker.STALL);
         fail(round, WorkerRole.SECOND);
-        judge.onTick(Duration.ZERO);
-        judge.onEnded(new ConversationOutcome(PAIR, round, WorkerRole.FIRST, WorkerRole.SECOND, Ending.FAILED, 1, ""));
-        assertFinds("needless failure", () -> judge.onTick(Duration.ZERO));
+        failures.onTick(Duration.ZERO);
+        failures.onEnded(
+                new ConversationOutcome(PAIR, round, WorkerRole.FIRST, WorkerRole.SECOND, Ending.FAILED, 1, ""));
+        assertFinds("needless failure", () -> failures.onTick(Duration.ZERO));
     }
 
     private void fail(int round, WorkerRole other) {
-        judge.onEnded(ConversationOutcome.parse(
+        failures.onEnded(ConversationOutcome.parse(
                 new ConversationOutcome(PAIR, round, WorkerRole.FIRST, other, Ending.FAILED, 0, "a b").toLine()));
     }
 

@@ -23,7 +23,7 @@ public record StartUp(String name, Kind kind, List<String> command) implements C
         public static void main(String[] args) {}
     }
 
-    /** On the JDK, with no options, and so with its archive of classes. */
+    /** An empty program on the plain JDK, which starts from its default class archive. */
     public static StartUp emptyProgram() throws IOException {
         try {
             Path classes = Path.of(Empty.class

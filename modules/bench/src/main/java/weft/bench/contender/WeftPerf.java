@@ -44,7 +44,7 @@ public record WeftPerf(String name, List<String> command) implements Contender {
         return Kind.WEFT;
     }
 
-    /** Under another name it shares no processes with this, which would run every size at every number of connections. */
+    /** A renamed copy shares no processes with this contender. Shared ones would run every size at every count. */
     public WeftPerf named(String other) {
         return new WeftPerf(other, command);
     }

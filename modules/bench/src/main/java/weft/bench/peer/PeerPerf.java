@@ -57,7 +57,7 @@ public final class PeerPerf {
         }
     }
 
-    /** The loops spin, and would never notice. */
+    /** The measuring loops spin, and would never notice that the other process has died. */
     private static void exitIfItFails(BenchProcess responder) {
         try {
             responder.awaitSuccess();

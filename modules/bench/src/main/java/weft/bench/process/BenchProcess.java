@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A process that a measurement started. It is killed on close, or when it has long been told nothing. */
+/** A process that a measurement started. It is killed on close, or 15 minutes after its last command. */
 public final class BenchProcess implements AutoCloseable {
     private static final long LIMIT_NANOS = MINUTES.toNanos(15);
 
@@ -105,7 +105,7 @@ public final class BenchProcess implements AutoCloseable {
         try {
             process.outputWriter(UTF_8).append(line.toString()).append('\n').flush();
         } catch (IOException e) {
-            awaitSuccess(); // Its own complaint says more than a broken pipe.
+            awaitSuccess(); // The process's own error says more than a broken pipe.
             throw e;
         }
     }

@@ -18,7 +18,7 @@ public final class CatCheck extends Check {
     private static final long WARM_UP = 1L << 30;
     private static final int BLOCK = 64 << 10;
 
-    /** The JIT may still take some. A leak of a byte in every 500 would exceed it. */
+    /** The allowed growth, which covers late JIT work. A leak of one byte in every 500 would exceed it. */
     private static final int GROWTH_MIB = 16;
 
     private final List<String> weft;

@@ -38,7 +38,7 @@ abstract class Check implements Row {
     }
 
     @Override
-    public final Outcome outcome(RowGroup heat, Run run) throws InterruptedException {
+    public final Outcome outcome(RowGroup group, Run run) throws InterruptedException {
         try {
             return new Outcome(name, title, run, List.of(), List.of(), run(), List.of());
         } catch (IOException e) {

@@ -56,7 +56,7 @@ public final class CloseCheck extends Check {
     }
 
     private static void measure(Source source) throws IOException, InterruptedException {
-        // This one keeps the fabric open, whose closing would sweep a leak away.
+        // This connection keeps the fabric open, since closing the fabric would hide a leak.
         try (Connection anchor = source.next()) {
             closeTogether(source, WARM_UP);
             pause(anchor);

@@ -52,7 +52,7 @@ public final class Comparison implements Row {
         return add(weft.as(Metric.P99), Role.TARGET, ratio, rivals);
     }
 
-    /** Reaching this ratio stands in for every target. */
+    /** Adds a ratio that, once reached, counts as meeting every target. */
     public Comparison or(double ratio, Contender floor) {
         return add(weft, Role.ALTERNATIVE, ratio, floor);
     }
@@ -65,7 +65,7 @@ public final class Comparison implements Row {
         return add(weft.as(Metric.P99), Role.YARDSTICK, 1, yardsticks);
     }
 
-    /** For a row that the time between cores hardly enters, or that is to show what waking a core costs. */
+    /** Ignores core distance, for a row that hardly depends on it or that should include the cost of waking a core. */
     public Comparison atAnyDistance() {
         mindsDistance = false;
         return this;
@@ -99,22 +99,22 @@ public final class Comparison implements Row {
     }
 
     @Override
-    public Outcome outcome(RowGroup heat, Run run) {
+    public Outcome outcome(RowGroup group, Run run) {
         var ratios = new ArrayList<Ratio>();
-        for (Distance distance : mindsDistance ? heat.distances() : List.<Distance>of()) {
-            pairs.forEach(pair -> ratios.add(ratio(pair, heat, distance)));
+        for (Distance distance : mindsDistance ? group.distances() : List.<Distance>of()) {
+            pairs.forEach(pair -> ratios.add(ratio(pair, group, distance)));
         }
         if (ratios.isEmpty()) {
-            pairs.forEach(pair -> ratios.add(ratio(pair, heat, null)));
+            pairs.forEach(pair -> ratios.add(ratio(pair, group, null)));
         }
-        return new Outcome(name, title, run, ratios, List.of(), allocation(heat), heat.problems(this));
+        return new Outcome(name, title, run, ratios, List.of(), allocation(group), group.problems(this));
     }
 
-    /** Sets each of Weft's turns beside the rival's nearest, so that a machine whose speed drifts favours neither. */
-    private static Ratio ratio(Pair pair, RowGroup heat, @Nullable Distance distance) {
+    /** Pairs each of Weft's samples with the rival's nearest in time, so that a drift in speed favours neither. */
+    private static Ratio ratio(Pair pair, RowGroup group, @Nullable Distance distance) {
         String field = pair.ours.metric().field();
-        List<Sample> ours = turnsToJudge(pair.ours, heat, distance);
-        List<Sample> theirs = turnsToJudge(pair.theirs, heat, distance);
+        List<Sample> ours = turnsToJudge(pair.ours, group, distance);
+        List<Sample> theirs = turnsToJudge(pair.theirs, group, distance);
         List<Sample> beside = ours.size() == theirs.size() || ours.isEmpty()
                 ? theirs
                 : ours.stream()
@@ -134,13 +134,13 @@ public final class Comparison implements Row {
                 beside.stream().map(turn -> turn.figure(field)).toList());
     }
 
-    private static List<Sample> turnsToJudge(Reading reading, RowGroup heat, @Nullable Distance distance) {
-        return distance == null || heat.suffices(reading, distance) ? heat.turns(reading, distance) : List.of();
+    private static List<Sample> turnsToJudge(Reading reading, RowGroup group, @Nullable Distance distance) {
+        return distance == null || group.suffices(reading, distance) ? group.turns(reading, distance) : List.of();
     }
 
     /** Connecting is not the data path. */
-    private List<Finding> allocation(RowGroup heat) {
-        OptionalDouble bytes = heat.turns(weft, null).stream()
+    private List<Finding> allocation(RowGroup group) {
+        OptionalDouble bytes = group.turns(weft, null).stream()
                 .mapToDouble(turn -> turn.figure("allocated_bytes_per_op"))
                 .filter(Double::isFinite)
                 .average();

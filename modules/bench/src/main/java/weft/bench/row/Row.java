@@ -11,7 +11,7 @@ public interface Row {
 
     String title();
 
-    /** What must be measured for it. */
+    /** The figures that this row needs. */
     List<Reading> readings();
 
     /** Whether its figures depend on how far apart the cores are. */
@@ -19,5 +19,5 @@ public interface Row {
         return true;
     }
 
-    Outcome outcome(RowGroup heat, Run run) throws InterruptedException;
+    Outcome outcome(RowGroup group, Run run) throws InterruptedException;
 }

@@ -19,15 +19,15 @@ import weft.bench.trial.Point;
 import weft.bench.trial.Reading;
 import weft.bench.trial.Reading.Job;
 import weft.bench.trial.RoundScheduler;
-import weft.bench.trial.RoundScheduler.Entrant;
+import weft.bench.trial.RoundScheduler.TrialKey;
 import weft.bench.trial.Sample;
 import weft.bench.trial.Trial;
 
 /** Rows that have contenders in common, and so are measured together. */
 public final class RowGroup {
     private static final int ROUNDS_PER_TURN_AT_A_DISTANCE = 3;
-    private static final int SPARE_LOOKS_PER_ROUND = 25;
-    private static final int SPARE_LOOKS_IN_SWEEPS = 300;
+    private static final int SPARE_PROBES_PER_ROUND = 25;
+    private static final int SPARE_PROBES_IN_SWEEPS = 300;
 
     private final List<Row> rows = new ArrayList<>();
     private final Map<Job, Set<Point>> jobs = new LinkedHashMap<>();
@@ -35,8 +35,8 @@ public final class RowGroup {
     private List<Distance> distances = List.of();
     private int least;
 
-    /** A bout, and the points that it goes through. */
-    private record Course(Job job, List<Point> points, Trial bout) {}
+    /** A trial, and the points that it goes through. */
+    private record OpenTrial(Job job, List<Point> points, Trial trial) {}
 
     private RowGroup(Cores cores) {
         turns = new RoundScheduler(cores);
@@ -44,21 +44,21 @@ public final class RowGroup {
 
     /** Sweeps are measured more briefly than other rows, so the two share nothing. */
     public static List<RowGroup> of(List<Row> rows, Cores cores) {
-        var heats = new ArrayList<RowGroup>();
+        var groups = new ArrayList<RowGroup>();
         for (Row row : rows) {
             List<RowGroup> related =
-                    heats.stream().filter(heat -> heat.sharesWith(row)).toList();
+                    groups.stream().filter(group -> group.sharesWith(row)).toList();
             if (related.isEmpty()) {
-                heats.add(new RowGroup(cores));
+                groups.add(new RowGroup(cores));
             }
-            RowGroup heat = related.isEmpty() ? heats.getLast() : related.getFirst();
+            RowGroup group = related.isEmpty() ? groups.getLast() : related.getFirst();
             related.stream().skip(1).forEach(other -> {
-                other.rows.forEach(heat::add);
-                heats.remove(other);
+                other.rows.forEach(group::add);
+                groups.remove(other);
             });
-            heat.add(row);
+            group.add(row);
         }
-        return heats;
+        return groups;
     }
 
     public List<Row> rows() {
@@ -72,17 +72,17 @@ public final class RowGroup {
     /** A sweep's contenders go through its points in step. Otherwise every point has processes of its own. */
     public void run(Effort effort, Consumer<String> progress) throws InterruptedException {
         least = Math.ceilDiv(effort.rounds(), ROUNDS_PER_TURN_AT_A_DISTANCE);
-        var courses = new ArrayList<Course>();
+        var openTrials = new ArrayList<OpenTrial>();
         try {
-            jobs.forEach((job, points) -> open(job, List.copyOf(points), effort, courses));
+            jobs.forEach((job, points) -> open(job, List.copyOf(points), effort, openTrials));
             for (Set<Point> step : steps()) {
-                Map<Entrant, Trial> ready = prepare(courses, step, progress);
+                Map<TrialKey, Trial> ready = prepare(openTrials, step, progress);
                 if (!ready.isEmpty()) {
                     measure(ready, effort);
                 }
             }
         } finally {
-            courses.forEach(this::close);
+            openTrials.forEach(this::close);
         }
     }
 
@@ -91,7 +91,7 @@ public final class RowGroup {
         return distances.stream().sorted().toList();
     }
 
-    /** Whether a reading has enough turns at a distance to be judged by. */
+    /** Whether a reading has enough samples at a distance for a comparison. */
     boolean suffices(Reading reading, Distance distance) {
         return turns(reading, distance).size() >= least;
     }
@@ -102,9 +102,9 @@ public final class RowGroup {
         return distances.isEmpty() ? null : distances.getFirst();
     }
 
-    /** See {@link RoundScheduler#of}. */
+    /** A reading's samples at a distance, or all of them for null. */
     List<Sample> turns(Reading reading, @Nullable Distance distance) {
-        return turns.of(new Entrant(reading.job(), reading.point()), distance);
+        return turns.of(new TrialKey(reading.job(), reading.point()), distance);
     }
 
     /** Why readings of the row are lacking. */
@@ -125,41 +125,41 @@ public final class RowGroup {
         return sweeps() ? points.stream().map(Set::of).toList() : List.of(Set.copyOf(points));
     }
 
-    private void open(Job job, List<Point> points, Effort effort, List<Course> courses) {
+    private void open(Job job, List<Point> points, Effort effort, List<OpenTrial> openTrials) {
         try {
             for (List<Point> own :
                     sweeps() ? List.of(points) : points.stream().map(List::of).toList()) {
-                courses.add(new Course(job, own, job.contender().open(job.test(), own, effort)));
+                openTrials.add(new OpenTrial(job, own, job.contender().open(job.test(), own, effort)));
             }
         } catch (IOException e) {
             turns.fail(job, e);
         }
     }
 
-    private Map<Entrant, Trial> prepare(List<Course> courses, Set<Point> step, Consumer<String> progress)
+    private Map<TrialKey, Trial> prepare(List<OpenTrial> openTrials, Set<Point> step, Consumer<String> progress)
             throws InterruptedException {
-        var ready = new LinkedHashMap<Entrant, Trial>();
-        for (Course course : courses) {
+        var ready = new LinkedHashMap<TrialKey, Trial>();
+        for (OpenTrial opened : openTrials) {
             Optional<Point> point =
-                    course.points().stream().filter(step::contains).findFirst();
-            if (point.isPresent() && !turns.hasFailed(course.job())) {
-                var entrant = new Entrant(course.job(), point.get());
+                    opened.points().stream().filter(step::contains).findFirst();
+            if (point.isPresent() && !turns.hasFailed(opened.job())) {
+                var key = new TrialKey(opened.job(), point.get());
                 long start = System.nanoTime();
                 try {
-                    course.bout().prepare(entrant.point());
-                    ready.put(entrant, course.bout());
+                    opened.trial().prepare(key.point());
+                    ready.put(key, opened.trial());
                 } catch (IOException e) {
-                    turns.fail(course.job(), e);
+                    turns.fail(opened.job(), e);
                 }
-                progress.accept(course.job().contender().name() + ", "
-                        + course.job().test() + ", " + entrant.point().size() + " B: prepared in "
+                progress.accept(opened.job().contender().name() + ", "
+                        + opened.job().test() + ", " + key.point().size() + " B: prepared in "
                         + (System.nanoTime() - start) / 1_000_000 + " ms");
             }
         }
         return ready;
     }
 
-    private void measure(Map<Entrant, Trial> ready, Effort effort) throws InterruptedException {
+    private void measure(Map<TrialKey, Trial> ready, Effort effort) throws InterruptedException {
         boolean connects = rows.getFirst().readings().getFirst().metric() == Metric.CONNECT;
         boolean mindsDistance = rows.stream().anyMatch(Row::mindsDistance);
         turns.takeRounds(
@@ -174,14 +174,14 @@ public final class RowGroup {
                 ready,
                 distances,
                 least,
-                sweeps() ? SPARE_LOOKS_IN_SWEEPS : SPARE_LOOKS_PER_ROUND * (effort.rounds() - 1));
+                sweeps() ? SPARE_PROBES_IN_SWEEPS : SPARE_PROBES_PER_ROUND * (effort.rounds() - 1));
     }
 
-    private void close(Course course) {
+    private void close(OpenTrial opened) {
         try {
-            course.bout().close();
+            opened.trial().close();
         } catch (IOException e) {
-            turns.fail(course.job(), e);
+            turns.fail(opened.job(), e);
         }
     }
 

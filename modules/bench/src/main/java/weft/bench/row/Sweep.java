@@ -20,7 +20,7 @@ public final class Sweep implements Row {
     private final String title;
     private final Metric metric;
     private final List<Point> points;
-    private final Map<Contender, List<Point>> entrants = new LinkedHashMap<>();
+    private final Map<Contender, List<Point>> keys = new LinkedHashMap<>();
 
     public Sweep(String name, String title, Metric metric, List<Point> points) {
         this.name = name;
@@ -30,12 +30,12 @@ public final class Sweep implements Row {
     }
 
     public Sweep of(Contender... contenders) {
-        List.of(contenders).forEach(contender -> entrants.put(contender, points));
+        List.of(contenders).forEach(contender -> keys.put(contender, points));
         return this;
     }
 
     public Sweep upTo(int connections, Contender contender) {
-        entrants.put(
+        keys.put(
                 contender,
                 points.stream()
                         .filter(point -> point.connections() <= connections)
@@ -56,25 +56,25 @@ public final class Sweep implements Row {
     @Override
     public List<Reading> readings() {
         var readings = new ArrayList<Reading>();
-        entrants.forEach((contender, own) -> own.forEach(point -> readings.add(new Reading(contender, metric, point))));
+        keys.forEach((contender, own) -> own.forEach(point -> readings.add(new Reading(contender, metric, point))));
         return readings;
     }
 
     @Override
-    public Outcome outcome(RowGroup heat, Run run) {
+    public Outcome outcome(RowGroup group, Run run) {
         boolean sizes = points.getFirst().size() != points.getLast().size();
         var series = new ArrayList<Series>();
-        entrants.forEach((contender, own) -> {
+        keys.forEach((contender, own) -> {
             var values = new TreeMap<Integer, List<Double>>();
             for (Point point : own) {
-                List<Sample> turns = heat.turns(new Reading(contender, metric, point), heat.sweepDistance());
+                List<Sample> turns = group.turns(new Reading(contender, metric, point), group.sweepDistance());
                 values.put(
                         sizes ? point.size() : point.connections(),
                         turns.stream().map(turn -> turn.figure(metric.field())).toList());
             }
             values.values().removeIf(List::isEmpty);
-            series.add(new Series(contender.name(), contender.kind(), metric, sizes, heat.sweepDistance(), values));
+            series.add(new Series(contender.name(), contender.kind(), metric, sizes, group.sweepDistance(), values));
         });
-        return new Outcome(name, title, run, List.of(), series, List.of(), heat.problems(this));
+        return new Outcome(name, title, run, List.of(), series, List.of(), group.problems(this));
     }
 }

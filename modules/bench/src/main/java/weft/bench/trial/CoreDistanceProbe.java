@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicLongArray;
 import weft.bench.report.Spread;
 
-/** Times the way of a cache line from one core to another, once. */
+/** Times how long a cache line takes from one core to another. */
 final class CoreDistanceProbe {
     // Indexes of words that share no pair of lines.
     private static final int FORTH = 32;

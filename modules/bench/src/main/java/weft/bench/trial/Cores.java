@@ -5,12 +5,12 @@ import weft.bench.report.Distance;
 /** The two cores that contenders run on. A hypervisor places a virtual core anew whenever it wakes. */
 public interface Cores {
 
-    /** How far apart they are just now. */
+    /** Measures the present distance between the cores. */
     Distance distance() throws InterruptedException;
 
-    /** Keeps them awake, so that they mostly stay where they are. */
+    /** Keeps the cores awake, so that they mostly stay where they are. */
     default void hold() {}
 
-    /** Lets them sleep for a moment, so that they may move. */
+    /** Lets the cores sleep for a moment, so that they may move. */
     default void release() throws InterruptedException {}
 }

@@ -21,7 +21,7 @@ public final class MachineCores implements Cores {
         return CORES == 1 ? Distance.CLOSE : Distance.of(new CoreDistanceProbe().nanos());
     }
 
-    /** With more than two cores, nothing says which of them a contender has. */
+    /** With more than two cores, the pair that a contender runs on is unknown. */
     @Override
     public void hold() {
         try {

@@ -4,7 +4,7 @@ import weft.bench.report.Metric;
 
 /** One figure of one contender. */
 public record Reading(Contender contender, Metric metric, Point point) {
-    /** What a pair of processes is started for. */
+    /** A contender and a test, for which one pair of processes is started. */
     public record Job(Contender contender, String test) {}
 
     public Job job() {

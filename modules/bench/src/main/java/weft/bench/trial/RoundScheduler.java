@@ -12,54 +12,56 @@ import weft.bench.report.Distance;
 import weft.bench.trial.Reading.Job;
 
 /**
- * Lets contenders take turns, and keeps their figures. A hypervisor moves its cores nearer and farther every few seconds,
- * which changes some figures tenfold. So turns are short, and each is filed under the distance that it was taken at.
+ * Runs trials in turn, and keeps their samples. A hypervisor moves its cores nearer and farther every few seconds,
+ * which changes some figures tenfold. So turns are short, and each sample records the core distance at the time.
  */
 public final class RoundScheduler {
     private static final int RARE_PERCENT = 15;
 
     private final Cores cores;
-    private final Map<Entrant, List<Sample>> taken = new HashMap<>();
+    private final Map<TrialKey, List<Sample>> taken = new HashMap<>();
     private final Map<Job, String> failures = new HashMap<>();
     private final List<Distance> seen = new ArrayList<>();
     private int count;
 
-    public record Entrant(Job job, Point point) {}
+    public record TrialKey(Job job, Point point) {}
 
     public RoundScheduler(Cores cores) {
         this.cores = cores;
     }
 
-    /** Reverses the order each round, so that nobody always runs first. */
-    public void takeRounds(Map<Entrant, Trial> bouts, int rounds, boolean held) throws InterruptedException {
-        List<Entrant> order = List.copyOf(bouts.keySet());
+    /** Runs the rounds, in alternating order so that no trial always runs first. */
+    public void takeRounds(Map<TrialKey, Trial> trials, int rounds, boolean held) throws InterruptedException {
+        List<TrialKey> order = List.copyOf(trials.keySet());
         for (int round = 0; round < rounds; round++) {
             if (held) {
                 cores.hold();
             }
-            Distance now = look();
-            for (Entrant entrant : round % 2 == 0 ? order : order.reversed()) {
-                now = take(entrant, bouts, now);
+            Distance now = probe();
+            for (TrialKey key : round % 2 == 0 ? order : order.reversed()) {
+                now = take(key, trials, now);
             }
             cores.release();
         }
     }
 
-    /** Waits for the distances at which somebody has too few turns, looking at most so many times. */
-    public void fillUp(Map<Entrant, Trial> bouts, List<Distance> wanted, int least, int looks)
+    /**
+     * Takes more samples at the distances where a trial has too few, probing the distance at most {@code probes} times.
+     */
+    public void fillUp(Map<TrialKey, Trial> trials, List<Distance> wanted, int least, int probes)
             throws InterruptedException {
-        for (int left = looks;
+        for (int left = probes;
                 left > 0
                         && wanted.stream()
-                                .anyMatch(at -> !lacking(bouts, at, least).isEmpty());
+                                .anyMatch(at -> !lacking(trials, at, least).isEmpty());
                 left--) {
             cores.hold();
-            Distance now = look();
-            List<Entrant> lacking = wanted.contains(now) ? lacking(bouts, now, least) : List.of();
+            Distance now = probe();
+            List<TrialKey> lacking = wanted.contains(now) ? lacking(trials, now, least) : List.of();
             if (lacking.isEmpty()) {
                 cores.release();
             } else {
-                take(lacking.get(left % lacking.size()), bouts, now);
+                take(lacking.get(left % lacking.size()), trials, now);
             }
         }
         cores.release();
@@ -73,16 +75,16 @@ public final class RoundScheduler {
                 .toList();
     }
 
-    /** An entrant's turns at a distance, or with null all of them. One that has failed has none. */
-    public List<Sample> of(Entrant entrant, @Nullable Distance distance) {
-        return hasFailed(entrant.job())
+    /** The samples at a distance, or all of them for null. A failed job has none. */
+    public List<Sample> of(TrialKey key, @Nullable Distance distance) {
+        return hasFailed(key.job())
                 ? List.of()
-                : taken.getOrDefault(entrant, List.of()).stream()
+                : taken.getOrDefault(key, List.of()).stream()
                         .filter(turn -> distance == null || turn.distance() == distance)
                         .toList();
     }
 
-    /** One that fails does not stop the others. */
+    /** Records a job's failure. The other jobs go on. */
     public void fail(Job job, IOException cause) {
         failures.putIfAbsent(job, String.valueOf(cause.getMessage()));
     }
@@ -95,32 +97,31 @@ public final class RoundScheduler {
         return failures.getOrDefault(job, "it gave no figure");
     }
 
-    /** Returns the distance afterwards. */
-    private Distance take(Entrant entrant, Map<Entrant, Trial> bouts, Distance before) throws InterruptedException {
-        Trial bout = bouts.get(entrant);
-        if (bout == null || hasFailed(entrant.job())) {
+    /** Takes one sample, and returns the core distance after it. */
+    private Distance take(TrialKey key, Map<TrialKey, Trial> trials, Distance before) throws InterruptedException {
+        Trial trial = trials.get(key);
+        if (trial == null || hasFailed(key.job())) {
             return before;
         }
         try {
-            Map<String, Double> figures = bout.measure(entrant.point());
-            Distance after = look();
-            taken.computeIfAbsent(entrant, _ -> new ArrayList<>())
+            Map<String, Double> figures = trial.measure(key.point());
+            Distance after = probe();
+            taken.computeIfAbsent(key, _ -> new ArrayList<>())
                     .add(new Sample(count++, after == before ? after : null, figures));
             return after;
         } catch (IOException e) {
-            fail(entrant.job(), e);
-            return look();
+            fail(key.job(), e);
+            return probe();
         }
     }
 
-    private List<Entrant> lacking(Map<Entrant, Trial> bouts, Distance distance, int least) {
-        return bouts.keySet().stream()
-                .filter(entrant ->
-                        !hasFailed(entrant.job()) && of(entrant, distance).size() < least)
+    private List<TrialKey> lacking(Map<TrialKey, Trial> trials, Distance distance, int least) {
+        return trials.keySet().stream()
+                .filter(key -> !hasFailed(key.job()) && of(key, distance).size() < least)
                 .toList();
     }
 
-    private Distance look() throws InterruptedException {
+    private Distance probe() throws InterruptedException {
         seen.add(cores.distance());
         return seen.getLast();
     }

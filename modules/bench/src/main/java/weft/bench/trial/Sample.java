@@ -7,8 +7,8 @@ import weft.bench.report.Distance;
 /**
  * One measurement of one contender.
  *
- * @param number its place among all the turns of its heat
- * @param distance that of the cores before and after it, or null if they moved
+ * @param number its place among all the samples of its group of rows
+ * @param distance the core distance before and after the sample, or null if they moved
  */
 public record Sample(int number, @Nullable Distance distance, Map<String, Double> figures) {
 

@@ -3,13 +3,13 @@ package weft.bench.trial;
 import java.io.IOException;
 import java.util.Map;
 
-/** A contender that is ready to be measured, again and again. Between its turns it rests. */
+/** A started contender that can be measured repeatedly, and rests between turns. */
 public interface Trial extends AutoCloseable {
 
-    /** Gets ready for the next of its points: the first, at the first call. */
+    /** Warms up for the next point. Points come in the order in which the trial was opened with them. */
     default void prepare(Point point) throws IOException, InterruptedException {}
 
-    /** Takes one turn at the point that it is ready for, and returns the figures by their names. */
+    /** Measures the prepared point once, and returns the figures by their names. */
     Map<String, Double> measure(Point point) throws IOException, InterruptedException;
 
     @Override

@@ -42,10 +42,10 @@ class ComparisonTest {
         // The cores move during the second and the ninth turn.
         Contender weft = new Placed("weft", 12, 1);
         Contender rival = new Placed("rival", 10, 2);
-        RowGroup heat = RowGroup.of(List.of(row(BANDWIDTH, weft).target(1, rival)), () -> distance)
+        RowGroup group = RowGroup.of(List.of(row(BANDWIDTH, weft).target(1, rival)), () -> distance)
                 .getFirst();
-        heat.run(new Effort(6, Duration.ZERO, Duration.ZERO), _ -> {});
-        Outcome outcome = heat.rows().getFirst().outcome(heat, new Run("", "", "", "", ""));
+        group.run(new Effort(6, Duration.ZERO, Duration.ZERO), _ -> {});
+        Outcome outcome = group.rows().getFirst().outcome(group, new Run("", "", "", "", ""));
 
         assertThat(Terminal.describe(outcome).lines().skip(1))
                 .satisfiesExactly(
@@ -57,13 +57,13 @@ class ComparisonTest {
     @Test
     void aDistanceWithTooFewTurnsIsShownAsNotMeasured() throws Exception {
         // The cores are far for the first three of the twelve turns, which is too few for the rival.
-        var looks = new AtomicInteger();
-        Cores cores = () -> looks.incrementAndGet() <= 5 ? Distance.FAR : Distance.NEAR;
+        var probes = new AtomicInteger();
+        Cores cores = () -> probes.incrementAndGet() <= 5 ? Distance.FAR : Distance.NEAR;
         Row row = row(BANDWIDTH, new Scripted("weft", 2, 2, 2, 2, 2, 2))
                 .target(1, new Scripted("rival", 1, 1, 1, 1, 1, 1));
-        RowGroup heat = RowGroup.of(List.of(row), cores).getFirst();
-        heat.run(new Effort(6, Duration.ZERO, Duration.ZERO), _ -> {});
-        Outcome outcome = row.outcome(heat, new Run("", "", "", "", ""));
+        RowGroup group = RowGroup.of(List.of(row), cores).getFirst();
+        group.run(new Effort(6, Duration.ZERO, Duration.ZERO), _ -> {});
+        Outcome outcome = row.outcome(group, new Run("", "", "", "", ""));
         assertThat(Terminal.describe(outcome)).contains("near", ": met", "far", "not measured");
         assertThat(outcome.verdict()).isEqualTo(Verdict.UNKNOWN);
     }
@@ -83,15 +83,15 @@ class ComparisonTest {
     void rowsShareAContenderThatTheyHaveInCommon() throws Exception {
         var first = new Scripted("first", 1);
         var second = new Scripted("second", 1);
-        List<RowGroup> heats = RowGroup.of(
+        List<RowGroup> groups = RowGroup.of(
                 List.of(
                         row(MEDIAN, new Scripted("a", 1)).target(1, first),
                         row(MEDIAN, new Scripted("b", 1)).target(1, second),
                         row(BANDWIDTH, new Scripted("apart", 1)).target(1, first),
                         row(MEDIAN, new Scripted("c", 1)).target(1, first, second)),
                 () -> distance);
-        assertThat(heats).hasSize(2);
-        heats.getFirst().run(new Effort(1, Duration.ZERO, Duration.ZERO), _ -> {});
+        assertThat(groups).hasSize(2);
+        groups.getFirst().run(new Effort(1, Duration.ZERO, Duration.ZERO), _ -> {});
         assertThat(turns).containsExactly("a", "first", "b", "second", "c");
     }
 
@@ -138,9 +138,9 @@ class ComparisonTest {
     }
 
     private Outcome run(Row row) throws InterruptedException {
-        RowGroup heat = RowGroup.of(List.of(row), () -> distance).getFirst();
-        heat.run(new Effort(3, Duration.ZERO, Duration.ZERO), _ -> {});
-        return row.outcome(heat, new Run("", "", "", "", ""));
+        RowGroup group = RowGroup.of(List.of(row), () -> distance).getFirst();
+        group.run(new Effort(3, Duration.ZERO, Duration.ZERO), _ -> {});
+        return row.outcome(group, new Run("", "", "", "", ""));
     }
 
     private Scripted steady(double figure) {

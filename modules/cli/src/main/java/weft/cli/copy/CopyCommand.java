@@ -17,7 +17,6 @@ import weft.fabric.Address;
 import weft.fabric.Fabric;
 import weft.tool.text.UsageException;
 
-/** {@code weft copy}. */
 @Command(
         name = "copy",
         customSynopsis = {"weft copy FILE... ADDRESS", "   or: weft copy --listen ADDRESS --into DIR [--overwrite]"},

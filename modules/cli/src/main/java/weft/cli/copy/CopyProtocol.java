@@ -6,7 +6,7 @@ import weft.cli.peer.Dialogue;
 import weft.tool.text.Text;
 
 /**
- * What the two ends of {@code weft copy} say, in a {@link Dialogue}.
+ * The messages between the two ends of {@code weft copy}, in a {@link Dialogue}.
  *
  * <pre>
  * sender                          receiver

@@ -40,7 +40,7 @@ final class IncomingFile implements AutoCloseable {
         return channel;
     }
 
-    /** Puts the bytes on the disk, then the name on the bytes, and then the name on the disk. */
+    /** Syncs the file, gives it its name, and then syncs the directory. */
     void publish(boolean overwrite) throws IOException {
         channel.force(true);
         name(overwrite);
@@ -48,7 +48,7 @@ final class IncomingFile implements AutoCloseable {
         try {
             directory = FileChannel.open(target.resolveSibling("."));
         } catch (AccessDeniedException _) {
-            return; // It may be written but not read; or this is Windows, which opens no directory.
+            return; // The directory is write-only, or this is Windows, which cannot open one.
         }
         try (directory) {
             directory.force(true);

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.Optional;
 import weft.tool.text.Text;
 import weft.tool.text.Units;
@@ -38,11 +37,10 @@ final class ProgressBar implements AutoCloseable {
         }
     }
 
-    String line(long done, long nanos) {
+    private String line(long done, long nanos) {
         double part = total == 0 ? 1 : (double) done / total;
         int filled = (int) (part * WIDTH);
-        return String.format(
-                Locale.ROOT,
+        return Text.format(
                 "%s [%s%s] %3d%% of %s, %s/s",
                 name.substring(0, Math.min(name.length(), NAME_WIDTH)),
                 "#".repeat(filled),

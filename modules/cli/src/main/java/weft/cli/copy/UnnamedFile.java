@@ -44,7 +44,7 @@ final class UnnamedFile implements AutoCloseable {
         return Path.of("/proc/self/fd/" + descriptor);
     }
 
-    /** Gives the file a name that nothing has yet. */
+    /** Links the file under a name that is not in use. */
     void link(Path name) throws IOException {
         if (call("linkat", AT_FDCWD, path(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0) {
             throw new IOException("the directory is full, read-only or gone");

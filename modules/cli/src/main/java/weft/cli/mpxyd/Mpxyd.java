@@ -23,7 +23,7 @@ import weft.provider.mpxy.service.Service;
 import weft.tool.text.Text;
 import weft.tool.text.UsageException;
 
-/** The daemon's process: its file, its log and its end. */
+/** The daemon's process: reads its configuration, opens its log and runs until a signal. */
 final class Mpxyd {
     private final Settings settings;
     private final Config config;
@@ -59,7 +59,7 @@ final class Mpxyd {
                 line -> log.println(Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + Text.printable(line)));
         Stat.publish("mpxyd", service::lists);
         Stat.publish("mpxyd_counters", () -> counters(service));
-        // A signal is how a service is meant to end, so its status must not say that it failed.
+        // A service normally ends by a signal, so the exit status is then 0.
         Thread onSignal = new Thread(() -> {
             service.close();
             Runtime.getRuntime().halt(0);

@@ -39,7 +39,7 @@ public final class MpxydCommand implements Callable<Integer> {
             throw new IOException("this image was built without mpxy; build one that has it");
         }
         Settings settings = Settings.of(socket == null ? Map.of() : Map.of("mpxy.socket", socket.toString()));
-        Mpxyd daemon = new Mpxyd(settings, config);
+        var daemon = new Mpxyd(settings, config);
         if (check) {
             daemon.check();
         } else {

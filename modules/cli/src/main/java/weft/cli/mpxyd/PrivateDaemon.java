@@ -16,7 +16,7 @@ public final class PrivateDaemon implements AutoCloseable {
 
     private PrivateDaemon() {}
 
-    /** Starts one if the address is mpxy's, unless the user has named a socket. */
+    /** Starts a daemon if the address's provider is mpxy and the user has named no socket. */
     public static PrivateDaemon startFor(Address address) throws IOException {
         PrivateDaemon own = new PrivateDaemon();
         String variable = System.getenv("WEFT_MPXY_SOCKET");

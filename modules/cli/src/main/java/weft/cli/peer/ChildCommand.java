@@ -38,7 +38,7 @@ public final class ChildCommand implements AutoCloseable {
                 .start());
     }
 
-    /** What runs {@code weft} again with this process's settings, which the given options for Java override. */
+    /** The command line that runs {@code weft} with this process's settings, which {@code javaOptions} override. */
     public static List<String> commandLine(List<String> javaOptions, List<String> arguments) {
         var command = new ArrayList<String>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -61,13 +61,13 @@ public final class ChildCommand implements AutoCloseable {
         return command;
     }
 
-    /** Called by the child: its input ends when its parent does, even by {@code kill -9}, and then it exits. */
+    /** Makes a child exit when its standard input ends, which happens however its parent dies. */
     public static void exitWithParent() {
         Thread.ofPlatform().daemon().name("weft-parent-watch").start(() -> {
             try {
                 System.in.transferTo(OutputStream.nullOutputStream());
             } catch (IOException e) {
-                // As good as the end.
+                // A failed read also means that the parent has gone.
             }
             System.exit(ExitCode.SOFTWARE);
         });
@@ -95,7 +95,7 @@ public final class ChildCommand implements AutoCloseable {
                 if (line.startsWith(Text.LISTENING_ON)) {
                     listening.complete(line.substring(Text.LISTENING_ON.length()));
                 } else if (listening.isDone() && !line.startsWith("weft ")) {
-                    System.err.println(line); // A crash. Its ordinary failures reach us through the fabric.
+                    System.err.println(line); // The child has crashed. Its ordinary failures arrive over the fabric.
                 }
             }
         } catch (IOException e) {
@@ -106,7 +106,7 @@ public final class ChildCommand implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        process.getOutputStream().close(); // A JVM is slow to exit while a thread of its waits for input.
+        process.getOutputStream().close(); // A JVM exits slowly while one of its threads is reading input.
         process.toHandle().destroy();
         try {
             if (!process.waitFor(EXIT_SECONDS, SECONDS)) {

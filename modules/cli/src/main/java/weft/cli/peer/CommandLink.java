@@ -46,7 +46,7 @@ public final class CommandLink implements AutoCloseable {
         return new CommandLink(endpoint);
     }
 
-    /** Says where it listens, and waits for one peer. A connection that never comes up does not count. */
+    /** Prints the listening address, and waits for one peer. Connections that fail during set-up are skipped. */
     public static CommandLink accept(Fabric fabric, Address local) throws FabricException {
         CompletionQueue queue = fabric.createQueue(1);
         try (Listener listener = fabric.connections().listen(local, OPTIONS)) {
@@ -94,7 +94,7 @@ public final class CommandLink implements AutoCloseable {
         for (int done = 0; done < length; ) {
             int count = read(target, done, length - done, patienceNanos);
             if (count == ByteStream.END) {
-                throw endedEarly();
+                throw new IOException("the peer at " + peer() + " ended the stream too early");
             }
             done += count;
         }
@@ -103,12 +103,14 @@ public final class CommandLink implements AutoCloseable {
     public void write(MemorySegment source, long offset, int length, long patienceNanos) throws IOException {
         int done = stream.write(source, offset, length);
         while (done < length) {
-            await(ByteStream.WRITABLE, patienceNanos);
+            if ((stream.await(ByteStream.WRITABLE, patienceNanos) & ByteStream.WRITABLE) == 0) {
+                throw stalled(patienceNanos);
+            }
             done += stream.write(source, offset + done, length - done);
         }
     }
 
-    /** Whether a read would not wait: the peer has said something, finished or failed. */
+    /** Whether a read would return at once, with data, the end of the stream or a failure. */
     public boolean isReadable() {
         return (stream.readiness() & ByteStream.READABLE) != 0;
     }
@@ -134,18 +136,8 @@ public final class CommandLink implements AutoCloseable {
         endpoint.abort();
     }
 
-    private void await(int wanted, long patienceNanos) throws IOException {
-        if ((stream.await(wanted, patienceNanos) & wanted) == 0) {
-            throw stalled(patienceNanos);
-        }
-    }
-
     private IOException stalled(long nanos) {
         return new IOException("the peer at " + peer() + " has not responded for "
                 + Duration.ofNanos(nanos).toSeconds() + " s");
-    }
-
-    private IOException endedEarly() {
-        return new IOException("the peer at " + peer() + " ended the stream too early");
     }
 }

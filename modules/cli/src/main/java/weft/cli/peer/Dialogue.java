@@ -12,8 +12,8 @@ import java.time.Duration;
 import weft.tool.text.Text;
 
 /**
- * What two commands say to each other over a link: big-endian 64-bit numbers, and texts as a length
- * and UTF-8. Everything heard is checked. Not thread-safe.
+ * The control messages between two commands: big-endian 64-bit numbers, and texts as a length and UTF-8. Everything
+ * received is range-checked. Not thread-safe.
  */
 public final class Dialogue {
     private static final int MAX_TEXT = 4096;
@@ -65,7 +65,7 @@ public final class Dialogue {
         link.write(buffer, 0, numbers.length * Long.BYTES, patienceNanos);
     }
 
-    /** Says a text, or its first 4096 bytes. */
+    /** Sends a text, cut to 4096 bytes. */
     public void send(String text) throws IOException {
         byte[] bytes = text.getBytes(UTF_8);
         int length = Math.min(bytes.length, MAX_TEXT);
@@ -92,7 +92,7 @@ public final class Dialogue {
         send(AGREED);
     }
 
-    /** Tells the peer why this side gives up, if it still listens, and ends the link. */
+    /** Sends the peer the reason for giving up, if the link still works, and closes the link. */
     public void refuse(Exception cause) {
         try {
             send(REFUSED);
@@ -103,14 +103,14 @@ public final class Dialogue {
         }
     }
 
-    /** Hears the peer's answer, and throws its {@link Refusal} if that is what it is. */
+    /** Receives the peer's answer, and throws if the answer is a {@link Refusal}. */
     public void expectAgreement() throws IOException {
         if (receive("an answer", AGREED, REFUSED) == REFUSED) {
             throw new Refusal("the peer at " + link.peer() + " says: " + receiveText());
         }
     }
 
-    /** Returns the peer's refusal if one has arrived, since that says more than the failure it caused here. */
+    /** Returns the peer's refusal if one has arrived, since that is the real cause, and otherwise {@code failure}. */
     public IOException explain(IOException failure) {
         if (!(failure instanceof Refusal) && link.isReadable()) {
             try {

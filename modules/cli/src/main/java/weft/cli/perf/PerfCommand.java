@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -17,15 +18,17 @@ import weft.cli.peer.CommandLink;
 import weft.cli.peer.Dialogue;
 import weft.cli.peer.LocalAddress;
 import weft.cli.perf.traffic.PerfPlan;
+import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.Capability;
 import weft.fabric.Fabric;
+import weft.fabric.FabricBuilder;
+import weft.fabric.FabricException;
 import weft.fabric.spi.FabricProvider;
 import weft.tool.measure.Meter.Timing;
 import weft.tool.text.Text;
 import weft.tool.text.UsageException;
 
-/** {@code weft perf}. */
 @Command(
         name = "perf",
         description = {
@@ -34,6 +37,8 @@ import weft.tool.text.UsageException;
             "Waits spin for up to 20 ms, unless polling_time is set or there is one core."
         })
 public final class PerfCommand implements Callable<Integer> {
+
+    private static final String POLLING_MICROSECONDS = "20000";
 
     @Mixin
     private TestOptions tests = new TestOptions();
@@ -65,7 +70,7 @@ public final class PerfCommand implements Callable<Integer> {
     @Option(names = "--child", hidden = true)
     private boolean child;
 
-    private boolean headed;
+    private boolean printedHeading;
 
     @Override
     public Integer call() throws IOException {
@@ -84,7 +89,7 @@ public final class PerfCommand implements Callable<Integer> {
         } else if (connect != null) {
             Address remote = address(connect);
             List<PerfPlan> plans = plansFor(remote);
-            try (Fabric fabric = Polling.open(remote)) {
+            try (Fabric fabric = openFabric(remote)) {
                 measure(fabric, remote, plans, timing);
             }
         } else {
@@ -97,9 +102,11 @@ public final class PerfCommand implements Callable<Integer> {
         if (child) {
             ChildCommand.exitWithParent();
         }
-        try (Fabric fabric = Polling.open(local);
+        try (Fabric fabric = openFabric(local);
                 CommandLink link = CommandLink.accept(fabric, local)) {
-            new PerfResponder(fabric, child ? PerfProtocol.openAsChild(link) : PerfProtocol.open(link)).serve();
+            // A child ends with its parent, so it can wait however long the parent pauses.
+            new PerfResponder(fabric, child ? PerfProtocol.open(link, CommandLink.FOR_EVER) : PerfProtocol.open(link))
+                    .serve();
         }
     }
 
@@ -109,7 +116,7 @@ public final class PerfCommand implements Callable<Integer> {
         List<PerfPlan> plans = plansFor(local);
         try (var _ = PrivateDaemon.startFor(local);
                 var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
-                Fabric fabric = Polling.open(local)) {
+                Fabric fabric = openFabric(local)) {
             measure(fabric, Address.parse(peer.awaitListening()), plans, timing);
         }
     }
@@ -135,8 +142,8 @@ public final class PerfCommand implements Callable<Integer> {
     }
 
     private void print(PerfResult result) throws IOException {
-        if (!json && !headed) {
-            headed = true;
+        if (!json && !printedHeading) {
+            printedHeading = true;
             System.out.println(PerfResult.heading());
         }
         System.out.println(json ? result.json() : result.row());
@@ -178,5 +185,23 @@ public final class PerfCommand implements Callable<Integer> {
             throw new UsageException("--device " + device + " contradicts the address " + address);
         }
         return device == null ? address : address.withDevice(device);
+    }
+
+    /**
+     * Opens a fabric with a long polling time, unless the user has set one or there is only one core. Two processes that
+     * wake each other can be left on one core, and only a spin of several scheduler ticks makes the control part them.
+     */
+    private static Fabric openFabric(Address address) throws FabricException {
+        FabricBuilder builder = Fabric.builder().address(address);
+        if (Runtime.getRuntime().availableProcessors() > 1) {
+            Settings given = Settings.of(Map.of());
+            FabricProvider.installed().stream()
+                    .filter(provider -> provider.name().equals(address.provider()))
+                    .flatMap(provider -> provider.settings().stream())
+                    .filter(setting -> setting.name().endsWith("polling_time"))
+                    .filter(setting -> given.describe(setting).origin().equals("default"))
+                    .forEach(setting -> builder.set(setting.name(), POLLING_MICROSECONDS));
+        }
+        return builder.open();
     }
 }

@@ -26,7 +26,6 @@ final class PerfInitiator {
         this.traffic = traffic;
     }
 
-    /** Takes a test's result. */
     interface Results {
         void add(PerfResult result) throws IOException;
     }
@@ -34,8 +33,8 @@ final class PerfInitiator {
     static void run(PerfPlan plan, Timing timing, Fabric fabric, Dialogue dialogue, Results results)
             throws IOException {
         plan.send(dialogue);
-        try (var rig = new TrafficResources(fabric, dialogue, plan, true)) {
-            var trial = new PerfInitiator(plan, dialogue, rig.openTraffic());
+        try (var resources = new TrafficResources(fabric, dialogue, plan, true)) {
+            var trial = new PerfInitiator(plan, dialogue, resources.openTraffic());
             dialogue.expectAgreement();
             trial.measure(timing, (tally, roundTrips) -> {
                 if (tally.delivered() == 0

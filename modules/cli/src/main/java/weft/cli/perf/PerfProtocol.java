@@ -8,7 +8,7 @@ import weft.cli.peer.Dialogue;
 import weft.tool.measure.Traffic;
 
 /**
- * What the two ends of {@code weft perf} say, in a {@link Dialogue} beside the measured connections.
+ * The messages between the two ends of {@code weft perf}, in a {@link Dialogue} beside the measured connections.
  *
  * <pre>
  * initiator                              responder
@@ -35,12 +35,7 @@ final class PerfProtocol {
         return open(link, Traffic.PATIENCE_NANOS);
     }
 
-    /** A child ends with its parent, so it can wait for as long as that rests. */
-    static Dialogue openAsChild(CommandLink link) throws IOException {
-        return open(link, Long.MAX_VALUE);
-    }
-
-    private static Dialogue open(CommandLink link, long patienceNanos) throws IOException {
+    static Dialogue open(CommandLink link, long patienceNanos) throws IOException {
         return Dialogue.open(link, "weft perf", VERSION, patienceNanos);
     }
 

@@ -31,16 +31,16 @@ final class PerfResponder {
     }
 
     private void serve(PerfPlan plan) throws IOException {
-        try (var rig = new TrafficResources(fabric, dialogue, plan, false)) {
+        try (var resources = new TrafficResources(fabric, dialogue, plan, false)) {
             try {
-                Traffic traffic = rig.openTraffic();
+                Traffic traffic = resources.openTraffic();
                 dialogue.agree();
                 for (long count;
                         (count = dialogue.receive("a count", 0, Long.MAX_VALUE)) != PerfProtocol.NO_MORE_ROUNDS; ) {
                     round(traffic, plan, count);
                 }
             } catch (IOException | IllegalArgumentException e) {
-                dialogue.refuse(e); // Before the rig closes, so that the reason arrives ahead of its effects.
+                dialogue.refuse(e); // Refuse before closing, so that the peer learns the cause first.
                 throw e;
             }
         }

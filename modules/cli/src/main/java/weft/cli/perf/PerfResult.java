@@ -1,7 +1,8 @@
 package weft.cli.perf;
 
+import static weft.tool.text.Text.format;
+
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import org.HdrHistogram.Histogram;
 import weft.cli.perf.traffic.PerfPlan;
 import weft.tool.measure.RoundTotals;
@@ -78,7 +79,7 @@ record PerfResult(PerfPlan plan, String provider, String device, RoundTotals tot
         return oneWayMicroseconds(roundTrips.getValueAtPercentile(percentile));
     }
 
-    /** A read counts whole, since it has no halves that a program could see. */
+    /** Halves a round trip, except that of a remote read, which a program sees only as a whole. */
     private double oneWayMicroseconds(long roundTripNanos) {
         return roundTripNanos / (plan.op() == PerfPlan.Op.READ ? 1e3 : 2e3);
     }
@@ -93,9 +94,5 @@ record PerfResult(PerfPlan plan, String provider, String device, RoundTotals tot
 
     private boolean connects() {
         return plan.test() == PerfPlan.Test.CONNECT;
-    }
-
-    private static String format(String pattern, Object... values) {
-        return String.format(Locale.ROOT, pattern, values);
     }
 }

@@ -20,12 +20,15 @@ import weft.tool.text.Text;
 import weft.tool.text.Units;
 import weft.tool.text.UsageException;
 
-/** What {@code --chart} draws: a chart for each test, along the first thing that varies, with a curve for the rest. */
+/**
+ * Draws {@code --chart}: a chart for each test. The first parameter that varies is the axis; the others make the
+ * curves.
+ */
 final class SweepChart {
     private enum Dimension {
         SIZE("message size", PerfPlan::size),
         CONNECTIONS("connections", PerfPlan::connections),
-        // A logarithmic axis has no place for none.
+        // A logarithmic axis cannot show zero, so the busy connections are added.
         IDLE("connections, the idle ones included", plan -> plan.connections() + plan.idle());
 
         private final String label;
@@ -49,7 +52,7 @@ final class SweepChart {
 
     private SweepChart() {}
 
-    /** Refuses before the tests run what would otherwise fail after them. */
+    /** Checks the file before the tests run, so that their results are not lost. */
     static void checkWritable(Path file) {
         Path directory = file.toAbsolutePath().getParent();
         if (directory == null

@@ -79,7 +79,7 @@ final class TestOptions {
     @Option(names = "--verify", description = "Compare every byte that arrives, which lowers the figures.")
     private boolean verify;
 
-    // For the benchmarks, whose contenders take turns.
+    // The benchmarks use this to alternate between contenders.
     @Option(names = "--paced", hidden = true)
     private boolean paced;
 

@@ -37,7 +37,7 @@ final class Exec {
         this.arguments = arguments;
     }
 
-    /** A program named by the last arguments of this process. Their bytes are used, which decoding may have changed. */
+    /** The program that this process's last arguments name. Their raw bytes are used, since decoding may be lossy. */
     static Exec ofLastArguments(List<String> decoded) throws IOException {
         if (!Files.exists(OWN_ARGUMENTS)) {
             throw new UsageException("this command needs Linux");
@@ -58,7 +58,7 @@ final class Exec {
         arguments.add(1, argument.getBytes(NATIVE));
     }
 
-    /** Returns only if it fails, with the reason. */
+    /** Calls {@code execvp}. Returns only if that fails, with the reason. */
     String replaceThisProcess(Map<String, String> variables) {
         try (Arena arena = Arena.ofConfined()) {
 
@@ -80,7 +80,10 @@ final class Exec {
         }
     }
 
-    /** The JVM leaves its file of classes open across an exec. Only the exec may close it: a class may load until then. */
+    /**
+     * Finds the descriptors of the JVM's module image, which an exec would leave open. They are marked close-on-exec
+     * and not closed now, because a class may still load.
+     */
     private static List<Integer> runtimeDescriptors() {
         Path classes = Path.of(System.getProperty("java.home"), "lib", "modules");
         List<Integer> found = new ArrayList<>();
@@ -91,7 +94,7 @@ final class Exec {
                 }
             }
         } catch (IOException _) {
-            // The program gets a descriptor that it has no use for.
+            // Harmless: the program merely inherits a descriptor that it does not need.
         }
         return found;
     }

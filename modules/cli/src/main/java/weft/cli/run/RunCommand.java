@@ -74,7 +74,7 @@ public final class RunCommand implements Callable<Integer> {
         if (("/" + command.getFirst()).endsWith("/java")) {
             program.insertArgument(agent);
         } else {
-            // Every JVM reads this, and says on standard error that it has.
+            // Every JVM reads this variable, and says so on standard error.
             String quote = agent.contains("\"") ? "'" : "\"";
             String others = System.getenv(TOOL_OPTIONS);
             environment.put(TOOL_OPTIONS, quote + agent + quote + (others == null ? "" : " " + others));

@@ -1,6 +1,6 @@
 package weft.soak.control;
 
-/** How a conversation ended for one of its sides, as that reports it on a line. */
+/** How a conversation ended for one of its sides. That side reports it as one line. */
 public record ConversationOutcome(
         String pair, int round, WorkerRole own, WorkerRole other, Ending ending, long bytes, String cause) {
     public enum Ending {

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import weft.linux.CLibrary;
 
-/** What Linux lets a parent do to a child, and see of it. The numbers hold on x86-64 and AArch64. */
+/** Signals, resource limits and /proc figures of one process. The constants hold on x86-64 and AArch64. */
 public record ProcessControl(long pid) {
     public static final int RLIMIT_NOFILE = 7;
     public static final int RLIMIT_AS = 9;
@@ -20,7 +20,7 @@ public record ProcessControl(long pid) {
     private static final int SIGSTOP = 19;
     private static final int PR_SET_PDEATHSIG = 1;
 
-    /** Ends this process when the thread that started it ends. Unlike watching a pipe, it works while stopped. */
+    /** Makes this process die with the thread that started it. Unlike watching a pipe, this works while stopped. */
     public static void dieWithParent() throws IOException {
         call("prctl", PR_SET_PDEATHSIG, (long) SIGKILL);
     }
@@ -44,7 +44,7 @@ public record ProcessControl(long pid) {
         try {
             return Files.readString(thread.resolve("status")).contains("State:\tT");
         } catch (IOException _) {
-            return true; // It has ended.
+            return true; // The thread has ended.
         }
     }
 

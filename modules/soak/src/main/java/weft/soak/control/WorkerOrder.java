@@ -1,8 +1,8 @@
 package weft.soak.control;
 
-/** The first word of a line that the soak writes to a process. */
+/** The first word of a line that the supervisor writes to a worker. */
 public enum WorkerOrder {
-    /** Open a station for this pair, with this seed, in place of any earlier one. */
+    /** Open a fabric for this pair, with this seed, in place of any earlier one. */
     OPEN,
     /** On this pair and in this round, call this peer at these ports. */
     CALL,

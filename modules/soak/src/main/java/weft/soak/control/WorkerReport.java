@@ -2,7 +2,7 @@ package weft.soak.control;
 
 import weft.tool.text.Text;
 
-/** The first word of a line that a process writes to the soak. Other lines are its log. */
+/** The first word of a line that a worker writes to the supervisor. Any other line is part of the worker's log. */
 public enum WorkerReport {
     /** A pair and its ports. */
     LISTENING,

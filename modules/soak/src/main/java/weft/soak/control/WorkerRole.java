@@ -18,7 +18,7 @@ public enum WorkerRole {
         return this == MORTAL || this == MORTAL_DAEMON;
     }
 
-    /** Whether it may use the optimising compiler, which ends the JVM when it finds no memory. */
+    /** Whether this worker may use the optimising compiler, which crashes the JVM when memory runs out. */
     public boolean mayOptimise() {
         return this == SECOND;
     }

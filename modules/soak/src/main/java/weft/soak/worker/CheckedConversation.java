@@ -62,7 +62,7 @@ final class CheckedConversation {
         return (long) number << Integer.SIZE | (long) ledger.next() << 2 | type;
     }
 
-    /** Does what can be done now, and returns whether it is over, with every operation completed. */
+    /** Makes what progress it can, and returns whether the conversation is over with every operation completed. */
     boolean step(boolean roundIsOver) {
         try {
             if (!closed && exchange == null) {
@@ -87,7 +87,7 @@ final class CheckedConversation {
         CompletionKind kind = batch.kind(index);
         if (type == SEND || (type == GREETING && calls)) {
             if (kind == CompletionKind.FAILED && failure == null) {
-                failure = batch.failure(index); // Receiving goes on, to see how that ends.
+                failure = batch.failure(index); // Receiving continues, so that its end is checked too.
             }
         } else if (closed) {
             return;
@@ -126,24 +126,24 @@ final class CheckedConversation {
         endpoint.abort();
     }
 
-    /** Lets a standing conversation send another burst. So a round costs the same however slowly it runs. */
+    /** Lets a standing conversation send another burst, so that a round's traffic does not depend on its speed. */
     void onTick() {
         if (exchange != null) {
-            exchange.allowed = exchange.said.count() + exchange.part.depth() + 1;
+            exchange.allowed = exchange.outgoing.count() + exchange.part.depth() + 1;
         }
     }
 
-    /** Null until the callee has heard it. */
+    /** The script, or null until the callee has received it. */
     @Nullable
     ConversationScript script() {
         return script;
     }
 
     long bytesChecked() {
-        return exchange == null ? 0 : exchange.heard.bytes();
+        return exchange == null ? 0 : exchange.incoming.bytes();
     }
 
-    /** Frees its memory, and returns why it failed, if it did. */
+    /** Frees the conversation's memory, and returns its failure, if any. */
     @Nullable
     FabricException release() {
         if (region != null) {
@@ -170,13 +170,13 @@ final class CheckedConversation {
                         failure == null ? "" : ", after: " + failure.getMessage());
     }
 
-    /** What follows the greeting. The buffer has a slot for each send, and then one for each receive. */
+    /** The traffic after the greeting. The buffer has a slot for each send, and then one for each receive. */
     private final class Exchange {
         private final ConversationScript.Part part;
         private final boolean standing;
         private final boolean posts;
-        private final CheckedPieces said;
-        private final CheckedPieces heard;
+        private final CheckedPieces outgoing;
+        private final CheckedPieces incoming;
         private final MemorySegment buffer;
         private long allowed = 1;
         private int unsentAt;
@@ -186,8 +186,8 @@ final class CheckedConversation {
             part = script.part(calls);
             standing = script.standing();
             posts = part.posts() || !isStream;
-            said = new CheckedPieces(part.seed(), part.largest());
-            heard = new CheckedPieces(script.part(!calls).seed(), part.largest());
+            outgoing = new CheckedPieces(part.seed(), part.largest());
+            incoming = new CheckedPieces(script.part(!calls).seed(), part.largest());
             MemorySegment memory = part.registered() ? null : HeapBuffers.take();
             if (memory == null) {
                 region = fabric.allocate(2L * part.depth() * part.largest());
@@ -236,31 +236,31 @@ final class CheckedConversation {
 
         void onReceived(int operation, int length) {
             if (length == ByteStream.END) {
-                heard.checkEnd();
+                incoming.checkEnd();
                 heardEnd = true;
                 if (calls) {
                     close();
                 }
             } else if (isStream) {
-                heard.checkBytes(buffer, receiveSlot(operation), length);
+                incoming.checkBytes(buffer, receiveSlot(operation), length);
             } else {
-                heard.checkMessage(buffer, receiveSlot(operation), length);
+                incoming.checkMessage(buffer, receiveSlot(operation), length);
             }
         }
 
         /** Makes the next piece if one is due, and returns whether there is something to send. */
         private boolean prepare(boolean roundIsOver) {
-            if (unsent > 0 || said.isWhole() || sends.pending() == part.depth()) {
+            if (unsent > 0 || outgoing.isWhole() || sends.pending() == part.depth()) {
                 return unsent > 0;
             }
-            boolean mayEnd = calls || (isStream ? heardEnd : heard.isWhole());
-            boolean saidEnough = !standing ? said.count() >= part.pieces() : calls ? roundIsOver : mayEnd;
+            boolean mayEnd = calls || (isStream ? heardEnd : incoming.isWhole());
+            boolean saidEnough = !standing ? outgoing.count() >= part.pieces() : calls ? roundIsOver : mayEnd;
             if (saidEnough && part.aborts()) {
                 closed = true;
                 endpoint.abort();
-            } else if (saidEnough ? mayEnd : !standing || said.count() < allowed) {
+            } else if (saidEnough ? mayEnd : !standing || outgoing.count() < allowed) {
                 unsentAt = sends.next() % part.depth() * part.largest();
-                unsent = said.make(buffer, unsentAt, saidEnough);
+                unsent = outgoing.make(buffer, unsentAt, saidEnough);
             }
             return unsent > 0;
         }
@@ -274,7 +274,7 @@ final class CheckedConversation {
                 sends.onPosted();
                 unsent = 0;
             }
-            if (unsent == 0 && said.isWhole()) {
+            if (unsent == 0 && outgoing.isWhole()) {
                 if (!calls) {
                     close();
                 } else if (isStream) {

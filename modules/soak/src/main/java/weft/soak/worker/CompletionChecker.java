@@ -12,7 +12,7 @@ final class CompletionChecker {
         this.operation = operation;
     }
 
-    /** The number of the next one to be posted. */
+    /** The number of the next operation to be posted. */
     int next() {
         return posted;
     }

@@ -8,7 +8,7 @@ import weft.soak.control.WorkerRole;
 /**
  * What both sides of a conversation do. The caller sends it as its greeting.
  *
- * @param standing whether it goes on until the round ends, so that the round's fault is sure to meet it
+ * @param standing whether the conversation lasts until the round ends, so that the round's fault is sure to hit it
  */
 record ConversationScript(long seed, int round, WorkerRole caller, boolean standing) {
     static final int BYTES = 22;
@@ -28,10 +28,10 @@ record ConversationScript(long seed, int round, WorkerRole caller, boolean stand
     record Part(long seed, int largest, int depth, int pieces, boolean registered, boolean posts, boolean aborts) {}
 
     Part part(boolean calls) {
-        var dice = new SplittableRandom(seed);
-        int largest = LARGEST[dice.nextInt(LARGEST.length)];
-        boolean aborts = dice.nextInt(8) == (calls ? 0 : 1) && !standing;
-        var own = new SplittableRandom(dice.nextLong() + (calls ? 0 : 1));
+        var random = new SplittableRandom(seed);
+        int largest = LARGEST[random.nextInt(LARGEST.length)];
+        boolean aborts = random.nextInt(8) == (calls ? 0 : 1) && !standing;
+        var own = new SplittableRandom(random.nextLong() + (calls ? 0 : 1));
         int depth = Math.clamp(BUFFER_BYTES / largest, 1, 1 << own.nextInt(7));
         return new Part(
                 own.nextLong(), largest, depth, own.nextInt(4 * depth), own.nextBoolean(), own.nextBoolean(), aborts);

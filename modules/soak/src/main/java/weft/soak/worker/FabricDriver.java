@@ -27,8 +27,8 @@ import weft.soak.control.WorkerReport;
 import weft.soak.control.WorkerRole;
 
 /**
- * A peer's fabric for one provider on one device, with a thread and a queue for all its conversations. It sleeps without
- * a time-out, so a lost wake-up can show as a hang.
+ * Drives a peer's fabric for one provider on one device, with one thread and one queue for all its conversations. The
+ * thread waits without a time-out, so that a lost wake-up shows as a hang.
  */
 public final class FabricDriver {
     public static final List<EndpointKind> KINDS = List.of(EndpointKind.STREAM, EndpointKind.MESSAGE);
@@ -53,7 +53,7 @@ public final class FabricDriver {
     private int round;
     private int numbers;
 
-    /** A listener that this station calls again and again, one conversation at a time. */
+    /** A listener that this driver calls repeatedly, one conversation at a time. */
     private static final class Route {
         final WorkerRole callee;
         final EndpointKind kind;
@@ -90,7 +90,7 @@ public final class FabricDriver {
             ports.append(' ').append(listener.address().port());
         }
         Thread.ofPlatform().daemon().name("soak-" + pair).start(this::run);
-        Thread.ofPlatform().daemon().name("soak-bell").start(this::wakeForOrders);
+        Thread.ofPlatform().daemon().name("soak-doorbell").start(this::wakeForOrders);
         WorkerReport.LISTENING.say(pair + ports);
     }
 
@@ -110,7 +110,7 @@ public final class FabricDriver {
         });
     }
 
-    /** A refusal is reported like a failed conversation with itself. */
+    /** Asks the fabric for a huge region. A refusal is reported as a failed conversation of this peer with itself. */
     void overallocate() {
         order(() -> {
             try {
@@ -122,7 +122,7 @@ public final class FabricDriver {
         });
     }
 
-    /** Starts some more traffic. Once the round is over it wakes nothing, so that a lost wake-up stays lost. */
+    /** Starts more traffic. After the round it does nothing, so that it cannot hide a lost wake-up. */
     void tick() {
         if (calling) {
             order(() -> {
@@ -144,7 +144,7 @@ public final class FabricDriver {
         });
     }
 
-    /** Describes what is unfinished, in this station's view or the fabric's. Any thread may ask. */
+    /** Describes the conversations or connections that are still open. Any thread may call this. */
     List<String> unfinished() {
         var open = new ArrayList<Object>(conversations.values());
         if (open.isEmpty() && (calling || !orders.isEmpty())) {
@@ -162,7 +162,10 @@ public final class FabricDriver {
         doorbell.release();
     }
 
-    /** Waking the queue takes its lock, which may be held while a stopped daemon is awaited. Nobody else waits for that. */
+    /**
+     * Wakes the queue from a thread of its own. A wake-up takes the queue's lock, which may be held during a call to a
+     * stopped daemon, and the worker's main thread must stay free to answer.
+     */
     private void wakeForOrders() {
         while (!closed) {
             doorbell.acquireUninterruptibly();
@@ -185,8 +188,7 @@ public final class FabricDriver {
                 conversations.forEach(this::step);
                 routes.removeIf(route -> !calling && route.conversation == null);
                 if (random.nextInt(4) == 0) {
-                    LockSupport.parkNanos(
-                            random.nextLong(LONGEST_PAUSE_NANOS)); // The fabric's own thread must step in.
+                    LockSupport.parkNanos(random.nextLong(LONGEST_PAUSE_NANOS)); // Background progress must take over.
                 }
             }
         } catch (FabricException e) {

@@ -7,8 +7,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The arrays of a round's conversations. They are reused, so that a write after its operation's completion lands in
- * another conversation's checked bytes. Thread-safe.
+ * The heap buffers of conversations. They are reused, so that a write after its operation has completed corrupts
+ * another conversation's checked bytes and is found. Thread-safe.
  */
 final class HeapBuffers {
     private static final int COUNT = 32;

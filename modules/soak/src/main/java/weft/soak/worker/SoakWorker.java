@@ -20,7 +20,7 @@ import weft.soak.control.WorkerOrder;
 import weft.soak.control.WorkerReport;
 import weft.soak.control.WorkerRole;
 
-/** The inside of a process under test: it obeys {@link WorkerOrder}s until its input ends. */
+/** The main loop of a worker, which carries out {@link WorkerOrder}s until its input ends. */
 public final class SoakWorker {
     private static final int DESCRIBED = 3;
 
@@ -32,7 +32,7 @@ public final class SoakWorker {
         this.role = role;
     }
 
-    /** @param daemon what a worker with a daemon's role runs on a thread of its own */
+    /** Carries out orders. A worker with a daemon's role also runs {@code daemon}, on a thread of its own. */
     public void run(Runnable daemon) throws IOException {
         ProcessControl.dieWithParent();
         Thread.setDefaultUncaughtExceptionHandler(SoakWorker::onUncaught);

@@ -13,10 +13,10 @@ import weft.soak.control.WorkerRole;
 /** Each of a worker's checks passes what is right and finds what is not. */
 class WorkerChecksTest {
     private final MemorySegment stream = MemorySegment.ofArray(new byte[4000]);
-    private final CheckedPieces said = new CheckedPieces(1, 1000);
-    private final int first = said.make(stream, 0, false);
-    private final int total = first + said.make(stream, first, true);
-    private final CheckedPieces heard = new CheckedPieces(1, 1000);
+    private final CheckedPieces outgoing = new CheckedPieces(1, 1000);
+    private final int first = outgoing.make(stream, 0, false);
+    private final int total = first + outgoing.make(stream, first, true);
+    private final CheckedPieces incoming = new CheckedPieces(1, 1000);
 
     private static void assertFinds(String kind, ThrowingCallable action) {
         assertThatThrownBy(action).isInstanceOf(SoakViolation.class).hasMessageStartingWith(kind);
@@ -25,11 +25,11 @@ class WorkerChecksTest {
     @Test
     void aStreamMayEndAfterItsLastByteAndNowhereElse() {
         for (int at = 0; at < total; at++) {
-            assertFinds("clean end", heard::checkEnd);
-            heard.checkBytes(stream, at, 1);
+            assertFinds("clean end", incoming::checkEnd);
+            incoming.checkBytes(stream, at, 1);
         }
-        heard.checkEnd();
-        assertFinds("doubled byte", () -> heard.checkBytes(stream, total - 1, 1));
+        incoming.checkEnd();
+        assertFinds("doubled byte", () -> incoming.checkBytes(stream, total - 1, 1));
     }
 
     @Test
@@ -46,8 +46,8 @@ class WorkerChecksTest {
         assertFinds("wrong length", () -> new CheckedPieces(1, 1000).checkMessage(stream, 0, first - 1));
         assertFinds("wrong length", () -> new CheckedPieces(1, 1000).checkMessage(stream, 0, total));
         assertFinds("wrong", () -> new CheckedPieces(1, 1000).checkMessage(stream, first, total - first));
-        heard.checkMessage(stream, 0, first);
-        assertFinds("wrong", () -> heard.checkMessage(stream, 0, first));
+        incoming.checkMessage(stream, 0, first);
+        assertFinds("wrong", () -> incoming.checkMessage(stream, 0, first));
     }
 
     @Test

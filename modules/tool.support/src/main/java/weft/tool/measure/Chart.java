@@ -1,10 +1,11 @@
 package weft.tool.measure;
 
+import static weft.tool.text.Text.format;
+
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.SortedMap;
 import java.util.TreeSet;
 import weft.tool.text.Units;
@@ -27,7 +28,7 @@ public record Chart(String title, String across, boolean sizes, List<Curve> curv
     private static final List<String> COLOURS =
             List.of("#2f81f7", "#e5534b", "#2ea043", "#c98a04", "#a371f7", "#1b9aaa", "#db61a2", "#a5754a");
 
-    /** For those who cannot tell the colours apart. Each starts at its centre. */
+    /** Marker shapes, for readers who cannot tell the colours apart. Each path starts at its centre. */
     private static final List<String> MARKERS = List.of(
             "m-3 0a3 3 0 0 0 6 0a3 3 0 0 0-6 0",
             "m-3-3h6v6h-6z",
@@ -154,9 +155,5 @@ public record Chart(String title, String across, boolean sizes, List<Curve> curv
 
     private static String escape(String text) {
         return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
-    }
-
-    private static String format(String pattern, Object... values) {
-        return String.format(Locale.ROOT, pattern, values);
     }
 }

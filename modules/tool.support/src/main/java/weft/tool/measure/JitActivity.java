@@ -39,7 +39,7 @@ public final class JitActivity {
                 }
             }
         } catch (IOException e) {
-            // The JVM's own report will have to do.
+            // Without /proc, only the JVM's own figure is used.
         }
         return found;
     }

@@ -5,7 +5,7 @@ import java.time.Duration;
 import org.HdrHistogram.Histogram;
 
 /**
- * Warms up, and then measures. The benchmarks time Weft's Java peers with it too.
+ * Warms up, and then measures.
  *
  * <p>Both run as rounds of a count agreed beforehand. So the loops need no clock to end, and the measured rounds take
  * no branch that the JIT has not seen.
@@ -15,12 +15,12 @@ public final class Meter {
     private static final long LONGEST_ROUND_NANOS = 1_000_000_000;
     private static final long LONGEST_QUIET_NANOS = 800_000_000;
 
-    /** The code between rounds is compiled bit by bit, for ever. */
+    /** The JIT never quite stops compiling the code between rounds, so this many nanoseconds count as no work. */
     private static final long NEGLIGIBLE_JIT_WORK = 5_000_000;
 
     private static final int GROWTH = 8;
 
-    /** After a rest, the scheduler has to find each process a core again. */
+    /** After a pause, an unmeasured round lets the scheduler give each process a core again. */
     private static final long LEAD_IN_NANOS = 30_000_000;
 
     /** A latency needs two sends. */

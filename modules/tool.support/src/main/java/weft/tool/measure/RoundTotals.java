@@ -1,7 +1,7 @@
 package weft.tool.measure;
 
 /**
- * What some rounds came to.
+ * The totals of one or more rounds.
  *
  * @param nanos from the first send until the peer had confirmed the last delivery
  * @param allocatedBytes by both processes

@@ -14,7 +14,7 @@ import org.HdrHistogram.Histogram;
 public abstract class Traffic {
     public static final long PATIENCE_NANOS = Duration.ofSeconds(60).toNanos();
 
-    /** Hands one message to the fabric, waiting for room if need be. */
+    /** Sends one message, waiting for room if need be. */
     public abstract void send() throws IOException;
 
     /** Waits until the next message is in our own buffer. Returns false if it is lost, which ends the round. */

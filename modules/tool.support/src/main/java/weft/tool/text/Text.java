@@ -30,6 +30,11 @@ public final class Text {
         return constants.stream().sorted().map(Text::of).collect(Collectors.joining(" "));
     }
 
+    /** Formats numbers the same way in every locale. */
+    public static String format(String pattern, Object... values) {
+        return String.format(Locale.ROOT, pattern, values);
+    }
+
     /** Why something failed, without the file name that the JDK often gives instead. */
     public static String reason(Throwable failure) {
         return switch (failure) {

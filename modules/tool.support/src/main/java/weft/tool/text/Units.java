@@ -76,9 +76,7 @@ public final class Units {
     /** Writes a size to one decimal place. */
     public static String roundSize(long bytes) {
         int power = Math.min((Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes)) / 10, PREFIXES.length());
-        return power == 0
-                ? bytes + " B"
-                : String.format(Locale.ROOT, "%.1f %s", (double) bytes / (1L << (10 * power)), unit(power));
+        return power == 0 ? bytes + " B" : Text.format("%.1f %s", (double) bytes / (1L << (10 * power)), unit(power));
     }
 
     private static String unit(int power) {

@@ -9,7 +9,7 @@ import weft.fabric.DatagramEndpoint;
 import weft.fabric.Listener;
 import weft.tool.measure.Traffic;
 
-/** Connection requests in place of messages: a flood asks for them all, and only then waits. They stay open. */
+/** Traffic of connection requests. A flood starts them all before waiting for any, and the connections stay open. */
 final class ConnectTraffic extends Traffic {
     private interface Attempt {
         void await() throws IOException;
@@ -26,24 +26,24 @@ final class ConnectTraffic extends Traffic {
         this.step = step;
     }
 
-    static ConnectTraffic connecting(TrafficResources rig) throws IOException {
-        CompletionQueue queue = rig.createQueue(1);
-        if (rig.initiates()) {
-            Address remote = rig.receiveAddress();
-            return new ConnectTraffic(() -> rig.connect(remote, queue)::awaitConnected);
+    static ConnectTraffic connecting(TrafficResources resources) throws IOException {
+        CompletionQueue queue = resources.createQueue(1);
+        if (resources.initiates()) {
+            Address remote = resources.receiveAddress();
+            return new ConnectTraffic(() -> resources.connect(remote, queue)::awaitConnected);
         }
-        Listener listener = rig.listen();
-        return new ConnectTraffic(() -> rig.accept(listener, queue)::awaitConnected);
+        Listener listener = resources.listen();
+        return new ConnectTraffic(() -> resources.accept(listener, queue)::awaitConnected);
     }
 
-    /** Resolves one datagram endpoint many times over, in which its program takes no part. */
-    static ConnectTraffic resolving(TrafficResources rig) throws IOException {
-        DatagramEndpoint endpoint = rig.bind(rig.createQueue(1));
-        if (rig.initiates()) {
-            Address remote = rig.receiveAddress();
+    /** Resolves one datagram endpoint repeatedly. The program that owns the endpoint takes no part. */
+    static ConnectTraffic resolving(TrafficResources resources) throws IOException {
+        DatagramEndpoint endpoint = resources.bind(resources.createQueue(1));
+        if (resources.initiates()) {
+            Address remote = resources.receiveAddress();
             return new ConnectTraffic(() -> endpoint.resolve(remote, TrafficResources.SET_UP)::awaitResolved);
         }
-        rig.announce(endpoint.localAddress());
+        resources.announce(endpoint.localAddress());
         return new ConnectTraffic(() -> () -> {});
     }
 

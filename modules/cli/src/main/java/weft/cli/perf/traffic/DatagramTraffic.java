@@ -10,8 +10,8 @@ import weft.fabric.DatagramEndpoint.Peer;
 import weft.tool.text.UsageException;
 
 /**
- * Datagrams. The receiver acknowledges each half window, since a flood without that would measure
- * how fast they can be dropped. A loss ends the round, and only what arrived counts.
+ * Datagrams. The receiver acknowledges each half window, or a flood would measure how fast datagrams are dropped. A
+ * loss ends the round, and only delivered datagrams count.
  */
 final class DatagramTraffic extends PostedTraffic {
     private static final int WINDOW = 32;
@@ -27,25 +27,25 @@ final class DatagramTraffic extends PostedTraffic {
     private final long stride;
     private @Nullable Peer peer;
 
-    DatagramTraffic(TrafficResources rig) throws IOException {
-        super(rig, WINDOW, RECEIVES);
-        control = rig.dialogue().link();
-        initiates = rig.initiates();
-        hearsAcknowledgements = initiates && rig.plan().test() != PerfPlan.Test.LATENCY;
-        endpoint = rig.bind(queue);
+    DatagramTraffic(TrafficResources resources) throws IOException {
+        super(resources, WINDOW, RECEIVES);
+        control = resources.dialogue().link();
+        initiates = resources.initiates();
+        hearsAcknowledgements = initiates && resources.plan().test() != PerfPlan.Test.LATENCY;
+        endpoint = resources.bind(queue);
         if (size > endpoint.maxSize()) {
             throw new UsageException("a datagram holds at most " + endpoint.maxSize() + " bytes here; lower --size");
         }
-        stride = rig.plan().verify() ? size : 0;
-        inbox = rig.allocate(size + stride * RECEIVES).segment();
+        stride = resources.plan().verify() ? size : 0;
+        inbox = resources.allocate(size + stride * RECEIVES).segment();
         for (int slot = 0; slot < RECEIVES; slot++) {
             postReceive(slot);
         }
         if (initiates) {
-            peer = endpoint.resolve(rig.receiveAddress(), TrafficResources.SET_UP);
+            peer = endpoint.resolve(resources.receiveAddress(), TrafficResources.SET_UP);
             peer.awaitResolved();
         } else {
-            rig.announce(endpoint.localAddress());
+            resources.announce(endpoint.localAddress());
         }
     }
 
@@ -64,7 +64,7 @@ final class DatagramTraffic extends PostedTraffic {
         inFlight++;
     }
 
-    /** The initiator gives up after a silence; the responder, once the initiator has said so. */
+    /** The initiator declares a loss after a time-out. The responder waits for the initiator to end the round. */
     @Override
     public boolean receive() throws IOException {
         while (!claim()) {
@@ -107,7 +107,7 @@ final class DatagramTraffic extends PostedTraffic {
     @Override
     public void prepare() throws IOException {
         while (claim() || progress(0)) {
-            // Nothing to do with them.
+            // Each is discarded.
         }
     }
 

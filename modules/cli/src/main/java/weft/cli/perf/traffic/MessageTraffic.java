@@ -23,17 +23,18 @@ final class MessageTraffic extends PostedTraffic {
     private final Buffers alike = Buffers.withCapacity(BATCH);
     private int lane;
 
-    MessageTraffic(TrafficResources rig) throws IOException {
-        PerfPlan plan = rig.plan();
+    MessageTraffic(TrafficResources resources) throws IOException {
+        PerfPlan plan = resources.plan();
         int slots = plan.verify() ? Math.min(RECEIVES, VERIFIED_BYTES / plan.size()) : RECEIVES;
         int perLane = Math.max(slots / plan.connections(), plan.verify() ? 1 : 2);
-        super(rig, WINDOW, perLane * plan.connections());
+        super(resources, WINDOW, perLane * plan.connections());
         depth = perLane;
         stride = plan.verify() ? size : 0;
-        // A provider with a rendezvous then has long messages written straight into it.
-        inbox = rig.allocate(Math.max(size, stride * depth * plan.connections()), Access.REMOTE_WRITE)
+        // Remote write access lets a provider with a rendezvous place long messages directly.
+        inbox = resources
+                .allocate(Math.max(size, stride * depth * plan.connections()), Access.REMOTE_WRITE)
                 .segment();
-        lanes = rig.connectLanes(queue).toArray(Endpoint[]::new);
+        lanes = resources.connectLanes(queue).toArray(Endpoint[]::new);
         sent = new long[lanes.length];
         received = new long[lanes.length];
         burst = Buffers.withCapacity(plan.batch());
@@ -44,7 +45,7 @@ final class MessageTraffic extends PostedTraffic {
             alike.add(inbox, 0, size);
         }
         for (int slot = 0; slot < depth * lanes.length; slot++) {
-            postReceive(slot); // An endpoint that takes fewer makes do with fewer.
+            postReceive(slot); // A full receive queue refuses the rest, which is harmless.
         }
     }
 

@@ -24,22 +24,22 @@ abstract class PostedTraffic extends Traffic {
     private int used;
     private long unclaimed;
 
-    PostedTraffic(TrafficResources rig, int window, int receives) throws IOException {
-        this.size = rig.plan().size();
-        this.payload = rig.payload();
+    PostedTraffic(TrafficResources resources, int window, int receives) throws IOException {
+        this.size = resources.plan().size();
+        this.payload = resources.payload();
         this.window = window;
-        this.queue = rig.createQueue(window + receives);
+        this.queue = resources.createQueue(window + receives);
     }
 
     /** Posts a receive with the slot as its context, and returns whether there was room. */
     abstract boolean postReceive(int slot);
 
-    /** Posts up to {@code count} receives together, if their slots make no difference, and returns how many. */
+    /** Posts up to {@code count} receives in one call, if all slots share a buffer, and returns how many it posted. */
     int postAlike(int count) {
         return 0;
     }
 
-    /** Looks at a message, a notification or a finished read. */
+    /** Checks a received message, a notification or a completed read. */
     abstract void onArrival(Completions batch, int index) throws IOException;
 
     @Override
@@ -58,7 +58,7 @@ abstract class PostedTraffic extends Traffic {
         repost();
     }
 
-    /** Takes one arrival, if there is one. */
+    /** Consumes one counted arrival, and returns false if there is none. */
     final boolean claim() {
         if (unclaimed == 0) {
             return false;
@@ -98,7 +98,7 @@ abstract class PostedTraffic extends Traffic {
         return count > 0;
     }
 
-    /** Runs just before the next wait, so that a reply never waits for it. */
+    /** Reposts the completed receives. It runs just before the next wait, so that it never delays a reply. */
     private void repost() {
         for (int i = used > 1 ? postAlike(used) : 0; i < used; i++) {
             if (!postReceive(usedSlots[i])) {

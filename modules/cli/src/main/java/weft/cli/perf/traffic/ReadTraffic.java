@@ -12,10 +12,10 @@ final class ReadTraffic extends RemoteTraffic {
     private final boolean reading;
     private long posted;
 
-    ReadTraffic(TrafficResources rig) throws IOException {
-        super(rig, Access.REMOTE_READ);
-        inbox = rig.allocate(size).segment();
-        reading = rig.initiates();
+    ReadTraffic(TrafficResources resources) throws IOException {
+        super(resources, Access.REMOTE_READ);
+        inbox = resources.allocate(size).segment();
+        reading = resources.initiates();
     }
 
     @Override

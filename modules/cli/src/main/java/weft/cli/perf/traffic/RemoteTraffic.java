@@ -24,24 +24,24 @@ abstract class RemoteTraffic extends PostedTraffic {
 
     private final MemorySegment signal;
 
-    RemoteTraffic(TrafficResources rig, Access access) throws IOException {
-        PerfPlan plan = rig.plan();
+    RemoteTraffic(TrafficResources resources, Access access) throws IOException {
+        PerfPlan plan = resources.plan();
         // One buffer cannot be verified while the next operation fills it.
-        super(rig, plan.verify() ? 1 : WINDOW, DEPTH * plan.connections());
+        super(resources, plan.verify() ? 1 : WINDOW, DEPTH * plan.connections());
         verify = plan.verify();
-        signal = rig.allocate(1).segment();
-        List<Endpoint> endpoints = rig.connectLanes(queue);
+        signal = resources.allocate(1).segment();
+        List<Endpoint> endpoints = resources.connectLanes(queue);
         lanes = endpoints.toArray(Endpoint[]::new);
         remote = endpoints.stream().map(Endpoint::remote).toArray(RemoteAccess[]::new);
         ours = new MemorySegment[lanes.length];
         theirs = new RemoteRegion[lanes.length];
         for (int i = 0; i < lanes.length; i++) {
-            Region region = rig.allocate(PerfPayload.roomFor(plan), access);
+            Region region = resources.allocate(PerfPayload.roomFor(plan), access);
             ours[i] = access == Access.REMOTE_READ ? region.segment().copyFrom(payload.bytes()) : region.segment();
             for (int receive = 0; receive < DEPTH; receive++) {
                 postReceive(i);
             }
-            theirs[i] = exchange(rig.dialogue(), remote[i].expose(region));
+            theirs[i] = exchange(resources.dialogue(), remote[i].expose(region));
         }
     }
 

@@ -16,11 +16,11 @@ final class StreamTraffic extends Traffic {
     private long sent;
     private long received;
 
-    StreamTraffic(TrafficResources rig) throws IOException {
-        size = rig.plan().size();
-        payload = rig.payload();
-        inbox = rig.allocate(size).segment();
-        lanes = rig.connectLanes(rig.createQueue(1)).stream()
+    StreamTraffic(TrafficResources resources) throws IOException {
+        size = resources.plan().size();
+        payload = resources.payload();
+        inbox = resources.allocate(size).segment();
+        lanes = resources.connectLanes(resources.createQueue(1)).stream()
                 .map(CommandLink::new)
                 .toArray(CommandLink[]::new);
     }

@@ -1,15 +1,18 @@
 package weft.cli.perf.traffic;
 
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import weft.cli.peer.CommandLink;
 import weft.cli.peer.Dialogue;
 import weft.device.Access;
 import weft.fabric.Address;
 import weft.fabric.CompletionQueue;
+import weft.fabric.Completions;
 import weft.fabric.ConnectionRequest;
 import weft.fabric.DatagramEndpoint;
 import weft.fabric.Endpoint;
@@ -26,6 +29,7 @@ public final class TrafficResources implements AutoCloseable {
 
     private static final Duration CHECK_ON_PEER = Duration.ofMillis(100);
     private static final int LEAST_BACKLOG = 1024;
+    private static final int OPERATIONS_PER_IDLE_CONNECTION = 3; // Two receives and a send.
 
     private final Fabric fabric;
     private final Dialogue dialogue;
@@ -87,7 +91,7 @@ public final class TrafficResources implements AutoCloseable {
     }
 
     CompletionQueue createQueue(int capacity) throws IOException {
-        CompletionQueue queue = fabric.createQueue(capacity + plan.idle() * IdleConnections.OPERATIONS);
+        CompletionQueue queue = fabric.createQueue(capacity + plan.idle() * OPERATIONS_PER_IDLE_CONNECTION);
         cleanUp.addFirst(queue::close);
         return queue;
     }
@@ -96,7 +100,7 @@ public final class TrafficResources implements AutoCloseable {
         return fabric.connections().bind(local, queue, options);
     }
 
-    /** Makes the plan's connections one at a time, so that both sides list them in the same order. Returns the busy ones. */
+    /** Makes the plan's connections one at a time, so that both sides list them in one order. Returns the busy ones. */
     List<Endpoint> connectLanes(CompletionQueue queue) throws IOException {
         if (initiates) {
             Address remote = receiveAddress();
@@ -118,7 +122,7 @@ public final class TrafficResources implements AutoCloseable {
             lanes.add(lane);
         }
         if (plan.idle() > 0) {
-            IdleConnections.useOnce(this, lanes.subList(0, plan.idle()), queue);
+            useOnce(lanes.subList(0, plan.idle()), queue);
         }
         return lanes.subList(plan.idle(), lanes.size());
     }
@@ -163,5 +167,40 @@ public final class TrafficResources implements AutoCloseable {
     @Override
     public void close() {
         cleanUp.forEach(Runnable::run);
+    }
+
+    /**
+     * Sends a byte each way on each idle connection, so that it falls idle as a server's would. A message endpoint is
+     * left with a receive posted.
+     */
+    private void useOnce(List<Endpoint> idle, CompletionQueue queue) throws IOException {
+        MemorySegment scratch = allocate(2).segment();
+        if (plan.kind() == EndpointKind.STREAM) {
+            for (Endpoint endpoint : idle) {
+                var link = new CommandLink(endpoint);
+                link.write(scratch, 1, 1, Traffic.PATIENCE_NANOS);
+                link.readFully(scratch, 1, Traffic.PATIENCE_NANOS);
+            }
+            return;
+        }
+        for (Endpoint endpoint : idle) {
+            if (!endpoint.receive(scratch, 0, 1, 0)
+                    || !endpoint.receive(scratch, 0, 1, 1)
+                    || !endpoint.send(scratch, 1, 1, 0)) {
+                throw new IOException("a new connection has no room for two receives and a send; leave out --idle");
+            }
+        }
+
+        Completions one = Completions.withCapacity(1);
+        for (int i = 0; i < 2 * idle.size(); i++) {
+            if (queue.await(one, Traffic.PATIENCE_NANOS) == 0) {
+                throw new IOException("the peer has not answered on every idle connection");
+            }
+            switch (one.kind(0)) {
+                case FAILED -> throw one.failure(0);
+                case END -> throw new IOException("the peer closed an idle connection");
+                default -> {}
+            }
+        }
     }
 }

@@ -9,8 +9,8 @@ final class WriteTraffic extends RemoteTraffic {
     private long sent;
     private long received;
 
-    WriteTraffic(TrafficResources rig) throws IOException {
-        super(rig, Access.REMOTE_WRITE);
+    WriteTraffic(TrafficResources resources) throws IOException {
+        super(resources, Access.REMOTE_WRITE);
     }
 
     @Override
