@@ -23,7 +23,7 @@ import weft.device.ReliablePair;
 import weft.device.Settings;
 import weft.device.verbs.VerbsProvider;
 
-/** Takes away the link, and then the adapter, that checks/verbs/91-outage.sh made for the purpose. */
+/** Takes away the link, and then the adapter, that testing/checks/verbs/91-outage.sh made for the purpose. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class OutageTest {
     private static final String LINK = System.getenv("EXPENDABLE_LINK");
@@ -34,7 +34,7 @@ class OutageTest {
 
     @BeforeEach
     void needsAnExpendableAdapter() {
-        assumeTrue(LINK != null && ADAPTER != null, "needs the Soft-RoCE guest; run checks/run");
+        assumeTrue(LINK != null && ADAPTER != null, "needs the Soft-RoCE guest; run testing/checks/run");
     }
 
     @Test

@@ -53,7 +53,7 @@ final class Rig implements AutoCloseable {
 
     static InetAddress address() {
         String address = System.getenv("RDMA_ADDRESS");
-        assumeTrue(address != null, "needs an RDMA adapter; run checks/run");
+        assumeTrue(address != null, "needs an RDMA adapter; run testing/checks/run");
         return InetAddress.ofLiteral(address);
     }
 
