@@ -14,6 +14,7 @@ import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.Device;
 import weft.device.DeviceException;
+import weft.device.ProtectionDomain;
 import weft.device.QueuePairAddress;
 import weft.device.Setting;
 import weft.device.Settings;
@@ -42,25 +43,25 @@ import weft.provider.support.progress.QueueMember;
  * what. Its hooks are called with the queue's lock held, and the methods meant for it need that lock.
  */
 public abstract class AbstractDatagramEndpoint extends QueueMember implements DatagramEndpoint {
-    /** See its help. */
+    /** Bounds the table of peers. */
     public static final Setting<Integer> MAX_PEERS = Setting.ofInt(
                     "max_peers", 65536, 1, 1 << 24, "Peers that one datagram endpoint knows before it refuses more.")
             .onlyFor(Setting.Scope.DATAGRAM_ENDPOINT);
 
     private static final long SILENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
-    /** The fabric. */
+    /** The fabric that the endpoint belongs to. */
     protected final ProtocolContext fabric;
 
-    /** The queue, and so the lock. */
+    /** The completion queue, whose lock guards the endpoint. */
     protected final ProgressQueue queue;
 
     /** The device of the queue pair. */
     protected final Device device;
 
-    final PeerTable peers = new PeerTable();
-    final DatagramPath path;
-
+    private final PeerTable peers = new PeerTable();
+    private final DatagramPath path;
+    private final DatagramPeer.Owner peerOwner;
     private final long id;
     private final int maxPeers;
     private final DatagramSends sends;
@@ -94,9 +95,26 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
         this.maxPeers = settings.get(MAX_PEERS);
         this.lastForgot = fabric.host().nanoTime() - SILENCE_NANOS;
         this.receives = new OperationQueue(queue.sink(), id, settings.get(CoreSettings.RECEIVE_DEPTH));
+        ProtectionDomain domain = fabric.regions().domain(adapter);
+        this.path = new DatagramPath(
+                domain, adapter, fabric.counters(), queue, this, this::onBroken, queueKey, receives.depth());
+        this.peerOwner = new DatagramPeer.Owner(fabric, queue, device, peers, path, this::retrySends);
         this.sends =
-                new DatagramSends(this, new OperationQueue(queue.sink(), id, settings.get(CoreSettings.SEND_DEPTH)));
-        this.path = new DatagramPath(this, adapter, queueKey, receives.depth());
+                new DatagramSends(path, new OperationQueue(queue.sink(), id, settings.get(CoreSettings.SEND_DEPTH))) {
+                    @Override
+                    MemorySegment headerFor(DatagramPeer peer) {
+                        return header(peer);
+                    }
+
+                    @Override
+                    boolean sendWithoutRoute(DatagramPeer peer, Operation send) {
+                        return sendAside(peer, send);
+                    }
+                };
+    }
+
+    final DatagramPeer.Owner peerOwner() {
+        return peerOwner;
     }
 
     /** Implements {@link Protocol#bind}. */
@@ -142,11 +160,11 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
     /** Starts to look for a peer. */
     protected abstract void seek(DatagramPeer peer) throws IOException;
 
-    /** Looks at what the queue pair received from this address, and {@linkplain #deliver delivers} or drops it. */
+    /** Examines a datagram that the queue pair received from this address, and {@linkplain #deliver delivers} or drops it. */
     protected abstract void onDatagram(
             MemorySegment memory, long offset, int length, long gidHigh, long gidLow, int lid, int number);
 
-    /** What goes in front of each datagram to a peer. */
+    /** Returns the bytes that precede each datagram to a peer. */
     protected MemorySegment header(DatagramPeer peer) {
         return MemorySegment.NULL;
     }
@@ -188,7 +206,7 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
         return room;
     }
 
-    /** Nothing says when a peer that introduced itself has gone, so without this the table would stay full for ever. */
+    /** A peer that introduced itself leaves without notice, so silent peers are dropped when the table is full. */
     private void forgetSilentCallers() {
         long now = fabric.host().nanoTime();
         if (now - lastForgot >= SILENCE_NANOS) {
@@ -207,7 +225,7 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
         return peers.find(high, low, rest);
     }
 
-    /** Every peer with that key, the one that {@link #find} gives last. */
+    /** Returns every peer with this key. The last is the peer that {@link #find} returns. */
     protected final List<DatagramPeer> findAll(long high, long low, long rest) {
         return peers.findAll(high, low, rest);
     }
@@ -231,13 +249,13 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
         }
     }
 
-    /** Has the sends that wait looked at again. */
+    /** Tries the waiting sends again at the next pump. */
     protected final void retrySends() {
         sends.retry();
         queue.schedule(this);
     }
 
-    final void onBroken(Status status, String detail) {
+    private void onBroken(Status status, String detail) {
         if (end == null) {
             String why = Failures.clause(status, detail);
             end = new FabricException(
@@ -252,9 +270,18 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
             release(end);
             return;
         }
-        while (!receives.isEmpty() && (deliverAside() || path.passOnOne())) {}
+        while (!receives.isEmpty() && (deliverAside() || passOnOne())) {}
         sends.pump();
         path.flush();
+    }
+
+    private boolean passOnOne() {
+        DatagramPath.Arrival next = path.poll();
+        if (next != null) {
+            onDatagram(path.memory(), next.offset, next.length, next.gidHigh, next.gidLow, next.lid, next.number);
+            path.postReceive(next.slot);
+        }
+        return next != null;
     }
 
     private void release(FabricException cause) {
@@ -312,7 +339,7 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
     public final boolean send(Peer peer, MemorySegment source, long offset, int length, long context) {
         BufferChecks.source(fabric.host(), source, offset, length);
         BufferChecks.atMost(length, maxSize(), "a datagram");
-        if (!(peer instanceof DatagramPeer target) || !target.endpoint.equals(this)) {
+        if (!(peer instanceof DatagramPeer target) || !target.owner.peers().equals(peers)) {
             throw new IllegalArgumentException("the peer belongs to another endpoint");
         }
         queue.enter();

@@ -5,6 +5,8 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.BufferAccess;
 import weft.device.DatagramPair;
@@ -19,19 +21,23 @@ import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.provider.support.common.Counters;
 import weft.provider.support.progress.Operation;
+import weft.provider.support.progress.ProgressQueue;
+import weft.provider.support.progress.QueueMember;
 
 /**
  * A datagram queue pair and its registered buffers. Datagrams are copied both ways: they are small, a receive begins
- * with the device's own header, and one that is too long must not harm the pair. Guarded by the queue's lock.
+ * with the device's own header, and an oversized datagram must not harm the pair. Guarded by the queue's lock.
  */
 final class DatagramPath implements WorkHandler {
     private static final int MOST_SENDS = 64;
     private static final int FEWEST_RECEIVES = 16;
-    // These stay posted however far the program lags, because an adapter does not say what it drops for want of them.
+    // Spare receives stay posted however far the program lags, because an adapter does not count what it drops.
     private static final int SPARE_RECEIVES = 16;
     private static final String DROPPED = "datagrams_dropped";
 
-    private final AbstractDatagramEndpoint endpoint;
+    private final ProgressQueue queue;
+    private final QueueMember owner;
+    private final BiConsumer<Status, String> onBroken;
     private final int mtu;
     private final int slotBytes;
     private final int sendSlots;
@@ -49,8 +55,10 @@ final class DatagramPath implements WorkHandler {
 
     private record Retired(DatagramPair.Route route, long lastPost) {}
 
-    private static final class Arrival {
+    /** A received datagram and the address of its sender. */
+    static final class Arrival {
         int slot;
+        long offset;
         int length;
         long gidHigh;
         long gidLow;
@@ -58,20 +66,29 @@ final class DatagramPath implements WorkHandler {
         int number;
     }
 
-    DatagramPath(AbstractDatagramEndpoint endpoint, Adapter adapter, int queueKey, int depth) throws DeviceException {
+    DatagramPath(
+            ProtectionDomain domain,
+            Adapter adapter,
+            Counters counters,
+            ProgressQueue queue,
+            QueueMember owner,
+            BiConsumer<Status, String> onBroken,
+            int queueKey,
+            int depth)
+            throws DeviceException {
         Limits limits = adapter.limits();
-        this.endpoint = endpoint;
+        this.queue = queue;
+        this.owner = owner;
+        this.onBroken = onBroken;
         this.mtu = limits.mtu();
         this.slotBytes = DatagramPair.HEADER + mtu;
         this.sendSlots = Math.min(MOST_SENDS, limits.queueDepth());
         this.receiveSlots = Math.min(Math.max(depth, FEWEST_RECEIVES) + SPARE_RECEIVES, limits.queueDepth());
         this.mostWaiting = Math.max(receiveSlots - SPARE_RECEIVES, Math.ceilDiv(receiveSlots, 2));
         this.waiting = new ArrayDeque<>(mostWaiting);
-        this.dropped = endpoint.fabric.counters().named(DROPPED);
+        this.dropped = counters.named(DROPPED);
         this.arrivals = new Arrival[receiveSlots];
-        ProtectionDomain domain = endpoint.fabric.regions().domain(adapter);
-        QueuePairConfig config =
-                new QueuePairConfig(endpoint.queue.workQueue(adapter), this, sendSlots, receiveSlots, 0);
+        QueuePairConfig config = new QueuePairConfig(queue.workQueue(adapter), this, sendSlots, receiveSlots, 0);
         this.buffers = domain.allocate((long) (receiveSlots + sendSlots) * slotBytes, Set.of());
         try {
             this.pair = domain.createDatagramPair(config, queueKey);
@@ -84,7 +101,7 @@ final class DatagramPath implements WorkHandler {
             postReceive(slot);
         }
         pair.flush();
-        this.droppedByDevice = endpoint.fabric.counters().sample(DROPPED, pair::dropped);
+        this.droppedByDevice = counters.sample(DROPPED, pair::dropped);
     }
 
     int mtu() {
@@ -123,16 +140,14 @@ final class DatagramPath implements WorkHandler {
         return post <= confirmed;
     }
 
-    /** Passes on the oldest datagram and reuses its slot, or returns false if none is waiting. */
-    boolean passOnOne() {
-        Arrival it = waiting.poll();
-        if (it == null) {
-            return false;
-        }
-        long start = (long) it.slot * slotBytes + DatagramPair.HEADER;
-        endpoint.onDatagram(buffers.segment(), start, it.length, it.gidHigh, it.gidLow, it.lid, it.number);
-        postReceive(it.slot);
-        return true;
+    /** Takes the oldest datagram, which stays in {@link #memory} until its slot is given to {@link #postReceive}. */
+    @Nullable
+    Arrival poll() {
+        return waiting.poll();
+    }
+
+    MemorySegment memory() {
+        return buffers.segment();
     }
 
     void flush() {
@@ -147,7 +162,7 @@ final class DatagramPath implements WorkHandler {
         buffers.close();
     }
 
-    private void postReceive(int slot) {
+    void postReceive(int slot) {
         boolean taken = pair.receive(slot, buffers.segment(), (long) slot * slotBytes, slotBytes, buffers.localKey());
         assert taken : "the receive queue has an entry for each slot";
     }
@@ -162,12 +177,12 @@ final class DatagramPath implements WorkHandler {
     public void onSent(long id) {
         confirmed = id;
         closeRetired();
-        endpoint.queue.schedule(endpoint);
+        queue.schedule(owner);
     }
 
     @Override
     public void onDatagram(long id, int length, long gidHigh, long gidLow, int lid, int number) {
-        endpoint.queue.schedule(endpoint);
+        queue.schedule(owner);
         if (waiting.size() == mostWaiting) {
             dropped.incrementAndGet();
             postReceive((int) id);
@@ -175,6 +190,7 @@ final class DatagramPath implements WorkHandler {
         }
         Arrival arrival = arrivals[(int) id];
         arrival.slot = (int) id;
+        arrival.offset = id * slotBytes + DatagramPair.HEADER;
         arrival.length = length;
         arrival.gidHigh = gidHigh;
         arrival.gidLow = gidLow;
@@ -195,6 +211,6 @@ final class DatagramPath implements WorkHandler {
 
     @Override
     public void onBroken(Status status, String detail) {
-        endpoint.onBroken(status, detail);
+        onBroken.accept(status, detail);
     }
 }

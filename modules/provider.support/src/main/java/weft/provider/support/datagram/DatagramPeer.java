@@ -5,6 +5,7 @@ import java.net.InetSocketAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.DatagramPair;
+import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.Host;
 import weft.device.QueuePairAddress;
@@ -13,11 +14,22 @@ import weft.fabric.DatagramEndpoint;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.support.common.Failures;
+import weft.provider.support.link.ProtocolContext;
 import weft.provider.support.link.Session;
+import weft.provider.support.progress.ProgressQueue;
 
-/** Another datagram endpoint, as a {@link AbstractDatagramEndpoint} knows it. Its own methods need the queue's lock. */
+/** Another datagram endpoint, as an {@link AbstractDatagramEndpoint} knows it. The added methods need the queue's lock. */
 public class DatagramPeer implements DatagramEndpoint.Peer {
-    final AbstractDatagramEndpoint endpoint;
+    /** What an endpoint gives to each of its peers. */
+    record Owner(
+            ProtocolContext fabric,
+            ProgressQueue queue,
+            Device device,
+            PeerTable peers,
+            DatagramPath path,
+            Runnable retrySends) {}
+
+    final Owner owner;
     final boolean asked;
     DatagramPair.@Nullable Route route;
     int limit = Integer.MAX_VALUE;
@@ -36,15 +48,15 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
     private Host.@Nullable Timer deadline;
 
     /**
-     * Creates one that is not yet resolved.
+     * Creates a peer that is not yet resolved.
      *
-     * @param asked whether the program asked for it; else the peer introduced itself
+     * @param asked whether the program asked for the peer; otherwise the peer introduced itself
      */
     protected DatagramPeer(AbstractDatagramEndpoint endpoint, InetSocketAddress address, boolean asked) {
-        this.endpoint = endpoint;
+        this.owner = endpoint.peerOwner();
         this.asked = asked;
-        this.id = endpoint.fabric.members().nextId();
-        this.address = endpoint.fabric.addresses().address(endpoint.device, address);
+        this.id = owner.fabric().members().nextId();
+        this.address = owner.fabric().addresses().address(owner.device(), address);
     }
 
     /** The protocol's name for the state, for the listing. */
@@ -57,7 +69,7 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
 
     /** Takes the lock and, unless the peer has ended, runs a step. An exception fails this peer and no other. */
     public final void locked(Session.Step step) {
-        endpoint.queue.enter();
+        owner.queue().enter();
         try {
             if (failure == null) {
                 step.run();
@@ -65,33 +77,35 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
         } catch (IOException e) {
             fail(Failures.reason(e), Failures.clause(e));
         } finally {
-            endpoint.queue.exit();
+            owner.queue().exit();
         }
     }
 
     /** Fails the peer unless it is resolved within this time. */
     public final void limitTo(long nanos) {
-        deadline = endpoint.queue.after(
-                nanos,
-                () -> locked(() -> {
-                    if (!resolved) {
-                        fail(
-                                Reason.TIMED_OUT,
-                                "no answer within " + nanos / 1_000_000 + " ms; check that the peer is running");
-                    }
-                }));
+        deadline = owner.queue()
+                .after(
+                        nanos,
+                        () -> locked(() -> {
+                            if (!resolved) {
+                                fail(
+                                        Reason.TIMED_OUT,
+                                        "no answer within " + nanos / 1_000_000
+                                                + " ms; check that the peer is running");
+                            }
+                        }));
     }
 
-    /** Makes datagrams whose sender has this key come from this peer, unless the program has asked for another. */
+    /** Attributes datagrams with this sender key to this peer. A peer that the program asked for takes precedence. */
     public final void recognise(long high, long low, long rest) {
-        endpoint.peers.index(this, high, low, rest);
+        owner.peers().index(this, high, low, rest);
     }
 
     /** Sends later datagrams, of at most {@code mostBytes}, to a queue pair; or, given null, to none. */
     public final void routeTo(@Nullable QueuePairAddress target, int mostBytes) throws DeviceException {
-        DatagramPair.Route next = target == null ? null : endpoint.path.route(target);
+        DatagramPair.Route next = target == null ? null : owner.path().route(target);
         if (route != null) {
-            endpoint.path.retire(route);
+            owner.path().retire(route);
         }
         route = next;
         limit = mostBytes;
@@ -111,8 +125,8 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
     /** Ends the peer, and the sends that wait for it. */
     public final void fail(Reason reason, String why) {
         if (failure == null && reason != Reason.CLOSED) {
-            endpoint.fabric.counters().increment("peers_failed");
-            endpoint.fabric.monitor().onError(id, reason.name(), "cannot reach " + address + ": " + why);
+            owner.fabric().counters().increment("peers_failed");
+            owner.fabric().monitor().onError(id, reason.name(), "cannot reach " + address + ": " + why);
         }
         end(new FabricException(reason, "cannot reach " + address + ": " + why));
     }
@@ -122,9 +136,9 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
             return;
         }
         failure = cause;
-        endpoint.peers.remove(this);
+        owner.peers().remove(this);
         if (route != null) {
-            endpoint.path.retire(route);
+            owner.path().retire(route);
             route = null;
         }
         release();
@@ -136,7 +150,7 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
             deadline.cancel();
             deadline = null;
         }
-        endpoint.retrySends();
+        owner.retrySends().run();
     }
 
     @Override
@@ -151,24 +165,24 @@ public class DatagramPeer implements DatagramEndpoint.Peer {
 
     @Override
     public final void awaitResolved() throws FabricException {
-        endpoint.queue.enter();
+        owner.queue().enter();
         try {
-            endpoint.queue.awaitEvent(_ -> resolved || failure != null, 0, Long.MAX_VALUE);
+            owner.queue().awaitEvent(_ -> resolved || failure != null, 0, Long.MAX_VALUE);
             if (!resolved) {
                 throw Failures.rethrown(Objects.requireNonNull(failure));
             }
         } finally {
-            endpoint.queue.exit();
+            owner.queue().exit();
         }
     }
 
     @Override
     public final byte[] privateData() {
-        endpoint.queue.enter();
+        owner.queue().enter();
         try {
             return privateData.clone();
         } finally {
-            endpoint.queue.exit();
+            owner.queue().exit();
         }
     }
 

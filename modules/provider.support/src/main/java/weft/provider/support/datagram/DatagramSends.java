@@ -12,10 +12,10 @@ import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
 
 /**
- * A datagram endpoint's sends. They complete in order, but one whose peer is still being resolved does not keep later
- * ones from leaving. An operation's {@link Operation#note} is its post's number once it has left, or one of the marks.
+ * A datagram endpoint's sends. They complete in order, but a send whose peer is still being resolved does not delay later
+ * sends. An operation's {@link Operation#note} is the number of its post, or one of the constants below.
  */
-final class DatagramSends {
+abstract class DatagramSends {
     private static final long WAITING = 0;
     private static final long SENT_ASIDE = -1;
     private static final long TOO_LONG = -2;
@@ -24,16 +24,22 @@ final class DatagramSends {
 
     final OperationQueue operations;
 
-    private final AbstractDatagramEndpoint endpoint;
+    private final DatagramPath path;
     private final @Nullable DatagramPeer[] targets;
     private long added;
     private boolean lookAgain;
 
-    DatagramSends(AbstractDatagramEndpoint endpoint, OperationQueue operations) {
-        this.endpoint = endpoint;
+    DatagramSends(DatagramPath path, OperationQueue operations) {
+        this.path = path;
         this.operations = operations;
         this.targets = new DatagramPeer[operations.depth()];
     }
+
+    /** Returns the bytes that precede each datagram to a peer. */
+    abstract MemorySegment headerFor(DatagramPeer peer);
+
+    /** Sends a datagram past the queue pair, or returns false if it must wait for {@link #retry}. */
+    abstract boolean sendWithoutRoute(DatagramPeer peer, Operation send);
 
     void add(DatagramPeer peer, MemorySegment source, long offset, int length, long context) {
         int slot = (int) (added++ % targets.length);
@@ -66,11 +72,11 @@ final class DatagramSends {
             if (peer.failure != null) {
                 send.note = PEER_ENDED;
             } else if (peer.route == null || !peer.resolved) {
-                send.note = endpoint.sendAside(peer, send) ? SENT_ASIDE : WAITING;
+                send.note = sendWithoutRoute(peer, send) ? SENT_ASIDE : WAITING;
             } else if (send.length > peer.limit) {
                 send.note = TOO_LONG;
             } else {
-                send.note = endpoint.path.send(peer.route, endpoint.header(peer), send);
+                send.note = path.send(peer.route, headerFor(peer), send);
                 return send.note != WAITING;
             }
         } catch (BadBufferException _) {
@@ -89,7 +95,7 @@ final class DatagramSends {
             } else if (note == BAD_BUFFER) {
                 String why = "cannot send to " + peer.address() + ": " + Failures.clause(Status.LOCAL_PROTECTION, "");
                 operations.fail(new FabricException(Reason.BAD_BUFFER, why));
-            } else if (note == SENT_ASIDE ? peer.resolved : note > 0 && endpoint.path.hasLeft(note)) {
+            } else if (note == SENT_ASIDE ? peer.resolved : note > 0 && path.hasLeft(note)) {
                 operations.complete();
             } else if (note <= 0 && peer.failure != null) {
                 operations.fail(peer.failure);

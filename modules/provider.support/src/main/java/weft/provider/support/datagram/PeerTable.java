@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 final class PeerTable {
     private final Map<Long, DatagramPeer> byId = new LinkedHashMap<>();
     private final Map<DatagramPeer, Key> keys = new HashMap<>();
-    // Peers with one key, the one to report last.
+    // Several peers may share a key. Datagrams are attributed to the last in the list.
     private final Map<Key, List<DatagramPeer>> byKey = new HashMap<>();
     private final Key probe = new Key();
 
-    /** Comparable, so that keys which a peer chose to collide cost a logarithm and no more. */
+    /** Comparable, so that keys which a peer chose to collide cost only logarithmic time. */
     private static final class Key implements Comparable<Key> {
         private long high;
         private long low;

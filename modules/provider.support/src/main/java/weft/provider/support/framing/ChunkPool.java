@@ -12,10 +12,10 @@ import weft.provider.support.memory.Regions;
 
 /** The buffers of one direction of a {@link ChunkedStream}. They are made as the traffic calls for them. */
 public final class ChunkPool {
-    /** Part of the wire format: no message of a stream is longer. */
+    /** The size of a chunk. It is part of the wire format: no message of a stream is longer. */
     public static final int BYTES = 64 * 1024;
 
-    /** Each direction has at most this many. */
+    /** Each direction has at most this many chunks. */
     public static final int LIMIT = 16;
 
     private final Regions regions;
@@ -48,7 +48,7 @@ public final class ChunkPool {
         return free.isEmpty() && all.size() == LIMIT;
     }
 
-    /** Takes an empty chunk, unless they are {@linkplain #isExhausted exhausted}. */
+    /** Takes an empty chunk from a pool that is not {@linkplain #isExhausted exhausted}. */
     Chunk take(boolean registered) {
         Chunk chunk = free.isEmpty() ? create(registered) : free.removeLast();
         chunk.start = 0;
@@ -86,7 +86,7 @@ public final class ChunkPool {
         try {
             return regions.allocate(BYTES, Set.of());
         } catch (FabricException _) {
-            return null; // Plain memory works too, for one copy more.
+            return null; // Heap memory works too, at the cost of another copy.
         }
     }
 }

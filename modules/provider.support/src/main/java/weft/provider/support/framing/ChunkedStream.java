@@ -19,7 +19,7 @@ import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
 
 /**
- * A stream on messages: each carries 1 to 65,536 of its bytes, and an empty one ends that direction. Flow control is
+ * A stream on messages: each message carries 1 to 65,536 bytes, and an empty message ends that direction. Flow control is
  * the link's own, since a message waits for a receive.
  */
 public final class ChunkedStream implements StreamLink, CompletionSink {
@@ -70,7 +70,7 @@ public final class ChunkedStream implements StreamLink, CompletionSink {
         } while (pendingReceives < before);
     }
 
-    /** Keeps receives posted, and adds a chunk whenever the reader has fallen behind by all of them. */
+    /** Keeps receives posted, and adds a chunk whenever the reader has left all chunks unread. */
     private void postReceives() {
         while (session.wasEstablished()
                 && !peerShut
@@ -95,7 +95,7 @@ public final class ChunkedStream implements StreamLink, CompletionSink {
         }
         pendingReceives--;
         ChunkPool.Chunk chunk = incoming.get(context);
-        // Anything but bytes ends the direction, and whatever follows the end is dropped.
+        // An empty message or any other completion ends the input, and later messages are dropped.
         peerShut |= kind != CompletionKind.RECEIVED || length == 0;
         if (peerShut) {
             incoming.giveBack(chunk);

@@ -92,7 +92,7 @@ public final class FramedMessages implements MessageLink {
                 receives.completeAtOnce(CompletionKind.RECEIVED, firstContext + i, length);
             }
         } catch (BadBufferException _) {
-            // Once queued, that buffer fails again, and is reported.
+            // The caller queues this receive, which then fails again and is reported.
         }
         return i;
     }

@@ -43,7 +43,7 @@ final class MessageDeframer {
         return length;
     }
 
-    /** Negative unless all of the next message has been read ahead. */
+    /** Returns a negative number unless the whole next message has been read ahead. */
     private int wholeLength() {
         int held = end - start - FramedMessages.HEADER;
         int length = held < 0 ? -1 : (int) FramedMessages.LENGTH.get(bytes, start);

@@ -47,7 +47,7 @@ final class MessageFramer {
                 put(buffers.segment(i), buffers.offset(i), length, length);
             }
         } catch (BadBufferException _) {
-            // Sent alone, that buffer fails again, and is reported.
+            // The caller sends this message by itself, which fails again and is reported.
         }
         return i;
     }
