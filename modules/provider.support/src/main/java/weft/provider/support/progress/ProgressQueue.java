@@ -288,6 +288,11 @@ public final class ProgressQueue implements CompletionQueue {
         return waitLoop.forTraffic(what, wanted, timeoutNanos);
     }
 
+    /** A number that changes with each call on this queue and each poll of its devices. Needs the lock. */
+    public int turn() {
+        return uses + polls;
+    }
+
     public WaiterList waiters() {
         return waiters;
     }

@@ -17,7 +17,7 @@ import weft.provider.support.common.Failures;
 import weft.provider.support.common.OversizedMessage;
 import weft.provider.support.memory.Regions;
 
-/** One receive of a {@link ReceivePool}. They complete in any order, so each has staging memory of its own. */
+/** One receive of a {@link ReceivePool}. Pooled receives complete in any order, so each has staging memory of its own. */
 final class PooledReceive {
     long context;
     boolean pending;
@@ -73,19 +73,12 @@ final class PooledReceive {
         return staged ? Objects.requireNonNull(staging).segment() : segment;
     }
 
-    /** Moves what arrived to the program's buffer, or returns false if that is bad. */
-    boolean unstage(int arrived) {
-        try {
-            if (staged) {
-                BufferAccess.toBuffer(Objects.requireNonNull(staging).segment(), 0, segment, offset, arrived);
-            }
-            return true;
-        } catch (BadBufferException _) {
-            return false;
-        }
+    /** Moves what arrived to the program's buffer, or returns false if the copy is unfinished. */
+    boolean unstage(SlicedCopy copy, int arrived) {
+        return !staged || copy.toBuffer(target(), 0, segment, offset, arrived);
     }
 
-    /** Copies in a message that was held for it. */
+    /** Copies a held message into the buffer. */
     void fill(MemorySegment message) throws FabricException {
         int size = (int) message.byteSize();
         if (size > length) {

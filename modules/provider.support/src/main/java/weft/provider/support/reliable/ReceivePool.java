@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
+import weft.device.BadBufferException;
 import weft.device.DeviceException;
 import weft.device.ProtectionDomain;
 import weft.device.ReliablePair;
@@ -59,15 +60,22 @@ public final class ReceivePool implements SharedReceives {
     private final Set<Runnable> retired = new LinkedHashSet<>();
     private final Map<Long, StandIn> standIns = new LinkedHashMap<>();
     private final HeldMessages taken = new HeldMessages(MOST_HELD_BYTES);
+    // Messages that the devices have placed, and that wait for a copy out of staging memory, their own or an earlier
+    // one.
+    private final ArrayDeque<Arrival> arrivals = new ArrayDeque<>();
+    private final SlicedCopy copy;
     // The total length of the stand-ins. The held messages leave room for all of them to be filled.
     private int standInBytes;
     private boolean closing;
     private boolean closed;
 
+    private record Arrival(PooledReceive receive, CompletionKind kind, int length, int value, long source) {}
+
     private ReceivePool(ProtocolContext fabric, ProgressQueue queue, int depth) {
         this.fabric = fabric;
         this.queue = queue;
         this.depth = depth;
+        this.copy = new SlicedCopy(queue, () -> queue.schedule(membership));
         this.devices = fabric.addresses().devices().all().size();
     }
 
@@ -153,6 +161,7 @@ public final class ReceivePool implements SharedReceives {
     }
 
     private void handOut() {
+        completeArrivals();
         passOnTaken();
         int quota = Math.max(1, pending() / Math.max(devices, shares.size()));
         for (boolean moved = true; moved; ) {
@@ -166,8 +175,32 @@ public final class ReceivePool implements SharedReceives {
         }
     }
 
+    private void completeArrivals() {
+        while (!arrivals.isEmpty()) {
+            Arrival next = arrivals.removeFirst();
+            try {
+                if (!complete(next.receive(), next.kind(), next.length(), next.value(), next.source())) {
+                    arrivals.addFirst(next);
+                    return;
+                }
+            } catch (BadBufferException e) {
+                failReceive(next.receive(), next.source(), Failures.badBuffer(e));
+            }
+        }
+    }
+
+    /** Returns false if the copy is unfinished. */
+    private boolean complete(PooledReceive receive, CompletionKind kind, int length, int value, long source) {
+        if (kind == CompletionKind.RECEIVED && !receive.unstage(copy, length)) {
+            return false;
+        }
+        queue.sink().add(kind, receive.context, length, value, source);
+        recycle(receive);
+        return true;
+    }
+
     private void passOnTaken() {
-        while (!taken.isEmpty()) {
+        while (!taken.isEmpty() && arrivals.isEmpty()) {
             PooledReceive receive = oldestUnused();
             if (receive == null) {
                 return;
@@ -191,15 +224,17 @@ public final class ReceivePool implements SharedReceives {
         try {
             receive.fill(message.bytes());
             queue.sink().add(message.kind(), receive.context, message.length(), message.value(), message.source());
+            recycle(receive);
         } catch (FabricException e) {
-            queue.sink().addFailure(receive.context, message.source(), e);
-            failSource(message.source(), e);
+            failReceive(receive, message.source(), e);
         }
-        recycle(receive);
     }
 
-    /** Nothing may be delivered past a message that was lost. */
-    private void failSource(long source, FabricException cause) {
+    /** Fails a receive and its message's sender, whose later messages must not be delivered past the gap. */
+    private void failReceive(PooledReceive receive, long source, FabricException cause) {
+        queue.sink().addFailure(receive.context, source, cause);
+        recycle(receive);
+        arrivals.removeIf(later -> later.source() == source && waiting.add(later.receive()));
         taken.dropFrom(source);
         StandIn standIn = standIns.get(source);
         if (standIn != null) {
@@ -222,6 +257,8 @@ public final class ReceivePool implements SharedReceives {
 
     private void release() {
         closed = true;
+        copy.stopSlicing();
+        completeArrivals();
         List.copyOf(retired).forEach(this::destroy);
         shares.forEach(share -> share.device.close());
         waiting.clear();
@@ -245,7 +282,7 @@ public final class ReceivePool implements SharedReceives {
         return new FabricException(Reason.CLOSED, "the shared receives have been closed");
     }
 
-    /** The pool as one adapter's queue pairs see it. */
+    /** The pool's shared receive queue on one adapter. */
     final class Share {
         private final Adapter adapter;
         private final SharedReceiveQueue device;
@@ -272,7 +309,7 @@ public final class ReceivePool implements SharedReceives {
             }
         }
 
-        /** Takes over a pair. Closing it at once would lose the receives that it has taken and not yet reported. */
+        /** Closes a queue pair after a delay, in which the pair reports the receives that it has taken. */
         void leave(Session user, ReliablePair pair, Runnable afterwards) {
             users.remove(user);
             pair.fail();
@@ -300,13 +337,15 @@ public final class ReceivePool implements SharedReceives {
                 return true;
             }
             PooledReceive receive = all.get((int) id);
-            if (kind == CompletionKind.RECEIVED && !receive.unstage(length)) {
+            try {
+                if (!arrivals.isEmpty() || !ReceivePool.this.complete(receive, kind, length, value, source)) {
+                    arrivals.add(new Arrival(receive, kind, length, value, source));
+                }
+            } catch (BadBufferException _) {
                 fail(id, Status.LOCAL_PROTECTION, source);
                 return false;
             }
             held--;
-            queue.sink().add(kind, receive.context, length, value, source);
-            recycle(receive);
             if (!standIns.isEmpty()) {
                 queue.schedule(membership);
             }
@@ -331,7 +370,7 @@ public final class ReceivePool implements SharedReceives {
                 queue.sink().addFailure(receive.context, source, new FabricException(Failures.reason(status), why));
                 recycle(receive);
             } else {
-                waiting.addFirst(receive); // One connection's end is no reason to fail a receive of them all.
+                waiting.addFirst(receive); // The receive belongs to the pool, and outlives one connection.
                 queue.schedule(membership);
             }
         }

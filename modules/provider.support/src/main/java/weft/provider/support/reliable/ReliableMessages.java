@@ -31,13 +31,13 @@ import weft.provider.support.progress.OperationQueue;
  * The data path of a {@link MessageLink} whose operations are a reliable queue pair's own, with no header. Its owner
  * connects the {@link #pair}, calls {@link #start}, and passes on the link's calls. Every method needs the queue's lock.
  *
- * <p>A pair that breaks fails the session by itself. But a peer that closes in order breaks it too, so when the cause is
- * only that the peer has gone, the owner first gets a few seconds in which to hear the peer's farewell.
+ * <p>An error of the queue pair fails the session. A peer that closes in order causes such an error too, so if the error
+ * says only that the peer has gone, the owner first gets a few seconds to receive the peer's disconnect message.
  */
 public final class ReliableMessages implements WorkHandler {
-    private static final int SHALLOWEST = 16;
+    private static final int SMALLEST_DEPTH = 16;
     private static final int INLINE = 256;
-    private static final long FAREWELL_NANOS = 3_000_000_000L;
+    private static final long DISCONNECT_WAIT_NANOS = 3_000_000_000L;
 
     private final Session session;
     private final Adapter adapter;
@@ -53,7 +53,7 @@ public final class ReliableMessages implements WorkHandler {
     private boolean released;
     private @Nullable PairError error;
 
-    private record PairError(Status status, String detail, boolean certain, Host.Timer verdict) {}
+    private record PairError(Status status, String detail, boolean certain, Host.Timer timer) {}
 
     /** Creates the queue pair, not yet connected, in the fabric's domain on an adapter. */
     public ReliableMessages(Session session, Adapter adapter) throws IOException {
@@ -61,8 +61,8 @@ public final class ReliableMessages implements WorkHandler {
         this.adapter = adapter;
         Regions regions = session.regions();
         Limits limits = adapter.limits();
-        ReliableBuffers receiveMemory = new ReliableBuffers(regions, adapter);
-        ReliableBuffers sendMemory = new ReliableBuffers(regions, adapter);
+        ReliableBuffers receiveMemory = new ReliableBuffers(session, adapter);
+        ReliableBuffers sendMemory = new ReliableBuffers(session, adapter);
         SharedReceives pool = session.options().sharedReceives();
         this.shared =
                 pool == null ? null : ReceivePool.of(pool, session.queue()).on(adapter);
@@ -83,7 +83,7 @@ public final class ReliableMessages implements WorkHandler {
     }
 
     private static int depth(OperationQueue operations, Limits limits) {
-        return Math.min(Math.max(operations.depth(), SHALLOWEST), limits.queueDepth());
+        return Math.min(Math.max(operations.depth(), SMALLEST_DEPTH), limits.queueDepth());
     }
 
     /** The queue pair, for its address and for connecting it. */
@@ -129,18 +129,37 @@ public final class ReliableMessages implements WorkHandler {
     /** See {@link Link#pump}. */
     public void pump() {
         receives.passOnHeld();
+        if (!released) {
+            continueCopies();
+        }
         if (released || error != null) {
             return;
         }
         try {
             boolean posted = receives.postWaiting();
             posted |= up && sends.postWaiting();
-            // A stream writes its queued sends just before it pumps, and no flush follows those.
+            // A stream may have posted inline sends just before this pump, without a flush.
             if ((posted || unflushed) && !released) {
                 flush();
             }
         } catch (DeviceException e) {
             session.fail(e);
+        }
+    }
+
+    private void continueCopies() {
+        boolean received = receives.completeArrivals();
+        if (!sends.completeConfirmed() || !received) {
+            onError(Status.LOCAL_PROTECTION, "", true);
+        }
+    }
+
+    /** Completes all that has arrived, however long it is, because the connection is ending. */
+    private void finishCopies() {
+        if (!released) {
+            sends.stopSlicing();
+            receives.stopSlicing();
+            continueCopies();
         }
     }
 
@@ -155,7 +174,7 @@ public final class ReliableMessages implements WorkHandler {
         return new RemoteRegion(registered.address(), region.segment().byteSize(), registered.remoteKey());
     }
 
-    /** Tries the path of a connected pair, unseen by the peer's program. {@link #confirm} gives the answer. */
+    /** Tests a connected pair with a write that the peer's program does not see. {@link #confirm} gives the result. */
     public void probe() {
         sends.postFence();
     }
@@ -169,7 +188,7 @@ public final class ReliableMessages implements WorkHandler {
         return !confirming;
     }
 
-    /** A bound on the messages that the peer has yet to take, for its {@link #onPeerClosing}. */
+    /** The greatest length that an undelivered message can have, for the peer's {@link #onPeerClosing}. */
     public int longestUndelivered() {
         return sends.longestUndelivered();
     }
@@ -183,7 +202,7 @@ public final class ReliableMessages implements WorkHandler {
         }
     }
 
-    /** How many messages and notifications have arrived. It wraps. */
+    /** How many messages and notifications have arrived. The count wraps around. */
     public int taken() {
         return (int) taken;
     }
@@ -196,6 +215,7 @@ public final class ReliableMessages implements WorkHandler {
 
     /** Takes a closing peer's {@link #taken}, which may overtake its device's last acknowledgements. Call it last. */
     public void onPeerTook(int count) {
+        finishCopies();
         sends.onPeerTook(count);
     }
 
@@ -204,11 +224,11 @@ public final class ReliableMessages implements WorkHandler {
         return oversized;
     }
 
-    /** Fails the session because the peer took this many messages, and had only so much room for the next. */
+    /** Fails the session because the peer took {@code count} messages, and had only {@code room} bytes for the next. */
     public void onPeerRefused(int count, int room) {
         session.drain();
         if (!session.isOver()) {
-            sends.onPeerTook(count);
+            onPeerTook(count);
             session.fail(Reason.MESSAGE_TOO_LONG, new OversizedMessage(sends.lengthAfter(count), room).forSender());
         }
     }
@@ -218,9 +238,10 @@ public final class ReliableMessages implements WorkHandler {
         return error == null ? null : Failures.clause(error.status(), error.detail());
     }
 
-    /** Delivers what has completed, and fails the session if the pair broke for a cause of its own. Not from a pump. */
+    /** Delivers what has completed, and fails the session if the pair's error has a known cause. Not from a pump. */
     public void drain() {
         session.drain();
+        finishCopies();
         if (error != null && error.certain()) {
             fail(error.status(), error.detail());
         }
@@ -236,9 +257,10 @@ public final class ReliableMessages implements WorkHandler {
 
     /** See {@link Link#release}. */
     public void release() {
+        finishCopies();
         released = true;
         if (error != null) {
-            error.verdict().cancel();
+            error.timer().cancel();
         }
         if (shared == null) {
             pair.close();
@@ -299,6 +321,7 @@ public final class ReliableMessages implements WorkHandler {
     @Override
     public void onReceiveFailed(long id, Status status) {
         if (status == Status.LOCAL_LENGTH && !released) {
+            finishCopies();
             // An adapter does not report the length of a message that it could not place.
             oversized = new OversizedMessage(OversizedMessage.UNKNOWN, room(id));
         }
@@ -310,7 +333,7 @@ public final class ReliableMessages implements WorkHandler {
 
     @Override
     public void onBroken(Status status, String detail) {
-        // A peer whose access was refused hangs up once it knows why; hanging up first would hide that from it.
+        // A peer whose access was refused disconnects once it has the cause. Disconnecting first would hide the cause.
         onError(status, detail, status == Status.DEVICE_FAILED || status == Status.PROTOCOL);
     }
 
@@ -336,15 +359,15 @@ public final class ReliableMessages implements WorkHandler {
             return;
         }
         if (known != null) {
-            known.verdict().cancel();
+            known.timer().cancel();
         }
-        // A peer that could not take a message says why as it hangs up.
+        // A peer that could not take a message gives the reason when it disconnects.
         boolean atOnce = certain && status != Status.REMOTE_INVALID;
-        Host.Timer verdict = session.after(atOnce ? 0 : FAREWELL_NANOS, () -> {
+        Host.Timer timer = session.after(atOnce ? 0 : DISCONNECT_WAIT_NANOS, () -> {
             drain();
             fail(status, detail);
         });
-        error = new PairError(status, detail, certain, verdict);
+        error = new PairError(status, detail, certain, timer);
         session.wake();
     }
 }

@@ -1,8 +1,11 @@
 package weft.provider.support.reliable;
 
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.Objects;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.DeviceException;
 import weft.device.ReliablePair;
 import weft.fabric.CompletionKind;
@@ -18,10 +21,14 @@ final class ReliableReceives {
     private final OperationQueue receives;
     private final ReliableBuffers memory;
     private final HeldMessages held = new HeldMessages(HeldMessages.CONNECTION_BYTES);
-    // Stands in for the program's receive. It is posted only when none of those is.
+    // Messages that the device has placed in the oldest receives, and that wait for a copy out of staging memory.
+    private final Queue<Arrival> arrivals = new ArrayDeque<>(0);
+    // Takes a closing peer's message. It is posted only while the program has no receive posted.
     private @Nullable Operation standIn;
     private boolean standInPosted;
     private boolean lostOne;
+
+    private record Arrival(CompletionKind kind, int length, int value) {}
 
     ReliableReceives(Session session, ReliablePair pair, ReliableBuffers memory) {
         this.session = session;
@@ -58,34 +65,62 @@ final class ReliableReceives {
                 && pair.receive(0, memory.segment(receive), memory.offset(receive), receive.length, memory.key());
     }
 
-    /** Returns false if the message met a freed buffer. No later one then takes its place. */
+    /** Returns false if a message met a freed buffer. No later message is then delivered. */
     boolean onArrived(CompletionKind kind, int length, int value) {
-        int bytes = kind == CompletionKind.RECEIVED ? length : 0;
         if (standInPosted) {
             Operation used = Objects.requireNonNull(standIn);
-            memory.finish(used, bytes);
+            held.add(
+                    kind,
+                    length,
+                    value,
+                    session.endpointId(),
+                    memory.segment(used).asSlice(memory.offset(used)));
+            memory.finish(used, 0);
             used.done = 0;
             standInPosted = false;
-            held.add(kind, length, value, session.endpointId(), used.segment);
-        } else if (lostOne || !memory.finish(receives.head(), bytes)) {
-            lostOne = true;
-            return false;
-        } else {
-            HeldMessages.complete(receives, kind, length, value);
+        } else if (!arrivals.isEmpty() || !complete(kind, length, value)) {
+            arrivals.add(new Arrival(kind, length, value));
         }
         if (standIn != null || receives.next() != null) {
             session.wake();
         }
+        return !lostOne;
+    }
+
+    /** Goes on with the copies that were cut short. Returns as {@link #onArrived}. */
+    boolean completeArrivals() {
+        for (Arrival next = arrivals.peek();
+                next != null && complete(next.kind(), next.length(), next.value());
+                next = arrivals.peek()) {
+            arrivals.remove();
+        }
+        return !lostOne;
+    }
+
+    private boolean complete(CompletionKind kind, int length, int value) {
+        try {
+            if (lostOne || !memory.finish(receives.head(), kind == CompletionKind.RECEIVED ? length : 0)) {
+                return false;
+            }
+        } catch (BadBufferException _) {
+            lostOne = true;
+            return false;
+        }
+        HeldMessages.complete(receives, kind, length, value);
         return true;
     }
 
-    /** Gives the held messages to the program's receives. Works after the pair has gone too. */
+    /** Gives the held messages to the program's receives. This also works once the queue pair is closed. */
     void passOnHeld() {
         try {
             held.passTo(receives);
         } catch (FabricException e) {
             session.fail(e);
         }
+    }
+
+    void stopSlicing() {
+        memory.stopSlicing();
     }
 
     void close() {

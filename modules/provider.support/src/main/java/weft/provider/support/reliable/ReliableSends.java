@@ -3,6 +3,7 @@ package weft.provider.support.reliable;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
+import weft.device.BadBufferException;
 import weft.device.DeviceException;
 import weft.device.Limits;
 import weft.device.MemoryRegion;
@@ -35,9 +36,9 @@ final class ReliableSends {
     private long signalled;
     private long confirmed;
     private long fenced;
-    // Posts that use up a receive at the peer.
+    // The number of posts that use up a receive at the peer.
     private long messages;
-    // Among the inline sends since everything was last confirmed.
+    // The longest inline send since all posts were last confirmed.
     private int longestInline;
 
     ReliableSends(ReliablePair pair, OperationQueue sends, ReliableBuffers memory, Limits limits, int depth) {
@@ -108,7 +109,7 @@ final class ReliableSends {
         lengths[(int) messages++ & (lengths.length - 1)] = length;
     }
 
-    /** The length of the message that follows this many, if it is among the latest. */
+    /** The length of the message that follows the first {@code count}, if that is still remembered. */
     int lengthAfter(int count) {
         int later = (int) messages - count;
         return later > 0 && later <= lengths.length ? lengths[count & (lengths.length - 1)] : OversizedMessage.UNKNOWN;
@@ -158,22 +159,34 @@ final class ReliableSends {
         if (id == posted) {
             longestInline = 0;
         }
-        while (sends.inFlight() > 0 && sends.head().note <= id) {
-            Operation operation = sends.head();
-            if (isAtomic(operation)) {
-                long found = memory.segment(operation).get(ValueLayout.JAVA_LONG, memory.offset(operation));
-                memory.finish(operation, 0);
-                sends.complete(CompletionKind.ATOMIC, Long.BYTES, found);
-            } else if (memory.finish(operation, operation.type == Operation.Type.READ ? operation.length : 0)) {
-                sends.complete();
-            } else {
-                return false;
-            }
+        return completeConfirmed();
+    }
+
+    /** Completes what the device has confirmed, up to a read that is still being copied. Returns as {@link #onSent}. */
+    boolean completeConfirmed() {
+        try {
+            while (sends.inFlight() > 0 && sends.head().note <= confirmed && completeOldest()) {}
+            return true;
+        } catch (BadBufferException _) {
+            return false;
+        }
+    }
+
+    private boolean completeOldest() {
+        Operation operation = sends.head();
+        if (isAtomic(operation)) {
+            long found = memory.segment(operation).get(ValueLayout.JAVA_LONG, memory.offset(operation));
+            memory.finish(operation, 0);
+            sends.complete(CompletionKind.ATOMIC, Long.BYTES, found);
+        } else if (memory.finish(operation, operation.type == Operation.Type.READ ? operation.length : 0)) {
+            sends.complete();
+        } else {
+            return false;
         }
         return true;
     }
 
-    /** Completes what the peer says that it took, up to a read or atomic, whose answer is still missing. */
+    /** Completes the messages that the peer has counted, but stops at a read or atomic, which lacks its answer. */
     void onPeerTook(int count) {
         int taken = Math.min(count - (int) messages, 0);
         for (int i = 0; i < sends.inFlight(); i++) {
@@ -185,7 +198,7 @@ final class ReliableSends {
         }
     }
 
-    /** Posts an empty write, which needs no key or receive, and whose completion vouches for all before it. */
+    /** Posts an empty write, which needs no key or receive. Its completion confirms all earlier posts. */
     void postFence() {
         int flags = Post.SIGNALLED;
         if (pair.write(posted + 1, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY, 0, 0, flags, 0)) {
@@ -195,7 +208,7 @@ final class ReliableSends {
         }
     }
 
-    /** Whether the peer's next poll finds every post, which only a fence shows. If not, a completion will say so. */
+    /** Returns whether a fence has shown that the peer has every post. If not, ask again after the next completion. */
     boolean confirm() {
         if (fenced != posted) {
             postFence();
@@ -213,6 +226,10 @@ final class ReliableSends {
 
     long messages() {
         return messages;
+    }
+
+    void stopSlicing() {
+        memory.stopSlicing();
     }
 
     void close() {
