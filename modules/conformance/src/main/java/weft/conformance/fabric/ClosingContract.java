@@ -75,14 +75,16 @@ public abstract class ClosingContract {
 
     @OnEachFabric(STREAM)
     void allThatAStreamAcceptedWaitsForAReaderThatStartsAfterTheClose(Rig rig) throws IOException {
-        for (int smallWrites : new int[] {0, 60}) {
+        // Writes with pauses between them go past the stream's own buffers, and each becomes a message.
+        for (int length : new int[] {0, 10, 4000, 8192, 65_536}) {
             Rig.Link link = rig.connect();
             Peer writer = link.near();
-            for (int i = 0; i < smallWrites; i++) {
-                offer(writer, 10);
+            for (int i = 0; length > 0 && i < 60; i++) {
+                offer(writer, length);
                 rig.run(rig.stage.moment().toNanos() / 20, () -> false);
             }
-            while (rig.run(rig.stage.moment().toNanos(), () -> offer(writer, 100_000) > 0)) {}
+            int rest = length < 4000 ? 100_000 : length;
+            while (rig.run(rig.stage.moment().toNanos(), () -> offer(writer, rest) > 0)) {}
 
             writer.endpoint.closeAndWait();
             if (rig.stage.simulation() != null) {

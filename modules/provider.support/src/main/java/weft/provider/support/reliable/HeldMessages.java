@@ -18,8 +18,12 @@ import weft.provider.support.progress.OperationQueue;
  * wait at their sender, but a sender that is closing should not have to wait. Guarded by the queue's lock.
  */
 public final class HeldMessages {
-    /** A connection's bound. It has room for all that a {@link ChunkedStream} can have accepted, and for its end. */
-    public static final int CONNECTION_BYTES = (ChunkPool.LIMIT + 2) * ChunkPool.BYTES;
+    /**
+     * A connection's bound, which covers all that a {@link ChunkedStream} can have accepted. That is its chunks, and the
+     * writes that the link took directly: a chunk's worth for each entry of the send queue, which has one entry more than
+     * there are chunks. Two more chunks allow for each message's overhead and for the receive of the stream's end.
+     */
+    public static final int CONNECTION_BYTES = (2 * ChunkPool.LIMIT + 3) * ChunkPool.BYTES;
 
     private static final int BYTES_PER_MESSAGE = 64;
 
