@@ -89,7 +89,7 @@ class MonitoringTest {
                 assertThat(event.getString("remote")).startsWith(provider + "+shm://127.0.0.1:");
             });
             assertThat(of(events, "WaitStall", provider))
-                    .anyMatch(event -> event.getStackTrace().toString().contains("SocketCalls"));
+                    .anyMatch(event -> event.getStackTrace().toString().contains("EndpointByteStream"));
         }
         assertThat(of(events, "Connection", "mpxyd")).anyMatch(event -> "CONNECTED".equals(event.getString("state")));
         assertThat(of(events, "Connection", "sockets"))
