@@ -1,6 +1,7 @@
 package weft.conformance;
 
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.extension.ExtendWith;
 import weft.conformance.device.AdapterContract;
 import weft.conformance.device.ConnectionContract;
 import weft.conformance.device.DatagramContract;
@@ -13,6 +14,7 @@ import weft.conformance.internal.Availability;
 
 /** The contract of the device SPI, for every installed device. An empty subclass in a test source set runs it. */
 @SuppressWarnings("ClassCanBeStatic") // JUnit inherits only inner classes.
+@ExtendWith(SuiteRuns.class)
 public class DeviceConformance {
     /** For JUnit. */
     public DeviceConformance() {}

@@ -1,6 +1,7 @@
 package weft.conformance;
 
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.extension.ExtendWith;
 import weft.conformance.fabric.BatchContract;
 import weft.conformance.fabric.BufferReleaseContract;
 import weft.conformance.fabric.ClosingContract;
@@ -23,6 +24,7 @@ import weft.conformance.internal.Availability;
  * source set runs it.
  */
 @SuppressWarnings("ClassCanBeStatic") // JUnit inherits only inner classes.
+@ExtendWith(SuiteRuns.class)
 public class FabricConformance {
     /** For JUnit. */
     public FabricConformance() {}

@@ -1,7 +1,12 @@
 package weft.conformance;
 
+import java.io.IOException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.EngineFilter;
@@ -10,6 +15,8 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 import weft.conformance.internal.Report;
 import weft.conformance.internal.Selection;
+import weft.device.Setting;
+import weft.device.Settings;
 
 /** Runs a suite or seeds without a build tool. */
 public final class Main {
@@ -17,6 +24,9 @@ public final class Main {
             usage: conformance device|fabric [PART-OF-A-TEST-NAME...]   run a suite
                    conformance seeds PROVIDER COUNT|TIME [FIRST-SEED]   run seeds, such as 100000 or for 10m
                    conformance replay PROVIDER SEED                     run one seed, and print its trace""";
+
+    private static final int MOST_FAILURES = 5;
+    private static final Setting<Duration> TIME = Setting.ofDuration("time", "0", "How long to run seeds for.");
 
     private Main() {}
 
@@ -27,8 +37,8 @@ public final class Main {
             boolean passed = switch (arguments.length == 0 ? "" : arguments[0]) {
                 case "fabric" -> run(FabricConformance.class, rest);
                 case "device" -> run(DeviceConformance.class, rest);
-                case "seeds" -> SeedCommands.run(counted(rest, 2, 3));
-                case "replay" -> SeedCommands.replay(counted(rest, 2, 2));
+                case "seeds" -> runSeeds(counted(rest, 2, 3));
+                case "replay" -> replay(counted(rest, 2, 2));
                 default -> throw new IllegalArgumentException(USAGE);
             };
             System.exit(passed ? 0 : 1);
@@ -58,5 +68,62 @@ public final class Main {
                                 .build(),
                         report);
         return report.finish();
+    }
+
+    /** A timed run starts at a random seed unless it is given one. */
+    private static boolean runSeeds(List<String> arguments) {
+        Seeds seeds = seeds(arguments.getFirst());
+        String amount = arguments.get(1);
+        boolean timed = !amount.matches("\\d+");
+        long count = timed ? Long.MAX_VALUE : number(amount);
+        long nanos = timed ? Settings.of(Map.of(TIME.name(), amount)).get(TIME).toNanos() : Long.MAX_VALUE;
+        long first = arguments.size() > 2 ? number(arguments.get(2)) : timed ? new Random().nextLong(1L << 40) : 0;
+
+        long start = System.nanoTime();
+        long done = 0;
+        int failures = 0;
+        for (; done < count && System.nanoTime() - start < nanos && failures < MOST_FAILURES; done++) {
+            try {
+                seeds.check(first + done, 1);
+            } catch (AssertionError e) {
+                failures++;
+                Report.print(System.out, e);
+            }
+        }
+        double seconds = (System.nanoTime() - start) / 1e9;
+        System.out.printf(
+                Locale.ROOT,
+                "%s: %d seeds from %d, %d failed, in %.1f s: %.0f seeds a second%n",
+                arguments.getFirst(),
+                done,
+                first,
+                failures,
+                seconds,
+                done / seconds);
+        return failures == 0;
+    }
+
+    private static boolean replay(List<String> arguments) {
+        Seeds seeds = seeds(arguments.getFirst());
+        long seed = number(arguments.get(1));
+        try {
+            seeds.replay(seed, System.out::println);
+            System.out.println("seed " + seed + " passes");
+            return true;
+        } catch (IOException | RuntimeException | AssertionError e) {
+            Report.print(System.out, e);
+            return false;
+        }
+    }
+
+    private static Seeds seeds(String name) {
+        return Seeds.of(Selection.provider(name));
+    }
+
+    private static long number(String text) {
+        if (!text.matches("\\d{1,18}")) {
+            throw new IllegalArgumentException("expected a whole number, not " + text);
+        }
+        return Long.parseLong(text);
     }
 }

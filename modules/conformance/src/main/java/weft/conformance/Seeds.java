@@ -7,8 +7,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import weft.conformance.internal.Fixtures;
-import weft.conformance.seeds.Workloads;
+import weft.conformance.seeds.Workload;
 import weft.device.sim.Simulation;
 import weft.fabric.spi.FabricProvider;
 
@@ -25,8 +24,14 @@ public final class Seeds {
             throw new IllegalArgumentException("seeds need assertions; run java with -ea");
         }
         this.provider = provider;
-        scenarios.addAll(Workloads.of(provider));
-        scenarios.addAll(Fixtures.of(provider).scenarios());
+        for (Workload workload : Workload.ALL) {
+            if (provider.capabilities().containsAll(workload.needs())) {
+                Scenario.Body body =
+                        trial -> workload.run(provider, trial.simulation(), trial::addMachine, trial::open);
+                scenarios.add(new Scenario(workload.name(), workload.weight(), body));
+            }
+        }
+        scenarios.addAll(InstalledFixture.of(provider).fixture().scenarios());
     }
 
     /** The common scenarios for the provider's capabilities, and those of its {@link ProviderFixture}. */
@@ -52,7 +57,7 @@ public final class Seeds {
 
     private String describe(long seed) {
         ArrayDeque<String> tail = new ArrayDeque<>();
-        String verdict = "passes when it is replayed, so something in it depends on more than the seed";
+        String outcome = "passes when it is replayed, so something in it depends on more than the seed";
         try {
             run(seed, line -> {
                 tail.add(line);
@@ -61,9 +66,9 @@ public final class Seeds {
                 }
             });
         } catch (IOException | RuntimeException | AssertionError _) {
-            verdict = "fails";
+            outcome = "fails";
         }
-        return provider.name() + " seed " + seed + " " + verdict
+        return provider.name() + " seed " + seed + " " + outcome
                 + "; for the whole trace run: tools/conformance replay " + provider.name() + " " + seed + "\n"
                 + String.join("\n", tail);
     }

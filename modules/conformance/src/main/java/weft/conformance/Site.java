@@ -26,6 +26,6 @@ public interface Site {
     /** Opens the provider on the device, with the test's settings above the given ones. */
     Fabric open(Map<String, String> more) throws FabricException;
 
-    /** Has something closed after the fabric. */
+    /** Closes a resource after the fabric has been closed. */
     <T extends AutoCloseable> T closeAfterwards(T resource);
 }

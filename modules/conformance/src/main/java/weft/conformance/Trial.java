@@ -1,7 +1,6 @@
 package weft.conformance;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
-import weft.conformance.internal.Fixtures;
 import weft.conformance.internal.Stage;
 import weft.device.sim.Hazard;
 import weft.device.sim.Machine;
@@ -47,7 +45,7 @@ public final class Trial {
         return simulation;
     }
 
-    /** The only source of chance that keeps a seed repeatable. */
+    /** The only source of randomness that keeps a seed repeatable. */
     public RandomGenerator random() {
         return simulation.random();
     }
@@ -61,16 +59,17 @@ public final class Trial {
 
     /** Opens a fabric through the provider's fixture, with these settings above those that the fixture picks. */
     public Fabric open(Machine machine, Map<String, String> settings) throws IOException {
-        Map<String, String> all = new TreeMap<>(Fixtures.of(provider).settings(random()));
+        Map<String, String> all =
+                new TreeMap<>(InstalledFixture.of(provider).fixture().settings(random()));
         all.putAll(settings);
         simulation.note(() -> machine + " opens " + provider.name() + " with " + all);
-        return Fixtures.open(
-                provider, Stage.Place.on(machine), all, owned.computeIfAbsent(machine, _ -> new ArrayList<>()));
+        return InstalledFixture.of(provider)
+                .open(Stage.Place.on(machine), all, owned.computeIfAbsent(machine, _ -> new ArrayList<>()));
     }
 
     /** The address for listening on a free port. */
     public Address anyPort(Machine machine) {
-        return Address.of(provider.name(), machine.device().name(), new InetSocketAddress(machine.address(), 0));
+        return Stage.Place.on(machine).anyPort(provider.name());
     }
 
     void finish() {
@@ -78,14 +77,14 @@ public final class Trial {
         long start = simulation.nanoTime();
         owned.forEach((machine, resources) -> {
             if (machine.alive()) {
-                Fixtures.closeAll(resources);
+                Stage.closeAll(resources);
             }
         });
         Duration took = Duration.ofNanos(simulation.nanoTime() - start);
         if (took.compareTo(Duration.ofMinutes(2)) > 0) {
             throw new AssertionError("closing the fabrics took " + took);
         }
-        simulation.runFor(Duration.ofMinutes(1)); // Whatever is still on its way must do no harm either.
+        simulation.runFor(Duration.ofMinutes(1)); // Events that are still on their way must do no harm either.
         List<String> leaks = simulation.leaks();
         if (!leaks.isEmpty()) {
             throw new AssertionError("still open after everything was closed: " + leaks);

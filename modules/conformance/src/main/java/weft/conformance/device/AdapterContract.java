@@ -21,9 +21,6 @@ import weft.device.QueuePairAddress;
 public abstract class AdapterContract {
     private static final InetAddress NOBODYS = InetAddress.ofLiteral("192.0.2.1");
 
-    /** For the suite. */
-    protected AdapterContract() {}
-
     @OnEachDevice
     void describesItself(Rig rig) {
         assertThat(rig.client.device.name())

@@ -18,9 +18,6 @@ import weft.device.MemoryRegion;
 
 /** Listening, and both ways of connecting. */
 public abstract class ConnectionContract {
-    /** For the suite. */
-    protected ConnectionContract() {}
-
     @OnEachDevice
     void privateDataOfEverySizeTravelsBothWays(Rig rig) throws IOException {
         Door door = rig.server.listen();

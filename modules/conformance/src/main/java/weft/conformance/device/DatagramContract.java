@@ -19,9 +19,6 @@ public abstract class DatagramContract {
     private static final int KEY = 0x01234567;
     private static final int HEADER = DatagramPair.HEADER;
 
-    /** For the suite. */
-    protected DatagramContract() {}
-
     private static final class Mailbox extends Recorder {
         final DatagramPair pair;
         final MemoryRegion outgoing;

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.ConnectionHandler;
 import weft.device.DeviceException;
 
-/** Writes down a connection identifier's events. */
+/** Records a connection identifier's events. */
 final class Events implements ConnectionHandler {
     private final Side side;
     private final Queue<String> unread = new ConcurrentLinkedQueue<>();

@@ -22,9 +22,6 @@ import weft.device.Status;
 public abstract class FailureContract {
     private static final int SIZE = 8192;
 
-    /** For the suite. */
-    protected FailureContract() {}
-
     /** Ways to name memory that is off limits. */
     private enum Trespass {
         WRONG_KEY,
@@ -87,7 +84,12 @@ public abstract class FailureContract {
         };
         MemoryRegion local = rig.client.filled(16);
         if (trespass == Trespass.CLOSED_REGION) {
-            near.read(0, rig.client.allocate(16), 16, address, key); // So that a device that caches keys has this one.
+            near.read(
+                    0,
+                    rig.client.allocate(16),
+                    16,
+                    address,
+                    key); // Puts the key in the cache of a device that has one.
             near.expectSent(0);
             server.release(region);
         }

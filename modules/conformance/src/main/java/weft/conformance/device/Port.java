@@ -15,7 +15,7 @@ import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.SharedReceiveQueue;
 
-/** A reliable queue pair. Its short posts use a region from its start, are signalled, and flush. */
+/** A reliable queue pair. The short forms of its posts start at offset 0 of a region, are signalled, and flush. */
 final class Port extends Recorder {
     private static final int INLINE = 64;
 
@@ -122,7 +122,7 @@ final class Port extends Recorder {
         flush(pair().fetchAdd(workId, result.segment(), 0, result.localKey(), address, key, addend, Post.SIGNALLED));
     }
 
-    /** Posts a write of nothing, which needs nothing of the peer. Does not flush. */
+    /** Posts an empty write, which needs no receive or key at the peer. Does not flush. */
     boolean nudge(long workId, int flags) {
         return pair().write(workId, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY, 0, 0, flags, 0);
     }

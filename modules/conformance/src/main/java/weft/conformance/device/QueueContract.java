@@ -20,9 +20,6 @@ public abstract class QueueContract {
     /** An adapter may round a depth up, but not without bound. */
     private static final int MOST_ENTRIES = 16 * Rig.DEPTH;
 
-    /** For the suite. */
-    protected QueueContract() {}
-
     @OnEachDevice
     void aFullSendQueueRefusesPostsUntilCompletionsArePolled(Rig rig) throws IOException {
         Port near = rig.connect().near();

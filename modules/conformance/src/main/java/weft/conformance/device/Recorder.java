@@ -12,7 +12,7 @@ import weft.device.QueuePairAddress;
 import weft.device.Status;
 import weft.device.WorkHandler;
 
-/** Writes down a queue pair's completions. */
+/** Records a queue pair's completions. */
 class Recorder implements WorkHandler {
     final Side side;
     final Queue<Done> sends = new ConcurrentLinkedQueue<>();
@@ -44,7 +44,7 @@ class Recorder implements WorkHandler {
         assertThat(nextReceive()).isEqualTo(new Done.Received(id, length));
     }
 
-    /** The operation fails, and it or {@link #onBroken} gives one of these causes. */
+    /** Expects a failed send, with one of these causes in its completion or in {@link #onBroken}. */
     void expectSendFailure(long id, Status... causes) {
         Done done = nextSend();
         if (done.equals(new Done.Failed(id, Status.FLUSHED)) && !List.of(causes).contains(Status.FLUSHED)) {

@@ -7,10 +7,10 @@ import weft.device.Limits;
 import weft.device.PathOptions;
 
 /**
- * Two open devices, driven from the test's thread. It sleeps with both queues armed, so every wait also checks that
- * wake-ups are not lost.
+ * Two open devices, driven from the test's thread. The thread sleeps with both queues armed, so every wait also checks
+ * that no wake-up is lost.
  */
-final class Rig implements AutoCloseable {
+public final class Rig implements AutoCloseable {
     static final PathOptions PATH = new PathOptions(0, 4, 4, 7, PathOptions.FOR_EVER);
     static final byte[] NO_DATA = {};
     static final int DEPTH = 16;
@@ -23,7 +23,7 @@ final class Rig implements AutoCloseable {
     /** Two connected queue pairs. */
     record Link(Port near, Port far) {}
 
-    Rig(Stage stage) throws IOException {
+    public Rig(Stage stage) throws IOException {
         this.stage = stage;
         client = new Side(this, stage.client());
         server = new Side(this, stage.server());
@@ -63,12 +63,12 @@ final class Rig implements AutoCloseable {
         }
     }
 
-    /** Gives things that must not happen the time to. */
+    /** Waits long enough for an unwanted event to show. */
     void settle() {
         run(stage.moment().toNanos(), () -> false, client, server);
     }
 
-    /** Polls only the given sides. Looks no more once the time is up, since that would hide a lost wake-up. */
+    /** Polls only the given sides. There is no last check after the deadline, since that would hide a lost wake-up. */
     boolean run(long nanos, BooleanSupplier condition, Side... sides) {
         long deadline = client.host.nanoTime() + nanos;
         do {

@@ -15,9 +15,6 @@ import weft.device.SharedReceiveQueue;
 public abstract class SharedReceiveContract {
     private static final int SLOT = 64;
 
-    /** For the suite. */
-    protected SharedReceiveContract() {}
-
     /** A shared queue on the server, with a slot of memory for each id. */
     private record Pool(Rig rig, SharedReceiveQueue queue, MemoryRegion memory) {
         static Pool open(Rig rig) throws IOException {

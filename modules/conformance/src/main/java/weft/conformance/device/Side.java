@@ -43,7 +43,7 @@ final class Side implements AutoCloseable {
     final ReentrantLock lock = new ReentrantLock();
     final AtomicInteger wakeUps = new AtomicInteger();
 
-    /** What the device did wrong on threads that cannot fail the test. */
+    /** The device's violations that were seen on threads that cannot fail the test. */
     final Queue<String> complaints = new ConcurrentLinkedQueue<>();
 
     private final Thread tester = Thread.currentThread();
@@ -155,13 +155,13 @@ final class Side implements AutoCloseable {
         return ownLast(domain.register(Arena.ofAuto().allocate(size, Long.BYTES), rights));
     }
 
-    /** Closes this after the test, before what was owned earlier. */
+    /** Closes a resource after the test, in the reverse order of these calls. */
     <T extends AutoCloseable> T own(T resource) {
         closeFirst.add(resource);
         return resource;
     }
 
-    /** Closes this after every queue pair. */
+    /** Closes a resource after every queue pair. */
     <T extends AutoCloseable> T ownLast(T resource) {
         closeLast.add(resource);
         return resource;

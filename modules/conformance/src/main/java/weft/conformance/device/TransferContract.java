@@ -24,9 +24,6 @@ import weft.device.ReliablePair;
 
 /** What each operation of a reliable queue pair does. */
 public abstract class TransferContract {
-    /** For the suite. */
-    protected TransferContract() {}
-
     @OnEachDevice
     void anyMixOfOperationsTakesEffectInOrder(Rig rig) {
         Examples.forAll(25, () -> Script.scripts(rig.limits), script -> {
@@ -70,7 +67,7 @@ public abstract class TransferContract {
         long address = remote.address();
         int key = remote.remoteKey();
         for (int round = 0; round < 4; round++) {
-            // By the time that this has completed, a device may reach the memory itself.
+            // Once this has completed, a device may access the memory directly.
             link.near().write(1, local, 64, address, key);
             link.near().expectSent(1);
             ConnectionContract.exchange(link.far(), link.near());

@@ -13,9 +13,6 @@ import weft.device.Status;
 public abstract class TruncationContract {
     private static final int SIZE = 5000;
 
-    /** For the suite. */
-    protected TruncationContract() {}
-
     private interface Operation {
         void post(Port port, MemoryRegion local, MemoryRegion remote);
     }

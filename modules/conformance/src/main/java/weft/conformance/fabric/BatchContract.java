@@ -16,9 +16,6 @@ import weft.fabric.Reason;
 
 /** Posting in batches. */
 public abstract class BatchContract {
-    /** For the suite. */
-    protected BatchContract() {}
-
     @OnEachFabric
     void sendEachPostsAsFarAsThereIsRoom(Rig rig) throws IOException {
         Node small = rig.client().withQueue(5);
@@ -139,7 +136,7 @@ public abstract class BatchContract {
         assertThat(link.far().received).isEqualTo(near.sent);
     }
 
-    /** One more message goes ahead and is received, so that a provider that reads ahead holds these. */
+    /** An extra message is sent first and received, so that a provider that reads ahead holds the others. */
     private static Rig.Link withMessagesWaiting(Rig rig, int... lengths) throws IOException {
         Rig.Link link = rig.connect();
         link.near().send(1);

@@ -24,9 +24,6 @@ import weft.fabric.SharedReceives;
 public abstract class BufferReleaseContract {
     private static final int[] LENGTHS = {300_000, 5000, 10};
 
-    /** For the suite. */
-    protected BufferReleaseContract() {}
-
     /** Makes buffers, and knows which of them are still reachable. */
     private static final class Lender {
         private final List<WeakReference<byte[]>> lent = new ArrayList<>();

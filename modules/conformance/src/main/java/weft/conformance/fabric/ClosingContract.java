@@ -13,7 +13,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import weft.conformance.internal.Bytes;
+import weft.conformance.internal.Home;
 import weft.conformance.internal.Selection;
+import weft.conformance.internal.Victim;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
@@ -27,9 +29,6 @@ import weft.fabric.Reason;
 public abstract class ClosingContract {
     private static final int CHUNK = 60_000;
     private static final Duration PAST_EVERY_TIME_OUT = Duration.ofSeconds(65);
-
-    /** For the suite. */
-    protected ClosingContract() {}
 
     @OnEachFabric
     void whatWasAcceptedArrivesBeforeTheEnd(Rig rig) throws IOException {
@@ -181,7 +180,7 @@ public abstract class ClosingContract {
         Node server = rig.server();
         Listener messages = server.listen();
         Listener bytes = server.listen(EndpointOptions.of(EndpointKind.STREAM));
-        try (Victim victim = Victim.start(rig, messages.address(), bytes.address())) {
+        try (Victim victim = Victim.start(rig.fixture, rig.stage.client(), messages.address(), bytes.address())) {
             List<Peer> survivors = List.of(server.accept(messages), server.accept(bytes));
             for (Peer survivor : survivors) {
                 survivor.expect(Victim.GREETING);
@@ -215,8 +214,9 @@ public abstract class ClosingContract {
         Rig.Link link = rig.connect();
         Fabric fabric = rig.client().fabric;
         Listener listener = rig.client().listen();
-        MemorySegment source =
-                Home.REGION.allocate(rig.client(), 1000).copyFrom(link.near().next(1000));
+        MemorySegment source = Home.REGION
+                .allocate(rig.client().fabric, 1000)
+                .copyFrom(link.near().next(1000));
         Op send = link.near().send(source);
         rig.promptly("closing", fabric::close);
         link.far().expect(1000);

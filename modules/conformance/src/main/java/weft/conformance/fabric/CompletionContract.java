@@ -17,9 +17,6 @@ import weft.fabric.Listener;
 
 /** Completion queues. */
 public abstract class CompletionContract {
-    /** For the suite. */
-    protected CompletionContract() {}
-
     @OnEachFabric
     void aQueueRefusesPostsUntilItsCompletionsArePolled(Rig rig) throws IOException {
         Node node = rig.client().withQueue(3);

@@ -27,9 +27,6 @@ import weft.fabric.Reason;
 
 /** Listening, connecting, events and the listing. */
 public abstract class ConnectingContract {
-    /** For the suite. */
-    protected ConnectingContract() {}
-
     @OnEachFabric
     void bothEndsSayWhoTheyAreAndOnWhichDevice(Rig rig) throws IOException {
         String device = rig.stage.server().device().name();

@@ -22,9 +22,6 @@ import weft.fabric.Reason;
 
 /** Datagram endpoints. They may lose anything, but between two idle ends on one machine they are expected not to. */
 public abstract class DatagramContract {
-    /** For the suite. */
-    protected DatagramContract() {}
-
     record Mailbox(Node node, DatagramEndpoint endpoint, Queue<Op> receives) {
         static Mailbox bind(Rig rig, boolean onServer) throws IOException {
             Node node = onServer ? rig.server() : rig.client();
@@ -54,7 +51,7 @@ public abstract class DatagramContract {
             return node.fabric.counters().getOrDefault("datagrams_dropped", 0L);
         }
 
-        /** Returns who the receiver says it came from. */
+        /** Returns the sender that the receiver reports. */
         long tell(DatagramEndpoint.Peer to, Mailbox receiver, int length) throws IOException {
             MemorySegment target = Bytes.zeros(length + 1);
             Op receive = receiver.receive(target);

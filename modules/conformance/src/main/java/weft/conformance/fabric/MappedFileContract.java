@@ -25,11 +25,8 @@ import weft.fabric.SharedReceives;
 
 /** Buffers that are mapped files. Anyone can truncate the file, which must cost only the connection that uses it. */
 public abstract class MappedFileContract {
-    // One for each way that bytes take: in a slot, copied once, and in pieces.
+    // One length for each data path: in a slot, copied once, and in pieces.
     private static final int[] LENGTHS = {10, 5000, 300_000};
-
-    /** For the suite. */
-    protected MappedFileContract() {}
 
     @OnEachFabric
     void anIntactFileIsABufferLikeAnyOther(Rig rig) throws IOException {

@@ -18,9 +18,6 @@ public abstract class MappedWriteContract {
     private static final int SIZE = 300_000;
     private static final long BASE = 1L << 40;
 
-    /** For the suite. */
-    protected MappedWriteContract() {}
-
     private static Rig.Link connect(Rig rig) throws IOException {
         return rig.provider.name().equals("rsocket")
                 ? rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "2"))

@@ -29,9 +29,6 @@ import weft.fabric.RemoteRegion;
 
 /** Regions, the program's own memory, and misuse. */
 public abstract class MemoryContract {
-    /** For the suite. */
-    protected MemoryContract() {}
-
     @OnEachFabric(MESSAGE)
     void aRegionIsZeroedAlignedAndUnusableOnceFreed(Rig rig) throws IOException {
         Fabric fabric = rig.client().fabric;

@@ -15,7 +15,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Examples;
-import weft.conformance.internal.Fixtures;
+import weft.conformance.internal.Home;
 import weft.conformance.internal.Selection;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
@@ -24,9 +24,6 @@ import weft.fabric.Reason;
 /** Message endpoints. */
 public abstract class MessageContract {
     private static final int LARGE = 1 << 18;
-
-    /** For the suite. */
-    protected MessageContract() {}
 
     /** One message, and how far its receive is posted ahead of its send or behind it. */
     private record Message(boolean forward, int length, int slack, boolean receiveFirst, boolean await) {}
@@ -59,8 +56,8 @@ public abstract class MessageContract {
             Map<Peer, MemorySegment> sources = new HashMap<>();
             Map<Peer, MemorySegment> targets = new HashMap<>();
             for (Peer peer : List.of(link.near(), link.far())) {
-                sources.put(peer, Bytes.fill(talk.source().allocate(peer.node, room), 0));
-                targets.put(peer, talk.target().allocate(peer.node, room));
+                sources.put(peer, Bytes.fill(talk.source().allocate(peer.node.fabric, room), 0));
+                targets.put(peer, talk.target().allocate(peer.node.fabric, room));
             }
             List<Rig.Step> checks = new ArrayList<>();
             int at = 0;
@@ -145,7 +142,7 @@ public abstract class MessageContract {
     @OnEachFabric
     void aBufferMayBeReusedOnceItsSendHasCompleted(Rig rig) throws IOException {
         Rig.Link link = rig.connect();
-        MemorySegment buffer = Home.REGION.allocate(rig.client(), 50_000);
+        MemorySegment buffer = Home.REGION.allocate(rig.client().fabric, 50_000);
         for (int length : new int[] {1, 100, 5000, 50_000}) {
             Op send = link.near()
                     .send(buffer.asSlice(0, length).copyFrom(link.near().next(length)));
@@ -185,7 +182,7 @@ public abstract class MessageContract {
             link.far().awaitState(EndpointState.FAILED);
             link.far().receive().expect(CompletionKind.FAILED);
             link.near().receive().expect(CompletionKind.FAILED);
-            if (Fixtures.of(rig.provider).reportsOversizedMessages()) {
+            if (rig.fixture.reportsOversizedMessages()) {
                 Rig.checkFailure(link.near().endpoint.failure(), Reason.MESSAGE_TOO_LONG);
                 assertThat(link.near().endpoint.failure())
                         .hasMessageContainingAll(

@@ -3,7 +3,6 @@ package weft.conformance.fabric;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -54,7 +53,7 @@ final class Node {
     }
 
     Address anyPort() {
-        return Address.of(fabric.provider(), place.device().name(), new InetSocketAddress(place.address(), 0));
+        return place.anyPort(fabric.provider());
     }
 
     Listener listen() throws FabricException {

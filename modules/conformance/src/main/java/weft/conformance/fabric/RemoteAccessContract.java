@@ -20,6 +20,7 @@ import net.jqwik.api.Combinators;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.DeviceTrait;
 import weft.conformance.internal.Examples;
+import weft.conformance.internal.Home;
 import weft.device.Access;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
@@ -31,9 +32,6 @@ import weft.fabric.RemoteRegion;
 /** Remote writes, reads and atomics. */
 public abstract class RemoteAccessContract {
     private static final int SPAN = 1 << 19;
-
-    /** For the suite. */
-    protected RemoteAccessContract() {}
 
     /** A connection, and a region at its far end. */
     private record Target(Peer near, Peer far, Region region, RemoteRegion remote) {
@@ -86,7 +84,7 @@ public abstract class RemoteAccessContract {
     void writesLandInOrderAndBeforeALaterSend(Rig rig) {
         Examples.forAll(6, Plan::plans, plan -> {
             Target target = Target.open(rig, plan.onServer(), SPAN, Access.REMOTE_WRITE);
-            MemorySegment source = Bytes.fill(plan.home().allocate(target.near().node, SPAN), 0);
+            MemorySegment source = Bytes.fill(plan.home().allocate(target.near().node.fabric, SPAN), 0);
             MemorySegment model = Bytes.zeros(SPAN);
             List<Op> writes = new ArrayList<>();
             for (Range range : plan.ranges()) {
@@ -135,7 +133,7 @@ public abstract class RemoteAccessContract {
             Bytes.fill(target.region().segment(), 0);
             List<Rig.Step> checks = new ArrayList<>();
             for (Range range : plan.ranges()) {
-                MemorySegment buffer = plan.home().allocate(target.near().node, range.length());
+                MemorySegment buffer = plan.home().allocate(target.near().node.fabric, range.length());
                 Op read = target.read(buffer, range.offset());
                 checks.add(() -> {
                     read.expect(CompletionKind.READ, range.length());

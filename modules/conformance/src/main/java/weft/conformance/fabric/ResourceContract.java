@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import weft.conformance.internal.Home;
 import weft.conformance.internal.Selection;
 import weft.fabric.ByteStream;
 import weft.fabric.CompletionQueue;
@@ -31,9 +32,6 @@ public abstract class ResourceContract {
     private static final int CLEAN_WINDOWS = 5;
     private static final int MOST_DIRTY_WINDOWS = 30;
     private static final long BRIEF_WAIT_NANOS = 2_000_000;
-
-    /** For the suite. */
-    protected ResourceContract() {}
 
     private record Holdings(long descriptors, long sharedMappings, long threads) {
         static Holdings now() throws IOException {
@@ -59,9 +57,9 @@ public abstract class ResourceContract {
     @OnEachFabric(value = STREAM, on = REAL)
     void closedConnectionsAndFabricsLeaveNothing(Rig rig) throws IOException {
         assumeTrue(Files.isDirectory(SELF), "needs /proc");
-        churn(new Rig(rig.provider, rig.stage, rig.kind), 3).close(); // Loads classes and libraries.
+        churn(new Rig(rig.fixture, rig.stage, rig.kind), 3).close(); // Loads classes and libraries.
         Holdings cold = Holdings.now();
-        try (Rig inner = churn(new Rig(rig.provider, rig.stage, rig.kind), 6)) {
+        try (Rig inner = churn(new Rig(rig.fixture, rig.stage, rig.kind), 6)) {
             Holdings warm = Holdings.now();
             expectBack(churn(inner, Selection.scaled(18)), warm);
             inner.connect().near().receive();
@@ -134,13 +132,12 @@ public abstract class ResourceContract {
     void theDataPathAllocatesNothingOnceWarm(Rig rig) throws IOException {
         Rig.Link link = rig.connect();
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        MemorySegment source = Home.REGION.allocate(rig.client(), 64);
-        MemorySegment target = Home.REGION.allocate(rig.server(), 64);
+        MemorySegment source = Home.REGION.allocate(rig.client().fabric, 64);
+        MemorySegment target = Home.REGION.allocate(rig.server().fabric, 64);
         Completions batch = Completions.withCapacity(4);
         long patience = rig.stage.patienceNanos();
-        // The first request to optimise a class interns its string constants on the requesting thread. That happens
-        // late
-        // on a rare path, such as waking a daemon, but only once: so windows are counted, and the time is not.
+        // The first request to optimise a class interns its string constants on the requesting thread. On a rare path,
+        // such as waking a daemon, that happens late but only once, so the test counts windows and not time.
         long[] dirty = new long[MOST_DIRTY_WINDOWS];
         for (int clean = 0, count = 0; clean < CLEAN_WINDOWS; ) {
             long before = threads.getCurrentThreadAllocatedBytes();

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import weft.conformance.internal.Fixtures;
+import weft.conformance.internal.ProviderUnderTest;
 import weft.conformance.internal.Stage;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
@@ -21,10 +21,11 @@ import weft.fabric.Reason;
 import weft.fabric.spi.FabricProvider;
 
 /** Two fabrics, driven from the test's thread. They are opened when first used, so that a skip costs nothing. */
-final class Rig implements AutoCloseable {
+public final class Rig implements AutoCloseable {
     private static final int EAGER_POLLS = 20;
     private static final long LONGEST_PAUSE_NANOS = 1_000_000;
 
+    final ProviderUnderTest fixture;
     final FabricProvider provider;
     final Stage stage;
     final EndpointKind kind;
@@ -47,8 +48,9 @@ final class Rig implements AutoCloseable {
         boolean holds() throws IOException;
     }
 
-    Rig(FabricProvider provider, Stage stage, EndpointKind kind) {
-        this.provider = provider;
+    public Rig(ProviderUnderTest fixture, Stage stage, EndpointKind kind) {
+        this.fixture = fixture;
+        this.provider = fixture.provider();
         this.stage = stage;
         this.kind = kind;
         this.options = EndpointOptions.of(kind).withTimeout(Duration.ofNanos(stage.patienceNanos()));
@@ -69,7 +71,7 @@ final class Rig implements AutoCloseable {
     }
 
     Node open(Stage.Place place, Map<String, String> settings) throws IOException {
-        Fabric fabric = Fixtures.open(provider, place, settings, owned);
+        Fabric fabric = fixture.open(place, settings, owned);
         return watch(new Node(this, fabric, place, Node.CAPACITY));
     }
 
@@ -102,7 +104,7 @@ final class Rig implements AutoCloseable {
         }
     }
 
-    /** Gives things that must not happen the time to. */
+    /** Waits long enough for an unwanted event to show. */
     void settle() throws IOException {
         run(stage.moment().toNanos(), () -> false);
     }
@@ -164,7 +166,7 @@ final class Rig implements AutoCloseable {
     public void close() {
         try (stage) {
             nodes.forEach(Node::abortAll);
-            Fixtures.closeAll(owned);
+            Stage.closeAll(owned);
             while (pollAll() > 0) {}
             nodes.forEach(Node::checkNothingPending);
         }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import weft.conformance.internal.Bytes;
-import weft.conformance.internal.Fixtures;
+import weft.conformance.internal.Home;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
 import weft.fabric.Listener;
@@ -24,9 +24,6 @@ import weft.fabric.SharedReceives;
 
 /** Pools of receives. */
 public abstract class SharedReceiveContract {
-    /** For the suite. */
-    protected SharedReceiveContract() {}
-
     private record Pool(Rig rig, SharedReceives receives, Listener listener) {
         static Pool open(Rig rig) throws IOException {
             SharedReceives receives = rig.server().fabric.createSharedReceives(rig.server().queue, 4);
@@ -69,7 +66,7 @@ public abstract class SharedReceiveContract {
             }
         }
         for (int i = 0; i < 6 * 4; i++) {
-            MemorySegment target = Home.values()[i % 3].allocate(rig.server(), 30_000);
+            MemorySegment target = Home.values()[i % 3].allocate(rig.server().fabric, 30_000);
             Op.Outcome outcome = pool.receive(target).expect(CompletionKind.RECEIVED);
             Objects.requireNonNull(byId.get(outcome.source())).check(target.asSlice(0, outcome.length()));
         }
@@ -85,7 +82,7 @@ public abstract class SharedReceiveContract {
         receive.expectFailure(Reason.MESSAGE_TOO_LONG);
         assertThat(receive.await().failure()).hasMessageContaining("receive of 9 bytes");
         link.near().awaitState(EndpointState.FAILED);
-        if (Fixtures.of(rig.provider).reportsOversizedMessages()) {
+        if (rig.fixture.reportsOversizedMessages()) {
             assertThat(link.near().endpoint.failure()).hasMessageContainingAll("of 10 bytes", "of 9 bytes");
         }
     }

@@ -29,9 +29,6 @@ import weft.fabric.Reason;
 
 /** Streams, through posts and through the socket-like calls. */
 public abstract class StreamContract {
-    /** For the suite. */
-    protected StreamContract() {}
-
     private enum Way {
         POSTED,
         PLAIN,

@@ -8,7 +8,12 @@ import static weft.fabric.EndpointKind.STREAM;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Selection;
@@ -19,12 +24,9 @@ import weft.fabric.FabricException;
 import weft.fabric.Listener;
 import weft.fabric.Reason;
 
-/** What needs real threads. */
+/** The cases that need real threads. */
 public abstract class ThreadContract {
     private static final long FOR_EVER = Long.MAX_VALUE;
-
-    /** For the suite. */
-    protected ThreadContract() {}
 
     private static List<Thread.Builder> bothKinds() {
         return List.of(Thread.ofPlatform(), Thread.ofVirtual());
@@ -34,16 +36,16 @@ public abstract class ThreadContract {
     void oneThreadWritesWhileAnotherReads(Rig rig) throws IOException {
         int total = Selection.scaled(4 << 20);
         for (Thread.Builder kind : bothKinds()) {
-            try (Crew crew = new Crew(rig)) {
+            try (Workers workers = new Workers(rig)) {
                 Rig.Link link = rig.connect();
                 for (Peer peer : List.of(link.near(), link.far())) {
-                    crew.start(kind, () -> {
+                    workers.start(kind, () -> {
                         for (int size = 1; peer.sent < total; size = size * 3 % 100_003) {
                             writeFully(peer, (int) Math.min(size, total - peer.sent));
                         }
                         peer.stream().shutdownOutput();
                     });
-                    crew.start(kind, () -> {
+                    workers.start(kind, () -> {
                         while (readSome(peer, 50_000)) {}
                         assertThat(peer.received).isEqualTo(total);
                     });
@@ -54,17 +56,17 @@ public abstract class ThreadContract {
 
     @OnEachFabric(value = STREAM, on = REAL)
     void moreVirtualThreadsThanCarriersWaitAtOnce(Rig rig) throws IOException {
-        try (Crew crew = new Crew(rig)) {
+        try (Workers workers = new Workers(rig)) {
             Listener listener = rig.server().listen();
             for (int i = Math.min(2 * Runtime.getRuntime().availableProcessors() + 4, 64); i > 0; i--) {
                 Rig.Link link =
                         rig.connect(rig.client().withQueue(1), rig.server().withQueue(1), listener, rig.options);
-                crew.start(Thread.ofVirtual(), () -> {
+                workers.start(Thread.ofVirtual(), () -> {
                     while (readSome(link.far(), 1)) {
                         writeFully(link.far(), 1);
                     }
                 });
-                crew.start(Thread.ofVirtual(), () -> {
+                workers.start(Thread.ofVirtual(), () -> {
                     for (int round = Selection.scaled(30); round > 0; round--) {
                         writeFully(link.near(), 1);
                         assertThat(readSome(link.near(), 1)).isTrue();
@@ -95,11 +97,11 @@ public abstract class ThreadContract {
     @OnEachFabric(on = REAL)
     void noWakeUpIsLostWhenAnotherThreadPosts(Rig rig) throws IOException {
         int count = Selection.scaled(300);
-        try (Crew crew = new Crew(rig)) {
+        try (Workers workers = new Workers(rig)) {
             Rig.Link link = rig.connect();
             AtomicInteger answers = new AtomicInteger();
-            crew.start(Thread.ofPlatform(), () -> receiveEach(link.far(), count, () -> sendByte(link.far())));
-            crew.start(Thread.ofPlatform(), () -> receiveEach(link.near(), count, answers::incrementAndGet));
+            workers.start(Thread.ofPlatform(), () -> receiveEach(link.far(), count, () -> sendByte(link.far())));
+            workers.start(Thread.ofPlatform(), () -> receiveEach(link.near(), count, answers::incrementAndGet));
             for (int i = 0; i < count; i++) {
                 int sent = i + 1;
                 sendByte(link.near());
@@ -139,21 +141,21 @@ public abstract class ThreadContract {
     @OnEachFabric(value = STREAM, on = REAL)
     void closingFromAnotherThreadEndsEveryWait(Rig rig) throws IOException {
         for (Thread.Builder kind : bothKinds()) {
-            try (Crew crew = new Crew(rig)) {
+            try (Workers workers = new Workers(rig)) {
                 Node node = rig.client().withQueue(1);
                 Node other = rig.client().withQueue(1);
                 Listener listener = rig.server().listen();
                 Peer near =
                         rig.connect(node, rig.server(), listener, rig.options).near();
                 Peer connecting = node.connect(rig.server().listen().address(), rig.options);
-                crew.startSleeper(kind, () -> Rig.expectFailure(() -> readSome(near, 1), Reason.CLOSED));
-                crew.startSleeper(kind, () -> Rig.expectFailure(connecting.endpoint::awaitConnected, Reason.CLOSED));
-                crew.startSleeper(
+                workers.startSleeper(kind, () -> Rig.expectFailure(() -> readSome(near, 1), Reason.CLOSED));
+                workers.startSleeper(kind, () -> Rig.expectFailure(connecting.endpoint::awaitConnected, Reason.CLOSED));
+                workers.startSleeper(
                         kind, () -> Rig.expectFailure(() -> listener.await(Duration.ofDays(1)), Reason.CLOSED));
-                crew.startSleeper(
+                workers.startSleeper(
                         kind,
                         () -> assertThat(node.queue.await(node.batch, FOR_EVER)).isZero());
-                crew.startSleeper(
+                workers.startSleeper(
                         kind,
                         () -> assertThat(other.queue.await(other.batch, FOR_EVER))
                                 .isZero());
@@ -169,8 +171,8 @@ public abstract class ThreadContract {
         Rig.Link link = rig.connect();
         Node node = rig.client();
         for (Thread.Builder kind : bothKinds()) {
-            try (Crew crew = new Crew(rig)) {
-                crew.startSleeper(kind, () -> {
+            try (Workers workers = new Workers(rig)) {
+                workers.startSleeper(kind, () -> {
                             Rig.expectFailure(() -> node.queue.await(node.batch, FOR_EVER), Reason.INTERRUPTED);
                             assertThat(Thread.currentThread().isInterrupted()).isTrue();
                         })
@@ -193,10 +195,10 @@ public abstract class ThreadContract {
         for (int round = 0; round < Selection.scaled(12); round++) {
             Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
             boolean abort = round % 3 == 0;
-            try (Crew crew = new Crew(rig)) {
-                crew.start(Thread.ofPlatform(), abort ? link.near().endpoint::abort : link.near().endpoint::close);
+            try (Workers workers = new Workers(rig)) {
+                workers.start(Thread.ofPlatform(), abort ? link.near().endpoint::abort : link.near().endpoint::close);
                 if (round % 2 == 0) {
-                    crew.start(Thread.ofPlatform(), link.far().endpoint::close);
+                    workers.start(Thread.ofPlatform(), link.far().endpoint::close);
                 }
                 for (int i = 0; i < 30; i++) {
                     link.near().send(3000);
@@ -208,6 +210,56 @@ public abstract class ThreadContract {
                 rig.await("the receives", link.far().receives::isEmpty);
             });
             link.far().endpoint.close();
+        }
+    }
+
+    /** Threads that a test starts. Closing waits for them all, and fails if one did or is stuck. */
+    private static final class Workers implements AutoCloseable {
+        private final Rig rig;
+        private final Map<Thread, FutureTask<Boolean>> members = new LinkedHashMap<>();
+
+        Workers(Rig rig) {
+            this.rig = rig;
+        }
+
+        Thread start(Thread.Builder kind, Rig.Step work) {
+            FutureTask<Boolean> task = new FutureTask<>(() -> {
+                work.run();
+                return true;
+            });
+            Thread thread = kind.unstarted(task);
+            thread.setDaemon(true);
+            members.put(thread, task);
+            thread.start();
+            return thread;
+        }
+
+        /** Starts a thread, and gives it the time to fall asleep. */
+        Thread startSleeper(Thread.Builder kind, Rig.Step work) {
+            Thread thread = start(kind, work);
+            long deadline = System.nanoTime() + rig.stage.moment().toNanos();
+            rig.stage.sleepUntil(() -> thread.getState() != Thread.State.RUNNABLE || System.nanoTime() - deadline > 0);
+            return thread;
+        }
+
+        @Override
+        public void close() {
+            rig.stage.sleepUntil(() -> members.values().stream().allMatch(FutureTask::isDone)
+                    || members.values().stream().anyMatch(task -> task.state() == Future.State.FAILED));
+            try {
+                members.forEach((_, task) -> {
+                    if (task.state() == Future.State.FAILED) {
+                        throw new AssertionError("a thread failed", task.exceptionNow());
+                    }
+                });
+                members.forEach((thread, task) -> {
+                    if (!task.isDone()) {
+                        throw new AssertionError("a thread is stuck at " + Arrays.toString(thread.getStackTrace()));
+                    }
+                });
+            } finally {
+                members.keySet().forEach(Thread::interrupt);
+            }
         }
     }
 }

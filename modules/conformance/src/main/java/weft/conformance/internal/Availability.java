@@ -6,9 +6,6 @@ import org.junit.jupiter.api.TestFactory;
 
 /** Reports each device that a suite leaves out, once and with the reason. */
 public abstract class Availability {
-    /** For the suites. */
-    protected Availability() {}
-
     @TestFactory
     Stream<DynamicTest> theDeviceIsAvailable() {
         return Selection.carriers().stream().map(it -> DynamicTest.dynamicTest(it.toString(), it::assumeAvailable));

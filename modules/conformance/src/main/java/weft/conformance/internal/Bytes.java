@@ -35,7 +35,6 @@ public final class Bytes {
         return fill(zeros(length), position);
     }
 
-    /** An empty heap segment. */
     public static MemorySegment zeros(int length) {
         return MemorySegment.ofArray(new byte[length]);
     }

@@ -29,7 +29,7 @@ public record Carrier(DeviceProvider device, @Nullable Personality personality) 
         return personality != null ? Stage.simulated(personality) : Stage.real(device);
     }
 
-    /** Whether the device can work here. One that was asked for by name must, so this fails if it cannot. */
+    /** Whether the device can work here. Fails if a device that was asked for by name cannot. */
     public boolean available() {
         Optional<String> obstacle = obstacle();
         if (obstacle.isPresent() && Selection.devicesNamed()) {

@@ -24,7 +24,6 @@ public final class Report implements TestExecutionListener {
     private int passed;
     private int failed;
 
-    /** Starts the clock. */
     public Report(PrintStream out) {
         this.out = out;
     }

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
@@ -24,6 +26,7 @@ import weft.device.sim.Hazard;
 import weft.device.sim.Machine;
 import weft.device.sim.Personality;
 import weft.device.sim.Simulation;
+import weft.fabric.Address;
 
 /**
  * Where one test runs: two simulated machines, or this one twice.
@@ -39,6 +42,11 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
         /** On a simulated machine. */
         public static Place on(Machine machine) {
             return new Place(machine.device(), machine.address(), machine);
+        }
+
+        /** The address for listening here on a free port. */
+        public Address anyPort(String provider) {
+            return Address.of(provider, device.name(), new InetSocketAddress(address, 0));
         }
     }
 
@@ -101,7 +109,6 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
         return true;
     }
 
-    /** What the device can do. */
     public Limits limits() {
         Settings settings = Settings.of(Map.of());
         try (Host host = client.device().openHost(settings);
@@ -138,6 +145,17 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
                 assertThat(simulation.leaks())
                         .as("still open after everything was closed")
                         .isEmpty();
+            }
+        }
+    }
+
+    /** Closes everything, last first, even if some of it throws. */
+    public static void closeAll(List<AutoCloseable> owned) {
+        if (!owned.isEmpty()) {
+            try (AutoCloseable _ = owned.removeFirst()) {
+                closeAll(owned);
+            } catch (Exception e) {
+                throw new AssertionError("closing failed", e);
             }
         }
     }

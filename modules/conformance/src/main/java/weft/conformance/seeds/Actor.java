@@ -38,7 +38,7 @@ abstract class Actor {
     /** Does one thing, or returns false if it must wait. */
     abstract boolean act() throws IOException;
 
-    /** Whether it has closed everything, and that has finished. */
+    /** Whether the actor has closed everything, and those closes have finished. */
     abstract boolean closed();
 
     final boolean finished() {
@@ -95,7 +95,7 @@ abstract class Actor {
         }
     }
 
-    /** Fails the seed, unless trouble or the given circumstance explains the failure. */
+    /** Fails the seed, unless a harmful fault or the given circumstance explains the failure. */
     final void excuse(FabricException failure, boolean expected) {
         if (!expected && !job.play.trouble.harmful()) {
             throw new AssertionError(name + " failed for no reason: " + job, failure);

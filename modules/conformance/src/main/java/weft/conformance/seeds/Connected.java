@@ -19,17 +19,17 @@ import weft.fabric.Listener;
 
 /** An actor with one endpoint: it connects, accepts or rejects, and at last closes. */
 abstract class Connected extends Actor {
-    /** Room for a few slow round trips and a rest, and not for any protocol's time-out. */
+    /** Long enough for a few slow round trips and a pause, but shorter than any protocol's time-out. */
     private static final long PROMPT_NANOS = 60_000_000;
 
     final Queue<Long> sends = new ArrayDeque<>();
     final Queue<Long> receives = new ArrayDeque<>();
     final Memory memory;
 
-    /** Whether it has closed, aborted or rejected. */
+    /** Whether the actor has closed, aborted or rejected. */
     boolean left;
 
-    /** Whether it left in a way that the peer may see as a failure. */
+    /** Whether the actor left in a way that the peer may see as a failure. */
     boolean leftRudely;
 
     private final Meeting meeting;
@@ -41,8 +41,7 @@ abstract class Connected extends Actor {
     record Meeting(Listener listener, EndpointOptions options, List<Connected> ends) {
         static Meeting arrange(Play play, EndpointKind kind) throws FabricException {
             EndpointOptions options = EndpointOptions.of(kind);
-            Listener listener =
-                    play.server.fabric.connections().listen(play.trial.anyPort(play.server.machine), options);
+            Listener listener = play.server.fabric.connections().listen(play.server.anyPort(), options);
             listener.onRequest(play.server::poke);
             return new Meeting(listener, options, new ArrayList<>());
         }

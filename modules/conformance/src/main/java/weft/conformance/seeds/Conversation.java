@@ -11,9 +11,9 @@ final class Conversation extends Job {
     enum Ending {
         /** Closes once everything has been posted. */
         CLOSE_WHEN_SENT,
-        /** Closes once, besides, everything has been received. */
+        /** Closes once everything has been posted and everything has been received. */
         CLOSE_WHEN_RECEIVED,
-        /** As before, at the same moment as the peer. */
+        /** Closes once everything has been posted and received, at the same moment as the peer. */
         CLOSE_TOGETHER,
         /** Closes when the peer's stream ends. */
         CLOSE_AT_END,
@@ -33,8 +33,7 @@ final class Conversation extends Job {
         Connected.Meeting meeting =
                 Connected.Meeting.arrange(play, stream ? EndpointKind.STREAM : EndpointKind.MESSAGE);
         int largest = Math.min(
-                dice.oneIn(16) ? 1 << 17 : 1 << 13,
-                play.trial.provider().limits().message());
+                dice.oneIn(16) ? 1 << 17 : 1 << 13, play.provider.limits().message());
         new Party(this, play.client, meeting, endings.getFirst(), sizes(dice, largest, stream));
         new Party(this, play.server, meeting, endings.getLast(), sizes(dice, largest, stream));
     }
@@ -55,7 +54,7 @@ final class Conversation extends Job {
         return dice.oneIn(2) ? pair : pair.reversed();
     }
 
-    /** A few of any size, or enough small ones to use up the credits of a small queue. */
+    /** Picks a few messages of any size, or enough small messages to use up the credits of a small queue. */
     private static int[] sizes(Dice dice, int largest, boolean stream) {
         boolean many = dice.oneIn(5);
         int[] sizes = new int[many ? dice.random().nextInt(100) : dice.scale(12) - 1];

@@ -41,7 +41,7 @@ final class DatagramExchange extends Job {
         Mailbox(Program program) throws FabricException {
             super(DatagramExchange.this, program);
             EndpointOptions options = EndpointOptions.of(EndpointKind.DATAGRAM);
-            endpoint = program.fabric.connections().bind(play.trial.anyPort(program.machine), program.queue, options);
+            endpoint = program.fabric.connections().bind(program.anyPort(), program.queue, options);
         }
 
         private Mailbox other() {

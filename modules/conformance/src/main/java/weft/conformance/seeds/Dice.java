@@ -3,7 +3,7 @@ package weft.conformance.seeds;
 import java.time.Duration;
 import java.util.random.RandomGenerator;
 
-/** Chance in the shapes that workloads want. */
+/** Random values in the distributions that workloads need. */
 record Dice(RandomGenerator random) {
     boolean oneIn(int chances) {
         return random.nextInt(chances) == 0;

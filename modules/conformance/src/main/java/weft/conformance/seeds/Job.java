@@ -3,7 +3,7 @@ package weft.conformance.seeds;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Something that actors on both programs do together, and that must keep moving until it is finished. */
+/** A task that actors on both programs share. The seed fails if the task stalls before it has finished. */
 abstract class Job {
     final Play play;
     final String name;
@@ -29,7 +29,7 @@ abstract class Job {
         return actors.stream().allMatch(Actor::finished);
     }
 
-    /** Has the actors stop waiting for each other, and close. */
+    /** Makes the actors stop waiting for each other, and close. */
     final void abandon() {
         play.simulation.note(() -> name + " is abandoned");
         abandoned = true;

@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import weft.conformance.internal.Bytes;
 import weft.fabric.FabricException;
 
-/** Hands out buffers, from a region while that lasts and else from the heap. */
+/** Hands out buffers from a region until that is used up, and then from the heap. */
 final class Memory {
     private MemorySegment rest;
 

@@ -4,16 +4,18 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import weft.conformance.Trial;
+import java.util.function.Supplier;
+import weft.device.sim.Machine;
 import weft.device.sim.Simulation;
 import weft.fabric.CompletionQueue;
+import weft.fabric.spi.FabricProvider;
 
 /**
- * Two programs, a few jobs between them, and perhaps some trouble. One program blocks in {@link CompletionQueue#await},
+ * Two programs, a few jobs between them, and perhaps some faults. One program blocks in {@link CompletionQueue#await},
  * so that a lost wake-up shows as a stall; the other polls now and then.
  */
 final class Play {
-    /** Less than a send to a destroyed queue pair takes to fail, so that waiting for that counts as a stall. */
+    /** Shorter than a send to a destroyed queue pair takes to fail, so waiting for that failure is a stall. */
     private static final long PATIENCE = Duration.ofSeconds(4).toNanos();
 
     private static final long PATIENCE_IN_TROUBLE = Duration.ofMinutes(4).toNanos();
@@ -21,7 +23,7 @@ final class Play {
     /** When a program stops waiting for a peer that may have vanished without a word. */
     private static final long PATIENCE_WITH_SILENCE = Duration.ofMinutes(1).toNanos();
 
-    final Trial trial;
+    final FabricProvider provider;
     final Simulation simulation;
     final Dice dice;
     final Program client;
@@ -36,26 +38,22 @@ final class Play {
         Job create(Play play, String name) throws IOException;
     }
 
-    private Play(Trial trial) throws IOException {
-        this.trial = trial;
-        simulation = trial.simulation();
-        dice = new Dice(trial.random());
-        server = new Program(trial, dice);
-        client = new Program(trial, dice);
+    Play(FabricProvider provider, Simulation simulation, Supplier<Machine> machines, Workload.Opener opener)
+            throws IOException {
+        this.provider = provider;
+        this.simulation = simulation;
+        dice = new Dice(simulation.random());
+        server = new Program(simulation, machines.get(), opener, dice);
+        client = new Program(simulation, machines.get(), opener, dice);
         blocking = dice.oneIn(2) ? client : server;
         polling = blocking.equals(client) ? server : client;
         trouble = new Trouble(simulation, dice);
     }
 
-    static void run(Trial trial, Casting casting) throws IOException {
-        Play play = new Play(trial);
-        for (int i = play.dice.oneIn(3) ? play.dice.scale(4) : 1; i > 0; i--) {
-            play.jobs.add(casting.create(play, String.valueOf((char) ('A' + play.jobs.size()))));
+    void run(Casting factory) throws IOException {
+        for (int i = dice.oneIn(3) ? dice.scale(4) : 1; i > 0; i--) {
+            jobs.add(factory.create(this, String.valueOf((char) ('A' + jobs.size()))));
         }
-        play.run();
-    }
-
-    private void run() throws IOException {
         trouble.begin(blocking.machine, polling.machine, blocking::poke);
         polling.startPolling(this::onPolled);
         blocking.step();

@@ -9,9 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import weft.conformance.Trial;
+import weft.conformance.internal.Stage;
 import weft.device.sim.Machine;
 import weft.device.sim.Simulation;
+import weft.fabric.Address;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Completions;
 import weft.fabric.Fabric;
@@ -36,11 +37,11 @@ final class Program {
     private long lastTimer;
     private boolean stopped;
 
-    Program(Trial trial, Dice dice) throws IOException {
-        this.simulation = trial.simulation();
+    Program(Simulation simulation, Machine machine, Workload.Opener opener, Dice dice) throws IOException {
+        this.simulation = simulation;
         this.dice = dice;
-        machine = trial.addMachine();
-        fabric = trial.open(machine, dice.oneIn(4) ? Map.of("send_depth", Integer.toString(dice.scale(8))) : Map.of());
+        this.machine = machine;
+        fabric = opener.open(machine, dice.oneIn(4) ? Map.of("send_depth", Integer.toString(dice.scale(8))) : Map.of());
         queue = fabric.createQueue(1024);
         batch = Completions.withCapacity(dice.scale(16));
         fabric.connections().subscribe(_ -> poke());
@@ -58,7 +59,7 @@ final class Program {
         expected.put(context, handler);
     }
 
-    /** Has the program look again soon. Safe to call from inside the fabric. */
+    /** Makes the program poll again soon. Safe to call from inside the fabric. */
     void poke() {
         if (afterPoll != null) {
             pollAfter(1000);
@@ -113,7 +114,7 @@ final class Program {
         }
     }
 
-    /** Lets the actors do all that they can, and returns whether that was anything. */
+    /** Runs the actors until all must wait, and returns whether any made progress. */
     boolean step() throws IOException {
         boolean any = false;
         for (boolean moved = true; moved; any |= moved) {
@@ -130,5 +131,9 @@ final class Program {
         if (machine.alive()) {
             deliver(queue.poll(batch));
         }
+    }
+
+    Address anyPort() {
+        return Stage.Place.on(machine).anyPort(fabric.provider());
     }
 }

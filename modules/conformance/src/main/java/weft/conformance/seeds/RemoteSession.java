@@ -28,7 +28,7 @@ final class RemoteSession extends Job {
         boolean serverIsTarget = play.dice.oneIn(2);
         Program target = serverIsTarget ? play.server : play.client;
         size = Long.BYTES * play.dice.size(4096);
-        boolean atomics = play.trial.provider().capabilities().contains(Capability.ATOMICS)
+        boolean atomics = play.provider.capabilities().contains(Capability.ATOMICS)
                 && target.machine.personality() != Personality.IWARP;
         region = atomics
                 ? target.fabric.allocate(size, Access.values())

@@ -6,7 +6,7 @@ import weft.device.sim.Hazard;
 import weft.device.sim.Machine;
 import weft.device.sim.Simulation;
 
-/** The faults of one play that no protocol can hide. Half of all plays have none, and then nothing may fail. */
+/** The faults of one run that no protocol can hide. Half of all runs have none, and then nothing may fail. */
 final class Trouble {
     private static final Duration ONSET = Duration.ofMillis(20);
 
@@ -25,7 +25,7 @@ final class Trouble {
         return harmful;
     }
 
-    /** Whether a connection may have died with no word to the survivor. */
+    /** Whether a connection may have died without the survivor being told. */
     boolean silent() {
         return silent;
     }

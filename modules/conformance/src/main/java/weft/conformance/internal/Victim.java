@@ -1,4 +1,4 @@
-package weft.conformance.fabric;
+package weft.conformance.internal;
 
 import java.io.File;
 import java.io.IOException;
@@ -10,10 +10,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import weft.conformance.internal.Bytes;
-import weft.conformance.internal.Fixtures;
-import weft.conformance.internal.Selection;
-import weft.conformance.internal.Stage;
 import weft.device.DeviceProvider;
 import weft.device.sim.Machine;
 import weft.fabric.Address;
@@ -22,29 +18,29 @@ import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
-import weft.fabric.spi.FabricProvider;
 
 /** A peer that connects twice, says hello and waits to be killed: a process, or a simulated machine. */
-public abstract class Victim implements AutoCloseable {
-    static final int GREETING = 100;
+public record Victim(Runnable killer) implements AutoCloseable {
+    public static final int GREETING = 100;
 
     // Only the test may run out of patience: on a slow machine a cold JVM takes long to connect.
     private static final Duration PATIENCE = Duration.ofHours(1);
 
-    private Victim() {}
-
-    abstract void kill();
+    public void kill() {
+        killer.run();
+    }
 
     @Override
     public void close() {
         kill();
     }
 
-    static Victim start(Rig rig, Address messages, Address bytes) throws IOException {
-        Machine machine = rig.stage.client().machine();
+    public static Victim start(ProviderUnderTest fixture, Stage.Place place, Address messages, Address bytes)
+            throws IOException {
+        Machine machine = place.machine();
         if (machine != null) {
-            greet(Fixtures.open(rig.provider, rig.stage.client(), Map.of(), new ArrayList<>()), messages, bytes);
-            return killedBy(machine::kill);
+            greet(fixture.open(place, Map.of(), new ArrayList<>()), messages, bytes);
+            return new Victim(machine::kill);
         }
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -58,21 +54,12 @@ public abstract class Victim implements AutoCloseable {
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("weft."))
                 .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
-        Collections.addAll(command, Victim.class.getName(), messages.toString(), bytes.toString());
+        Collections.addAll(command, fixture.victimMain().getName(), messages.toString(), bytes.toString());
         Process process = new ProcessBuilder(command)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
-        return killedBy(() -> process.destroyForcibly().onExit().join());
-    }
-
-    private static Victim killedBy(Runnable killer) {
-        return new Victim() {
-            @Override
-            void kill() {
-                killer.run();
-            }
-        };
+        return new Victim(() -> process.destroyForcibly().onExit().join());
     }
 
     private static void greet(Fabric fabric, Address messages, Address bytes) throws FabricException {
@@ -89,16 +76,14 @@ public abstract class Victim implements AutoCloseable {
                 .send(greeting, 0, GREETING, 0);
     }
 
-    /** The process. It also ends with its input, so that it cannot outlive the test. */
-    public static void main(String[] arguments) throws IOException {
-        Address messages = Address.parse(arguments[0]);
-        FabricProvider provider = Selection.provider(messages.provider());
+    /** The body of the victim's process, which also ends when its input does, so that it cannot outlive the test. */
+    public static void runProcess(ProviderUnderTest fixture, Address messages, Address bytes) throws IOException {
         DeviceProvider device = DeviceProvider.installed().stream()
                 .filter(it -> it.name().equals(messages.device()))
                 .findFirst()
                 .orElseThrow();
         Stage.Place here = new Stage.Place(device, Selection.address(), null);
-        greet(Fixtures.open(provider, here, Map.of(), new ArrayList<>()), messages, Address.parse(arguments[1]));
+        greet(fixture.open(here, Map.of(), new ArrayList<>()), messages, bytes);
         System.in.transferTo(OutputStream.nullOutputStream());
         Runtime.getRuntime().halt(1);
     }

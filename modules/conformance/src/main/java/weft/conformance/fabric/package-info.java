@@ -1,0 +1,2 @@
+/** The contract of the fabric SPI, and the rig that runs it on two open fabrics. */
+package weft.conformance.fabric;

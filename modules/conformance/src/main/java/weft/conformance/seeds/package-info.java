@@ -1,0 +1,2 @@
+/** The workloads that seeds run on the simulator. */
+package weft.conformance.seeds;
