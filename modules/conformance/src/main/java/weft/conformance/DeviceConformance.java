@@ -4,10 +4,10 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.extension.ExtendWith;
 import weft.conformance.device.AdapterContract;
 import weft.conformance.device.ConnectionContract;
-import weft.conformance.device.DatagramContract;
+import weft.conformance.device.DatagramPairContract;
 import weft.conformance.device.FailureContract;
 import weft.conformance.device.QueueContract;
-import weft.conformance.device.SharedReceiveContract;
+import weft.conformance.device.SharedQueueContract;
 import weft.conformance.device.TransferContract;
 import weft.conformance.device.TruncationContract;
 import weft.conformance.internal.Availability;
@@ -41,8 +41,8 @@ public class DeviceConformance {
     class Truncation extends TruncationContract {}
 
     @Nested
-    class SharedQueues extends SharedReceiveContract {}
+    class SharedQueues extends SharedQueueContract {}
 
     @Nested
-    class Datagrams extends DatagramContract {}
+    class Datagrams extends DatagramPairContract {}
 }

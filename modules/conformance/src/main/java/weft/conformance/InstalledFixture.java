@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weft.conformance.internal.ProviderUnderTest;
 import weft.conformance.internal.Selection;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.conformance.internal.Victim;
 import weft.device.DeviceProvider;
 import weft.device.Settings;
@@ -37,7 +37,8 @@ record InstalledFixture(FabricProvider provider, ProviderFixture fixture) implem
     }
 
     @Override
-    public Fabric open(Stage.Place place, Map<String, String> settings, List<AutoCloseable> owned) throws IOException {
+    public Fabric open(Testbed.Place place, Map<String, String> settings, List<AutoCloseable> owned)
+            throws IOException {
         Site site =
                 new TestSite(provider, place.device(), place.address(), place.machine(), Map.copyOf(settings), owned);
         return site.closeAfterwards(fixture.open(site));

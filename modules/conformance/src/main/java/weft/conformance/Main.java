@@ -56,7 +56,7 @@ public final class Main {
     }
 
     private static boolean run(Class<?> suite, List<String> names) {
-        System.out.println("devices: " + Selection.carriers());
+        System.out.println("devices: " + Selection.devices());
         PostDiscoveryFilter chosen = test -> FilterResult.includedIf(
                 names.isEmpty() || names.stream().anyMatch(test.getUniqueId().toString()::contains));
         Report report = new Report(System.out);

@@ -14,10 +14,12 @@ import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
+import weft.conformance.device.DeviceRig;
 import weft.conformance.device.OnEachDevice;
+import weft.conformance.fabric.FabricRig;
 import weft.conformance.fabric.OnEachFabric;
-import weft.conformance.internal.Carrier;
 import weft.conformance.internal.Selection;
+import weft.conformance.internal.TestDevice;
 import weft.fabric.EndpointKind;
 import weft.fabric.spi.FabricProvider;
 
@@ -39,24 +41,23 @@ final class SuiteRuns implements TestTemplateInvocationContextProvider {
         OnEachDevice test = context.getRequiredTestMethod().getAnnotation(OnEachDevice.class);
         return test == null
                 ? onFabrics(context.getRequiredTestMethod().getAnnotation(OnEachFabric.class))
-                : Selection.carriersWith(test.on()).stream()
-                        .map(it -> new Invocation(it.toString(), () -> new weft.conformance.device.Rig(it.open())));
+                : Selection.devicesWith(test.on()).stream()
+                        .map(it -> new Invocation(it.toString(), () -> new DeviceRig(it.open())));
     }
 
     private static Stream<TestTemplateInvocationContext> onFabrics(OnEachFabric test) {
-        List<Carrier> carriers = Selection.carriersWith(test.on());
+        List<TestDevice> devices = Selection.devicesWith(test.on());
         List<TestTemplateInvocationContext> runs = new ArrayList<>();
         for (FabricProvider provider : Selection.providers()) {
             if (!provider.capabilities().containsAll(List.of(test.needs()))
                     || (test.privateData() && provider.limits().privateData() == 0)) {
                 continue;
             }
-            for (Carrier carrier : carriers) {
+            for (TestDevice device : devices) {
                 for (EndpointKind kind : test.value()) {
                     runs.add(new Invocation(
-                            provider.name() + "+" + carrier + " " + kind,
-                            () -> new weft.conformance.fabric.Rig(
-                                    InstalledFixture.of(provider), carrier.open(), kind)));
+                            provider.name() + "+" + device + " " + kind,
+                            () -> new FabricRig(InstalledFixture.of(provider), device.open(), kind)));
                 }
             }
         }

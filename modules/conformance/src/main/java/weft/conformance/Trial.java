@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.device.sim.Hazard;
 import weft.device.sim.Machine;
 import weft.device.sim.Simulation;
@@ -64,12 +64,12 @@ public final class Trial {
         all.putAll(settings);
         simulation.note(() -> machine + " opens " + provider.name() + " with " + all);
         return InstalledFixture.of(provider)
-                .open(Stage.Place.on(machine), all, owned.computeIfAbsent(machine, _ -> new ArrayList<>()));
+                .open(Testbed.Place.on(machine), all, owned.computeIfAbsent(machine, _ -> new ArrayList<>()));
     }
 
     /** The address for listening on a free port. */
     public Address anyPort(Machine machine) {
-        return Stage.Place.on(machine).anyPort(provider.name());
+        return Testbed.Place.on(machine).anyPort(provider.name());
     }
 
     void finish() {
@@ -77,7 +77,7 @@ public final class Trial {
         long start = simulation.nanoTime();
         owned.forEach((machine, resources) -> {
             if (machine.alive()) {
-                Stage.closeAll(resources);
+                Testbed.closeAll(resources);
             }
         });
         Duration took = Duration.ofNanos(simulation.nanoTime() - start);

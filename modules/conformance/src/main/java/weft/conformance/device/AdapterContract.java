@@ -22,34 +22,34 @@ public abstract class AdapterContract {
     private static final InetAddress NOBODYS = InetAddress.ofLiteral("192.0.2.1");
 
     @OnEachDevice
-    void describesItself(Rig rig) {
+    void describesItself(DeviceRig rig) {
         assertThat(rig.client.device.name())
-                .isEqualTo(rig.stage.client().device().name());
+                .isEqualTo(rig.testbed.client().device().name());
         assertThat(rig.client.device.reaches(rig.server.address)).isTrue();
         assertThat(rig.limits.mtu()).isIn(256, 512, 1024, 2048, 4096);
-        assertThat(rig.limits.queueDepth()).isGreaterThanOrEqualTo(Rig.DEPTH);
-        assertThat(rig.limits.reads()).isGreaterThanOrEqualTo(Rig.PATH.readsServed());
+        assertThat(rig.limits.queueDepth()).isGreaterThanOrEqualTo(DeviceRig.DEPTH);
+        assertThat(rig.limits.reads()).isGreaterThanOrEqualTo(DeviceRig.PATH.readsServed());
         assertThat(rig.limits.requestData()).isPositive();
         assertThat(rig.limits.replyData()).isPositive();
     }
 
     @OnEachDevice
-    void anAdapterIsAlwaysTheSameObject(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void anAdapterIsAlwaysTheSameObject(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         assertThat(rig.client.device.adapter(rig.client.address)).isSameAs(rig.client.adapter);
         assertThat(link.near().id().adapter()).isSameAs(rig.client.adapter);
         assertThat(link.far().id().adapter()).isSameAs(rig.server.adapter);
     }
 
     @OnEachDevice
-    void refusesAnAddressThatIsNotThisMachines(Rig rig) {
+    void refusesAnAddressThatIsNotThisMachines(DeviceRig rig) {
         assertThatThrownBy(() -> rig.server.device.adapter(NOBODYS)).satisfies(fault(Fault.BAD_ADDRESS));
-        assertThatThrownBy(() -> new Door(rig.server, new InetSocketAddress(NOBODYS, 0)))
+        assertThatThrownBy(() -> new TestListener(rig.server, new InetSocketAddress(NOBODYS, 0)))
                 .satisfies(fault(Fault.BAD_ADDRESS));
     }
 
     @OnEachDevice
-    void allocatesZeroedAlignedMemoryEvenAfterReuse(Rig rig) {
+    void allocatesZeroedAlignedMemoryEvenAfterReuse(DeviceRig rig) {
         Examples.forAll(12, () -> Examples.sizes(1, 1 << 18), size -> {
             MemoryRegion region = rig.client.allocate(size);
             assertThat(region.segment().byteSize()).isGreaterThanOrEqualTo((long) size);
@@ -62,19 +62,19 @@ public abstract class AdapterContract {
     }
 
     @OnEachDevice(on = REAL)
-    void allocatedMemoryIsAccessibleToEveryThread(Rig rig) throws IOException {
+    void allocatedMemoryIsAccessibleToEveryThread(DeviceRig rig) throws IOException {
         assertThat(rig.client.allocate(1).segment().isAccessibleBy(new Thread(() -> {})))
                 .isTrue();
     }
 
     @OnEachDevice
-    void anImpossibleAllocationIsRefusedAndHarmsNothing(Rig rig) throws IOException {
+    void anImpossibleAllocationIsRefusedAndHarmsNothing(DeviceRig rig) throws IOException {
         assertThatThrownBy(() -> rig.client.allocate(1L << 50)).satisfies(fault(Fault.NO_RESOURCES));
         Bytes.checkUntouched(rig.client.allocate(64).segment());
     }
 
     @OnEachDevice
-    void queuePairsHaveDistinctAddresses(Rig rig) throws IOException {
+    void queuePairsHaveDistinctAddresses(DeviceRig rig) throws IOException {
         List<QueuePairAddress> addresses = new ArrayList<>();
         for (int i = 0; i < 8; i++) {
             addresses.add((i % 2 == 0 ? rig.client : rig.server)

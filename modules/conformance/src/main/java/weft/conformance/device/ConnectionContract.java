@@ -19,15 +19,15 @@ import weft.device.MemoryRegion;
 /** Listening, and both ways of connecting. */
 public abstract class ConnectionContract {
     @OnEachDevice
-    void privateDataOfEverySizeTravelsBothWays(Rig rig) throws IOException {
-        Door door = rig.server.listen();
+    void privateDataOfEverySizeTravelsBothWays(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
         for (int share = 0; share <= 2; share++) {
             byte[] question = Bytes.array(rig.limits.requestData() * share / 2, 1);
             byte[] answer = Bytes.array(rig.limits.replyData() * share / 2, 2);
-            Port near = rig.client.port().request(door.address(), question, Rig.PATH);
-            ConnectionId request = door.next();
+            TestPair near = rig.client.port().request(listener.address(), question, DeviceRig.PATH);
+            ConnectionId request = listener.next();
             checkPadded(request.requestData(), question);
-            Port far = rig.server.port().accept(request, answer, Rig.PATH);
+            TestPair far = rig.server.port().accept(request, answer, DeviceRig.PATH);
             near.events.expect("established");
             far.events.expect("established");
             checkPadded(near.events.data(), answer);
@@ -41,16 +41,16 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void bothEndsAgreeOnTheAddresses(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        assertThat(door.address().getAddress()).isEqualTo(rig.server.address);
+    void bothEndsAgreeOnTheAddresses(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        assertThat(listener.address().getAddress()).isEqualTo(rig.server.address);
         Set<InetSocketAddress> callers = new HashSet<>();
         for (int i = 0; i < 4; i++) {
-            Port near = rig.client.port().request(door.address(), Rig.NO_DATA, Rig.PATH);
-            Port far = rig.server.port().accept(door.next(), Rig.NO_DATA, Rig.PATH);
+            TestPair near = rig.client.port().request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH);
+            TestPair far = rig.server.port().accept(listener.next(), DeviceRig.NO_DATA, DeviceRig.PATH);
             near.events.expect("established");
             assertThat(near.id().remoteAddress())
-                    .isEqualTo(door.address())
+                    .isEqualTo(listener.address())
                     .isEqualTo(far.id().localAddress());
             assertThat(far.id().remoteAddress()).isEqualTo(near.id().localAddress());
             callers.add(far.id().remoteAddress());
@@ -59,37 +59,37 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void aPortIsExclusiveUntilItsListenerIsClosed(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        InetSocketAddress address = door.address();
+    void aPortIsExclusiveUntilItsListenerIsClosed(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        InetSocketAddress address = listener.address();
         assertThat(address.getPort()).isPositive();
         for (int i = 0; i < 5; i++) {
-            assertThatThrownBy(() -> new Door(rig.server, address))
+            assertThatThrownBy(() -> new TestListener(rig.server, address))
                     .satisfies(AdapterContract.fault(Fault.ADDRESS_IN_USE));
-            rig.server.release(door.listener);
-            door = new Door(rig.server, address);
+            rig.server.release(listener.bound);
+            listener = new TestListener(rig.server, address);
         }
     }
 
     @OnEachDevice
-    void nobodyListeningFails(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        InetSocketAddress address = door.address();
-        rig.server.release(door.listener);
-        Port near = rig.client.port();
+    void nobodyListeningFails(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        InetSocketAddress address = listener.address();
+        rig.server.release(listener.bound);
+        TestPair near = rig.client.port();
         if (near.tryToResolve(address)) {
-            near.id().connect(Rig.NO_DATA, Rig.PATH);
+            near.id().connect(DeviceRig.NO_DATA, DeviceRig.PATH);
             near.events.expect("failed");
         }
         assertThat(near.events.failure()).satisfies(AdapterContract.fault(Fault.NO_LISTENER));
     }
 
     @OnEachDevice
-    void aRejectionCarriesData(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        Port near = rig.client.port().request(door.address(), Rig.NO_DATA, Rig.PATH);
+    void aRejectionCarriesData(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        TestPair near = rig.client.port().request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH);
         byte[] reason = Bytes.array(rig.limits.replyData(), 3);
-        ConnectionId request = door.next();
+        ConnectionId request = listener.next();
         rig.server.disown(request);
         request.reject(reason);
         near.events.expect("rejected");
@@ -97,35 +97,35 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void closingAnUnansweredRequestRejectsIt(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        Port near = rig.client.port().request(door.address(), Rig.NO_DATA, Rig.PATH);
-        rig.server.release(door.next());
+    void closingAnUnansweredRequestRejectsIt(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        TestPair near = rig.client.port().request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH);
+        rig.server.release(listener.next());
         near.events.expect("rejected");
     }
 
     @OnEachDevice
-    void aRequestCanBeAnsweredLaterAndOutlivesItsListener(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        Port near = rig.client.port().request(door.address(), Rig.NO_DATA, Rig.PATH);
-        ConnectionId request = door.next();
-        rig.server.release(door.listener);
+    void aRequestCanBeAnsweredLaterAndOutlivesItsListener(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        TestPair near = rig.client.port().request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH);
+        ConnectionId request = listener.next();
+        rig.server.release(listener.bound);
         near.events.expectNothing();
-        Port far = rig.server.port().accept(request, Rig.NO_DATA, Rig.PATH);
+        TestPair far = rig.server.port().accept(request, DeviceRig.NO_DATA, DeviceRig.PATH);
         near.events.expect("established");
         exchange(near, far);
     }
 
     @OnEachDevice
-    void acceptingACallerThatGaveUpThrowsOrEnds(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        Port near = rig.client.port().request(door.address(), Rig.NO_DATA, Rig.PATH);
-        ConnectionId request = door.next();
+    void acceptingACallerThatGaveUpThrowsOrEnds(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        TestPair near = rig.client.port().request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH);
+        ConnectionId request = listener.next();
         near.close();
         rig.settle();
-        Port far = rig.server.port();
+        TestPair far = rig.server.port();
         try {
-            far.accept(request, Rig.NO_DATA, Rig.PATH);
+            far.accept(request, DeviceRig.NO_DATA, DeviceRig.PATH);
         } catch (DeviceException e) {
             assertThat(e.getMessage()).isNotBlank();
             return;
@@ -135,24 +135,30 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void givingUpAtAnyStageHarmsNoLaterConnection(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        rig.client.device.resolve(door.address(), new Events(rig.client)).close();
-        rig.client.port().resolve(door.address()).close();
-        rig.client.port().request(door.address(), Rig.NO_DATA, Rig.PATH).close();
+    void givingUpAtAnyStageHarmsNoLaterConnection(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        rig.client
+                .device
+                .resolve(listener.address(), new EventRecorder(rig.client))
+                .close();
+        rig.client.port().resolve(listener.address()).close();
+        rig.client
+                .port()
+                .request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH)
+                .close();
         rig.settle();
-        Rig.Link link = rig.connect();
+        DeviceRig.Link link = rig.connect();
         exchange(link.near(), link.far());
     }
 
     @OnEachDevice
-    void theAcceptorMayPostAtOnceIntoReceivesPostedBeforeConnecting(Rig rig) throws IOException {
+    void theAcceptorMayPostAtOnceIntoReceivesPostedBeforeConnecting(DeviceRig rig) throws IOException {
         MemoryRegion target = rig.client.allocate(100);
-        Door door = rig.server.listen();
-        Port near = rig.client.port();
+        TestListener listener = rig.server.listen();
+        TestPair near = rig.client.port();
         near.preparation = port -> port.receive(1, target, 0, 100);
-        near.request(door.address(), Rig.NO_DATA, Rig.PATH);
-        Port far = rig.server.port().accept(door.next(), Rig.NO_DATA, Rig.PATH);
+        near.request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH);
+        TestPair far = rig.server.port().accept(listener.next(), DeviceRig.NO_DATA, DeviceRig.PATH);
         far.send(2, rig.server.filled(100), 100);
         near.expectReceived(1, 100);
         far.expectSent(2);
@@ -160,17 +166,17 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void postingBeforeConnectingThrows(Rig rig) throws IOException {
-        Port byAddress = rig.client.port().create();
-        Port byIdentifier = rig.client.port().resolve(rig.server.listen().address());
+    void postingBeforeConnectingThrows(DeviceRig rig) throws IOException {
+        TestPair byAddress = rig.client.port().create();
+        TestPair byIdentifier = rig.client.port().resolve(rig.server.listen().address());
         assertThatThrownBy(() -> byAddress.nudge(1, 0)).isInstanceOf(IllegalStateException.class);
         assertThatThrownBy(() -> byIdentifier.nudge(1, 0)).isInstanceOf(IllegalStateException.class);
     }
 
     @OnEachDevice
-    void eitherEndsCloseReachesTheOther(Rig rig) throws IOException {
-        Rig.Link first = rig.connect();
-        Rig.Link second = rig.connect();
+    void eitherEndsCloseReachesTheOther(DeviceRig rig) throws IOException {
+        DeviceRig.Link first = rig.connect();
+        DeviceRig.Link second = rig.connect();
         first.near().close();
         first.far().events.expect("disconnected");
         exchange(second.near(), second.far());
@@ -179,8 +185,8 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void whatHadCompletedCanBePolledOnceDisconnected(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void whatHadCompletedCanBePolledOnceDisconnected(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         MemoryRegion source = rig.client.filled(5000);
         MemoryRegion target = rig.server.allocate(8 * 5000);
         for (int i = 0; i < 8; i++) {
@@ -188,7 +194,7 @@ public abstract class ConnectionContract {
             link.near().send(i, source, 5000);
         }
         // The receiver polls only if the sends cannot complete without that.
-        rig.run(rig.stage.moment().toNanos(), () -> link.near().sends.size() == 8, rig.client);
+        rig.run(rig.testbed.moment().toNanos(), () -> link.near().sends.size() == 8, rig.client);
         rig.await("the sends", () -> link.near().sends.size() == 8);
         link.near().close();
         rig.client.release(source);
@@ -201,16 +207,16 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void pairsConnectFromAddressesInEitherOrderAndMayPostAtOnce(Rig rig) throws IOException {
+    void pairsConnectFromAddressesInEitherOrderAndMayPostAtOnce(DeviceRig rig) throws IOException {
         for (Side first : List.of(rig.client, rig.server)) {
-            Port early = first.port().create();
-            Port late =
+            TestPair early = first.port().create();
+            TestPair late =
                     (first.equals(rig.client) ? rig.server : rig.client).port().create();
             late.receive(1, late.side.allocate(64), 0, 64);
-            early.pair().connect(late.pair().address(), Rig.PATH);
+            early.pair().connect(late.pair().address(), DeviceRig.PATH);
             early.send(2, first.filled(64), 64);
             rig.settle();
-            late.pair().connect(early.pair().address(), Rig.PATH);
+            late.pair().connect(early.pair().address(), DeviceRig.PATH);
             late.expectReceived(1, 64);
             early.expectSent(2);
             exchange(late, early);
@@ -218,22 +224,22 @@ public abstract class ConnectionContract {
     }
 
     @OnEachDevice
-    void manyRequestsAtOnceAreKeptApart(Rig rig) throws IOException {
-        Door door = rig.server.listen();
-        List<Port> callers = new ArrayList<>();
+    void manyRequestsAtOnceAreKeptApart(DeviceRig rig) throws IOException {
+        TestListener listener = rig.server.listen();
+        List<TestPair> callers = new ArrayList<>();
         for (int i = 0; i < 16; i++) {
-            callers.add(rig.client.port().request(door.address(), new byte[] {(byte) i}, Rig.PATH));
+            callers.add(rig.client.port().request(listener.address(), new byte[] {(byte) i}, DeviceRig.PATH));
         }
         for (int i = 0; i < callers.size(); i++) {
-            ConnectionId request = door.next();
-            Port near = callers.get(request.requestData()[0]);
-            Port far = rig.server.port().accept(request, Rig.NO_DATA, Rig.PATH);
+            ConnectionId request = listener.next();
+            TestPair near = callers.get(request.requestData()[0]);
+            TestPair far = rig.server.port().accept(request, DeviceRig.NO_DATA, DeviceRig.PATH);
             near.events.expect("established");
             exchange(near, far);
         }
     }
 
-    static void exchange(Port from, Port to) throws IOException {
+    static void exchange(TestPair from, TestPair to) throws IOException {
         MemoryRegion target = to.side.allocate(64);
         to.receive(7, target, 0, 64);
         from.send(8, from.side.filled(64), 64);

@@ -34,21 +34,21 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice
-    void aRemoteWriteIsChecked(Rig rig) throws IOException {
+    void aRemoteWriteIsChecked(DeviceRig rig) throws IOException {
         checkTrespasses(rig, Access.REMOTE_WRITE);
     }
 
     @OnEachDevice
-    void aRemoteReadIsChecked(Rig rig) throws IOException {
+    void aRemoteReadIsChecked(DeviceRig rig) throws IOException {
         checkTrespasses(rig, Access.REMOTE_READ);
     }
 
     @OnEachDevice(on = ATOMICS)
-    void anAtomicIsChecked(Rig rig) throws IOException {
+    void anAtomicIsChecked(DeviceRig rig) throws IOException {
         checkTrespasses(rig, Access.REMOTE_ATOMIC);
     }
 
-    private static void checkTrespasses(Rig rig, Access right) throws IOException {
+    private static void checkTrespasses(DeviceRig rig, Access right) throws IOException {
         for (Trespass trespass : Trespass.values()) {
             for (boolean allocated : new boolean[] {true, false}) {
                 try {
@@ -62,9 +62,9 @@ public abstract class FailureContract {
         }
     }
 
-    private static void trespass(Rig rig, Access right, Trespass trespass, boolean allocated) throws IOException {
+    private static void trespass(DeviceRig rig, Access right, Trespass trespass, boolean allocated) throws IOException {
         Side server = rig.server;
-        Port near = rig.connect().near();
+        TestPair near = rig.connect().near();
         Set<Access> rights = trespass == Trespass.WITHOUT_THE_RIGHT
                 ? EnumSet.of(right == Access.REMOTE_READ ? Access.REMOTE_WRITE : Access.REMOTE_READ)
                 : Side.ALL_RIGHTS;
@@ -107,8 +107,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice(on = ATOMICS)
-    void aMisalignedAtomicFails(Rig rig) throws IOException {
-        Port near = rig.connect().near();
+    void aMisalignedAtomicFails(DeviceRig rig) throws IOException {
+        TestPair near = rig.connect().near();
         MemoryRegion remote = rig.server.allocate(64);
         near.fetchAdd(1, rig.client.allocate(8), remote.address() + 4, remote.remoteKey(), 1);
         near.expectSendFailure(1, Status.REMOTE_INVALID);
@@ -116,8 +116,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice
-    void aReceiveThatIsTooShortFailsAndIsNotOverrun(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aReceiveThatIsTooShortFailsAndIsNotOverrun(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         MemoryRegion target = rig.server.allocate(200);
         link.far().receive(1, target, 0, 99);
         link.far().receive(2, target, 0, 99);
@@ -129,8 +129,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice(on = REGISTERED_MEMORY)
-    void aLocalBufferOutsideItsRegionFails(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aLocalBufferOutsideItsRegionFails(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         MemorySegment memory = rig.client.filled(2 * SIZE).segment();
         MemoryRegion half = rig.client.ownLast(rig.client.domain.register(memory.asSlice(0, SIZE), Set.of()));
         link.far().receive(1, rig.server.allocate(SIZE), 0, SIZE);
@@ -139,8 +139,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice(on = ANY_MEMORY)
-    void aClosedArenaFailsItsSend(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aClosedArenaFailsItsSend(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         link.far().receive(1, rig.server.allocate(64), 0, 64);
         MemorySegment freed = TransferContract.freedMemory();
         link.near().flush(link.near().pair().send(2, freed, 0, 64, MemoryRegion.NO_KEY, Post.SIGNALLED, 0));
@@ -148,8 +148,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice(on = ANY_MEMORY)
-    void aClosedArenaFailsItsReceive(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aClosedArenaFailsItsReceive(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         try (Arena arena = Arena.ofShared()) {
             link.far().flush(link.far().pair().receive(1, arena.allocate(64), 0, 64, MemoryRegion.NO_KEY));
         }
@@ -158,15 +158,15 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice
-    void withoutRetriesAMissingReceiveEndsTheConnection(Rig rig) throws IOException {
-        Port near = rig.connectByAddress(new PathOptions(0, 4, 4, 7, 0)).near();
+    void withoutRetriesAMissingReceiveEndsTheConnection(DeviceRig rig) throws IOException {
+        TestPair near = rig.connectByAddress(new PathOptions(0, 4, 4, 7, 0)).near();
         near.send(1, rig.client.filled(8), 8);
         near.expectSendFailure(1, Status.RECEIVER_NOT_READY);
     }
 
     @OnEachDevice
-    void failingFlushesEverythingOutstandingAndLaterInOrder(Rig rig) throws IOException {
-        Port near = rig.connect().near();
+    void failingFlushesEverythingOutstandingAndLaterInOrder(DeviceRig rig) throws IOException {
+        TestPair near = rig.connect().near();
         MemoryRegion memory = rig.client.allocate(64);
         near.receive(1, memory, 0, 8);
         near.flush(near.pair().receiveEmpty(1));
@@ -183,8 +183,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice
-    void failingEndsASendThatWaitsForAReceive(Rig rig) throws IOException {
-        Port near = rig.connect().near();
+    void failingEndsASendThatWaitsForAReceive(DeviceRig rig) throws IOException {
+        TestPair near = rig.connect().near();
         near.send(1, rig.client.filled(1 << 20), 1 << 20);
         rig.settle();
         near.pair().fail();
@@ -193,8 +193,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice
-    void sendingToADestroyedPairFails(Rig rig) throws IOException {
-        Rig.Link link = rig.connectByAddress(new PathOptions(0, 4, 4, 1, PathOptions.FOR_EVER));
+    void sendingToADestroyedPairFails(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connectByAddress(new PathOptions(0, 4, 4, 1, PathOptions.FOR_EVER));
         ConnectionContract.exchange(link.near(), link.far());
         link.far().close();
         link.near().send(1, rig.client.filled(8), 8);
@@ -202,8 +202,8 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice
-    void aClosedPairsHandlerAndBuffersAreLeftAlone(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aClosedPairsHandlerAndBuffersAreLeftAlone(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         MemoryRegion target = rig.server.allocate(64);
         link.far().receive(1, target, 0, 64);
         link.far().flush(link.far().nudge(2, Post.SIGNALLED));
@@ -215,9 +215,9 @@ public abstract class FailureContract {
     }
 
     @OnEachDevice
-    void oneConnectionsFailureLeavesTheOthersAlone(Rig rig) throws IOException {
-        Rig.Link healthy = rig.connect();
-        Port doomed = rig.connect().near();
+    void oneConnectionsFailureLeavesTheOthersAlone(DeviceRig rig) throws IOException {
+        DeviceRig.Link healthy = rig.connect();
+        TestPair doomed = rig.connect().near();
         doomed.write(1, rig.client.filled(8), 8, 4096, 0x1234);
         doomed.expectSendFailure(1, Status.REMOTE_ACCESS);
         ConnectionContract.exchange(healthy.near(), healthy.far());
@@ -225,7 +225,7 @@ public abstract class FailureContract {
     }
 
     /** A send may succeed once the peer's device has it, but then the connection fails. */
-    private static void expectToFailSoon(Port port) {
+    private static void expectToFailSoon(TestPair port) {
         if (port.nextSend() instanceof Done.Sent) {
             port.side.rig.await("the sender to learn of the failure", () -> port.broken != null);
         }

@@ -7,7 +7,7 @@ import java.lang.annotation.Target;
 import org.junit.jupiter.api.TestTemplate;
 import weft.conformance.internal.DeviceTrait;
 
-/** A test that runs once for each device, with a fresh {@link Rig} as its parameter. */
+/** A test that runs once for each device, with a fresh {@link DeviceRig} as its parameter. */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 @TestTemplate

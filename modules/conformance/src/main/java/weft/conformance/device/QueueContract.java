@@ -18,17 +18,17 @@ import weft.device.Post;
 /** Depths, signalling, handlers and wake-ups. */
 public abstract class QueueContract {
     /** An adapter may round a depth up, but not without bound. */
-    private static final int MOST_ENTRIES = 16 * Rig.DEPTH;
+    private static final int MOST_ENTRIES = 16 * DeviceRig.DEPTH;
 
     @OnEachDevice
-    void aFullSendQueueRefusesPostsUntilCompletionsArePolled(Rig rig) throws IOException {
-        Port near = rig.connect().near();
+    void aFullSendQueueRefusesPostsUntilCompletionsArePolled(DeviceRig rig) throws IOException {
+        TestPair near = rig.connect().near();
         for (int round = 0; round < 3; round++) {
             int taken = 0;
             while (taken < MOST_ENTRIES && near.nudge(taken, Post.SIGNALLED)) {
                 taken++;
             }
-            assertThat(taken).isBetween(Rig.DEPTH, MOST_ENTRIES - 1);
+            assertThat(taken).isBetween(DeviceRig.DEPTH, MOST_ENTRIES - 1);
             near.pair().flush();
             for (int i = 0; i < taken; i++) {
                 near.expectSent(i);
@@ -38,8 +38,8 @@ public abstract class QueueContract {
     }
 
     @OnEachDevice
-    void unsignalledOperationsKeepTheirEntries(Rig rig) throws IOException {
-        Port near = rig.connect().near();
+    void unsignalledOperationsKeepTheirEntries(DeviceRig rig) throws IOException {
+        TestPair near = rig.connect().near();
         int taken = 0;
         while (taken < MOST_ENTRIES && near.nudge(taken, 0)) {
             taken++;
@@ -50,21 +50,21 @@ public abstract class QueueContract {
     }
 
     @OnEachDevice
-    void aSignalledOperationFreesTheEntriesBeforeIt(Rig rig) throws IOException {
-        Port near = rig.connect().near();
-        for (int i = 1; i <= 20 * Rig.DEPTH; i++) {
-            near.flush(near.nudge(i, i % Rig.DEPTH == 0 ? Post.SIGNALLED : 0));
-            if (i % Rig.DEPTH == 0) {
+    void aSignalledOperationFreesTheEntriesBeforeIt(DeviceRig rig) throws IOException {
+        TestPair near = rig.connect().near();
+        for (int i = 1; i <= 20 * DeviceRig.DEPTH; i++) {
+            near.flush(near.nudge(i, i % DeviceRig.DEPTH == 0 ? Post.SIGNALLED : 0));
+            if (i % DeviceRig.DEPTH == 0) {
                 near.expectSent(i);
             }
         }
     }
 
     @OnEachDevice
-    void aFullReceiveQueueRefusesPostsAndEmptyReceivesAreAllOrNothing(Rig rig) throws IOException {
-        Port port = rig.client.port().create();
+    void aFullReceiveQueueRefusesPostsAndEmptyReceivesAreAllOrNothing(DeviceRig rig) throws IOException {
+        TestPair port = rig.client.port().create();
         assertThat(port.pair().receiveEmpty(MOST_ENTRIES)).isFalse();
-        assertThat(port.pair().receiveEmpty(Rig.DEPTH)).isTrue();
+        assertThat(port.pair().receiveEmpty(DeviceRig.DEPTH)).isTrue();
         int more = 0;
         while (more < MOST_ENTRIES && port.pair().receive(1, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY)) {
             more++;
@@ -73,8 +73,8 @@ public abstract class QueueContract {
     }
 
     @OnEachDevice
-    void aSendWaitsForALateReceive(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aSendWaitsForALateReceive(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         MemoryRegion target = rig.server.allocate(300);
         MemoryRegion source = rig.client.filled(100);
         for (int i = 0; i < 3; i++) {
@@ -90,18 +90,18 @@ public abstract class QueueContract {
     }
 
     @OnEachDevice
-    void aPairThatWaitsForAReceiveHoldsUpNoOther(Rig rig) throws IOException {
+    void aPairThatWaitsForAReceiveHoldsUpNoOther(DeviceRig rig) throws IOException {
         rig.connect().near().send(1, rig.client.filled(1 << 20), 1 << 20);
-        Rig.Link other = rig.connect();
+        DeviceRig.Link other = rig.connect();
         ConnectionContract.exchange(other.near(), other.far());
     }
 
     @OnEachDevice
-    void wakeUpsAloneKeepAConversationOfHandlersGoing(Rig rig) throws IOException {
+    void wakeUpsAloneKeepAConversationOfHandlersGoing(DeviceRig rig) throws IOException {
         int rounds = Selection.scaled(300);
-        Rig.Link link = rig.connect();
+        DeviceRig.Link link = rig.connect();
         AtomicInteger heard = new AtomicInteger();
-        for (Port port : List.of(link.near(), link.far())) {
+        for (TestPair port : List.of(link.near(), link.far())) {
             MemoryRegion memory = port.side.allocate(16);
             port.receive(0, memory, 8, 8);
             AtomicBoolean owesAnswer = new AtomicBoolean();
@@ -120,28 +120,28 @@ public abstract class QueueContract {
         link.near().send(1, rig.client.allocate(8), 8);
         rig.client.pollWhenWoken();
         rig.server.pollWhenWoken();
-        assertThat(rig.run(rig.stage.patienceNanos(), () -> heard.get() == rounds))
+        assertThat(rig.run(rig.testbed.patienceNanos(), () -> heard.get() == rounds))
                 .as("%s of %d rounds", heard, rounds)
                 .isTrue();
     }
 
     @OnEachDevice
-    void armingCoversAPairAttachedLater(Rig rig) throws IOException {
+    void armingCoversAPairAttachedLater(DeviceRig rig) throws IOException {
         rig.server.pollWhenWoken();
-        Port near = rig.client.port().create();
-        Port far = rig.server.port().create();
+        TestPair near = rig.client.port().create();
+        TestPair far = rig.server.port().create();
         far.receive(1, rig.server.allocate(8), 0, 8);
-        far.pair().connect(near.pair().address(), Rig.PATH);
-        near.pair().connect(far.pair().address(), Rig.PATH);
+        far.pair().connect(near.pair().address(), DeviceRig.PATH);
+        near.pair().connect(far.pair().address(), DeviceRig.PATH);
         near.send(2, rig.client.filled(8), 8);
-        assertThat(rig.run(rig.stage.patienceNanos(), () -> !far.receives.isEmpty(), rig.client))
+        assertThat(rig.run(rig.testbed.patienceNanos(), () -> !far.receives.isEmpty(), rig.client))
                 .isTrue();
         far.expectReceived(1, 8);
     }
 
     @OnEachDevice
-    void anIdleQueueHasNothingToDoAndWakesNobody(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void anIdleQueueHasNothingToDoAndWakesNobody(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         ConnectionContract.exchange(link.near(), link.far());
         rig.settle();
         int before = rig.server.wakeUps.get();
@@ -153,11 +153,11 @@ public abstract class QueueContract {
     }
 
     @OnEachDevice
-    void aHandlerMayCloseItsOwnPairAndAnother(Rig rig) throws IOException {
-        List<Rig.Link> links = List.of(rig.connect(), rig.connect());
+    void aHandlerMayCloseItsOwnPairAndAnother(DeviceRig rig) throws IOException {
+        List<DeviceRig.Link> links = List.of(rig.connect(), rig.connect());
         MemoryRegion source = rig.client.filled(8);
         MemoryRegion target = rig.server.allocate(8);
-        for (Rig.Link link : links) {
+        for (DeviceRig.Link link : links) {
             link.far().reaction =
                     _ -> links.forEach(each -> rig.server.release(each.far().pair()));
             for (int i = 0; i < 4; i++) {
@@ -165,7 +165,7 @@ public abstract class QueueContract {
                 link.near().send(i, source, 8);
             }
         }
-        rig.run(rig.stage.moment().toNanos(), () -> false, rig.client);
+        rig.run(rig.testbed.moment().toNanos(), () -> false, rig.client);
         rig.await(
                 "a receive",
                 () -> links.stream().anyMatch(link -> !link.far().receives.isEmpty()));
@@ -175,14 +175,14 @@ public abstract class QueueContract {
     }
 
     @OnEachDevice
-    void aNapEndsWithWorkOrWhenCutShort(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aNapEndsWithWorkOrWhenCutShort(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         rig.client.pollWhenWoken();
         link.far().receive(1, rig.server.allocate(8), 0, 8);
         rig.settle();
         Optional<DeviceWait> nap = prepareNap(rig.server);
         assumeTrue(nap.isPresent(), "the device offers no naps");
-        long patience = rig.stage.patienceNanos();
+        long patience = rig.testbed.patienceNanos();
         long start = rig.server.host.nanoTime();
         rig.server.guarded(DeviceWait.class, nap.get()).wakeUp();
         nap.get().await(patience);

@@ -12,7 +12,7 @@ import weft.device.MemoryRegion;
 import weft.device.Post;
 
 /** A list of operations, run on a real queue pair and on a model of the peer's memory. */
-record Script(boolean byAddress, Home home, List<Step> steps) {
+record Script(boolean byAddress, Home memory, List<Step> steps) {
     private static final int SPAN = 1 << 17;
 
     /** Where the peer's memory comes from. */
@@ -62,21 +62,22 @@ record Script(boolean byAddress, Home home, List<Step> steps) {
         return Combinators.combine(
                         Arbitraries.of(false, true),
                         Arbitraries.of(Home.class),
-                        steps.list().ofMinSize(1).ofMaxSize(4 * Rig.DEPTH))
+                        steps.list().ofMinSize(1).ofMaxSize(4 * DeviceRig.DEPTH))
                 .as(Script::new);
     }
 
-    void run(Rig rig) throws IOException {
-        Port near = rig.client.port();
-        Port far = rig.server.port();
+    void run(DeviceRig rig) throws IOException {
+        TestPair near = rig.client.port();
+        TestPair far = rig.server.port();
         List<MemoryRegion> remote = new ArrayList<>();
         far.preparation = port -> remote.add(
-                switch (home) {
+                switch (memory) {
                     case ALLOCATED -> rig.server.allocate(SPAN);
                     case ALLOCATED_FOR_PEER -> rig.server.ownLast(port.pair().allocateForPeer(SPAN, Side.ALL_RIGHTS));
                     case REGISTERED -> rig.server.register(SPAN, Side.ALL_RIGHTS);
                 });
-        Rig.Link link = byAddress ? rig.connectByAddress(near, far, Rig.PATH) : rig.connect(near, far, Rig.PATH);
+        DeviceRig.Link link =
+                byAddress ? rig.connectByAddress(near, far, DeviceRig.PATH) : rig.connect(near, far, DeviceRig.PATH);
         new ScriptRun(link, remote.getFirst(), steps).run();
     }
 }

@@ -17,8 +17,8 @@ import weft.device.ReliablePair;
 final class ScriptRun {
     private static final long LAST = -1;
 
-    private final Port near;
-    private final Port far;
+    private final TestPair near;
+    private final TestPair far;
     private final MemoryRegion remote;
     private final List<Step> steps;
     private final MemorySegment model;
@@ -28,7 +28,7 @@ final class ScriptRun {
     private long used;
     private boolean fetching;
 
-    ScriptRun(Rig.Link link, MemoryRegion remote, List<Step> steps) throws IOException {
+    ScriptRun(DeviceRig.Link link, MemoryRegion remote, List<Step> steps) throws IOException {
         long room = steps.stream()
                 .mapToLong(step -> step.length() + 2L * Long.BYTES)
                 .sum();
@@ -47,7 +47,7 @@ final class ScriptRun {
         for (int id = 0; id < steps.size(); id++) {
             Step step = steps.get(id);
             // Verbs lets a write overtake an earlier read's answer, unless it is fenced.
-            if (posted == Rig.DEPTH - 1
+            if (posted == DeviceRig.DEPTH - 1
                     || (fetching && step.verb() != Script.Verb.READ && step.verb() != Script.Verb.SEND)) {
                 finishBatch();
                 posted = 0;

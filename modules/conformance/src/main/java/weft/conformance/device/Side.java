@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import weft.conformance.internal.Bytes;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.device.Access;
 import weft.device.Adapter;
 import weft.device.Device;
@@ -33,7 +33,7 @@ import weft.device.WorkQueue;
 final class Side implements AutoCloseable {
     static final Set<Access> ALL_RIGHTS = Set.of(Access.values());
 
-    final Rig rig;
+    final DeviceRig rig;
     final InetAddress address;
     final Host host;
     final Device device;
@@ -44,7 +44,7 @@ final class Side implements AutoCloseable {
     final AtomicInteger wakeUps = new AtomicInteger();
 
     /** The device's violations that were seen on threads that cannot fail the test. */
-    final Queue<String> complaints = new ConcurrentLinkedQueue<>();
+    final Queue<String> violations = new ConcurrentLinkedQueue<>();
 
     private final Thread tester = Thread.currentThread();
     private final List<AutoCloseable> closeFirst = new CopyOnWriteArrayList<>();
@@ -53,7 +53,7 @@ final class Side implements AutoCloseable {
     private boolean polling;
     private boolean closed;
 
-    Side(Rig rig, Stage.Place place) throws IOException {
+    Side(DeviceRig rig, Testbed.Place place) throws IOException {
         Settings settings = Settings.of(Map.of());
         this.rig = rig;
         address = place.address();
@@ -66,11 +66,11 @@ final class Side implements AutoCloseable {
 
     private void wakeUp() {
         if (lock.isHeldByCurrentThread()) {
-            complaints.add("the wake-up was called with the queue's lock held");
+            violations.add("the wake-up was called with the queue's lock held");
         }
         wakeUps.incrementAndGet();
         onWakeUp.run();
-        rouse();
+        wakeTester();
     }
 
     /** From now on the wake-up itself polls and arms, as a fabric's does. */
@@ -82,7 +82,7 @@ final class Side implements AutoCloseable {
         onWakeUp.run();
     }
 
-    void rouse() {
+    void wakeTester() {
         host.unpark(tester);
     }
 
@@ -103,7 +103,7 @@ final class Side implements AutoCloseable {
 
     void checkInsidePoll() {
         if (!lock.isHeldByCurrentThread() || !polling) {
-            complaints.add("a completion handler was called outside poll");
+            violations.add("a completion handler was called outside poll");
         }
     }
 
@@ -131,12 +131,12 @@ final class Side implements AutoCloseable {
                 }));
     }
 
-    Port port() {
-        return new Port(this);
+    TestPair port() {
+        return new TestPair(this);
     }
 
-    Door listen() throws IOException {
-        return new Door(this, new InetSocketAddress(address, 0));
+    TestListener listen() throws IOException {
+        return new TestListener(this, new InetSocketAddress(address, 0));
     }
 
     MemoryRegion allocate(long size) throws IOException {
@@ -198,6 +198,6 @@ final class Side implements AutoCloseable {
                 return true;
             });
         }
-        assertThat(complaints).isEmpty();
+        assertThat(violations).isEmpty();
     }
 }

@@ -25,7 +25,7 @@ import weft.device.ReliablePair;
 /** What each operation of a reliable queue pair does. */
 public abstract class TransferContract {
     @OnEachDevice
-    void anyMixOfOperationsTakesEffectInOrder(Rig rig) {
+    void anyMixOfOperationsTakesEffectInOrder(DeviceRig rig) {
         Examples.forAll(25, () -> Script.scripts(rig.limits), script -> {
             try {
                 script.run(rig);
@@ -36,9 +36,9 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
-    void largeOperationsCrossInBothDirectionsAtOnce(Rig rig) throws IOException {
+    void largeOperationsCrossInBothDirectionsAtOnce(DeviceRig rig) throws IOException {
         int size = Math.min(rig.limits.message(), Selection.scaled(3 << 20) + 1);
-        Rig.Link link = rig.connect();
+        DeviceRig.Link link = rig.connect();
         MemoryRegion nearSource = rig.client.filled(size);
         MemoryRegion farSource = rig.server.filled(size);
         MemoryRegion read = rig.client.allocate(size);
@@ -59,8 +59,8 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
-    void anAccessAtOnceIsWholeAndOvertakesNothingOrIsDeclined(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void anAccessAtOnceIsWholeAndOvertakesNothingOrIsDeclined(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         ReliablePair pair = link.near().pair();
         MemoryRegion remote = rig.server.allocate(64);
         MemoryRegion local = rig.client.filled(64);
@@ -88,8 +88,8 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
-    void keysAndAddressesOfEmptyOperationsAreNotChecked(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void keysAndAddressesOfEmptyOperationsAreNotChecked(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         ReliablePair pair = link.near().pair();
         MemorySegment nothing = MemorySegment.NULL;
         link.far().flush(link.far().pair().receiveEmpty(1));
@@ -103,8 +103,8 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice(on = IMMEDIATE_DATA)
-    void emptyReceivesTakeImmediateData(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void emptyReceivesTakeImmediateData(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         link.far().flush(link.far().pair().receiveEmpty(3));
         for (int immediate : new int[] {0, -1, 0x80000180}) {
             link.near()
@@ -116,8 +116,8 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
-    void idsKeepAllTheirBits(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void idsKeepAllTheirBits(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         MemoryRegion source = rig.client.filled(1);
         MemoryRegion target = rig.server.allocate(1);
         for (long id : new long[] {0, -1, Long.MIN_VALUE, Long.MAX_VALUE, 0x0123456789abcdefL}) {
@@ -129,8 +129,8 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
-    void anInlinePostHasReadItsSourceWhenItReturnsOrIsDeclined(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void anInlinePostHasReadItsSourceWhenItReturnsOrIsDeclined(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         int limit = link.near().pair().inlineLimit();
         MemoryRegion target = rig.server.allocate(limit + 8192L);
         link.far().receive(1, target, 0, limit + 8192);
@@ -154,12 +154,12 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
-    void anInlinePostThatThrowsHasNoEffect(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void anInlinePostThatThrowsHasNoEffect(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         ReliablePair pair = link.near().pair();
         assumeTrue(pair.inlineLimit() >= 4, "the device grants no inline bytes");
         MemorySegment freed = freedMemory();
-        for (int i = 0; i <= Rig.DEPTH; i++) {
+        for (int i = 0; i <= DeviceRig.DEPTH; i++) {
             assertThatThrownBy(() -> pair.send(1, freed, 0, 4, MemoryRegion.NO_KEY, Post.INLINE | Post.SIGNALLED, 0))
                     .isInstanceOf(IllegalStateException.class);
         }
@@ -173,8 +173,8 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice(on = ANY_MEMORY)
-    void unregisteredMemoryWorksWhereDeclared(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void unregisteredMemoryWorksWhereDeclared(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         int size = 70_000;
         MemorySegment received = Bytes.zeros(size + 3);
         MemorySegment read = Bytes.zeros(size);
@@ -193,26 +193,26 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice(on = ATOMICS)
-    void atomicsFromSeveralConnectionsLoseNoUpdate(Rig rig) throws IOException {
+    void atomicsFromSeveralConnectionsLoseNoUpdate(DeviceRig rig) throws IOException {
         MemoryRegion word = rig.server.allocate(Long.BYTES);
         MemoryRegion result = rig.client.allocate(Long.BYTES);
-        List<Rig.Link> links = List.of(rig.connect(), rig.connectByAddress(Rig.PATH));
-        for (int i = 0; i < Rig.DEPTH; i++) {
-            for (Rig.Link link : links) {
+        List<DeviceRig.Link> links = List.of(rig.connect(), rig.connectByAddress(DeviceRig.PATH));
+        for (int i = 0; i < DeviceRig.DEPTH; i++) {
+            for (DeviceRig.Link link : links) {
                 link.near().fetchAdd(i, result, word.address(), word.remoteKey(), -3);
             }
         }
-        for (int i = 0; i < Rig.DEPTH; i++) {
-            for (Rig.Link link : links) {
+        for (int i = 0; i < DeviceRig.DEPTH; i++) {
+            for (DeviceRig.Link link : links) {
                 link.near().expectSent(i);
             }
         }
-        assertThat(word.segment().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(-3L * 2 * Rig.DEPTH);
+        assertThat(word.segment().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(-3L * 2 * DeviceRig.DEPTH);
     }
 
     @OnEachDevice
-    void memoryOfAnotherDomainCanBeRegistered(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void memoryOfAnotherDomainCanBeRegistered(DeviceRig rig) throws IOException {
+        DeviceRig.Link link = rig.connect();
         ProtectionDomain other = rig.server.ownLast(rig.server.adapter.createDomain());
         MemorySegment memory =
                 rig.server.ownLast(other.allocate(8192, Set.of())).segment().asSlice(104, 5000);

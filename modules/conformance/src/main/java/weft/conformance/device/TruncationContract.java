@@ -14,21 +14,21 @@ public abstract class TruncationContract {
     private static final int SIZE = 5000;
 
     private interface Operation {
-        void post(Port port, MemoryRegion local, MemoryRegion remote);
+        void post(TestPair port, MemoryRegion local, MemoryRegion remote);
     }
 
     @OnEachDevice(on = ANY_MEMORY)
-    void aWriteFailsWithEitherEndTruncated(Rig rig) throws IOException {
+    void aWriteFailsWithEitherEndTruncated(DeviceRig rig) throws IOException {
         failsAlone(rig, (port, local, remote) -> port.write(1, local, SIZE, remote.address(), remote.remoteKey()));
     }
 
     @OnEachDevice(on = ANY_MEMORY)
-    void aReadFailsWithEitherEndTruncated(Rig rig) throws IOException {
+    void aReadFailsWithEitherEndTruncated(DeviceRig rig) throws IOException {
         failsAlone(rig, (port, local, remote) -> port.read(1, local, SIZE, remote.address(), remote.remoteKey()));
     }
 
     @OnEachDevice(on = {ANY_MEMORY, ATOMICS})
-    void anAtomicFailsWithEitherEndTruncated(Rig rig) throws IOException {
+    void anAtomicFailsWithEitherEndTruncated(DeviceRig rig) throws IOException {
         failsAlone(rig, (port, local, remote) -> port.fetchAdd(1, local, remote.address(), remote.remoteKey(), 1));
         failsAlone(
                 rig,
@@ -45,9 +45,9 @@ public abstract class TruncationContract {
                                 Post.SIGNALLED)));
     }
 
-    private static void failsAlone(Rig rig, Operation operation) throws IOException {
-        Rig.Link healthy = rig.connect();
-        Port port = rig.connect().near();
+    private static void failsAlone(DeviceRig rig, Operation operation) throws IOException {
+        DeviceRig.Link healthy = rig.connect();
+        TestPair port = rig.connect().near();
         operation.post(port, truncated(rig.client), rig.server.allocate(SIZE));
         port.expectSendFailure(1, Status.LOCAL_PROTECTION);
 

@@ -17,9 +17,9 @@ import weft.fabric.Reason;
 /** Posting in batches. */
 public abstract class BatchContract {
     @OnEachFabric
-    void sendEachPostsAsFarAsThereIsRoom(Rig rig) throws IOException {
+    void sendEachPostsAsFarAsThereIsRoom(FabricRig rig) throws IOException {
         Node small = rig.client().withQueue(5);
-        Rig.Link link = rig.connect(small, rig.server(), rig.options);
+        FabricRig.Link link = rig.connect(small, rig.server(), rig.options);
         Peer near = link.near();
         Buffers buffers = Buffers.withCapacity(12);
         for (int i = 0; i < 12; i++) {
@@ -36,9 +36,9 @@ public abstract class BatchContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void receiveEachPostsAsFarAsThereIsRoom(Rig rig) throws IOException {
+    void receiveEachPostsAsFarAsThereIsRoom(FabricRig rig) throws IOException {
         Node small = rig.server().withQueue(5);
-        Rig.Link link = rig.connect(rig.client(), small, rig.options);
+        FabricRig.Link link = rig.connect(rig.client(), small, rig.options);
         Peer far = link.far();
         Buffers buffers = Buffers.withCapacity(12);
         for (int i = 0; i < 12; i++) {
@@ -60,8 +60,8 @@ public abstract class BatchContract {
 
     /** A provider may serve a batch at once from what has arrived. */
     @OnEachFabric(MESSAGE)
-    void aBatchOfReceivesWaitsBehindAnEarlierOne(Rig rig) throws IOException {
-        Rig.Link link = withMessagesWaiting(rig, 10, 11, 12);
+    void aBatchOfReceivesWaitsBehindAnEarlierOne(FabricRig rig) throws IOException {
+        FabricRig.Link link = withMessagesWaiting(rig, 10, 11, 12);
         MemorySegment first = Bytes.zeros(10);
         Op earlier = link.far().receive(first);
         Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(11), 0, 11).add(Bytes.zeros(12), 0, 12);
@@ -75,8 +75,8 @@ public abstract class BatchContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void aShortBufferInsideABatchOfReceivesIsNotOverrun(Rig rig) throws IOException {
-        Rig.Link link = withMessagesWaiting(rig, 10, 11);
+    void aShortBufferInsideABatchOfReceivesIsNotOverrun(FabricRig rig) throws IOException {
+        FabricRig.Link link = withMessagesWaiting(rig, 10, 11);
         MemorySegment second = Bytes.zeros(20);
         Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(10), 0, 10).add(second, 0, 10);
         List<Op> receives = receiveEach(link.far(), buffers);
@@ -86,8 +86,8 @@ public abstract class BatchContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void aClosedArenaInsideABatchOfReceivesFailsThere(Rig rig) throws IOException {
-        Rig.Link link = withMessagesWaiting(rig, 10, 10);
+    void aClosedArenaInsideABatchOfReceivesFailsThere(FabricRig rig) throws IOException {
+        FabricRig.Link link = withMessagesWaiting(rig, 10, 10);
         Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(10), 0, 10);
         try (Arena arena = Arena.ofShared()) {
             buffers.add(arena.allocate(10), 0, 10);
@@ -98,8 +98,8 @@ public abstract class BatchContract {
     }
 
     @OnEachFabric
-    void aBatchWithAnUnusableBufferPostsNothing(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aBatchWithAnUnusableBufferPostsNothing(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         MemorySegment good = Bytes.zeros(8);
         Buffers buffers =
                 Buffers.withCapacity(3).add(good, 0, 8).add(good, 0, 8).add(good.asReadOnly(), 0, 8);
@@ -109,8 +109,8 @@ public abstract class BatchContract {
     }
 
     @OnEachFabric
-    void aClosedArenaInsideABatchFailsFromThereOn(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aClosedArenaInsideABatchFailsFromThereOn(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Buffers buffers = Buffers.withCapacity(3).add(link.near().next(10), 0, 10);
         try (Arena arena = Arena.ofShared()) {
             buffers.add(arena.allocate(10), 0, 10).add(Bytes.zeros(10), 0, 10);
@@ -123,27 +123,27 @@ public abstract class BatchContract {
 
     /** A provider may gather small messages, and report them as sent while it still holds them. */
     @OnEachFabric
-    void closingDeliversBatchesThatOutranTheReceiver(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void closingDeliversBatchesThatOutranTheReceiver(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Peer near = link.near();
         Buffers buffers = Buffers.withCapacity(2);
         do {
             assertThat(sendEach(near, buffers.clear().add(near.next(3), 0, 3).add(near.next(5), 0, 5), 0))
                     .hasSize(2);
-        } while (near.sent < 5000 && rig.run(rig.stage.moment().toNanos(), near.sends::isEmpty));
+        } while (near.sent < 5000 && rig.run(rig.testbed.moment().toNanos(), near.sends::isEmpty));
         near.endpoint.close();
         link.far().drain(1 << 16).expect(CompletionKind.END);
         assertThat(link.far().received).isEqualTo(near.sent);
     }
 
     /** An extra message is sent first and received, so that a provider that reads ahead holds the others. */
-    private static Rig.Link withMessagesWaiting(Rig rig, int... lengths) throws IOException {
-        Rig.Link link = rig.connect();
+    private static FabricRig.Link withMessagesWaiting(FabricRig rig, int... lengths) throws IOException {
+        FabricRig.Link link = rig.connect();
         link.near().send(1);
         for (int length : lengths) {
             link.near().send(length);
         }
-        rig.run(rig.stage.moment().toNanos(), link.near().sends::isEmpty);
+        rig.run(rig.testbed.moment().toNanos(), link.near().sends::isEmpty);
         link.far().expect(1);
         return link;
     }

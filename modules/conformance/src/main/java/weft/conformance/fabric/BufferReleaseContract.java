@@ -43,8 +43,8 @@ public abstract class BufferReleaseContract {
     }
 
     @OnEachFabric
-    void sendsAndReceivesLetGoOfTheirBuffers(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void sendsAndReceivesLetGoOfTheirBuffers(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Lender lender = new Lender();
         long due = 0;
         for (int length : LENGTHS) {
@@ -66,8 +66,8 @@ public abstract class BufferReleaseContract {
     }
 
     @OnEachFabric
-    void failedOperationsLetGoOfTheirBuffers(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void failedOperationsLetGoOfTheirBuffers(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Peer near = link.near();
         Lender lender = new Lender();
         for (int length : LENGTHS) {
@@ -78,7 +78,7 @@ public abstract class BufferReleaseContract {
         rig.await("the completions", () -> near.sends.isEmpty() && near.receives.isEmpty());
         lender.checkAllReleased();
 
-        Rig.Link broken = rig.connect();
+        FabricRig.Link broken = rig.connect();
         Peer survivor = broken.near();
         for (int length : LENGTHS) {
             survivor.receive(lender.lend(length));
@@ -92,8 +92,8 @@ public abstract class BufferReleaseContract {
     @OnEachFabric(
             value = MESSAGE,
             needs = {Capability.REMOTE_WRITE, Capability.REMOTE_READ})
-    void remoteOperationsLetGoOfTheirBuffers(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void remoteOperationsLetGoOfTheirBuffers(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         RemoteRegion remote = link.far()
                 .endpoint
                 .remote()
@@ -109,10 +109,10 @@ public abstract class BufferReleaseContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = Capability.SHARED_RECEIVES)
-    void sharedReceivesLetGoOfTheirBuffers(Rig rig) throws IOException {
+    void sharedReceivesLetGoOfTheirBuffers(FabricRig rig) throws IOException {
         Node server = rig.server();
         SharedReceives pool = server.fabric.createSharedReceives(server.queue, 4);
-        Rig.Link link =
+        FabricRig.Link link =
                 rig.connect(rig.client(), server, server.listen(rig.options.withSharedReceives(pool)), rig.options);
         Lender lender = new Lender();
         for (int length : LENGTHS) {
@@ -130,7 +130,7 @@ public abstract class BufferReleaseContract {
     }
 
     @OnEachFabric(value = DATAGRAM, needs = Capability.DATAGRAMS)
-    void datagramsLetGoOfTheirBuffers(Rig rig) throws IOException {
+    void datagramsLetGoOfTheirBuffers(FabricRig rig) throws IOException {
         Mailbox sender = Mailbox.bind(rig, false);
         Mailbox receiver = Mailbox.bind(rig, true);
         DatagramEndpoint.Peer to = sender.resolve(receiver.endpoint().localAddress());

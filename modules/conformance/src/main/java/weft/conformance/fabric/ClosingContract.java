@@ -12,8 +12,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import weft.conformance.internal.BufferKind;
 import weft.conformance.internal.Bytes;
-import weft.conformance.internal.Home;
 import weft.conformance.internal.Selection;
 import weft.conformance.internal.Victim;
 import weft.fabric.CompletionKind;
@@ -31,9 +31,9 @@ public abstract class ClosingContract {
     private static final Duration PAST_EVERY_TIME_OUT = Duration.ofSeconds(65);
 
     @OnEachFabric
-    void whatWasAcceptedArrivesBeforeTheEnd(Rig rig) throws IOException {
+    void whatWasAcceptedArrivesBeforeTheEnd(FabricRig rig) throws IOException {
         for (boolean clientCloses : new boolean[] {true, false}) {
-            Rig.Link link = clientCloses ? rig.connect() : rig.connect().reversed();
+            FabricRig.Link link = clientCloses ? rig.connect() : rig.connect().reversed();
             Peer closer = link.near();
             Op pending = closer.receive();
             List<Op> sends = new ArrayList<>();
@@ -57,8 +57,8 @@ public abstract class ClosingContract {
     }
 
     @OnEachFabric
-    void dataCanBeReceivedLongAfterThePeerHasClosed(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void dataCanBeReceivedLongAfterThePeerHasClosed(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         link.near().send(100);
         link.near().send(1);
         rig.promptly("closing towards a peer that makes no call", link.near().endpoint::closeAndWait);
@@ -73,21 +73,21 @@ public abstract class ClosingContract {
     }
 
     @OnEachFabric(STREAM)
-    void allThatAStreamAcceptedWaitsForAReaderThatStartsAfterTheClose(Rig rig) throws IOException {
+    void allThatAStreamAcceptedWaitsForAReaderThatStartsAfterTheClose(FabricRig rig) throws IOException {
         // Writes with pauses between them go past the stream's own buffers, and each becomes a message.
         for (int length : new int[] {0, 10, 4000, 8192, 65_536}) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             Peer writer = link.near();
             for (int i = 0; length > 0 && i < 60; i++) {
                 offer(writer, length);
-                rig.run(rig.stage.moment().toNanos() / 20, () -> false);
+                rig.run(rig.testbed.moment().toNanos() / 20, () -> false);
             }
             int rest = length < 4000 ? 100_000 : length;
-            while (rig.run(rig.stage.moment().toNanos(), () -> offer(writer, rest) > 0)) {}
+            while (rig.run(rig.testbed.moment().toNanos(), () -> offer(writer, rest) > 0)) {}
 
             writer.endpoint.closeAndWait();
-            if (rig.stage.simulation() != null) {
-                rig.stage.sleep(PAST_EVERY_TIME_OUT.toNanos());
+            if (rig.testbed.simulation() != null) {
+                rig.testbed.sleep(PAST_EVERY_TIME_OUT.toNanos());
             }
             link.far().read((int) writer.sent);
             link.far().readEnd();
@@ -102,11 +102,11 @@ public abstract class ClosingContract {
     }
 
     @OnEachFabric
-    void bothClosingAtOnceWaitForNoTimeOut(Rig rig) throws IOException {
+    void bothClosingAtOnceWaitForNoTimeOut(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         for (int round = 0; round < Selection.scaled(20); round++) {
-            Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
-            Rig.Link way = round % 2 == 0 ? link : link.reversed();
+            FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+            FabricRig.Link way = round % 2 == 0 ? link : link.reversed();
             for (int i = 0; i < round % 5; i++) {
                 way.near().send(1 << (4 * i));
                 way.far().send(1 << (4 * i));
@@ -121,8 +121,8 @@ public abstract class ClosingContract {
     }
 
     @OnEachFabric
-    void twoStuckSendersThatBothCloseFreeEachOther(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void twoStuckSendersThatBothCloseFreeEachOther(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         link.near().flood(CHUNK);
         link.far().flood(CHUNK);
         link.near().endpoint.close();
@@ -134,8 +134,8 @@ public abstract class ClosingContract {
     }
 
     @OnEachFabric
-    void aStuckSenderIsFreedWhenItsPeerCloses(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aStuckSenderIsFreedWhenItsPeerCloses(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Op last = link.near().flood(CHUNK).getLast();
         rig.promptly("closing with unread data", link.far().endpoint::closeAndWait);
         if (last.await().kind() != CompletionKind.SENT) {
@@ -145,23 +145,23 @@ public abstract class ClosingContract {
     }
 
     @OnEachFabric
-    void aCloseThatStallsFailsAndThePeerSeesNoCleanEnd(Rig rig) throws IOException {
+    void aCloseThatStallsFailsAndThePeerSeesNoCleanEnd(FabricRig rig) throws IOException {
         EndpointOptions impatient =
-                rig.options.withSetting("close_timeout", rig.stage.moment().toMillis() + "ms");
-        Rig.Link link = rig.connect(rig.client(), rig.server(), impatient);
+                rig.options.withSetting("close_timeout", rig.testbed.moment().toMillis() + "ms");
+        FabricRig.Link link = rig.connect(rig.client(), rig.server(), impatient);
         List<Op> sends = new ArrayList<>(link.near().flood(CHUNK));
         for (int i = 0; i < 100; i++) {
             sends.add(link.near().send(CHUNK)); // In case the flood stopped only because the machine is busy.
         }
-        rig.promptly("closing", () -> Rig.expectFailure(link.near().endpoint::closeAndWait, Reason.TIMED_OUT));
+        rig.promptly("closing", () -> FabricRig.expectFailure(link.near().endpoint::closeAndWait, Reason.TIMED_OUT));
         sends.getLast().expectFailure(Reason.TIMED_OUT);
         link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST);
     }
 
     @OnEachFabric
-    void anAbortIsNeverACleanEnd(Rig rig) throws IOException {
+    void anAbortIsNeverACleanEnd(FabricRig rig) throws IOException {
         for (int sends : new int[] {0, 1, 20}) {
-            Rig.Link link = sends == 1 ? rig.connect().reversed() : rig.connect();
+            FabricRig.Link link = sends == 1 ? rig.connect().reversed() : rig.connect();
             Op pending = link.near().receive();
             for (int i = 0; i < sends; i++) {
                 link.near().send(CHUNK);
@@ -170,17 +170,17 @@ public abstract class ClosingContract {
             pending.expectFailure(Reason.CLOSED);
             rig.promptly("noticing", () -> link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST));
             link.far().send(1).expectFailure(Reason.CONNECTION_LOST);
-            Rig.expectFailure(link.far().endpoint::closeAndWait, Reason.CONNECTION_LOST);
+            FabricRig.expectFailure(link.far().endpoint::closeAndWait, Reason.CONNECTION_LOST);
             assertThat(link.far().endpoint.state()).isEqualTo(EndpointState.FAILED);
         }
     }
 
     @OnEachFabric(MESSAGE)
-    void aKilledPeerIsNeverACleanEnd(Rig rig) throws IOException {
+    void aKilledPeerIsNeverACleanEnd(FabricRig rig) throws IOException {
         Node server = rig.server();
         Listener messages = server.listen();
         Listener bytes = server.listen(EndpointOptions.of(EndpointKind.STREAM));
-        try (Victim victim = Victim.start(rig.fixture, rig.stage.client(), messages.address(), bytes.address())) {
+        try (Victim victim = Victim.start(rig.fixture, rig.testbed.client(), messages.address(), bytes.address())) {
             List<Peer> survivors = List.of(server.accept(messages), server.accept(bytes));
             for (Peer survivor : survivors) {
                 survivor.expect(Victim.GREETING);
@@ -193,9 +193,9 @@ public abstract class ClosingContract {
     }
 
     @OnEachFabric
-    void closingAQueueClosesItsEndpointsInOrder(Rig rig) throws IOException {
+    void closingAQueueClosesItsEndpointsInOrder(FabricRig rig) throws IOException {
         Node node = rig.client().withQueue(8);
-        Rig.Link link = rig.connect(node, rig.server(), rig.options);
+        FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
         Op receive = link.near().receive();
         Op send = link.near().send(CHUNK);
         node.queue.close();
@@ -205,16 +205,16 @@ public abstract class ClosingContract {
         receive.expectFailure(Reason.CLOSED);
         rig.promptly(
                 "awaiting",
-                () -> assertThat(node.queue.await(node.batch, rig.stage.patienceNanos()))
+                () -> assertThat(node.queue.await(node.batch, rig.testbed.patienceNanos()))
                         .isZero());
     }
 
     @OnEachFabric
-    void closingAFabricLetsAcceptedSendsLeave(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void closingAFabricLetsAcceptedSendsLeave(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Fabric fabric = rig.client().fabric;
         Listener listener = rig.client().listen();
-        MemorySegment source = Home.REGION
+        MemorySegment source = BufferKind.REGION
                 .allocate(rig.client().fabric, 1000)
                 .copyFrom(link.near().next(1000));
         Op send = link.near().send(source);
@@ -222,19 +222,19 @@ public abstract class ClosingContract {
         link.far().expect(1000);
         link.far().receive().expect(CompletionKind.END);
         send.expect(CompletionKind.SENT);
-        Rig.expectFailure(() -> listener.await(Duration.ofSeconds(1)), Reason.CLOSED);
-        Rig.expectFailure(() -> fabric.createQueue(1), Reason.CLOSED);
-        Rig.expectFailure(() -> fabric.allocate(1), Reason.CLOSED);
-        Rig.expectFailure(rig.client()::listen, Reason.CLOSED);
+        FabricRig.expectFailure(() -> listener.await(Duration.ofSeconds(1)), Reason.CLOSED);
+        FabricRig.expectFailure(() -> fabric.createQueue(1), Reason.CLOSED);
+        FabricRig.expectFailure(() -> fabric.allocate(1), Reason.CLOSED);
+        FabricRig.expectFailure(rig.client()::listen, Reason.CLOSED);
     }
 
     @OnEachFabric
-    void closingAFabricThrowsIfItDropsAcceptedData(Rig rig) throws IOException {
+    void closingAFabricThrowsIfItDropsAcceptedData(FabricRig rig) throws IOException {
         for (boolean closedEarlier : new boolean[] {false, true}) {
             Node node = rig.open(
-                    rig.stage.client(),
-                    Map.of("close_timeout", rig.stage.moment().toMillis() + "ms"));
-            Rig.Link link = rig.connect(node, rig.server(), rig.options);
+                    rig.testbed.client(),
+                    Map.of("close_timeout", rig.testbed.moment().toMillis() + "ms"));
+            FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
             link.near().flood(CHUNK);
             for (int i = 0; i < 100; i++) {
                 link.near().send(CHUNK); // In case the flood stopped only because the machine is busy.
@@ -247,16 +247,16 @@ public abstract class ClosingContract {
             assertThatThrownBy(node.fabric::close)
                     .isInstanceOfSatisfying(
                             UncheckedIOException.class,
-                            e -> Rig.checkFailure((FabricException) e.getCause(), Reason.TIMED_OUT))
+                            e -> FabricRig.checkFailure((FabricException) e.getCause(), Reason.TIMED_OUT))
                     .hasMessageContaining("1 connection may not have arrived");
             link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST);
         }
     }
 
     @OnEachFabric
-    void closingAFabricThrowsIfAPeerWasLostDuringAnEarlierClose(Rig rig) throws IOException {
-        Node node = rig.open(rig.stage.client(), Map.of());
-        Rig.Link link = rig.connect(node, rig.server(), rig.options);
+    void closingAFabricThrowsIfAPeerWasLostDuringAnEarlierClose(FabricRig rig) throws IOException {
+        Node node = rig.open(rig.testbed.client(), Map.of());
+        FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
         link.near().flood(CHUNK);
         for (int i = 0; i < 100; i++) {
             link.near().send(CHUNK); // In case the flood stopped only because the machine is busy.

@@ -18,14 +18,14 @@ import weft.fabric.Listener;
 /** Completion queues. */
 public abstract class CompletionContract {
     @OnEachFabric
-    void aQueueRefusesPostsUntilItsCompletionsArePolled(Rig rig) throws IOException {
+    void aQueueRefusesPostsUntilItsCompletionsArePolled(FabricRig rig) throws IOException {
         Node node = rig.client().withQueue(3);
-        Rig.Link link = rig.connect(node, rig.server(), rig.options);
+        FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
         Endpoint endpoint = link.near().endpoint;
         link.near().send(1);
         link.near().send(1);
         link.near().receive();
-        rig.stage.sleep(rig.stage.moment().toNanos());
+        rig.testbed.sleep(rig.testbed.moment().toNanos());
         assertThat(endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
         assertThat(endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
         assertThat(endpoint.sendBackpressure()).isEqualTo(Backpressure.QUEUE_FULL);
@@ -36,7 +36,7 @@ public abstract class CompletionContract {
     }
 
     @OnEachFabric
-    void stalledEndpointsThatFillAQueueLeaveTheOthersAShare(Rig rig) throws IOException {
+    void stalledEndpointsThatFillAQueueLeaveTheOthersAShare(FabricRig rig) throws IOException {
         Node node = rig.client().withQueue(16);
         Listener unanswered = rig.server().listen();
         for (int stalled = 0; stalled < 2; stalled++) {
@@ -46,7 +46,7 @@ public abstract class CompletionContract {
             }
         }
 
-        Rig.Link healthy = rig.connect(node, rig.server(), rig.options);
+        FabricRig.Link healthy = rig.connect(node, rig.server(), rig.options);
         for (int i = 0; i < 5; i++) {
             healthy.near().tell(healthy.far(), 100);
             healthy.far().tell(healthy.near(), 100);
@@ -54,7 +54,7 @@ public abstract class CompletionContract {
     }
 
     @OnEachFabric
-    void anEndpointRefusesPostsBeyondItsDepths(Rig rig) throws IOException {
+    void anEndpointRefusesPostsBeyondItsDepths(FabricRig rig) throws IOException {
         EndpointOptions shallow = rig.options.withSetting("send_depth", "2").withSetting("receive_depth", "3");
         Listener listener = rig.server().listen(shallow);
         Peer near = rig.client().connect(listener.address(), shallow);
@@ -74,15 +74,16 @@ public abstract class CompletionContract {
     }
 
     @OnEachFabric
-    void awaitingAloneIsEnoughWhileThePeerMakesNoCall(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void awaitingAloneIsEnoughWhileThePeerMakesNoCall(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         int length = Math.min(rig.provider.limits().message(), Selection.scaled(2 << 20));
         MemorySegment target = Bytes.zeros(length);
         Node server = rig.server();
         link.near().send(length);
         while (link.far().received < length) {
             Op receive = link.far().receive(target);
-            rig.promptly("awaiting", () -> server.record(server.queue.await(server.batch, rig.stage.patienceNanos())));
+            rig.promptly(
+                    "awaiting", () -> server.record(server.queue.await(server.batch, rig.testbed.patienceNanos())));
             assertThat(receive.done()).isTrue();
             link.far()
                     .check(target.asSlice(
@@ -91,29 +92,29 @@ public abstract class CompletionContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void anAwaitEndsWithItsTimeOutOrAnEarlierWakeUp(Rig rig) throws IOException {
+    void anAwaitEndsWithItsTimeOutOrAnEarlierWakeUp(FabricRig rig) throws IOException {
         Node node = rig.connect().near().node;
-        long start = rig.stage.nanoTime();
+        long start = rig.testbed.nanoTime();
         assertThat(node.queue.await(node.batch, 0)).isZero();
         assertThat(node.queue.await(node.batch, 5_000_000)).isZero();
-        assertThat(rig.stage.nanoTime() - start).isGreaterThanOrEqualTo(5_000_000);
+        assertThat(rig.testbed.nanoTime() - start).isGreaterThanOrEqualTo(5_000_000);
         node.queue.wakeUp();
         rig.promptly(
                 "awaiting",
-                () -> assertThat(node.queue.await(node.batch, rig.stage.patienceNanos()))
+                () -> assertThat(node.queue.await(node.batch, rig.testbed.patienceNanos()))
                         .isZero());
     }
 
     @OnEachFabric
-    void manyEndpointsShareAQueue(Rig rig) throws IOException {
+    void manyEndpointsShareAQueue(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
-        List<Rig.Link> links = new ArrayList<>();
+        List<FabricRig.Link> links = new ArrayList<>();
         List<Op> receives = new ArrayList<>();
         for (int i = 0; i < 12; i++) {
             links.add(rig.connect(rig.client(), rig.server(), listener, rig.options));
             receives.add(links.getLast().far().receive());
         }
-        for (Rig.Link link : links.reversed()) {
+        for (FabricRig.Link link : links.reversed()) {
             link.near().send(1);
         }
         for (int i = 0; i < links.size(); i++) {

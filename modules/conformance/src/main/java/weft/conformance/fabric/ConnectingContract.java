@@ -28,10 +28,10 @@ import weft.fabric.Reason;
 /** Listening, connecting, events and the listing. */
 public abstract class ConnectingContract {
     @OnEachFabric
-    void bothEndsSayWhoTheyAreAndOnWhichDevice(Rig rig) throws IOException {
-        String device = rig.stage.server().device().name();
+    void bothEndsSayWhoTheyAreAndOnWhichDevice(FabricRig rig) throws IOException {
+        String device = rig.testbed.server().device().name();
         Listener listener = rig.server().listen();
-        Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+        FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
         assertThat(listener.address().port()).isPositive();
         assertThat(listener.devices()).containsExactly(device);
         assertThat(link.near().endpoint.remoteAddress())
@@ -50,7 +50,7 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric(privateData = true)
-    void privateDataTravelsBothWaysExactly(Rig rig) throws IOException {
+    void privateDataTravelsBothWaysExactly(FabricRig rig) throws IOException {
         int limit = rig.provider.limits().privateData();
         Listener listener = rig.server().listen();
         for (byte[] data : List.of(new byte[1], Bytes.array(limit / 2, 1), Bytes.array(limit, 2), new byte[limit])) {
@@ -67,7 +67,7 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void tooMuchPrivateDataIsRefusedAtOnce(Rig rig) throws IOException {
+    void tooMuchPrivateDataIsRefusedAtOnce(FabricRig rig) throws IOException {
         byte[] excess = new byte[rig.provider.limits().privateData() + 1];
         Listener listener = rig.server().listen();
         assertThatThrownBy(() -> rig.client().connect(listener.address(), rig.options.withPrivateData(excess)))
@@ -81,7 +81,7 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric
-    void aRejectionCarriesDataAndFailsWhatWasPosted(Rig rig) throws IOException {
+    void aRejectionCarriesDataAndFailsWhatWasPosted(FabricRig rig) throws IOException {
         byte[] why = Bytes.array(rig.provider.limits().privateData(), 4);
         Listener listener = rig.server().listen();
         Peer near = rig.client().connect(listener.address(), rig.options);
@@ -90,7 +90,7 @@ public abstract class ConnectingContract {
         ConnectionRequest request = rig.server().request(listener);
         request.reject(why);
         request.reject(why);
-        Rig.expectFailure(near.endpoint::awaitConnected, Reason.REJECTED);
+        FabricRig.expectFailure(near.endpoint::awaitConnected, Reason.REJECTED);
         assertThat(near.endpoint.peerPrivateData()).isEqualTo(why);
         send.expectFailure(Reason.REJECTED);
         receive.expectFailure(Reason.REJECTED);
@@ -98,22 +98,22 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric(STREAM)
-    void nobodyListeningFailsPromptly(Rig rig) throws IOException {
+    void nobodyListeningFailsPromptly(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         listener.close();
         Peer near = rig.client().connect(listener.address(), rig.options);
-        rig.promptly("connecting", () -> Rig.expectFailure(near.endpoint::awaitConnected, Reason.NO_LISTENER));
+        rig.promptly("connecting", () -> FabricRig.expectFailure(near.endpoint::awaitConnected, Reason.NO_LISTENER));
         assertThat(near.endpoint.state()).isEqualTo(EndpointState.FAILED);
-        Rig.checkFailure(near.endpoint.failure(), Reason.NO_LISTENER);
+        FabricRig.checkFailure(near.endpoint.failure(), Reason.NO_LISTENER);
         near.receive().expectFailure(Reason.NO_LISTENER);
     }
 
     @OnEachFabric(STREAM)
-    void aPortIsExclusiveUntilItsListenerIsClosed(Rig rig) throws IOException {
+    void aPortIsExclusiveUntilItsListenerIsClosed(FabricRig rig) throws IOException {
         ConnectionManager manager = rig.server().fabric.connections();
         Listener first = rig.server().listen();
-        Rig.expectFailure(() -> manager.listen(first.address(), rig.options), Reason.ADDRESS_IN_USE);
-        Rig.Link link = rig.connect(rig.client(), rig.server(), first, rig.options);
+        FabricRig.expectFailure(() -> manager.listen(first.address(), rig.options), Reason.ADDRESS_IN_USE);
+        FabricRig.Link link = rig.connect(rig.client(), rig.server(), first, rig.options);
         link.near().endpoint.closeAndWait();
         link.far().endpoint.closeAndWait();
         first.close();
@@ -123,24 +123,24 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric(STREAM)
-    void anAddressThatIsNotThisMachinesIsRefused(Rig rig) throws IOException {
+    void anAddressThatIsNotThisMachinesIsRefused(FabricRig rig) throws IOException {
         ConnectionManager manager = rig.server().fabric.connections();
         Address own = rig.server().anyPort();
         for (Address bad : List.of(
                 new Address(own.provider(), own.device(), "192.0.2.1", 0),
                 new Address("other", own.device(), own.host(), 0))) {
-            Rig.expectFailure(() -> manager.listen(bad, rig.options), Reason.BAD_ADDRESS);
+            FabricRig.expectFailure(() -> manager.listen(bad, rig.options), Reason.BAD_ADDRESS);
         }
     }
 
     @OnEachFabric(MESSAGE)
-    void anUnansweredRequestTimesOutAndAcceptingItLaterDoesNotHang(Rig rig) throws IOException {
+    void anUnansweredRequestTimesOutAndAcceptingItLaterDoesNotHang(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         Peer near = rig.client()
                 .connect(
                         listener.address(),
-                        rig.options.withTimeout(rig.stage.moment().multipliedBy(4)));
-        rig.promptly("connecting", () -> Rig.expectFailure(near.endpoint::awaitConnected, Reason.TIMED_OUT));
+                        rig.options.withTimeout(rig.testbed.moment().multipliedBy(4)));
+        rig.promptly("connecting", () -> FabricRig.expectFailure(near.endpoint::awaitConnected, Reason.TIMED_OUT));
         ConnectionRequest late = listener.poll();
         if (late != null) {
             Peer far = rig.server().adopt(late.accept(rig.server().queue));
@@ -149,7 +149,7 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric
-    void operationsMayBePostedBeforeTheConnectionIsUp(Rig rig) throws IOException {
+    void operationsMayBePostedBeforeTheConnectionIsUp(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         Peer near = rig.client().connect(listener.address(), rig.options);
         Op first = near.send(100);
@@ -167,7 +167,7 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric
-    void closingWhileConnectingGivesUpUnlessSendsWait(Rig rig) throws IOException {
+    void closingWhileConnectingGivesUpUnlessSendsWait(FabricRig rig) throws IOException {
         Peer idle = rig.client().connect(rig.server().listen().address(), rig.options);
         Op receive = idle.receive();
         rig.promptly("closing", idle.endpoint::closeAndWait);
@@ -185,23 +185,23 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric(STREAM)
-    void closingAListenerRejectsItsQueueAndSparesItsEndpoints(Rig rig) throws IOException {
+    void closingAListenerRejectsItsQueueAndSparesItsEndpoints(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         assertThat(listener.poll()).isNull();
         assertThat(listener.await(Duration.ofMillis(1))).isNull();
-        Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+        FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
         AtomicInteger queued = new AtomicInteger();
         listener.onRequest(queued::incrementAndGet);
         Peer waiting = rig.client().connect(listener.address(), rig.options);
         rig.await("the listener's action", () -> queued.get() > 0);
         listener.close();
-        Rig.expectFailure(waiting.endpoint::awaitConnected, Reason.REJECTED);
-        Rig.expectFailure(() -> listener.await(Duration.ofSeconds(1)), Reason.CLOSED);
+        FabricRig.expectFailure(waiting.endpoint::awaitConnected, Reason.REJECTED);
+        FabricRig.expectFailure(() -> listener.await(Duration.ofSeconds(1)), Reason.CLOSED);
         link.near().tell(link.far(), 10);
     }
 
     @OnEachFabric(STREAM)
-    void requestsBeyondTheBacklogAreRejected(Rig rig) throws IOException {
+    void requestsBeyondTheBacklogAreRejected(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen(rig.options.withSetting("backlog", "2"));
         List<Peer> callers = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
@@ -213,16 +213,16 @@ public abstract class ConnectingContract {
         rig.await("the others", () -> callers.stream().allMatch(it -> it.endpoint.state() != EndpointState.CONNECTING));
         assertThat(callers.stream().map(it -> it.endpoint.failure()).filter(Objects::nonNull))
                 .singleElement()
-                .satisfies(failure -> Rig.checkFailure(failure, Reason.REJECTED));
+                .satisfies(failure -> FabricRig.checkFailure(failure, Reason.REJECTED));
     }
 
     @OnEachFabric
-    void eventsTellEveryChangeInOrder(Rig rig) throws IOException {
+    void eventsTellEveryChangeInOrder(FabricRig rig) throws IOException {
         List<EndpointState> near = new CopyOnWriteArrayList<>();
         List<EndpointState> far = new CopyOnWriteArrayList<>();
         Runnable unsubscribe = rig.client().fabric.connections().subscribe(event -> near.add(event.state()));
         rig.server().fabric.connections().subscribe(event -> far.add(event.state()));
-        Rig.Link link = rig.connect();
+        FabricRig.Link link = rig.connect();
         link.near().endpoint.closeAndWait();
         link.far().awaitState(EndpointState.DISCONNECTED);
         link.far().endpoint.closeAndWait();
@@ -242,12 +242,12 @@ public abstract class ConnectingContract {
         rig.await("the failure", () -> events.stream().anyMatch(event -> event.state() == EndpointState.FAILED));
         assertThat(events.getLast().endpoint().id())
                 .isEqualTo(link.far().endpoint.id());
-        Rig.checkFailure(events.getLast().failure(), Reason.CONNECTION_LOST);
+        FabricRig.checkFailure(events.getLast().failure(), Reason.CONNECTION_LOST);
         assertThat(near).isEmpty();
     }
 
     @OnEachFabric(MESSAGE)
-    void theListingShowsListenersRequestsAndEndpointsUntilTheyAreClosed(Rig rig) throws IOException {
+    void theListingShowsListenersRequestsAndEndpointsUntilTheyAreClosed(FabricRig rig) throws IOException {
         ConnectionManager manager = rig.server().fabric.connections();
         Listener listener = rig.server().listen();
         assertThat(manager.list()).singleElement().satisfies(line -> {
@@ -285,8 +285,8 @@ public abstract class ConnectingContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void aFabricCanConnectToItselfOnOneQueue(Rig rig) throws IOException {
-        Rig.Link link = rig.connect(rig.server(), rig.server(), rig.options);
+    void aFabricCanConnectToItselfOnOneQueue(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect(rig.server(), rig.server(), rig.options);
         assertThat(link.near().endpoint.id()).isNotEqualTo(link.far().endpoint.id());
         link.near().tell(link.far(), 100_000);
         link.far().tell(link.near(), 1);

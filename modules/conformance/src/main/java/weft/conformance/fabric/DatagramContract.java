@@ -23,7 +23,7 @@ import weft.fabric.Reason;
 /** Datagram endpoints. They may lose anything, but between two idle ends on one machine they are expected not to. */
 public abstract class DatagramContract {
     record Mailbox(Node node, DatagramEndpoint endpoint, Queue<Op> receives) {
-        static Mailbox bind(Rig rig, boolean onServer) throws IOException {
+        static Mailbox bind(FabricRig rig, boolean onServer) throws IOException {
             Node node = onServer ? rig.server() : rig.client();
             return new Mailbox(
                     node, node.fabric.connections().bind(node.anyPort(), node.queue, rig.options), new ArrayDeque<>());
@@ -63,12 +63,12 @@ public abstract class DatagramContract {
     }
 
     @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
-    void datagramsOfAnySizeArriveAndCanBeAnswered(Rig rig) throws IOException {
+    void datagramsOfAnySizeArriveAndCanBeAnswered(FabricRig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
         int most = Math.min(near.endpoint().maxSize(), far.endpoint().maxSize());
         assertThat(far.endpoint().localAddress().device())
-                .isEqualTo(rig.stage.server().device().name());
+                .isEqualTo(rig.testbed.server().device().name());
         DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());
         near.tell(server, far, most);
         rig.settle();
@@ -83,22 +83,22 @@ public abstract class DatagramContract {
     }
 
     @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
-    void onePeerFailingAffectsNoOther(Rig rig) throws IOException {
+    void onePeerFailingAffectsNoOther(FabricRig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
         Mailbox gone = Mailbox.bind(rig, true);
         Address nobody = gone.endpoint().localAddress();
         gone.endpoint().close();
         DatagramEndpoint.Peer missing =
-                near.endpoint().resolve(nobody, rig.stage.moment().multipliedBy(4));
+                near.endpoint().resolve(nobody, rig.testbed.moment().multipliedBy(4));
         Op lost = near.send(missing, 1);
         near.tell(near.resolve(far.endpoint().localAddress()), far, 2);
-        Rig.expectFailure(missing::awaitResolved, Reason.NO_LISTENER, Reason.TIMED_OUT, Reason.UNREACHABLE);
+        FabricRig.expectFailure(missing::awaitResolved, Reason.NO_LISTENER, Reason.TIMED_OUT, Reason.UNREACHABLE);
         lost.expectFailure(Reason.NO_LISTENER, Reason.TIMED_OUT, Reason.UNREACHABLE);
     }
 
     @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
-    void aDatagramTooLongFailsItsReceiveAlone(Rig rig) throws IOException {
+    void aDatagramTooLongFailsItsReceiveAlone(FabricRig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
         DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());
@@ -109,7 +109,7 @@ public abstract class DatagramContract {
     }
 
     @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
-    void whatALaggingReceiverLosesIsCounted(Rig rig) throws IOException {
+    void whatALaggingReceiverLosesIsCounted(FabricRig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
         DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());
@@ -121,7 +121,7 @@ public abstract class DatagramContract {
             // The receiver's queue is not polled meanwhile, so that the device's own buffers overflow too.
             while (!near.endpoint().send(server, bytes, 0, 900, near.node().nextContext())) {
                 if (near.node().poll() == 0) {
-                    rig.stage.sleep(10_000);
+                    rig.testbed.sleep(10_000);
                 }
             }
             near.node().posted(new ArrayDeque<>());
@@ -129,7 +129,7 @@ public abstract class DatagramContract {
         rig.settle();
 
         // An adapter, real or simulated, does not tell what it drops itself. Only adapters need registered memory.
-        boolean exact = rig.stage.limits().anyMemory();
+        boolean exact = rig.testbed.limits().anyMemory();
         List<Op> receives = new ArrayList<>(List.of(far.receive(bytes)));
         rig.await("every datagram to be received or counted", () -> {
             if (receives.getLast().done()) {
@@ -145,7 +145,7 @@ public abstract class DatagramContract {
     }
 
     @OnEachFabric(value = DATAGRAM, needs = DATAGRAMS)
-    void closingFailsWhatIsPending(Rig rig) throws IOException {
+    void closingFailsWhatIsPending(FabricRig rig) throws IOException {
         Mailbox near = Mailbox.bind(rig, false);
         Mailbox far = Mailbox.bind(rig, true);
         DatagramEndpoint.Peer server = near.resolve(far.endpoint().localAddress());

@@ -29,8 +29,8 @@ public abstract class MappedFileContract {
     private static final int[] LENGTHS = {10, 5000, 300_000};
 
     @OnEachFabric
-    void anIntactFileIsABufferLikeAnyOther(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void anIntactFileIsABufferLikeAnyOther(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         for (int length : LENGTHS) {
             link.near().send(MappedFile.intact(length).copyFrom(link.near().next(length)));
             MemorySegment target = MappedFile.intact(length);
@@ -43,10 +43,10 @@ public abstract class MappedFileContract {
     }
 
     @OnEachFabric
-    void aTruncatedSourceFailsOnlyItsConnection(Rig rig) throws IOException {
-        Rig.Link other = rig.connect();
+    void aTruncatedSourceFailsOnlyItsConnection(FabricRig rig) throws IOException {
+        FabricRig.Link other = rig.connect();
         for (int length : LENGTHS) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             link.near().tell(link.far(), 10);
             Op send = link.near().send(MappedFile.truncated(length));
             MemorySegment target = Bytes.zeros(length);
@@ -57,10 +57,10 @@ public abstract class MappedFileContract {
     }
 
     @OnEachFabric
-    void aTruncatedTargetFailsOnlyItsConnection(Rig rig) throws IOException {
-        Rig.Link other = rig.connect();
+    void aTruncatedTargetFailsOnlyItsConnection(FabricRig rig) throws IOException {
+        FabricRig.Link other = rig.connect();
         for (int length : LENGTHS) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             MemorySegment target = MappedFile.truncated(length);
             Op receive = link.far().receive(target);
             link.near().send(length);
@@ -74,14 +74,14 @@ public abstract class MappedFileContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void aTruncatedFileInABatchFailsOnlyItsConnection(Rig rig) throws IOException {
-        Rig.Link other = rig.connect();
+    void aTruncatedFileInABatchFailsOnlyItsConnection(FabricRig rig) throws IOException {
+        FabricRig.Link other = rig.connect();
         Buffers batch = Buffers.withCapacity(1).add(MappedFile.truncated(10), 0, 10);
         Peer sender = rig.connect().near();
         sender.post(context -> sender.endpoint.sendEach(batch, 0, context) == 1).expectFailure(Reason.BAD_BUFFER);
         expectBadBuffer(sender, other);
 
-        Rig.Link link = rig.connect();
+        FabricRig.Link link = rig.connect();
         Peer far = link.far();
         link.near().send(10);
         rig.settle();
@@ -96,7 +96,7 @@ public abstract class MappedFileContract {
     }
 
     @OnEachFabric(STREAM)
-    void aStreamCallOnATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
+    void aStreamCallOnATruncatedFileFailsOnlyItsConnection(FabricRig rig) throws IOException {
         List<StreamCall> calls = List.of(
                 (stream, buffer) -> stream.write(buffer, 0, (int) buffer.byteSize()),
                 (stream, buffer) -> stream.write(listOf(buffer)),
@@ -104,14 +104,14 @@ public abstract class MappedFileContract {
                 (stream, buffer) -> stream.readWithin(buffer, 0, (int) buffer.byteSize(), 0),
                 (stream, buffer) -> stream.read(listOf(buffer)),
                 (stream, buffer) -> stream.peek(buffer, 0, (int) buffer.byteSize()));
-        Rig.Link other = rig.connect();
+        FabricRig.Link other = rig.connect();
         for (StreamCall call : calls) {
             for (int length : new int[] {10, 5000}) {
-                Rig.Link link = rig.connect();
+                FabricRig.Link link = rig.connect();
                 link.far().write(length);
                 link.near().awaitReadiness(ByteStream.READABLE);
                 MemorySegment file = MappedFile.truncated(length);
-                Rig.expectFailure(() -> call.move(link.near().stream(), file), Reason.BAD_BUFFER);
+                FabricRig.expectFailure(() -> call.move(link.near().stream(), file), Reason.BAD_BUFFER);
                 expectBadBuffer(link.near(), other);
             }
         }
@@ -122,23 +122,24 @@ public abstract class MappedFileContract {
     }
 
     @OnEachFabric(value = STREAM, needs = Capability.MAPPED_WRITES)
-    void aMappedWriteFromATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
-        Rig.Link other = rig.connect();
-        Rig.Link link = rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "1"));
+    void aMappedWriteFromATruncatedFileFailsOnlyItsConnection(FabricRig rig) throws IOException {
+        FabricRig.Link other = rig.connect();
+        FabricRig.Link link =
+                rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "1"));
         link.far().endpoint.mappedWrites().map(rig.server().fabric.allocate(5000, Access.REMOTE_WRITE), 0);
         link.far().tell(link.near(), 1);
         MemorySegment file = MappedFile.truncated(5000);
-        Rig.expectFailure(() -> link.near().endpoint.mappedWrites().write(file, 0, 5000, 0), Reason.BAD_BUFFER);
+        FabricRig.expectFailure(() -> link.near().endpoint.mappedWrites().write(file, 0, 5000, 0), Reason.BAD_BUFFER);
         expectBadBuffer(link.near(), other);
     }
 
     @OnEachFabric(value = MESSAGE, needs = Capability.REMOTE_WRITE)
-    void aRemoteWriteFromATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
+    void aRemoteWriteFromATruncatedFileFailsOnlyItsConnection(FabricRig rig) throws IOException {
         accessFails(rig, (access, buffer, length, remote, id) -> access.write(buffer, 0, length, remote, 0, id));
     }
 
     @OnEachFabric(value = MESSAGE, needs = Capability.REMOTE_READ)
-    void aRemoteReadIntoATruncatedFileFailsOnlyItsConnection(Rig rig) throws IOException {
+    void aRemoteReadIntoATruncatedFileFailsOnlyItsConnection(FabricRig rig) throws IOException {
         accessFails(rig, (access, buffer, length, remote, id) -> access.read(buffer, 0, length, remote, 0, id));
     }
 
@@ -146,12 +147,12 @@ public abstract class MappedFileContract {
         boolean post(RemoteAccess access, MemorySegment buffer, int length, RemoteRegion remote, long context);
     }
 
-    private static void accessFails(Rig rig, RemoteCall call) throws IOException {
-        Rig.Link other = rig.connect();
+    private static void accessFails(FabricRig rig, RemoteCall call) throws IOException {
+        FabricRig.Link other = rig.connect();
         for (int length : LENGTHS) {
             // A device may reach a region in another way once it has used it.
             for (int usesBefore : new int[] {0, 3}) {
-                Rig.Link link = rig.connect();
+                FabricRig.Link link = rig.connect();
                 RemoteAccess access = link.near().endpoint.remote();
                 RemoteRegion remote = link.far()
                         .endpoint
@@ -173,11 +174,11 @@ public abstract class MappedFileContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = Capability.SHARED_RECEIVES)
-    void aTruncatedSharedReceiveFailsOnlyTheConnectionThatDrawsIt(Rig rig) throws IOException {
-        Rig.Link other = rig.connect();
+    void aTruncatedSharedReceiveFailsOnlyTheConnectionThatDrawsIt(FabricRig rig) throws IOException {
+        FabricRig.Link other = rig.connect();
         Node server = rig.server();
         SharedReceives pool = server.fabric.createSharedReceives(server.queue, 4);
-        Rig.Link link =
+        FabricRig.Link link =
                 rig.connect(rig.client(), server, server.listen(rig.options.withSharedReceives(pool)), rig.options);
         MemorySegment file = MappedFile.truncated(5000);
         Op receive = server.post(new ArrayDeque<>(), context -> pool.receive(file, 0, 5000, context));
@@ -187,7 +188,7 @@ public abstract class MappedFileContract {
     }
 
     @OnEachFabric(value = DATAGRAM, needs = Capability.DATAGRAMS)
-    void aTruncatedFileFailsOnlyItsDatagram(Rig rig) throws IOException {
+    void aTruncatedFileFailsOnlyItsDatagram(FabricRig rig) throws IOException {
         Mailbox sender = Mailbox.bind(rig, false);
         Mailbox receiver = Mailbox.bind(rig, true);
         DatagramEndpoint.Peer to = sender.resolve(receiver.endpoint().localAddress());
@@ -202,9 +203,9 @@ public abstract class MappedFileContract {
         }
     }
 
-    private static void expectBadBuffer(Peer failed, Rig.Link other) throws IOException {
+    private static void expectBadBuffer(Peer failed, FabricRig.Link other) throws IOException {
         failed.awaitState(EndpointState.FAILED);
-        Rig.checkFailure(failed.endpoint.failure(), Reason.BAD_BUFFER);
+        FabricRig.checkFailure(failed.endpoint.failure(), Reason.BAD_BUFFER);
         other.near().tell(other.far(), 10);
     }
 }

@@ -18,20 +18,20 @@ public abstract class MappedWriteContract {
     private static final int SIZE = 300_000;
     private static final long BASE = 1L << 40;
 
-    private static Rig.Link connect(Rig rig) throws IOException {
+    private static FabricRig.Link connect(FabricRig rig) throws IOException {
         return rig.provider.name().equals("rsocket")
                 ? rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "2"))
                 : rig.connect();
     }
 
-    private static MemorySegment map(Rig.Link link, int size, long offset) throws IOException {
+    private static MemorySegment map(FabricRig.Link link, int size, long offset) throws IOException {
         Region region = link.far().node.fabric.allocate(size, Access.REMOTE_WRITE);
         link.far().endpoint.mappedWrites().map(region, offset);
         link.far().tell(link.near(), 1);
         return region.segment();
     }
 
-    private static void write(Rig.Link link, MemorySegment source, long offset) throws IOException {
+    private static void write(FabricRig.Link link, MemorySegment source, long offset) throws IOException {
         MappedWrites writes = link.near().endpoint.mappedWrites();
         int length = (int) source.byteSize();
         int[] done = {0};
@@ -45,8 +45,8 @@ public abstract class MappedWriteContract {
     }
 
     @OnEachFabric(value = STREAM, needs = MAPPED_WRITES)
-    void writesLandBeforeLaterStreamBytes(Rig rig) throws IOException {
-        Rig.Link link = connect(rig);
+    void writesLandBeforeLaterStreamBytes(FabricRig rig) throws IOException {
+        FabricRig.Link link = connect(rig);
         MemorySegment memory = map(link, SIZE, BASE);
         MemorySegment model = Bytes.zeros(SIZE);
         Examples.forAll(10, () -> Examples.sizes(1, SIZE), length -> {
@@ -57,21 +57,21 @@ public abstract class MappedWriteContract {
     }
 
     @OnEachFabric(value = STREAM, needs = MAPPED_WRITES)
-    void anUnmappedOffsetIsRefusedHarmlessly(Rig rig) throws IOException {
-        Rig.Link link = connect(rig);
+    void anUnmappedOffsetIsRefusedHarmlessly(FabricRig rig) throws IOException {
+        FabricRig.Link link = connect(rig);
         MemorySegment memory = map(link, 100, BASE);
-        Rig.expectFailure(() -> write(link, Bytes.of(1, 0), BASE - 1), Reason.ACCESS_DENIED);
-        Rig.expectFailure(() -> write(link, Bytes.of(1, 0), BASE + 100), Reason.ACCESS_DENIED);
+        FabricRig.expectFailure(() -> write(link, Bytes.of(1, 0), BASE - 1), Reason.ACCESS_DENIED);
+        FabricRig.expectFailure(() -> write(link, Bytes.of(1, 0), BASE + 100), Reason.ACCESS_DENIED);
         write(link, Bytes.of(100, 0), BASE);
         Bytes.check(memory, 0);
     }
 
     @OnEachFabric(value = STREAM, needs = MAPPED_WRITES)
-    void aFullTableTakesMoreAfterUnmapping(Rig rig) throws IOException {
-        Rig.Link link = connect(rig);
+    void aFullTableTakesMoreAfterUnmapping(FabricRig rig) throws IOException {
+        FabricRig.Link link = connect(rig);
         map(link, 100, 0);
         map(link, 100, 1000);
-        Rig.expectFailure(() -> map(link, 100, 2000), Reason.NO_RESOURCES);
+        FabricRig.expectFailure(() -> map(link, 100, 2000), Reason.NO_RESOURCES);
         link.far().endpoint.mappedWrites().unmap(0);
         MemorySegment memory = map(link, 100, 2000);
         write(link, Bytes.of(100, 0), 2000);

@@ -30,7 +30,7 @@ import weft.fabric.RemoteRegion;
 /** Regions, the program's own memory, and misuse. */
 public abstract class MemoryContract {
     @OnEachFabric(MESSAGE)
-    void aRegionIsZeroedAlignedAndUnusableOnceFreed(Rig rig) throws IOException {
+    void aRegionIsZeroedAlignedAndUnusableOnceFreed(FabricRig rig) throws IOException {
         Fabric fabric = rig.client().fabric;
         Region region = fabric.allocate(5000);
         MemorySegment memory = region.segment();
@@ -40,11 +40,11 @@ public abstract class MemoryContract {
         region.close();
         region.close();
         rig.await("the memory to be freed", () -> !memory.scope().isAlive());
-        Rig.expectFailure(() -> fabric.allocate(1L << 50), Reason.NO_RESOURCES);
+        FabricRig.expectFailure(() -> fabric.allocate(1L << 50), Reason.NO_RESOURCES);
     }
 
     @OnEachFabric
-    void aRegionIsNotFreedUnderAnOperation(Rig rig) throws IOException {
+    void aRegionIsNotFreedUnderAnOperation(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         Peer near = rig.client().connect(listener.address(), rig.options);
         Region region = rig.client().fabric.allocate(200_000);
@@ -57,10 +57,10 @@ public abstract class MemoryContract {
     }
 
     @OnEachFabric
-    void closingAnArenaUnderAReceiveFailsOnlyThatConnection(Rig rig) throws IOException {
-        Rig.Link other = rig.connect();
+    void closingAnArenaUnderAReceiveFailsOnlyThatConnection(FabricRig rig) throws IOException {
+        FabricRig.Link other = rig.connect();
         for (int length : new int[] {10, 100_000}) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             Op receive;
             try (Arena arena = Arena.ofShared()) {
                 receive = link.far().receive(arena.allocate(length));
@@ -74,7 +74,7 @@ public abstract class MemoryContract {
     }
 
     @OnEachFabric
-    void closingAnArenaUnderASendFailsTheConnection(Rig rig) throws IOException {
+    void closingAnArenaUnderASendFailsTheConnection(FabricRig rig) throws IOException {
         for (int length : new int[] {10, 100_000}) {
             Listener listener = rig.server().listen();
             Peer near = rig.client().connect(listener.address(), rig.options);
@@ -89,8 +89,8 @@ public abstract class MemoryContract {
     }
 
     @OnEachFabric
-    void aBadBufferThrowsAndLeavesTheConnectionAsItWas(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aBadBufferThrowsAndLeavesTheConnectionAsItWas(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Endpoint endpoint = link.near().endpoint;
         MemorySegment ten = Bytes.zeros(10);
         for (long[] range : new long[][] {{-1, 1}, {0, -1}, {0, 11}, {10, 1}, {Long.MAX_VALUE, 2}}) {
@@ -108,7 +108,7 @@ public abstract class MemoryContract {
     }
 
     @OnEachFabric(on = REAL)
-    void aConfinedBufferIsRefused(Rig rig) throws IOException {
+    void aConfinedBufferIsRefused(FabricRig rig) throws IOException {
         Endpoint endpoint = rig.connect().near().endpoint;
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment confined = arena.allocate(8);
@@ -118,12 +118,12 @@ public abstract class MemoryContract {
     }
 
     @OnEachFabric
-    void whatIsNotOfferedThrows(Rig rig) throws IOException {
+    void whatIsNotOfferedThrows(FabricRig rig) throws IOException {
         Endpoint endpoint = rig.connect().near().endpoint;
         Node node = rig.client();
         Set<Capability> offered = node.fabric.capabilities();
         assertThat(offered).isEqualTo(rig.provider.capabilities());
-        List<Rig.Step> unsupported = new ArrayList<>();
+        List<FabricRig.Step> unsupported = new ArrayList<>();
         unsupported.add(rig.kind == MESSAGE ? endpoint::stream : endpoint::remote);
         if (rig.kind == MESSAGE || !offered.contains(Capability.MAPPED_WRITES)) {
             unsupported.add(endpoint::mappedWrites);
@@ -139,13 +139,13 @@ public abstract class MemoryContract {
         if (rig.kind == MESSAGE && !offered.contains(Capability.ATOMICS)) {
             unsupported.add(() -> endpoint.remote().fetchAdd(new RemoteRegion(0, 8, 0), 0, 1, 0));
         }
-        for (Rig.Step step : unsupported) {
+        for (FabricRig.Step step : unsupported) {
             assertThatThrownBy(step::run).isInstanceOf(UnsupportedOperationException.class);
         }
     }
 
     @OnEachFabric(MESSAGE)
-    void anotherFabricsQueueAndAMalformedSettingAreRefused(Rig rig) throws IOException {
+    void anotherFabricsQueueAndAMalformedSettingAreRefused(FabricRig rig) throws IOException {
         Address address = rig.server().listen().address();
         ConnectionManager manager = rig.client().fabric.connections();
         assertThatThrownBy(() -> manager.connect(address, rig.server().queue, rig.options))
@@ -157,7 +157,7 @@ public abstract class MemoryContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void aSettingThatIsMisspeltOrHasNoEffectIsRefused(Rig rig) throws IOException {
+    void aSettingThatIsMisspeltOrHasNoEffectIsRefused(FabricRig rig) throws IOException {
         Address address = rig.server().listen().address();
         Map<String, String> complaints = Map.of(
                 "send_dept", "the nearest that applies is send_depth",

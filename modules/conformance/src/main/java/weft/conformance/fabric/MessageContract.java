@@ -13,9 +13,9 @@ import java.util.Objects;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import weft.conformance.internal.BufferKind;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Examples;
-import weft.conformance.internal.Home;
 import weft.conformance.internal.Selection;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
@@ -28,7 +28,7 @@ public abstract class MessageContract {
     /** One message, and how far its receive is posted ahead of its send or behind it. */
     private record Message(boolean forward, int length, int slack, boolean receiveFirst, boolean await) {}
 
-    private record Talk(Home source, Home target, List<Message> messages) {}
+    private record Talk(BufferKind source, BufferKind target, List<Message> messages) {}
 
     private static Arbitrary<Talk> talks(int limit) {
         Arbitrary<Boolean> coin = Arbitraries.of(false, true);
@@ -40,16 +40,16 @@ public abstract class MessageContract {
                         Arbitraries.of(false, false, true))
                 .as(Message::new);
         return Combinators.combine(
-                        Arbitraries.of(Home.class),
-                        Arbitraries.of(Home.class),
+                        Arbitraries.of(BufferKind.class),
+                        Arbitraries.of(BufferKind.class),
                         messages.list().ofMaxSize(24))
                 .as(Talk::new);
     }
 
     @OnEachFabric(MESSAGE)
-    void messagesOfAnySizeInAnyMemoryArriveWholeAndInOrder(Rig rig) throws IOException {
+    void messagesOfAnySizeInAnyMemoryArriveWholeAndInOrder(FabricRig rig) throws IOException {
         Examples.forAll(12, () -> talks(Math.min(LARGE, rig.provider.limits().message())), talk -> {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             long room = talk.messages().stream()
                     .mapToLong(it -> (long) it.length() + it.slack())
                     .sum();
@@ -59,10 +59,10 @@ public abstract class MessageContract {
                 sources.put(peer, Bytes.fill(talk.source().allocate(peer.node.fabric, room), 0));
                 targets.put(peer, talk.target().allocate(peer.node.fabric, room));
             }
-            List<Rig.Step> checks = new ArrayList<>();
+            List<FabricRig.Step> checks = new ArrayList<>();
             int at = 0;
             for (Message message : talk.messages()) {
-                Rig.Link way = message.forward() ? link : link.reversed();
+                FabricRig.Link way = message.forward() ? link : link.reversed();
                 checks.add(post(
                         way,
                         message,
@@ -74,7 +74,7 @@ public abstract class MessageContract {
                     checks.getLast().run();
                 }
             }
-            for (Rig.Step check : checks) {
+            for (FabricRig.Step check : checks) {
                 check.run();
             }
             link.near().endpoint.closeAndWait();
@@ -82,7 +82,8 @@ public abstract class MessageContract {
         });
     }
 
-    private static Rig.Step post(Rig.Link way, Message message, MemorySegment source, MemorySegment target, int at)
+    private static FabricRig.Step post(
+            FabricRig.Link way, Message message, MemorySegment source, MemorySegment target, int at)
             throws IOException {
         int length = message.length();
         Peer to = way.far();
@@ -100,9 +101,9 @@ public abstract class MessageContract {
     }
 
     @OnEachFabric
-    void aStuckDirectionDoesNotHoldUpTheOther(Rig rig) throws IOException {
+    void aStuckDirectionDoesNotHoldUpTheOther(FabricRig rig) throws IOException {
         for (int length : new int[] {60_000, Math.min(rig.provider.limits().message(), 3 << 20)}) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             for (int sent = 0; sent < 3 << 20; sent += length) {
                 link.far().send(length);
             }
@@ -115,9 +116,9 @@ public abstract class MessageContract {
     }
 
     @OnEachFabric
-    void largeSendsCrossWithoutDeadlock(Rig rig) throws IOException {
+    void largeSendsCrossWithoutDeadlock(FabricRig rig) throws IOException {
         int length = Math.min(rig.provider.limits().message(), Selection.scaled(3 << 20) + 1);
-        Rig.Link link = rig.connect();
+        FabricRig.Link link = rig.connect();
         Op there = link.near().send(length);
         Op back = link.far().send(length);
         link.far().expect(length);
@@ -127,8 +128,8 @@ public abstract class MessageContract {
     }
 
     @OnEachFabric
-    void manySmallSendsOneWayOutlastAnyCredit(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void manySmallSendsOneWayOutlastAnyCredit(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         for (int round = Selection.scaled(10); round > 0; round--) {
             for (int i = 0; i < 200; i++) {
                 link.near().send(1);
@@ -140,13 +141,13 @@ public abstract class MessageContract {
     }
 
     @OnEachFabric
-    void aBufferMayBeReusedOnceItsSendHasCompleted(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
-        MemorySegment buffer = Home.REGION.allocate(rig.client().fabric, 50_000);
+    void aBufferMayBeReusedOnceItsSendHasCompleted(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
+        MemorySegment buffer = BufferKind.REGION.allocate(rig.client().fabric, 50_000);
         for (int length : new int[] {1, 100, 5000, 50_000}) {
             Op send = link.near()
                     .send(buffer.asSlice(0, length).copyFrom(link.near().next(length)));
-            if (rig.run(rig.stage.moment().toNanos(), send::done)) {
+            if (rig.run(rig.testbed.moment().toNanos(), send::done)) {
                 buffer.fill((byte) 0);
             }
             link.far().expect(length);
@@ -155,9 +156,9 @@ public abstract class MessageContract {
     }
 
     @OnEachFabric
-    void aPeerThatReceivesNothingHoldsUpOnlyItsOwnSender(Rig rig) throws IOException {
-        Rig.Link stuck = rig.connect();
-        Rig.Link other = rig.connect();
+    void aPeerThatReceivesNothingHoldsUpOnlyItsOwnSender(FabricRig rig) throws IOException {
+        FabricRig.Link stuck = rig.connect();
+        FabricRig.Link other = rig.connect();
         List<Op> sends = stuck.near().flood(60_000);
         other.near().tell(other.far(), 60_000);
         stuck.far().tell(stuck.near(), 100);
@@ -168,9 +169,9 @@ public abstract class MessageContract {
     }
 
     @OnEachFabric(MESSAGE)
-    void aMessageTooLongForItsReceiveFailsTheConnection(Rig rig) throws IOException {
+    void aMessageTooLongForItsReceiveFailsTheConnection(FabricRig rig) throws IOException {
         for (int length : new int[] {10, 100_000}) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             MemorySegment target = Bytes.zeros(length + 10);
             link.near().tell(link.far(), 3);
             link.near().send(length);
@@ -183,7 +184,7 @@ public abstract class MessageContract {
             link.far().receive().expect(CompletionKind.FAILED);
             link.near().receive().expect(CompletionKind.FAILED);
             if (rig.fixture.reportsOversizedMessages()) {
-                Rig.checkFailure(link.near().endpoint.failure(), Reason.MESSAGE_TOO_LONG);
+                FabricRig.checkFailure(link.near().endpoint.failure(), Reason.MESSAGE_TOO_LONG);
                 assertThat(link.near().endpoint.failure())
                         .hasMessageContainingAll(
                                 "message of " + length + " bytes", "receive of " + (length - 1) + " bytes");

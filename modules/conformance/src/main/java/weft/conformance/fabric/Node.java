@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.fabric.Address;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Completions;
@@ -25,9 +25,9 @@ import weft.fabric.Listener;
 final class Node {
     static final int CAPACITY = 4096;
 
-    final Rig rig;
+    final FabricRig rig;
     final Fabric fabric;
-    final Stage.Place place;
+    final Testbed.Place place;
     final CompletionQueue queue;
     final Completions batch = Completions.withCapacity(7);
 
@@ -40,7 +40,7 @@ final class Node {
         boolean post(long context);
     }
 
-    Node(Rig rig, Fabric fabric, Stage.Place place, int capacity) throws FabricException {
+    Node(FabricRig rig, Fabric fabric, Testbed.Place place, int capacity) throws FabricException {
         this.rig = rig;
         this.fabric = fabric;
         this.place = place;
@@ -69,7 +69,7 @@ final class Node {
     }
 
     ConnectionRequest request(Listener listener) throws FabricException {
-        return Objects.requireNonNull(listener.await(Duration.ofNanos(rig.stage.patienceNanos())), "no request came");
+        return Objects.requireNonNull(listener.await(Duration.ofNanos(rig.testbed.patienceNanos())), "no request came");
     }
 
     Peer accept(Listener listener) throws FabricException {

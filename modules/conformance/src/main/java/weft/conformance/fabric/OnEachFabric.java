@@ -9,7 +9,7 @@ import weft.conformance.internal.DeviceTrait;
 import weft.fabric.Capability;
 import weft.fabric.EndpointKind;
 
-/** A test that runs for each provider, device and given kind, with a fresh {@link Rig} as its parameter. */
+/** A test that runs for each provider, device and given kind, with a fresh {@link FabricRig} as its parameter. */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 @TestTemplate

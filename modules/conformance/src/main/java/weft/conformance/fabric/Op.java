@@ -13,7 +13,7 @@ import weft.fabric.Reason;
 
 /** A posted operation and, in time, its completion. */
 final class Op {
-    private final Rig rig;
+    private final FabricRig rig;
     private final Queue<Op> line;
     private @Nullable Outcome outcome;
 
@@ -24,7 +24,7 @@ final class Op {
             long source,
             @Nullable FabricException failure) {}
 
-    Op(Rig rig, Queue<Op> line) {
+    Op(FabricRig rig, Queue<Op> line) {
         this.rig = rig;
         this.line = line;
         line.add(this);
@@ -62,6 +62,6 @@ final class Op {
     }
 
     void expectFailure(Reason... reasons) throws IOException {
-        Rig.checkFailure(expect(CompletionKind.FAILED).failure(), reasons);
+        FabricRig.checkFailure(expect(CompletionKind.FAILED).failure(), reasons);
     }
 }

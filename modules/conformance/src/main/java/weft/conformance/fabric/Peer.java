@@ -107,7 +107,7 @@ final class Peer {
             for (int i = 0; i < 8; i++) {
                 all.add(send(length));
             }
-        } while (node.rig.run(node.rig.stage.moment().toNanos(), sends::isEmpty));
+        } while (node.rig.run(node.rig.testbed.moment().toNanos(), sends::isEmpty));
         return all;
     }
 
@@ -138,10 +138,10 @@ final class Peer {
     }
 
     int awaitReadiness(int wanted) throws IOException {
-        long start = node.rig.stage.nanoTime();
-        long patience = node.rig.stage.patienceNanos();
+        long start = node.rig.testbed.nanoTime();
+        long patience = node.rig.testbed.patienceNanos();
         int readiness = stream().await(wanted, patience);
-        assertThat(node.rig.stage.nanoTime() - start)
+        assertThat(node.rig.testbed.nanoTime() - start)
                 .as("nanoseconds until woken")
                 .isLessThan(patience);
         assertThat(readiness & wanted).isNotZero();

@@ -17,10 +17,10 @@ import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import weft.conformance.internal.BufferKind;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.DeviceTrait;
 import weft.conformance.internal.Examples;
-import weft.conformance.internal.Home;
 import weft.device.Access;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
@@ -35,8 +35,8 @@ public abstract class RemoteAccessContract {
 
     /** A connection, and a region at its far end. */
     private record Target(Peer near, Peer far, Region region, RemoteRegion remote) {
-        static Target open(Rig rig, boolean onServer, int size, Access... rights) throws IOException {
-            Rig.Link link = onServer ? rig.connect() : rig.connect().reversed();
+        static Target open(FabricRig rig, boolean onServer, int size, Access... rights) throws IOException {
+            FabricRig.Link link = onServer ? rig.connect() : rig.connect().reversed();
             Region region = link.far().node.fabric.allocate(size, rights);
             return new Target(
                     link.near(),
@@ -68,23 +68,23 @@ public abstract class RemoteAccessContract {
 
     private record Range(int offset, int length) {}
 
-    private record Plan(boolean onServer, Home home, List<Range> ranges) {
+    private record Plan(boolean onServer, BufferKind memory, List<Range> ranges) {
         static Arbitrary<Plan> plans() {
             Arbitrary<Range> ranges = Combinators.combine(Examples.sizes(0, SPAN / 2), Examples.sizes(0, SPAN / 2))
                     .as(Range::new);
             return Combinators.combine(
                             Arbitraries.of(true, false),
-                            Arbitraries.of(Home.class),
+                            Arbitraries.of(BufferKind.class),
                             ranges.list().ofMaxSize(10))
                     .as(Plan::new);
         }
     }
 
     @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE)
-    void writesLandInOrderAndBeforeALaterSend(Rig rig) {
+    void writesLandInOrderAndBeforeALaterSend(FabricRig rig) {
         Examples.forAll(6, Plan::plans, plan -> {
             Target target = Target.open(rig, plan.onServer(), SPAN, Access.REMOTE_WRITE);
-            MemorySegment source = Bytes.fill(plan.home().allocate(target.near().node.fabric, SPAN), 0);
+            MemorySegment source = Bytes.fill(plan.memory().allocate(target.near().node.fabric, SPAN), 0);
             MemorySegment model = Bytes.zeros(SPAN);
             List<Op> writes = new ArrayList<>();
             for (Range range : plan.ranges()) {
@@ -105,7 +105,7 @@ public abstract class RemoteAccessContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE, on = IMMEDIATE_DATA)
-    void aNotificationUsesOneReceiveInOrderWithMessages(Rig rig) throws IOException {
+    void aNotificationUsesOneReceiveInOrderWithMessages(FabricRig rig) throws IOException {
         Target target = Target.open(rig, true, SPAN, Access.REMOTE_WRITE);
         for (int length : new int[] {0, 1, 100_000}) {
             MemorySegment source = Bytes.of(length, length);
@@ -127,20 +127,20 @@ public abstract class RemoteAccessContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = REMOTE_READ)
-    void readsFetchAnyRange(Rig rig) {
+    void readsFetchAnyRange(FabricRig rig) {
         Examples.forAll(6, Plan::plans, plan -> {
             Target target = Target.open(rig, plan.onServer(), SPAN, Access.REMOTE_READ);
             Bytes.fill(target.region().segment(), 0);
-            List<Rig.Step> checks = new ArrayList<>();
+            List<FabricRig.Step> checks = new ArrayList<>();
             for (Range range : plan.ranges()) {
-                MemorySegment buffer = plan.home().allocate(target.near().node.fabric, range.length());
+                MemorySegment buffer = plan.memory().allocate(target.near().node.fabric, range.length());
                 Op read = target.read(buffer, range.offset());
                 checks.add(() -> {
                     read.expect(CompletionKind.READ, range.length());
                     Bytes.check(buffer, range.offset());
                 });
             }
-            for (Rig.Step check : checks) {
+            for (FabricRig.Step check : checks) {
                 check.run();
             }
         });
@@ -149,14 +149,14 @@ public abstract class RemoteAccessContract {
     @OnEachFabric(
             value = MESSAGE,
             needs = {REMOTE_WRITE, REMOTE_READ})
-    void aReadSeesEarlierWritesWhileTheTargetMakesNoCall(Rig rig) throws IOException {
+    void aReadSeesEarlierWritesWhileTheTargetMakesNoCall(FabricRig rig) throws IOException {
         Target target = Target.open(rig, true, SPAN, Access.REMOTE_WRITE, Access.REMOTE_READ);
         Node node = target.near().node;
         MemorySegment copy = Bytes.zeros(SPAN);
         target.write(Bytes.of(SPAN, 5), 0);
         Op read = target.read(copy, 0);
         while (!read.done()) {
-            assertThat(node.record(node.queue.await(node.batch, rig.stage.patienceNanos())))
+            assertThat(node.record(node.queue.await(node.batch, rig.testbed.patienceNanos())))
                     .isPositive();
         }
         read.expect(CompletionKind.READ, SPAN);
@@ -166,7 +166,7 @@ public abstract class RemoteAccessContract {
     @OnEachFabric(
             value = MESSAGE,
             needs = {REMOTE_WRITE, REMOTE_READ})
-    void aClosedArenaFailsARemoteAccess(Rig rig) throws IOException {
+    void aClosedArenaFailsARemoteAccess(FabricRig rig) throws IOException {
         MemorySegment freed;
         try (Arena arena = Arena.ofShared()) {
             freed = arena.allocate(64);
@@ -181,7 +181,7 @@ public abstract class RemoteAccessContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = ATOMICS, on = DeviceTrait.ATOMICS)
-    void atomicsReturnTheOldValue(Rig rig) throws IOException {
+    void atomicsReturnTheOldValue(FabricRig rig) throws IOException {
         Target target = Target.open(rig, true, 64, Access.REMOTE_ATOMIC);
         List<Op> additions = new ArrayList<>();
         for (int i = 0; i < 50; i++) {
@@ -200,23 +200,23 @@ public abstract class RemoteAccessContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE)
-    void aWriteThatIsNotAllowedEndsTheConnection(Rig rig) throws IOException {
+    void aWriteThatIsNotAllowedEndsTheConnection(FabricRig rig) throws IOException {
         checkDenials(rig, Access.REMOTE_WRITE, Access.REMOTE_READ, (target, at) -> target.write(Bytes.of(8, 0), at));
     }
 
     @OnEachFabric(value = MESSAGE, needs = REMOTE_READ)
-    void aReadThatIsNotAllowedEndsTheConnection(Rig rig) throws IOException {
+    void aReadThatIsNotAllowedEndsTheConnection(FabricRig rig) throws IOException {
         checkDenials(rig, Access.REMOTE_READ, Access.REMOTE_WRITE, (target, at) -> target.read(Bytes.zeros(8), at));
     }
 
     @OnEachFabric(value = MESSAGE, needs = ATOMICS, on = DeviceTrait.ATOMICS)
-    void anAtomicThatIsNotAllowedEndsTheConnection(Rig rig) throws IOException {
+    void anAtomicThatIsNotAllowedEndsTheConnection(FabricRig rig) throws IOException {
         checkDenials(rig, Access.REMOTE_ATOMIC, Access.REMOTE_READ, (target, at) -> target.fetchAdd(at, 1));
     }
 
     @OnEachFabric(value = MESSAGE, needs = REMOTE_WRITE)
-    void aRegionWithoutRemoteRightsCannotBeExposed(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aRegionWithoutRemoteRightsCannotBeExposed(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Region local = link.near().node.fabric.allocate(64);
         assertThatThrownBy(() -> link.near().endpoint.remote().expose(local))
                 .isInstanceOf(IllegalArgumentException.class)
@@ -228,7 +228,7 @@ public abstract class RemoteAccessContract {
         Op post(Target target, long at) throws IOException;
     }
 
-    private static void checkDenials(Rig rig, Access needed, Access other, Attempt attempt) throws IOException {
+    private static void checkDenials(FabricRig rig, Access needed, Access other, Attempt attempt) throws IOException {
         Target withoutTheRight = Target.open(rig, true, 4096, other);
         expectDenial(withoutTheRight, attempt, 0);
         Bytes.checkUntouched(withoutTheRight.region().segment());

@@ -17,7 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
-import weft.conformance.internal.Home;
+import weft.conformance.internal.BufferKind;
 import weft.conformance.internal.Selection;
 import weft.fabric.ByteStream;
 import weft.fabric.CompletionQueue;
@@ -55,11 +55,11 @@ public abstract class ResourceContract {
     }
 
     @OnEachFabric(value = STREAM, on = REAL)
-    void closedConnectionsAndFabricsLeaveNothing(Rig rig) throws IOException {
+    void closedConnectionsAndFabricsLeaveNothing(FabricRig rig) throws IOException {
         assumeTrue(Files.isDirectory(SELF), "needs /proc");
-        churn(new Rig(rig.fixture, rig.stage, rig.kind), 3).close(); // Loads classes and libraries.
+        churn(new FabricRig(rig.fixture, rig.testbed, rig.kind), 3).close(); // Loads classes and libraries.
         Holdings cold = Holdings.now();
-        try (Rig inner = churn(new Rig(rig.fixture, rig.stage, rig.kind), 6)) {
+        try (FabricRig inner = churn(new FabricRig(rig.fixture, rig.testbed, rig.kind), 6)) {
             Holdings warm = Holdings.now();
             expectBack(churn(inner, Selection.scaled(18)), warm);
             inner.connect().near().receive();
@@ -69,10 +69,10 @@ public abstract class ResourceContract {
         expectBack(rig, cold);
     }
 
-    private static Rig churn(Rig rig, int connections) throws IOException {
+    private static FabricRig churn(FabricRig rig, int connections) throws IOException {
         for (int i = 0; i < connections; i++) {
             Node node = rig.client().withQueue(4);
-            Rig.Link link = rig.connect(node, rig.server(), rig.options);
+            FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
             link.near().tell(link.far(), 100);
             if (i % 3 == 0) {
                 link.near().endpoint.abort();
@@ -87,15 +87,15 @@ public abstract class ResourceContract {
         return rig;
     }
 
-    private static void expectBack(Rig rig, Holdings before) throws IOException {
-        boolean back = rig.run(rig.stage.patienceNanos(), () -> Holdings.now().within(before));
+    private static void expectBack(FabricRig rig, Holdings before) throws IOException {
+        boolean back = rig.run(rig.testbed.patienceNanos(), () -> Holdings.now().within(before));
         assertThat(back).as("%s, and before %s", Holdings.now(), before).isTrue();
     }
 
     @OnEachFabric(on = REAL)
-    void anOpenQueueLetsGoOfClosedEndpoints(Rig rig) throws IOException {
+    void anOpenQueueLetsGoOfClosedEndpoints(FabricRig rig) throws IOException {
         List<WeakReference<Endpoint>> closed = useAndClose(rig, 4);
-        rig.run(rig.stage.patienceNanos(), () -> {
+        rig.run(rig.testbed.patienceNanos(), () -> {
             System.gc();
             closed.removeIf(endpoint -> endpoint.refersTo(null));
             return closed.isEmpty();
@@ -103,10 +103,10 @@ public abstract class ResourceContract {
         assertThat(closed).as("closed endpoints that are still reachable").isEmpty();
     }
 
-    private static List<WeakReference<Endpoint>> useAndClose(Rig rig, int connections) throws IOException {
+    private static List<WeakReference<Endpoint>> useAndClose(FabricRig rig, int connections) throws IOException {
         List<Peer> peers = new ArrayList<>();
         for (int i = 0; i < connections; i++) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             link.near().tell(link.far(), 100);
             link.far().tell(link.near(), 100);
             peers.add(link.near());
@@ -129,13 +129,13 @@ public abstract class ResourceContract {
     }
 
     @OnEachFabric(on = SHARED_MEMORY)
-    void theDataPathAllocatesNothingOnceWarm(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void theDataPathAllocatesNothingOnceWarm(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        MemorySegment source = Home.REGION.allocate(rig.client().fabric, 64);
-        MemorySegment target = Home.REGION.allocate(rig.server().fabric, 64);
+        MemorySegment source = BufferKind.REGION.allocate(rig.client().fabric, 64);
+        MemorySegment target = BufferKind.REGION.allocate(rig.server().fabric, 64);
         Completions batch = Completions.withCapacity(4);
-        long patience = rig.stage.patienceNanos();
+        long patience = rig.testbed.patienceNanos();
         // The first request to optimise a class interns its string constants on the requesting thread. On a rare path,
         // such as waking a daemon, that happens late but only once, so the test counts windows and not time.
         long[] dirty = new long[MOST_DIRTY_WINDOWS];
@@ -158,7 +158,7 @@ public abstract class ResourceContract {
     }
 
     private static void transfer(
-            Rig.Link link, MemorySegment source, MemorySegment target, Completions batch, long patience)
+            FabricRig.Link link, MemorySegment source, MemorySegment target, Completions batch, long patience)
             throws IOException {
         if (!link.far().endpoint.receive(target, 0, 64, 0)
                 || !link.near().endpoint.send(source, 0, 64, 0)) {

@@ -14,8 +14,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import weft.conformance.internal.BufferKind;
 import weft.conformance.internal.Bytes;
-import weft.conformance.internal.Home;
 import weft.fabric.CompletionKind;
 import weft.fabric.EndpointState;
 import weft.fabric.Listener;
@@ -24,18 +24,19 @@ import weft.fabric.SharedReceives;
 
 /** Pools of receives. */
 public abstract class SharedReceiveContract {
-    private record Pool(Rig rig, SharedReceives receives, Listener listener) {
-        static Pool open(Rig rig) throws IOException {
+    private record Pool(FabricRig rig, SharedReceives receives, Listener listener) {
+        static Pool open(FabricRig rig) throws IOException {
             SharedReceives receives = rig.server().fabric.createSharedReceives(rig.server().queue, 4);
             return new Pool(rig, receives, rig.server().listen(rig.options.withSharedReceives(receives)));
         }
 
-        static Pool openHolding(Rig rig) throws IOException {
-            assumeTrue(rig.stage.allowsOwnReceives(), "the device cannot hold a closing sender's messages for a pool");
+        static Pool openHolding(FabricRig rig) throws IOException {
+            assumeTrue(
+                    rig.testbed.allowsOwnReceives(), "the device cannot hold a closing sender's messages for a pool");
             return open(rig);
         }
 
-        Rig.Link connect() throws IOException {
+        FabricRig.Link connect() throws IOException {
             return rig.connect(rig.client(), rig.server(), listener, rig.options);
         }
 
@@ -55,18 +56,18 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void aFewReceivesServeManyEndpointsEachInOrder(Rig rig) throws IOException {
+    void aFewReceivesServeManyEndpointsEachInOrder(FabricRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         Map<Long, Peer> byId = new HashMap<>();
         for (int i = 0; i < 6; i++) {
-            Rig.Link link = pool.connect();
+            FabricRig.Link link = pool.connect();
             byId.put(link.far().endpoint.id(), link.far());
             for (int length : new int[] {0, 10, 1000, 30_000}) {
                 link.near().send(length);
             }
         }
         for (int i = 0; i < 6 * 4; i++) {
-            MemorySegment target = Home.values()[i % 3].allocate(rig.server().fabric, 30_000);
+            MemorySegment target = BufferKind.values()[i % 3].allocate(rig.server().fabric, 30_000);
             Op.Outcome outcome = pool.receive(target).expect(CompletionKind.RECEIVED);
             Objects.requireNonNull(byId.get(outcome.source())).check(target.asSlice(0, outcome.length()));
         }
@@ -74,9 +75,9 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void aMessageTooLongForThePoolNamesTheReceivesLength(Rig rig) throws IOException {
+    void aMessageTooLongForThePoolNamesTheReceivesLength(FabricRig rig) throws IOException {
         Pool pool = Pool.open(rig);
-        Rig.Link link = pool.connect();
+        FabricRig.Link link = pool.connect();
         Op receive = pool.receive(Bytes.zeros(9));
         link.near().send(10);
         receive.expectFailure(Reason.MESSAGE_TOO_LONG);
@@ -88,10 +89,10 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void anEndpointThatFailsTakesNoReceiveWithIt(Rig rig) throws IOException {
+    void anEndpointThatFailsTakesNoReceiveWithIt(FabricRig rig) throws IOException {
         Pool pool = Pool.open(rig);
-        Rig.Link doomed = pool.connect();
-        Rig.Link healthy = pool.connect();
+        FabricRig.Link doomed = pool.connect();
+        FabricRig.Link healthy = pool.connect();
         assertThatThrownBy(healthy.far()::receive).isInstanceOf(IllegalStateException.class);
         Op receive = pool.receive(Bytes.zeros(100));
         doomed.near().endpoint.abort();
@@ -103,11 +104,11 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void sendersThatCloseDoNotWaitForASharedReceive(Rig rig) throws IOException {
+    void sendersThatCloseDoNotWaitForASharedReceive(FabricRig rig) throws IOException {
         Pool pool = Pool.openHolding(rig);
         Map<Long, Peer> byId = new HashMap<>();
         for (int i = 0; i < 3; i++) {
-            Rig.Link link = pool.connect();
+            FabricRig.Link link = pool.connect();
             byId.put(link.far().endpoint.id(), link.far());
             link.near().send(16);
             link.near().send(1000 * i);
@@ -119,10 +120,10 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void aLongMessageWaitsForItsReceiveWhileAnotherSenderCloses(Rig rig) throws IOException {
+    void aLongMessageWaitsForItsReceiveWhileAnotherSenderCloses(FabricRig rig) throws IOException {
         Pool pool = Pool.open(rig);
-        Rig.Link staying = pool.connect();
-        Rig.Link leaving = pool.connect();
+        FabricRig.Link staying = pool.connect();
+        FabricRig.Link leaving = pool.connect();
         staying.near().send(2 << 20);
         rig.settle();
         leaving.near().send(16);
@@ -140,10 +141,10 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void whatThePoolHoldsDoesNotDependOnEarlierReceives(Rig rig) throws IOException {
+    void whatThePoolHoldsDoesNotDependOnEarlierReceives(FabricRig rig) throws IOException {
         Pool pool = Pool.openHolding(rig);
         for (int length : new int[] {2 << 20, 16}) {
-            Rig.Link link = pool.connect();
+            FabricRig.Link link = pool.connect();
             link.near().send(length);
             link.near().send(length);
             rig.promptly("closing", link.near().endpoint::closeAndWait);
@@ -152,11 +153,11 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void aSenderThatClosesCostsThePoolsOtherSendersNothing(Rig rig) throws IOException {
+    void aSenderThatClosesCostsThePoolsOtherSendersNothing(FabricRig rig) throws IOException {
         for (boolean othersWait : new boolean[] {false, true}) {
             Pool pool = Pool.openHolding(rig);
-            Rig.Link staying = pool.connect();
-            Rig.Link leaving = pool.connect();
+            FabricRig.Link staying = pool.connect();
+            FabricRig.Link leaving = pool.connect();
             Map<Long, Peer> byId = Map.of(
                     staying.far().endpoint.id(),
                     staying.far(),
@@ -192,10 +193,10 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void aClosedSendersMessageThatIsTooLongEndsItsMessagesAlone(Rig rig) throws IOException {
+    void aClosedSendersMessageThatIsTooLongEndsItsMessagesAlone(FabricRig rig) throws IOException {
         Pool pool = Pool.openHolding(rig);
-        Rig.Link wordy = pool.connect();
-        Rig.Link brief = pool.connect();
+        FabricRig.Link wordy = pool.connect();
+        FabricRig.Link brief = pool.connect();
         wordy.near().send(100);
         wordy.near().send(1);
         wordy.near().endpoint.closeAndWait();
@@ -207,9 +208,9 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void aCloseGoesOnOnceThePoolsReceivesAreUsedUp(Rig rig) throws IOException {
+    void aCloseGoesOnOnceThePoolsReceivesAreUsedUp(FabricRig rig) throws IOException {
         Pool pool = Pool.openHolding(rig);
-        Rig.Link link = pool.connect();
+        FabricRig.Link link = pool.connect();
         MemorySegment first = Bytes.zeros(5000);
         Op receive = pool.receive(first);
         for (int i = 0; i < 3; i++) {
@@ -222,9 +223,9 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
-    void closingAFullPoolFailsItsReceivesAndEndpoints(Rig rig) throws IOException {
+    void closingAFullPoolFailsItsReceivesAndEndpoints(FabricRig rig) throws IOException {
         Pool pool = Pool.open(rig);
-        Rig.Link link = pool.connect();
+        FabricRig.Link link = pool.connect();
         List<Op> unused = new ArrayList<>();
         for (int i = 0; i < 4; i++) {
             unused.add(pool.receive(Bytes.zeros(8)));
@@ -235,6 +236,6 @@ public abstract class SharedReceiveContract {
             receive.expectFailure(Reason.CLOSED);
         }
         link.far().awaitState(EndpointState.FAILED);
-        Rig.checkFailure(link.far().endpoint.failure(), Reason.CLOSED);
+        FabricRig.checkFailure(link.far().endpoint.failure(), Reason.CLOSED);
     }
 }

@@ -48,9 +48,9 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void bytesArriveInOrderHoweverTheyAreSplit(Rig rig) {
+    void bytesArriveInOrderHoweverTheyAreSplit(FabricRig rig) {
         Examples.forAll(12, StreamContract::splits, splits -> {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             Queue<Piece> writes = new ArrayDeque<>(splits.writes());
             Writer writer = new Writer(link.near(), writes);
             Reader reader = new Reader(link.far(), splits.reads());
@@ -160,8 +160,8 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void peekingLeavesTheBytes(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void peekingLeavesTheBytes(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         ByteStream stream = link.far().stream();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment target = arena.allocate(100);
@@ -180,13 +180,13 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void readinessFollowsDataAndRoom(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void readinessFollowsDataAndRoom(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Peer near = link.near();
         assertThat(near.awaitReadiness(WRITABLE)).isEqualTo(WRITABLE);
         assertThat(link.far().stream().await(READABLE, 1_000_000) & READABLE).isZero();
         MemorySegment chunk = Bytes.zeros(65_536);
-        while ((near.stream().await(WRITABLE, rig.stage.moment().toNanos()) & WRITABLE) != 0) {
+        while ((near.stream().await(WRITABLE, rig.testbed.moment().toNanos()) & WRITABLE) != 0) {
             int count = near.stream().write(Bytes.fill(chunk, near.sent), 0, 65_536);
             assertThat(count).as("bytes taken while writable").isPositive();
             near.sent += count;
@@ -201,8 +201,8 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void aNotificationComesOnceWithoutPollingUnlessCancelled(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void aNotificationComesOnceWithoutPollingUnlessCancelled(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         ByteStream stream = link.far().stream();
         AtomicInteger calls = new AtomicInteger();
         Runnable action = calls::incrementAndGet;
@@ -212,7 +212,7 @@ public abstract class StreamContract {
         assertThat(stream.notifyWhen(READABLE, cancelled)).isTrue();
         stream.notifyWhen(0, cancelled);
         link.near().write(1);
-        assertThat(rig.stage.sleepUntil(() -> calls.get() > 0)).as("notified").isTrue();
+        assertThat(rig.testbed.sleepUntil(() -> calls.get() > 0)).as("notified").isTrue();
         assertThat(stream.notifyWhen(READABLE, action)).isFalse();
         link.near().write(1);
         link.far().read(2);
@@ -220,7 +220,7 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void aNotificationMayWakeItsOwnQueue(Rig rig) throws IOException {
+    void aNotificationMayWakeItsOwnQueue(FabricRig rig) throws IOException {
         Peer near = rig.connect().near();
         AtomicInteger calls = new AtomicInteger();
         for (int i = 1; i <= 3; i++) {
@@ -235,14 +235,14 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void shuttingOutputDeliversEverythingThenTheEndAndReadingGoesOn(Rig rig) throws IOException {
+    void shuttingOutputDeliversEverythingThenTheEndAndReadingGoesOn(FabricRig rig) throws IOException {
         for (boolean clientShuts : new boolean[] {true, false}) {
-            Rig.Link link = clientShuts ? rig.connect() : rig.connect().reversed();
+            FabricRig.Link link = clientShuts ? rig.connect() : rig.connect().reversed();
             Peer asker = link.near();
             Peer answerer = link.far();
             asker.send(300_000);
             asker.stream().shutdownOutput();
-            Rig.expectFailure(() -> asker.stream().write(Bytes.zeros(1), 0, 1), Reason.CLOSED);
+            FabricRig.expectFailure(() -> asker.stream().write(Bytes.zeros(1), 0, 1), Reason.CLOSED);
             Op late = asker.send(Bytes.zeros(1));
             answerer.read(300_000);
             answerer.readEnd();
@@ -259,9 +259,9 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void bothShuttingOutputAtOnceLoseNothing(Rig rig) throws IOException {
+    void bothShuttingOutputAtOnceLoseNothing(FabricRig rig) throws IOException {
         for (int length : new int[] {0, 1, 200_000}) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             List<Peer> both = List.of(link.near(), link.far());
             for (Peer peer : both) {
                 peer.send(length);
@@ -279,8 +279,8 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void shuttingInputIsLocal(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void shuttingInputIsLocal(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         link.far().write(5);
         rig.await("5 bytes", () -> link.near().stream().available() == 5);
         link.near().stream().shutdownInput();
@@ -293,16 +293,16 @@ public abstract class StreamContract {
     }
 
     @OnEachFabric(STREAM)
-    void afterAFailureReadsGiveWhatArrivedAndThenThrow(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void afterAFailureReadsGiveWhatArrivedAndThenThrow(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         ByteStream stream = link.far().stream();
         link.near().write(100);
         rig.await("100 bytes", () -> stream.available() == 100);
         link.near().endpoint.abort();
         assertThat(link.far().awaitReadiness(ERROR)).isEqualTo(READABLE | WRITABLE | HANG_UP | ERROR);
         link.far().read(100);
-        Rig.expectFailure(() -> stream.read(Bytes.zeros(1), 0, 1), Reason.CONNECTION_LOST);
-        Rig.expectFailure(() -> stream.write(Bytes.zeros(1), 0, 1), Reason.CONNECTION_LOST);
-        Rig.expectFailure(() -> link.near().stream().read(Bytes.zeros(1), 0, 1), Reason.CLOSED);
+        FabricRig.expectFailure(() -> stream.read(Bytes.zeros(1), 0, 1), Reason.CONNECTION_LOST);
+        FabricRig.expectFailure(() -> stream.write(Bytes.zeros(1), 0, 1), Reason.CONNECTION_LOST);
+        FabricRig.expectFailure(() -> link.near().stream().read(Bytes.zeros(1), 0, 1), Reason.CLOSED);
     }
 }

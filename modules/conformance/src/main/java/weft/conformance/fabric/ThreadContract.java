@@ -33,11 +33,11 @@ public abstract class ThreadContract {
     }
 
     @OnEachFabric(value = STREAM, on = REAL)
-    void oneThreadWritesWhileAnotherReads(Rig rig) throws IOException {
+    void oneThreadWritesWhileAnotherReads(FabricRig rig) throws IOException {
         int total = Selection.scaled(4 << 20);
         for (Thread.Builder kind : bothKinds()) {
             try (Workers workers = new Workers(rig)) {
-                Rig.Link link = rig.connect();
+                FabricRig.Link link = rig.connect();
                 for (Peer peer : List.of(link.near(), link.far())) {
                     workers.start(kind, () -> {
                         for (int size = 1; peer.sent < total; size = size * 3 % 100_003) {
@@ -55,11 +55,11 @@ public abstract class ThreadContract {
     }
 
     @OnEachFabric(value = STREAM, on = REAL)
-    void moreVirtualThreadsThanCarriersWaitAtOnce(Rig rig) throws IOException {
+    void moreVirtualThreadsThanCarriersWaitAtOnce(FabricRig rig) throws IOException {
         try (Workers workers = new Workers(rig)) {
             Listener listener = rig.server().listen();
             for (int i = Math.min(2 * Runtime.getRuntime().availableProcessors() + 4, 64); i > 0; i--) {
-                Rig.Link link =
+                FabricRig.Link link =
                         rig.connect(rig.client().withQueue(1), rig.server().withQueue(1), listener, rig.options);
                 workers.start(Thread.ofVirtual(), () -> {
                     while (readSome(link.far(), 1)) {
@@ -95,10 +95,10 @@ public abstract class ThreadContract {
     }
 
     @OnEachFabric(on = REAL)
-    void noWakeUpIsLostWhenAnotherThreadPosts(Rig rig) throws IOException {
+    void noWakeUpIsLostWhenAnotherThreadPosts(FabricRig rig) throws IOException {
         int count = Selection.scaled(300);
         try (Workers workers = new Workers(rig)) {
-            Rig.Link link = rig.connect();
+            FabricRig.Link link = rig.connect();
             AtomicInteger answers = new AtomicInteger();
             workers.start(Thread.ofPlatform(), () -> receiveEach(link.far(), count, () -> sendByte(link.far())));
             workers.start(Thread.ofPlatform(), () -> receiveEach(link.near(), count, answers::incrementAndGet));
@@ -109,7 +109,7 @@ public abstract class ThreadContract {
                 for (long until = System.nanoTime() + i % 50 * 1000L; System.nanoTime() - until < 0; ) {
                     Thread.onSpinWait();
                 }
-                assertThat(rig.stage.sleepUntil(() -> answers.get() == sent))
+                assertThat(rig.testbed.sleepUntil(() -> answers.get() == sent))
                         .as("answer %d came", sent)
                         .isTrue();
             }
@@ -139,7 +139,7 @@ public abstract class ThreadContract {
     }
 
     @OnEachFabric(value = STREAM, on = REAL)
-    void closingFromAnotherThreadEndsEveryWait(Rig rig) throws IOException {
+    void closingFromAnotherThreadEndsEveryWait(FabricRig rig) throws IOException {
         for (Thread.Builder kind : bothKinds()) {
             try (Workers workers = new Workers(rig)) {
                 Node node = rig.client().withQueue(1);
@@ -148,10 +148,11 @@ public abstract class ThreadContract {
                 Peer near =
                         rig.connect(node, rig.server(), listener, rig.options).near();
                 Peer connecting = node.connect(rig.server().listen().address(), rig.options);
-                workers.startSleeper(kind, () -> Rig.expectFailure(() -> readSome(near, 1), Reason.CLOSED));
-                workers.startSleeper(kind, () -> Rig.expectFailure(connecting.endpoint::awaitConnected, Reason.CLOSED));
+                workers.startSleeper(kind, () -> FabricRig.expectFailure(() -> readSome(near, 1), Reason.CLOSED));
                 workers.startSleeper(
-                        kind, () -> Rig.expectFailure(() -> listener.await(Duration.ofDays(1)), Reason.CLOSED));
+                        kind, () -> FabricRig.expectFailure(connecting.endpoint::awaitConnected, Reason.CLOSED));
+                workers.startSleeper(
+                        kind, () -> FabricRig.expectFailure(() -> listener.await(Duration.ofDays(1)), Reason.CLOSED));
                 workers.startSleeper(
                         kind,
                         () -> assertThat(node.queue.await(node.batch, FOR_EVER)).isZero());
@@ -167,13 +168,13 @@ public abstract class ThreadContract {
     }
 
     @OnEachFabric(value = MESSAGE, on = REAL)
-    void anInterruptEndsAWaitAndHarmsNothing(Rig rig) throws IOException {
-        Rig.Link link = rig.connect();
+    void anInterruptEndsAWaitAndHarmsNothing(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect();
         Node node = rig.client();
         for (Thread.Builder kind : bothKinds()) {
             try (Workers workers = new Workers(rig)) {
                 workers.startSleeper(kind, () -> {
-                            Rig.expectFailure(() -> node.queue.await(node.batch, FOR_EVER), Reason.INTERRUPTED);
+                            FabricRig.expectFailure(() -> node.queue.await(node.batch, FOR_EVER), Reason.INTERRUPTED);
                             assertThat(Thread.currentThread().isInterrupted()).isTrue();
                         })
                         .interrupt();
@@ -190,10 +191,10 @@ public abstract class ThreadContract {
     }
 
     @OnEachFabric(on = REAL)
-    void closesThatRaceWithTrafficCompleteEveryOperationOnce(Rig rig) throws IOException {
+    void closesThatRaceWithTrafficCompleteEveryOperationOnce(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         for (int round = 0; round < Selection.scaled(12); round++) {
-            Rig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+            FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
             boolean abort = round % 3 == 0;
             try (Workers workers = new Workers(rig)) {
                 workers.start(Thread.ofPlatform(), abort ? link.near().endpoint::abort : link.near().endpoint::close);
@@ -215,14 +216,14 @@ public abstract class ThreadContract {
 
     /** Threads that a test starts. Closing waits for them all, and fails if one did or is stuck. */
     private static final class Workers implements AutoCloseable {
-        private final Rig rig;
+        private final FabricRig rig;
         private final Map<Thread, FutureTask<Boolean>> members = new LinkedHashMap<>();
 
-        Workers(Rig rig) {
+        Workers(FabricRig rig) {
             this.rig = rig;
         }
 
-        Thread start(Thread.Builder kind, Rig.Step work) {
+        Thread start(Thread.Builder kind, FabricRig.Step work) {
             FutureTask<Boolean> task = new FutureTask<>(() -> {
                 work.run();
                 return true;
@@ -235,16 +236,17 @@ public abstract class ThreadContract {
         }
 
         /** Starts a thread, and gives it the time to fall asleep. */
-        Thread startSleeper(Thread.Builder kind, Rig.Step work) {
+        Thread startSleeper(Thread.Builder kind, FabricRig.Step work) {
             Thread thread = start(kind, work);
-            long deadline = System.nanoTime() + rig.stage.moment().toNanos();
-            rig.stage.sleepUntil(() -> thread.getState() != Thread.State.RUNNABLE || System.nanoTime() - deadline > 0);
+            long deadline = System.nanoTime() + rig.testbed.moment().toNanos();
+            rig.testbed.sleepUntil(
+                    () -> thread.getState() != Thread.State.RUNNABLE || System.nanoTime() - deadline > 0);
             return thread;
         }
 
         @Override
         public void close() {
-            rig.stage.sleepUntil(() -> members.values().stream().allMatch(FutureTask::isDone)
+            rig.testbed.sleepUntil(() -> members.values().stream().allMatch(FutureTask::isDone)
                     || members.values().stream().anyMatch(task -> task.state() == Future.State.FAILED));
             try {
                 members.forEach((_, task) -> {

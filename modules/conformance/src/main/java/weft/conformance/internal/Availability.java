@@ -8,6 +8,6 @@ import org.junit.jupiter.api.TestFactory;
 public abstract class Availability {
     @TestFactory
     Stream<DynamicTest> theDeviceIsAvailable() {
-        return Selection.carriers().stream().map(it -> DynamicTest.dynamicTest(it.toString(), it::assumeAvailable));
+        return Selection.devices().stream().map(it -> DynamicTest.dynamicTest(it.toString(), it::assumeAvailable));
     }
 }

@@ -11,7 +11,7 @@ public interface ProviderUnderTest {
     FabricProvider provider();
 
     /** Opens a fabric, and appends it to {@code owned} after everything that the fabric needs. */
-    Fabric open(Stage.Place place, Map<String, String> settings, List<AutoCloseable> owned) throws IOException;
+    Fabric open(Testbed.Place place, Map<String, String> settings, List<AutoCloseable> owned) throws IOException;
 
     boolean reportsOversizedMessages();
 

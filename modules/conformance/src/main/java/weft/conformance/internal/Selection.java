@@ -17,21 +17,22 @@ public final class Selection {
     private Selection() {}
 
     /** The chosen devices, or all that are installed. The simulator counts once for each personality. */
-    public static List<Carrier> carriers() {
-        List<Carrier> all = new ArrayList<>();
+    public static List<TestDevice> devices() {
+        List<TestDevice> all = new ArrayList<>();
         for (DeviceProvider device : DeviceProvider.installed()) {
             if (device.name().equals("sim")) {
-                Arrays.stream(Personality.values()).forEach(personality -> all.add(new Carrier(device, personality)));
+                Arrays.stream(Personality.values())
+                        .forEach(personality -> all.add(new TestDevice(device, personality)));
             } else {
-                all.add(new Carrier(device, null));
+                all.add(new TestDevice(device, null));
             }
         }
-        return chosen("device", all, Carrier::toString);
+        return chosen("device", all, TestDevice::toString);
     }
 
     /** Those of the chosen devices that work here and have these traits. */
-    public static List<Carrier> carriersWith(DeviceTrait... traits) {
-        return carriers().stream().filter(carrier -> carrier.offers(traits)).toList();
+    public static List<TestDevice> devicesWith(DeviceTrait... traits) {
+        return devices().stream().filter(device -> device.offers(traits)).toList();
     }
 
     /** The chosen providers, or all that are installed. */

@@ -35,7 +35,7 @@ public record Victim(Runnable killer) implements AutoCloseable {
         kill();
     }
 
-    public static Victim start(ProviderUnderTest fixture, Stage.Place place, Address messages, Address bytes)
+    public static Victim start(ProviderUnderTest fixture, Testbed.Place place, Address messages, Address bytes)
             throws IOException {
         Machine machine = place.machine();
         if (machine != null) {
@@ -82,7 +82,7 @@ public record Victim(Runnable killer) implements AutoCloseable {
                 .filter(it -> it.name().equals(messages.device()))
                 .findFirst()
                 .orElseThrow();
-        Stage.Place here = new Stage.Place(device, Selection.address(), null);
+        Testbed.Place here = new Testbed.Place(device, Selection.address(), null);
         greet(fixture.open(here, Map.of(), new ArrayList<>()), messages, bytes);
         System.in.transferTo(OutputStream.nullOutputStream());
         Runtime.getRuntime().halt(1);

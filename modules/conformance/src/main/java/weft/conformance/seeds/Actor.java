@@ -28,8 +28,8 @@ abstract class Actor {
     Actor(Job job, Program program) {
         this.job = job;
         this.program = program;
-        this.dice = job.play.dice;
-        this.name = job.name + (program.equals(job.play.client) ? " client" : " server");
+        this.dice = job.run.dice;
+        this.name = job.name + (program.equals(job.run.client) ? " client" : " server");
         this.restlessness = dice.scale(64) + 1;
         job.actors.add(this);
         program.add(this);
@@ -56,7 +56,7 @@ abstract class Actor {
         job.moved();
         if (dice.oneIn(restlessness)) {
             resting = true;
-            job.play.simulation.schedule(dice.time(Duration.ofMillis(10)), () -> {
+            job.run.simulation.schedule(dice.time(Duration.ofMillis(10)), () -> {
                 resting = false;
                 program.poke();
             });
@@ -86,7 +86,7 @@ abstract class Actor {
     }
 
     final void note(Supplier<String> line) {
-        job.play.simulation.note(() -> name + " " + line.get());
+        job.run.simulation.note(() -> name + " " + line.get());
     }
 
     final void check(boolean holds, String otherwise) {
@@ -97,7 +97,7 @@ abstract class Actor {
 
     /** Fails the seed, unless a harmful fault or the given circumstance explains the failure. */
     final void excuse(FabricException failure, boolean expected) {
-        if (!expected && !job.play.trouble.harmful()) {
+        if (!expected && !job.run.faults.harmful()) {
             throw new AssertionError(name + " failed for no reason: " + job, failure);
         }
     }

@@ -25,17 +25,17 @@ final class Conversation extends Job {
         ABORT
     }
 
-    Conversation(Play play, String name) throws FabricException {
-        super(play, name);
-        Dice dice = play.dice;
+    Conversation(WorkloadRun run, String name) throws FabricException {
+        super(run, name);
+        Dice dice = run.dice;
         boolean stream = dice.oneIn(2);
         List<Ending> endings = pickEndings(dice, stream);
-        Connected.Meeting meeting =
-                Connected.Meeting.arrange(play, stream ? EndpointKind.STREAM : EndpointKind.MESSAGE);
+        ConnectedActor.Meeting meeting =
+                ConnectedActor.Meeting.arrange(run, stream ? EndpointKind.STREAM : EndpointKind.MESSAGE);
         int largest = Math.min(
-                dice.oneIn(16) ? 1 << 17 : 1 << 13, play.provider.limits().message());
-        new Party(this, play.client, meeting, endings.getFirst(), sizes(dice, largest, stream));
-        new Party(this, play.server, meeting, endings.getLast(), sizes(dice, largest, stream));
+                dice.oneIn(16) ? 1 << 17 : 1 << 13, run.provider.limits().message());
+        new Party(this, run.client, meeting, endings.getFirst(), sizes(dice, largest, stream));
+        new Party(this, run.server, meeting, endings.getLast(), sizes(dice, largest, stream));
     }
 
     /** The first ending never waits for the second. */

@@ -22,10 +22,10 @@ final class DatagramExchange extends Job {
 
     private final List<Mailbox> mailboxes = new ArrayList<>();
 
-    DatagramExchange(Play play, String name) throws FabricException {
-        super(play, name);
-        mailboxes.add(new Mailbox(play.client));
-        mailboxes.add(new Mailbox(play.server));
+    DatagramExchange(WorkloadRun run, String name) throws FabricException {
+        super(run, name);
+        mailboxes.add(new Mailbox(run.client));
+        mailboxes.add(new Mailbox(run.server));
     }
 
     private final class Mailbox extends Actor {

@@ -5,24 +5,24 @@ import java.util.List;
 
 /** A task that actors on both programs share. The seed fails if the task stalls before it has finished. */
 abstract class Job {
-    final Play play;
+    final WorkloadRun run;
     final String name;
     final List<Actor> actors = new ArrayList<>();
 
     private long lastMove;
     private boolean abandoned;
 
-    Job(Play play, String name) {
-        this.play = play;
+    Job(WorkloadRun run, String name) {
+        this.run = run;
         this.name = name;
     }
 
     final void moved() {
-        lastMove = play.simulation.nanoTime();
+        lastMove = run.simulation.nanoTime();
     }
 
     final long idleNanos() {
-        return play.simulation.nanoTime() - lastMove;
+        return run.simulation.nanoTime() - lastMove;
     }
 
     final boolean finished() {
@@ -31,7 +31,7 @@ abstract class Job {
 
     /** Makes the actors stop waiting for each other, and close. */
     final void abandon() {
-        play.simulation.note(() -> name + " is abandoned");
+        run.simulation.note(() -> name + " is abandoned");
         abandoned = true;
         moved();
     }

@@ -12,7 +12,7 @@ import weft.fabric.EndpointState;
 import weft.fabric.FabricException;
 
 /** One end of a {@link Conversation}. It checks all that it receives against what the other end has been allowed to send. */
-final class Party extends Connected {
+final class Party extends ConnectedActor {
     private final Ending ending;
     private final int[] sizes;
     private final long total;

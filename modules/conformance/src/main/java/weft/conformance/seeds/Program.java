@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.device.sim.Machine;
 import weft.device.sim.Simulation;
 import weft.fabric.Address;
@@ -134,6 +134,6 @@ final class Program {
     }
 
     Address anyPort() {
-        return Stage.Place.on(machine).anyPort(fabric.provider());
+        return Testbed.Place.on(machine).anyPort(fabric.provider());
     }
 }

@@ -22,24 +22,24 @@ final class RemoteSession extends Job {
     private final MemorySegment model;
     private @Nullable RemoteRegion exposed;
 
-    RemoteSession(Play play, String name) throws FabricException {
-        super(play, name);
-        Connected.Meeting meeting = Connected.Meeting.arrange(play, EndpointKind.MESSAGE);
-        boolean serverIsTarget = play.dice.oneIn(2);
-        Program target = serverIsTarget ? play.server : play.client;
-        size = Long.BYTES * play.dice.size(4096);
-        boolean atomics = play.provider.capabilities().contains(Capability.ATOMICS)
+    RemoteSession(WorkloadRun run, String name) throws FabricException {
+        super(run, name);
+        ConnectedActor.Meeting meeting = ConnectedActor.Meeting.arrange(run, EndpointKind.MESSAGE);
+        boolean serverIsTarget = run.dice.oneIn(2);
+        Program target = serverIsTarget ? run.server : run.client;
+        size = Long.BYTES * run.dice.size(4096);
+        boolean atomics = run.provider.capabilities().contains(Capability.ATOMICS)
                 && target.machine.personality() != Personality.IWARP;
         region = atomics
                 ? target.fabric.allocate(size, Access.values())
                 : target.fabric.allocate(size, Access.REMOTE_READ, Access.REMOTE_WRITE);
         model = Bytes.zeros(size);
         new Target(target, meeting);
-        new Initiator(serverIsTarget ? play.client : play.server, meeting, atomics);
+        new Initiator(serverIsTarget ? run.client : run.server, meeting, atomics);
     }
 
     /** Exposes its region, and then only waits for the end. */
-    private final class Target extends Connected {
+    private final class Target extends ConnectedActor {
         private boolean over;
 
         Target(Program program, Meeting meeting) throws FabricException {
@@ -80,7 +80,7 @@ final class RemoteSession extends Job {
         }
     }
 
-    private final class Initiator extends Connected {
+    private final class Initiator extends ConnectedActor {
         private final boolean atomics;
         private int remaining = dice.scale(40);
         private int readsPending;

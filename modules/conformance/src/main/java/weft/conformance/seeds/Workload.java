@@ -12,7 +12,7 @@ import weft.fabric.Fabric;
 import weft.fabric.spi.FabricProvider;
 
 /** The workloads that hold for every provider with the given capabilities. */
-public record Workload(String name, int weight, Set<Capability> needs, Play.Casting jobs) {
+public record Workload(String name, int weight, Set<Capability> needs, WorkloadRun.JobFactory jobs) {
     public static final List<Workload> ALL = List.of(
             new Workload("conversation", 10, Set.of(), Conversation::new),
             new Workload(
@@ -26,6 +26,6 @@ public record Workload(String name, int weight, Set<Capability> needs, Play.Cast
 
     public void run(FabricProvider provider, Simulation simulation, Supplier<Machine> machines, Opener opener)
             throws IOException {
-        new Play(provider, simulation, machines, opener).run(jobs);
+        new WorkloadRun(provider, simulation, machines, opener).run(jobs);
     }
 }

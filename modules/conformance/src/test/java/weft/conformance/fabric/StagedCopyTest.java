@@ -9,9 +9,10 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import weft.conformance.Providers;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Selection;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.device.Access;
 import weft.device.sim.Personality;
 import weft.device.sim.Simulation;
@@ -27,15 +28,15 @@ class StagedCopyTest {
     private static final int PAST_TWO_SLICES = 3 << 20;
 
     private final Simulation simulation = Simulation.withSeed(Selection.seed());
-    private final Rig rig = new Rig(
-            Selection.provider("scm"),
-            new Stage(place("10.0.0.2"), place("10.0.0.1"), simulation),
+    private final FabricRig rig = new FabricRig(
+            Providers.named("scm"),
+            new Testbed(place("10.0.0.2"), place("10.0.0.1"), simulation),
             EndpointKind.MESSAGE);
     private final MemorySegment source = Bytes.zeros(LENGTH).fill((byte) 1);
     private final MemorySegment target = Bytes.zeros(LENGTH).fill((byte) 0);
 
-    private Stage.Place place(String address) {
-        return Stage.Place.on(simulation.addMachine(address, Personality.INFINIBAND));
+    private Testbed.Place place(String address) {
+        return Testbed.Place.on(simulation.addMachine(address, Personality.INFINIBAND));
     }
 
     @AfterEach
@@ -45,7 +46,7 @@ class StagedCopyTest {
 
     @Test
     void aPostCopiesOnlyTheStartOfItsMessage() throws IOException {
-        Rig.Link link = rig.connect();
+        FabricRig.Link link = rig.connect();
         Op receive = link.far().receive(target);
         link.near().send(source);
         source.set(JAVA_BYTE, PAST_TWO_SLICES, (byte) 2);
@@ -55,7 +56,7 @@ class StagedCopyTest {
 
     @Test
     void aReceiveIsFilledInSlicesAndIsNotOvertaken() throws IOException {
-        Rig.Link link = rig.connect();
+        FabricRig.Link link = rig.connect();
         Op first = link.far().receive(target);
         Op second = link.far().receive(rig.server().fabric.allocate(8).segment());
         link.near().send(source);
@@ -68,7 +69,7 @@ class StagedCopyTest {
     void aSharedReceiveIsFilledInSlicesAndIsNotOvertaken() throws IOException {
         Node server = rig.server();
         SharedReceives pool = server.fabric.createSharedReceives(server.queue, 4);
-        Rig.Link link =
+        FabricRig.Link link =
                 rig.connect(rig.client(), server, server.listen(rig.options.withSharedReceives(pool)), rig.options);
         ArrayDeque<Op> inOrder = new ArrayDeque<>();
         Op first = server.post(inOrder, context -> pool.receive(target, 0, LENGTH, context));
@@ -82,7 +83,7 @@ class StagedCopyTest {
 
     @Test
     void aReadIsFilledInSlices() throws IOException {
-        Rig.Link link = rig.connect();
+        FabricRig.Link link = rig.connect();
         Region region = rig.server().fabric.allocate(LENGTH, Access.REMOTE_READ);
         region.segment().copyFrom(source);
         RemoteRegion remote = link.far().endpoint.remote().expose(region);
@@ -93,7 +94,7 @@ class StagedCopyTest {
 
     @Test
     void aCloseDoesNotCutACopyShort() throws IOException {
-        Rig.Link link = rig.connect();
+        FabricRig.Link link = rig.connect();
         MemorySegment message = Bytes.of(32 << 20, 0);
         MemorySegment buffer = Bytes.zeros(32 << 20);
         Op receive = link.far().receive(buffer);

@@ -33,7 +33,7 @@ import weft.fabric.Address;
  *
  * @param simulation null on a real device
  */
-public record Stage(Place client, Place server, @Nullable Simulation simulation) implements AutoCloseable {
+public record Testbed(Place client, Place server, @Nullable Simulation simulation) implements AutoCloseable {
     /** One side's device and address. */
     public record Place(
             DeviceProvider device,
@@ -50,12 +50,12 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
         }
     }
 
-    static Stage real(DeviceProvider device) {
+    static Testbed real(DeviceProvider device) {
         Place here = new Place(device, Selection.address(), null);
-        return new Stage(here, here, null);
+        return new Testbed(here, here, null);
     }
 
-    static Stage simulated(Personality personality) {
+    static Testbed simulated(Personality personality) {
         Simulation simulation = Simulation.withSeed(Selection.seed());
         if (Boolean.getBoolean("weft.conformance.trace")) {
             simulation.trace(System.out::println);
@@ -68,7 +68,7 @@ public record Stage(Place client, Place server, @Nullable Simulation simulation)
                 Hazard.RECEIVER_NOT_READY,
                 Hazard.DECLINED_INLINES,
                 Hazard.STALLED_SOCKETS);
-        return new Stage(
+        return new Testbed(
                 Place.on(simulation.addMachine("10.0.0.2", personality)),
                 Place.on(simulation.addMachine("10.0.0.1", personality)),
                 simulation);

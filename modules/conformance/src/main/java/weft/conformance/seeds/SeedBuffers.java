@@ -5,10 +5,10 @@ import weft.conformance.internal.Bytes;
 import weft.fabric.FabricException;
 
 /** Hands out buffers from a region until that is used up, and then from the heap. */
-final class Memory {
+final class SeedBuffers {
     private MemorySegment rest;
 
-    Memory(Program program, Dice dice) throws FabricException {
+    SeedBuffers(Program program, Dice dice) throws FabricException {
         rest = dice.oneIn(2) ? program.fabric.allocate(dice.size(1 << 17)).segment() : Bytes.zeros(0);
     }
 

@@ -15,11 +15,11 @@ import weft.device.QueuePairConfig;
 import weft.device.Status;
 
 /** Datagram queue pairs. They may lose anything, but between two idle ends on one machine they are expected not to. */
-public abstract class DatagramContract {
+public abstract class DatagramPairContract {
     private static final int KEY = 0x01234567;
     private static final int HEADER = DatagramPair.HEADER;
 
-    private static final class Mailbox extends Recorder {
+    private static final class Mailbox extends WorkRecorder {
         final DatagramPair pair;
         final MemoryRegion outgoing;
         final MemoryRegion incoming;
@@ -31,7 +31,7 @@ public abstract class DatagramContract {
             incoming = side.allocate((long) HEADER + mtu);
             side.lock.lock();
             try {
-                QueuePairConfig config = new QueuePairConfig(side.queue, this, Rig.DEPTH, Rig.DEPTH, 64);
+                QueuePairConfig config = new QueuePairConfig(side.queue, this, DeviceRig.DEPTH, DeviceRig.DEPTH, 64);
                 pair = side.own(side.guarded(DatagramPair.class, side.domain.createDatagramPair(config, queueKey)));
             } finally {
                 side.lock.unlock();
@@ -65,7 +65,7 @@ public abstract class DatagramContract {
     }
 
     @OnEachDevice
-    void datagramsOfAnySizeArriveAndCanBeAnswered(Rig rig) throws IOException {
+    void datagramsOfAnySizeArriveAndCanBeAnswered(DeviceRig rig) throws IOException {
         int mtu = rig.limits.mtu();
         Mailbox near = new Mailbox(rig.client, KEY);
         Mailbox far = new Mailbox(rig.server, KEY);
@@ -81,7 +81,7 @@ public abstract class DatagramContract {
     }
 
     @OnEachDevice
-    void onePairHearsManyAndTellsThemApart(Rig rig) throws IOException {
+    void onePairHearsManyAndTellsThemApart(DeviceRig rig) throws IOException {
         Mailbox hub = new Mailbox(rig.server, KEY);
         Set<QueuePairAddress> senders = new HashSet<>();
         for (int i = 1; i <= 4; i++) {
@@ -93,7 +93,7 @@ public abstract class DatagramContract {
     }
 
     @OnEachDevice
-    void aWrongQueueKeyIsDropped(Rig rig) throws IOException {
+    void aWrongQueueKeyIsDropped(DeviceRig rig) throws IOException {
         Mailbox far = new Mailbox(rig.server, KEY);
         far.expect(rig.limits.mtu());
         new Mailbox(rig.client, KEY + 1).send(far.pair.address(), 10);
@@ -103,11 +103,11 @@ public abstract class DatagramContract {
     }
 
     @OnEachDevice
-    void aReceiverWithoutReceivesOrGoneDoesNotHoldUpTheSender(Rig rig) throws IOException {
+    void aReceiverWithoutReceivesOrGoneDoesNotHoldUpTheSender(DeviceRig rig) throws IOException {
         Mailbox near = new Mailbox(rig.client, KEY);
         Mailbox deaf = new Mailbox(rig.server, KEY);
         QueuePairAddress address = deaf.pair.address();
-        for (int i = 0; i < 3 * Rig.DEPTH; i++) {
+        for (int i = 0; i < 3 * DeviceRig.DEPTH; i++) {
             near.send(address, 100);
         }
         rig.server.release(deaf.pair);
@@ -120,7 +120,7 @@ public abstract class DatagramContract {
     }
 
     @OnEachDevice
-    void aReceiveThatIsTooShortFails(Rig rig) throws IOException {
+    void aReceiveThatIsTooShortFails(DeviceRig rig) throws IOException {
         Mailbox far = new Mailbox(rig.server, KEY);
         far.expect(99);
         new Mailbox(rig.client, KEY).send(far.pair.address(), 100);
@@ -129,7 +129,7 @@ public abstract class DatagramContract {
     }
 
     @OnEachDevice
-    void failingFlushesTheReceives(Rig rig) throws IOException {
+    void failingFlushesTheReceives(DeviceRig rig) throws IOException {
         Mailbox near = new Mailbox(rig.client, KEY);
         near.expect(100);
         near.pair.fail();

@@ -20,13 +20,13 @@ import weft.device.sim.Personality;
  *
  * @param personality the simulator's, or null for a real device
  */
-public record Carrier(DeviceProvider device, @Nullable Personality personality) {
+public record TestDevice(DeviceProvider device, @Nullable Personality personality) {
     private static final Map<String, Optional<String>> OBSTACLES = new ConcurrentHashMap<>();
     private static final Map<String, Limits> LIMITS = new ConcurrentHashMap<>();
 
     /** Sets up two sides. */
-    public Stage open() {
-        return personality != null ? Stage.simulated(personality) : Stage.real(device);
+    public Testbed open() {
+        return personality != null ? Testbed.simulated(personality) : Testbed.real(device);
     }
 
     /** Whether the device can work here. Fails if a device that was asked for by name cannot. */
@@ -61,8 +61,8 @@ public record Carrier(DeviceProvider device, @Nullable Personality personality) 
 
     private Limits limits() {
         return LIMITS.computeIfAbsent(toString(), _ -> {
-            try (Stage stage = open()) {
-                return stage.limits();
+            try (Testbed testbed = open()) {
+                return testbed.limits();
             }
         });
     }

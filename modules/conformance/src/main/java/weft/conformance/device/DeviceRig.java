@@ -2,7 +2,7 @@ package weft.conformance.device;
 
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.device.Limits;
 import weft.device.PathOptions;
 
@@ -10,23 +10,23 @@ import weft.device.PathOptions;
  * Two open devices, driven from the test's thread. The thread sleeps with both queues armed, so every wait also checks
  * that no wake-up is lost.
  */
-public final class Rig implements AutoCloseable {
+public final class DeviceRig implements AutoCloseable {
     static final PathOptions PATH = new PathOptions(0, 4, 4, 7, PathOptions.FOR_EVER);
     static final byte[] NO_DATA = {};
     static final int DEPTH = 16;
 
-    final Stage stage;
+    final Testbed testbed;
     final Side client;
     final Side server;
     final Limits limits;
 
     /** Two connected queue pairs. */
-    record Link(Port near, Port far) {}
+    record Link(TestPair near, TestPair far) {}
 
-    public Rig(Stage stage) throws IOException {
-        this.stage = stage;
-        client = new Side(this, stage.client());
-        server = new Side(this, stage.server());
+    public DeviceRig(Testbed testbed) throws IOException {
+        this.testbed = testbed;
+        client = new Side(this, testbed.client());
+        server = new Side(this, testbed.server());
         limits = client.adapter.limits();
     }
 
@@ -35,13 +35,13 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Connects through connection identifiers. */
-    Link connect(Port near, Port far, PathOptions options) throws IOException {
-        Door door = server.listen();
-        near.request(door.address(), NO_DATA, options);
-        far.accept(door.next(), NO_DATA, options);
+    Link connect(TestPair near, TestPair far, PathOptions options) throws IOException {
+        TestListener listener = server.listen();
+        near.request(listener.address(), NO_DATA, options);
+        far.accept(listener.next(), NO_DATA, options);
         near.events.expect("established");
         far.events.expect("established");
-        server.release(door.listener);
+        server.release(listener.bound);
         return new Link(near, far);
     }
 
@@ -49,7 +49,7 @@ public final class Rig implements AutoCloseable {
         return connectByAddress(client.port(), server.port(), options);
     }
 
-    Link connectByAddress(Port near, Port far, PathOptions options) throws IOException {
+    Link connectByAddress(TestPair near, TestPair far, PathOptions options) throws IOException {
         near.create();
         far.create();
         near.pair().connect(far.pair().address(), options);
@@ -58,14 +58,14 @@ public final class Rig implements AutoCloseable {
     }
 
     void await(String what, BooleanSupplier condition) {
-        if (!run(stage.patienceNanos(), condition, client, server)) {
+        if (!run(testbed.patienceNanos(), condition, client, server)) {
             throw new AssertionError("timed out waiting for " + what);
         }
     }
 
     /** Waits long enough for an unwanted event to show. */
     void settle() {
-        run(stage.moment().toNanos(), () -> false, client, server);
+        run(testbed.moment().toNanos(), () -> false, client, server);
     }
 
     /** Polls only the given sides. There is no last check after the deadline, since that would hide a lost wake-up. */
@@ -94,7 +94,7 @@ public final class Rig implements AutoCloseable {
 
     @Override
     public void close() {
-        try (stage;
+        try (testbed;
                 server;
                 client) {
             reset();

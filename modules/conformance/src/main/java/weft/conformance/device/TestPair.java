@@ -16,10 +16,10 @@ import weft.device.ReliablePair;
 import weft.device.SharedReceiveQueue;
 
 /** A reliable queue pair. The short forms of its posts start at offset 0 of a region, are signalled, and flush. */
-final class Port extends Recorder {
+final class TestPair extends WorkRecorder {
     private static final int INLINE = 64;
 
-    final Events events;
+    final EventRecorder events;
 
     /** Runs between creating the pair and connecting it. */
     Preparation preparation = _ -> {};
@@ -31,12 +31,12 @@ final class Port extends Recorder {
     private @Nullable ConnectionId id;
 
     interface Preparation {
-        void prepare(Port port) throws IOException;
+        void prepare(TestPair port) throws IOException;
     }
 
-    Port(Side side) {
+    TestPair(Side side) {
         super(side);
-        events = new Events(side);
+        events = new EventRecorder(side);
     }
 
     ReliablePair pair() {
@@ -47,7 +47,7 @@ final class Port extends Recorder {
         return Objects.requireNonNull(id);
     }
 
-    Port create() throws IOException {
+    TestPair create() throws IOException {
         side.lock.lock();
         try {
             return adopt(side.domain.createReliablePair(config()));
@@ -56,7 +56,7 @@ final class Port extends Recorder {
         }
     }
 
-    Port resolve(InetSocketAddress remote) throws IOException {
+    TestPair resolve(InetSocketAddress remote) throws IOException {
         if (!tryToResolve(remote)) {
             throw events.failure();
         }
@@ -73,12 +73,12 @@ final class Port extends Recorder {
         return resolved;
     }
 
-    Port request(InetSocketAddress remote, byte[] data, PathOptions options) throws IOException {
+    TestPair request(InetSocketAddress remote, byte[] data, PathOptions options) throws IOException {
         resolve(remote).id().connect(data, options);
         return this;
     }
 
-    Port accept(ConnectionId request, byte[] data, PathOptions options) throws IOException {
+    TestPair accept(ConnectionId request, byte[] data, PathOptions options) throws IOException {
         id = request;
         adopt(request.createPair(side.domain, config()));
         request.accept(data, options, events);
@@ -86,10 +86,10 @@ final class Port extends Recorder {
     }
 
     private QueuePairConfig config() {
-        return new QueuePairConfig(side.queue, this, Rig.DEPTH, Rig.DEPTH, INLINE, shared);
+        return new QueuePairConfig(side.queue, this, DeviceRig.DEPTH, DeviceRig.DEPTH, INLINE, shared);
     }
 
-    private Port adopt(ReliablePair created) throws IOException {
+    private TestPair adopt(ReliablePair created) throws IOException {
         pair = side.own(side.guarded(ReliablePair.class, created));
         preparation.prepare(this);
         return this;

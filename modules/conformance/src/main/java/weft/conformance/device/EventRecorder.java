@@ -10,14 +10,14 @@ import weft.device.ConnectionHandler;
 import weft.device.DeviceException;
 
 /** Records a connection identifier's events. */
-final class Events implements ConnectionHandler {
+final class EventRecorder implements ConnectionHandler {
     private final Side side;
     private final Queue<String> unread = new ConcurrentLinkedQueue<>();
-    private volatile byte[] data = Rig.NO_DATA;
+    private volatile byte[] data = DeviceRig.NO_DATA;
     private volatile @Nullable DeviceException failure;
     private boolean over;
 
-    Events(Side side) {
+    EventRecorder(Side side) {
         this.side = side;
     }
 
@@ -75,10 +75,10 @@ final class Events implements ConnectionHandler {
 
     private void note(String event, boolean last) {
         if (over || side.lock.isHeldByCurrentThread()) {
-            side.complaints.add("\"" + event + "\" came after the last event, or with the lock held");
+            side.violations.add("\"" + event + "\" came after the last event, or with the lock held");
         }
         over = last;
         unread.add(event);
-        side.rouse();
+        side.wakeTester();
     }
 }

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.conformance.internal.ProviderUnderTest;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
@@ -21,13 +21,13 @@ import weft.fabric.Reason;
 import weft.fabric.spi.FabricProvider;
 
 /** Two fabrics, driven from the test's thread. They are opened when first used, so that a skip costs nothing. */
-public final class Rig implements AutoCloseable {
+public final class FabricRig implements AutoCloseable {
     private static final int EAGER_POLLS = 20;
     private static final long LONGEST_PAUSE_NANOS = 1_000_000;
 
     final ProviderUnderTest fixture;
     final FabricProvider provider;
-    final Stage stage;
+    final Testbed testbed;
     final EndpointKind kind;
     final EndpointOptions options;
 
@@ -48,29 +48,29 @@ public final class Rig implements AutoCloseable {
         boolean holds() throws IOException;
     }
 
-    public Rig(ProviderUnderTest fixture, Stage stage, EndpointKind kind) {
+    public FabricRig(ProviderUnderTest fixture, Testbed testbed, EndpointKind kind) {
         this.fixture = fixture;
         this.provider = fixture.provider();
-        this.stage = stage;
+        this.testbed = testbed;
         this.kind = kind;
-        this.options = EndpointOptions.of(kind).withTimeout(Duration.ofNanos(stage.patienceNanos()));
+        this.options = EndpointOptions.of(kind).withTimeout(Duration.ofNanos(testbed.patienceNanos()));
     }
 
     Node client() throws IOException {
         if (client == null) {
-            client = open(stage.client(), Map.of());
+            client = open(testbed.client(), Map.of());
         }
         return client;
     }
 
     Node server() throws IOException {
         if (server == null) {
-            server = open(stage.server(), Map.of());
+            server = open(testbed.server(), Map.of());
         }
         return server;
     }
 
-    Node open(Stage.Place place, Map<String, String> settings) throws IOException {
+    Node open(Testbed.Place place, Map<String, String> settings) throws IOException {
         Fabric fabric = fixture.open(place, settings, owned);
         return watch(new Node(this, fabric, place, Node.CAPACITY));
     }
@@ -99,29 +99,29 @@ public final class Rig implements AutoCloseable {
     }
 
     void await(String what, Condition condition) throws IOException {
-        if (!run(stage.patienceNanos(), condition)) {
+        if (!run(testbed.patienceNanos(), condition)) {
             throw new AssertionError("timed out waiting for " + what);
         }
     }
 
     /** Waits long enough for an unwanted event to show. */
     void settle() throws IOException {
-        run(stage.moment().toNanos(), () -> false);
+        run(testbed.moment().toNanos(), () -> false);
     }
 
     boolean run(long nanos, Condition condition) throws IOException {
-        long start = stage.nanoTime();
+        long start = testbed.nanoTime();
         long lastMove = start;
         for (int idle = 0; !condition.holds(); idle++) {
-            long now = stage.nanoTime();
+            long now = testbed.nanoTime();
             if (now - start > nanos) {
                 return false;
             }
             if (pollAll() > 0) {
                 idle = 0;
                 lastMove = now;
-            } else if (idle >= EAGER_POLLS || stage.simulation() != null) {
-                stage.sleep(Math.clamp((now - lastMove) / 4, 5000, LONGEST_PAUSE_NANOS));
+            } else if (idle >= EAGER_POLLS || testbed.simulation() != null) {
+                testbed.sleep(Math.clamp((now - lastMove) / 4, 5000, LONGEST_PAUSE_NANOS));
             }
         }
         return true;
@@ -137,12 +137,12 @@ public final class Rig implements AutoCloseable {
 
     /** Runs an action that must return well before any time-out of a provider or device could have ended it. */
     void promptly(String what, Step action) throws IOException {
-        long start = stage.nanoTime();
+        long start = testbed.nanoTime();
         action.run();
-        long limit = stage.simulation() == null
-                ? stage.patienceNanos() / 3
+        long limit = testbed.simulation() == null
+                ? testbed.patienceNanos() / 3
                 : Duration.ofSeconds(2).toNanos();
-        assertThat(Duration.ofNanos(stage.nanoTime() - start)).as(what).isLessThan(Duration.ofNanos(limit));
+        assertThat(Duration.ofNanos(testbed.nanoTime() - start)).as(what).isLessThan(Duration.ofNanos(limit));
     }
 
     interface Step {
@@ -164,9 +164,9 @@ public final class Rig implements AutoCloseable {
     /** Closes the fabrics, and checks that this completed every operation. */
     @Override
     public void close() {
-        try (stage) {
+        try (testbed) {
             nodes.forEach(Node::abortAll);
-            Stage.closeAll(owned);
+            Testbed.closeAll(owned);
             while (pollAll() > 0) {}
             nodes.forEach(Node::checkNothingPending);
         }

@@ -6,7 +6,7 @@ import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 
 /** The kinds of memory that a buffer may be in. */
-public enum Home {
+public enum BufferKind {
     HEAP,
     NATIVE,
     REGION;

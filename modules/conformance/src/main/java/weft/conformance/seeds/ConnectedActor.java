@@ -18,13 +18,13 @@ import weft.fabric.FabricException;
 import weft.fabric.Listener;
 
 /** An actor with one endpoint: it connects, accepts or rejects, and at last closes. */
-abstract class Connected extends Actor {
+abstract class ConnectedActor extends Actor {
     /** Long enough for a few slow round trips and a pause, but shorter than any protocol's time-out. */
     private static final long PROMPT_NANOS = 60_000_000;
 
     final Queue<Long> sends = new ArrayDeque<>();
     final Queue<Long> receives = new ArrayDeque<>();
-    final Memory memory;
+    final SeedBuffers memory;
 
     /** Whether the actor has closed, aborted or rejected. */
     boolean left;
@@ -38,19 +38,19 @@ abstract class Connected extends Actor {
     private boolean closed;
 
     /** Where and how two actors connect. */
-    record Meeting(Listener listener, EndpointOptions options, List<Connected> ends) {
-        static Meeting arrange(Play play, EndpointKind kind) throws FabricException {
+    record Meeting(Listener listener, EndpointOptions options, List<ConnectedActor> ends) {
+        static Meeting arrange(WorkloadRun run, EndpointKind kind) throws FabricException {
             EndpointOptions options = EndpointOptions.of(kind);
-            Listener listener = play.server.fabric.connections().listen(play.server.anyPort(), options);
-            listener.onRequest(play.server::poke);
+            Listener listener = run.server.fabric.connections().listen(run.server.anyPort(), options);
+            listener.onRequest(run.server::poke);
             return new Meeting(listener, options, new ArrayList<>());
         }
     }
 
-    Connected(Job job, Program program, Meeting meeting) throws FabricException {
+    ConnectedActor(Job job, Program program, Meeting meeting) throws FabricException {
         super(job, program);
         this.meeting = meeting;
-        this.memory = new Memory(program, dice);
+        this.memory = new SeedBuffers(program, dice);
         meeting.ends().add(this);
     }
 
@@ -60,7 +60,7 @@ abstract class Connected extends Actor {
     /** The endpoint has reached its last state. */
     void onClosed() {}
 
-    final Connected other() {
+    final ConnectedActor other() {
         return meeting.ends().get(meeting.ends().getFirst().equals(this) ? 1 : 0);
     }
 
@@ -78,7 +78,7 @@ abstract class Connected extends Actor {
             return false;
         }
         if (endpoint == null) {
-            return program.equals(job.play.client) ? connect() : answer();
+            return program.equals(job.run.client) ? connect() : answer();
         }
         if (!left) {
             return job.abandoned() ? close() : converse();
@@ -99,12 +99,12 @@ abstract class Connected extends Actor {
 
     /** Once this end has closed and the other has finished in order, there is nothing to wait for. */
     private void checkPrompt() {
-        Simulation simulation = job.play.simulation;
+        Simulation simulation = job.run.simulation;
         long waited = simulation.nanoTime() - Math.max(lastStageAt, other().lastStageAt);
         if (waited > PROMPT_NANOS
                 && other().closed
                 && !other().leftRudely
-                && !job.play.trouble.harmful()
+                && !job.run.faults.harmful()
                 && !simulation.hazards().contains(Hazard.STALLED_SOCKETS)) {
             check(false, "closing went on for " + waited / 1_000_000 + " ms after the peer had finished");
         }
@@ -128,7 +128,7 @@ abstract class Connected extends Actor {
         } else {
             note(() -> request == null ? "stops listening" : "rejects");
             left = leftRudely = closed = true;
-            lastStageAt = job.play.simulation.nanoTime();
+            lastStageAt = job.run.simulation.nanoTime();
             if (request != null) {
                 request.reject(new byte[0]);
             }
@@ -143,8 +143,8 @@ abstract class Connected extends Actor {
         note(() -> "closes");
         left = true;
         leftRudely =
-                endpoint().state() == EndpointState.CONNECTING && program.equals(job.play.client) && sends.isEmpty();
-        lastStageAt = job.play.simulation.nanoTime();
+                endpoint().state() == EndpointState.CONNECTING && program.equals(job.run.client) && sends.isEmpty();
+        lastStageAt = job.run.simulation.nanoTime();
         endpoint().close();
         program.poke();
         return true;
@@ -153,7 +153,7 @@ abstract class Connected extends Actor {
     final boolean abort() {
         note(() -> "aborts");
         left = leftRudely = true;
-        lastStageAt = job.play.simulation.nanoTime();
+        lastStageAt = job.run.simulation.nanoTime();
         endpoint().abort();
         program.poke();
         return true;

@@ -12,18 +12,18 @@ import weft.device.MemoryRegion;
 import weft.device.SharedReceiveQueue;
 
 /** Shared receive queues. */
-public abstract class SharedReceiveContract {
+public abstract class SharedQueueContract {
     private static final int SLOT = 64;
 
     /** A shared queue on the server, with a slot of memory for each id. */
-    private record Pool(Rig rig, SharedReceiveQueue queue, MemoryRegion memory) {
-        static Pool open(Rig rig) throws IOException {
+    private record Pool(DeviceRig rig, SharedReceiveQueue queue, MemoryRegion memory) {
+        static Pool open(DeviceRig rig) throws IOException {
             Side side = rig.server;
             side.lock.lock();
             try {
-                SharedReceiveQueue queue = side.domain.createSharedReceiveQueue(side.queue, Rig.DEPTH);
+                SharedReceiveQueue queue = side.domain.createSharedReceiveQueue(side.queue, DeviceRig.DEPTH);
                 side.ownLast(side.guarded(SharedReceiveQueue.class, queue));
-                return new Pool(rig, queue, side.allocate(SLOT * Rig.DEPTH));
+                return new Pool(rig, queue, side.allocate(SLOT * DeviceRig.DEPTH));
             } finally {
                 side.lock.unlock();
             }
@@ -34,17 +34,17 @@ public abstract class SharedReceiveContract {
                     () -> queue.receive(id, memory.segment(), (long) SLOT * id, SLOT, memory.localKey()));
         }
 
-        Rig.Link connect() throws IOException {
-            Port far = rig.server.port();
+        DeviceRig.Link connect() throws IOException {
+            TestPair far = rig.server.port();
             far.shared = queue;
-            return rig.connect(rig.client.port(), far, Rig.PATH);
+            return rig.connect(rig.client.port(), far, DeviceRig.PATH);
         }
     }
 
     @OnEachDevice
-    void eachReceiveCompletesOnceAtThePairThatUsedIt(Rig rig) throws IOException {
+    void eachReceiveCompletesOnceAtThePairThatUsedIt(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
-        List<Rig.Link> links = List.of(pool.connect(), pool.connect(), pool.connect());
+        List<DeviceRig.Link> links = List.of(pool.connect(), pool.connect(), pool.connect());
         MemoryRegion source = rig.client.filled(SLOT);
         for (int round = 0; round < 5; round++) {
             for (int id = 0; id < 12; id++) {
@@ -67,9 +67,9 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachDevice
-    void aSendWaitsForThePoolToBeRefilled(Rig rig) throws IOException {
+    void aSendWaitsForThePoolToBeRefilled(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
-        Rig.Link link = pool.connect();
+        DeviceRig.Link link = pool.connect();
         link.near().send(1, rig.client.filled(8), 8);
         link.far().expectNothing();
         assertThat(pool.post(2)).isTrue();
@@ -78,10 +78,10 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachDevice
-    void unusedReceivesStayWhenAPairFailsOrCloses(Rig rig) throws IOException {
+    void unusedReceivesStayWhenAPairFailsOrCloses(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
-        Rig.Link doomed = pool.connect();
-        Rig.Link healthy = pool.connect();
+        DeviceRig.Link doomed = pool.connect();
+        DeviceRig.Link healthy = pool.connect();
         assertThat(pool.post(1)).isTrue();
         doomed.far().pair().fail();
         doomed.far().expectNothing();
@@ -91,10 +91,10 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachDevice
-    void aPairWithItsOwnReceiveLeavesTheSharedOnesAlone(Rig rig) throws IOException {
+    void aPairWithItsOwnReceiveLeavesTheSharedOnesAlone(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         assumeTrue(rig.server.locked(pool.queue()::allowsOwnReceives));
-        Rig.Link link = pool.connect();
+        DeviceRig.Link link = pool.connect();
         MemoryRegion source = rig.client.filled(8);
         MemoryRegion own = rig.server.allocate(8);
         assertThat(pool.post(1)).isTrue();
@@ -114,12 +114,12 @@ public abstract class SharedReceiveContract {
     }
 
     @OnEachDevice
-    void aFullPoolRefusesPosts(Rig rig) throws IOException {
+    void aFullPoolRefusesPosts(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         int taken = 0;
-        while (taken < 16 * Rig.DEPTH && pool.post(0)) {
+        while (taken < 16 * DeviceRig.DEPTH && pool.post(0)) {
             taken++;
         }
-        assertThat(taken).isBetween(Rig.DEPTH, 16 * Rig.DEPTH - 1);
+        assertThat(taken).isBetween(DeviceRig.DEPTH, 16 * DeviceRig.DEPTH - 1);
     }
 }

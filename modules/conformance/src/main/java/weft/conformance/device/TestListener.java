@@ -8,22 +8,22 @@ import weft.device.ConnectionId;
 import weft.device.ConnectionListener;
 
 /** A listener, and the requests that it has received. */
-final class Door {
-    final ConnectionListener listener;
+final class TestListener {
+    final ConnectionListener bound;
 
     private final Side side;
     private final Queue<ConnectionId> requests = new ConcurrentLinkedQueue<>();
 
-    Door(Side side, InetSocketAddress address) throws IOException {
+    TestListener(Side side, InetSocketAddress address) throws IOException {
         this.side = side;
-        listener = side.own(side.device.listen(address, request -> {
+        bound = side.own(side.device.listen(address, request -> {
             requests.add(side.own(side.guarded(ConnectionId.class, request)));
-            side.rouse();
+            side.wakeTester();
         }));
     }
 
     InetSocketAddress address() {
-        return listener.address();
+        return bound.address();
     }
 
     ConnectionId next() {

@@ -13,7 +13,7 @@ import weft.device.Status;
 import weft.device.WorkHandler;
 
 /** Records a queue pair's completions. */
-class Recorder implements WorkHandler {
+class WorkRecorder implements WorkHandler {
     final Side side;
     final Queue<Done> sends = new ConcurrentLinkedQueue<>();
     final Queue<Done> receives = new ConcurrentLinkedQueue<>();
@@ -22,7 +22,7 @@ class Recorder implements WorkHandler {
     /** Runs inside the handler, after each completion. */
     volatile Consumer<Done> reaction = _ -> {};
 
-    Recorder(Side side) {
+    WorkRecorder(Side side) {
         this.side = side;
     }
 
@@ -98,19 +98,19 @@ class Recorder implements WorkHandler {
     public void onBroken(Status status, String detail) {
         side.checkInsidePoll();
         if (broken != null) {
-            side.complaints.add("onBroken was called twice");
+            side.violations.add("onBroken was called twice");
         }
         broken = status;
-        side.rouse();
+        side.wakeTester();
     }
 
     private void note(Queue<Done> queue, Done done) {
         side.checkInsidePoll();
         if (broken != null && !(done instanceof Done.Failed)) {
-            side.complaints.add(done + " came after onBroken");
+            side.violations.add(done + " came after onBroken");
         }
         queue.add(done);
         reaction.accept(done);
-        side.rouse();
+        side.wakeTester();
     }
 }

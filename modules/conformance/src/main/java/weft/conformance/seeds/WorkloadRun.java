@@ -14,11 +14,11 @@ import weft.fabric.spi.FabricProvider;
  * Two programs, a few jobs between them, and perhaps some faults. One program blocks in {@link CompletionQueue#await},
  * so that a lost wake-up shows as a stall; the other polls now and then.
  */
-final class Play {
+final class WorkloadRun {
     /** Shorter than a send to a destroyed queue pair takes to fail, so waiting for that failure is a stall. */
     private static final long PATIENCE = Duration.ofSeconds(4).toNanos();
 
-    private static final long PATIENCE_IN_TROUBLE = Duration.ofMinutes(4).toNanos();
+    private static final long PATIENCE_WITH_FAULTS = Duration.ofMinutes(4).toNanos();
 
     /** When a program stops waiting for a peer that may have vanished without a word. */
     private static final long PATIENCE_WITH_SILENCE = Duration.ofMinutes(1).toNanos();
@@ -28,17 +28,17 @@ final class Play {
     final Dice dice;
     final Program client;
     final Program server;
-    final Trouble trouble;
+    final HarmfulFaults faults;
 
     private final Program blocking;
     private final Program polling;
     private final List<Job> jobs = new ArrayList<>();
 
-    interface Casting {
-        Job create(Play play, String name) throws IOException;
+    interface JobFactory {
+        Job create(WorkloadRun run, String name) throws IOException;
     }
 
-    Play(FabricProvider provider, Simulation simulation, Supplier<Machine> machines, Workload.Opener opener)
+    WorkloadRun(FabricProvider provider, Simulation simulation, Supplier<Machine> machines, Workload.Opener opener)
             throws IOException {
         this.provider = provider;
         this.simulation = simulation;
@@ -47,14 +47,14 @@ final class Play {
         client = new Program(simulation, machines.get(), opener, dice);
         blocking = dice.oneIn(2) ? client : server;
         polling = blocking.equals(client) ? server : client;
-        trouble = new Trouble(simulation, dice);
+        faults = new HarmfulFaults(simulation, dice);
     }
 
-    void run(Casting factory) throws IOException {
+    void run(JobFactory factory) throws IOException {
         for (int i = dice.oneIn(3) ? dice.scale(4) : 1; i > 0; i--) {
             jobs.add(factory.create(this, String.valueOf((char) ('A' + jobs.size()))));
         }
-        trouble.begin(blocking.machine, polling.machine, blocking::poke);
+        faults.begin(blocking.machine, polling.machine, blocking::poke);
         polling.startPolling(this::onPolled);
         blocking.step();
         while (!finished()) {
@@ -65,7 +65,7 @@ final class Play {
         }
         polling.stop();
         blocking.stop();
-        trouble.end();
+        faults.end();
     }
 
     private void onPolled() {
@@ -87,17 +87,17 @@ final class Play {
     }
 
     private long patience(Job job) {
-        if (trouble.silent() && !job.abandoned()) {
+        if (faults.silent() && !job.abandoned()) {
             return PATIENCE_WITH_SILENCE;
         }
-        return trouble.harmful() ? PATIENCE_IN_TROUBLE : PATIENCE;
+        return faults.harmful() ? PATIENCE_WITH_FAULTS : PATIENCE;
     }
 
     private void checkProgress(Job job) {
         if (job.finished() || job.idleNanos() < patience(job)) {
             return;
         }
-        if (!trouble.silent() || job.abandoned()) {
+        if (!faults.silent() || job.abandoned()) {
             throw new AssertionError("nothing has moved for " + job.idleNanos() / 1_000_000 + " ms: " + job);
         }
         job.abandon();

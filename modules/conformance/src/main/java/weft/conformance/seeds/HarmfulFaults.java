@@ -7,7 +7,7 @@ import weft.device.sim.Machine;
 import weft.device.sim.Simulation;
 
 /** The faults of one run that no protocol can hide. Half of all runs have none, and then nothing may fail. */
-final class Trouble {
+final class HarmfulFaults {
     private static final Duration ONSET = Duration.ofMillis(20);
 
     private final Simulation simulation;
@@ -16,7 +16,7 @@ final class Trouble {
     private boolean silent;
     private boolean over;
 
-    Trouble(Simulation simulation, Dice dice) {
+    HarmfulFaults(Simulation simulation, Dice dice) {
         this.simulation = simulation;
         this.dice = dice;
     }
