@@ -33,7 +33,7 @@ record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
 
     @Override
     public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
-        return ProxyLink.outgoing(session, proxy, remote, privateData);
+        return new ProxyLink(session, proxy, remote, null, privateData);
     }
 
     @Override
@@ -43,18 +43,12 @@ record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
         // The fabric's own queue enforces the backlog, which does not count requests that the program holds.
         ByteBuffer request = Mix.request(MixOp.LISTEN, 0).putInt(28, Integer.MAX_VALUE);
         Mix.putText(Mix.putAddress(request, 8, local), 32, Mix.NAMES_BYTES, names);
-        int port = proxy.listen(request, new Requests(requests, serving));
+        int port = proxy.listen(request, new Requests(fabric, proxy, requests, serving));
         return new BoundPort(new InetSocketAddress(local.getAddress(), port), serving, () -> proxy.stopListening(port));
     }
 
-    private final class Requests implements Proxy.Handler {
-        private final RequestSink queue;
-        private final List<Device> devices;
-
-        Requests(RequestSink queue, List<Device> devices) {
-            this.queue = queue;
-            this.devices = devices;
-        }
+    private record Requests(ProtocolContext fabric, Proxy proxy, RequestSink queue, List<Device> devices)
+            implements Proxy.Handler {
 
         @Override
         public void onEvent(MixEvent request) {

@@ -35,21 +35,13 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
     private boolean sentClosing;
     private boolean peerClosing;
 
-    private ProxyLink(
-            Session session, Proxy proxy, InetSocketAddress remote, @Nullable MixEvent request, byte[] privateData) {
+    /** {@code request} is null for an outgoing connection. */
+    ProxyLink(Session session, Proxy proxy, InetSocketAddress remote, @Nullable MixEvent request, byte[] privateData) {
         this.session = session;
         this.proxy = proxy;
         this.remote = remote;
         this.request = request;
         this.privateData = privateData;
-    }
-
-    static ProxyLink outgoing(Session session, Proxy proxy, InetSocketAddress remote, byte[] privateData) {
-        return new ProxyLink(session, proxy, remote, null, privateData);
-    }
-
-    static ProxyLink incoming(Session session, Proxy proxy, MixEvent request, byte[] privateData) {
-        return new ProxyLink(session, proxy, request.remote(), request, privateData);
     }
 
     @Override

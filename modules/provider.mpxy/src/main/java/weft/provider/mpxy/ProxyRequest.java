@@ -66,7 +66,7 @@ final class ProxyRequest implements InboundConnection, Proxy.Handler {
 
     @Override
     public Link accept(Session session, byte[] privateData) {
-        return ProxyLink.incoming(session, proxy, request, privateData);
+        return new ProxyLink(session, proxy, request.remote(), request, privateData);
     }
 
     @Override

@@ -19,7 +19,6 @@ public final class DaemonSockets implements AutoCloseable {
         handlers.put(descriptor, handler);
     }
 
-    /** Changes what a descriptor is watched for. */
     public void change(int descriptor, int events) throws SystemCallException {
         epoll.modify(descriptor, events, descriptor);
     }
@@ -33,7 +32,6 @@ public final class DaemonSockets implements AutoCloseable {
         Linux.close(descriptor);
     }
 
-    /** See {@link Epoll#await}. */
     public int await(int millis) throws SystemCallException {
         return epoll.await(millis);
     }

@@ -7,6 +7,9 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
+import weft.device.Limits;
+import weft.device.PathOptions;
+import weft.device.QueuePairAddress;
 import weft.provider.mpxy.port.McmExchange;
 import weft.provider.mpxy.queue.DaemonQueuePair;
 import weft.provider.mpxy.quota.Account;
@@ -28,6 +31,8 @@ import weft.provider.support.common.Failures;
  * or even close, before the peer has confirmed the end; the quota charge and the row in the lists stay until then.
  */
 final class McmConnection implements McmExchange.Receiver, DaemonQueuePair.Attachment {
+    private static final int MOST_READS = 16;
+    private static final int TRANSPORT_RETRIES = 7;
     private static final Mcm NO_CONTENT = Mcm.of(Mcm.Op.RTU);
 
     enum State {
@@ -55,13 +60,16 @@ final class McmConnection implements McmExchange.Receiver, DaemonQueuePair.Attac
     private @Nullable DaemonQueuePair pair;
     private State state = State.LOOKING_UP;
     private @Nullable LookupSocket lookup;
-    private @Nullable McmPath path;
+    private @Nullable Path path;
     private Mcm received = NO_CONTENT;
     private Mcm sent = NO_CONTENT;
     private Runnable onAnswered = () -> {};
     private boolean lookupEnded;
     private boolean sentClosing;
     private boolean peerClosing;
+
+    /** The route to the peer's daemon. */
+    private record Path(McmExchange exchange, McmExchange.Key key) {}
 
     /** Throws if the connection would exceed the client's quota. */
     McmConnection(McmManager manager, ClientConnections client, InetSocketAddress remote) throws DeviceException {
@@ -98,7 +106,7 @@ final class McmConnection implements McmExchange.Receiver, DaemonQueuePair.Attac
     }
 
     private void route(McmExchange exchange, McmExchange.Key key, InetSocketAddress ownAddress, State first) {
-        path = new McmPath(exchange, key);
+        path = new Path(exchange, key);
         local = ownAddress;
         exchange.add(key, this);
         enter(first);
@@ -134,22 +142,38 @@ final class McmConnection implements McmExchange.Receiver, DaemonQueuePair.Attac
     }
 
     private void attach(@Nullable DaemonQueuePair named) throws ProtocolException {
-        if (named == null || !named.port.equals(path().port()) || !named.attach(this)) {
+        if (named == null || !named.port.equals(path().exchange().port) || !named.attach(this)) {
             throw new ProtocolException("connection " + id + " needs an unused queue pair of this client on its port");
         }
         pair = named;
     }
 
     private void request(Mcm.Op op, Mcm content, State waiting) {
-        sent = path().offer(op, content, pair().address(), received);
+        int mtu = op == Mcm.Op.REQ ? limits().mtu() : agreedMtu();
+        sent = Mcm.of(op, content.stream(), content.data()).offering(pair().address(), mtu, reads());
         enter(waiting);
         McmRetries retries = McmRetries.of(op, runtime.config);
         timer.repeat(op, retries, () -> send(sent), () -> giveUp("no answer to " + retries.count() + " " + op + "s"));
     }
 
+    private Limits limits() {
+        return path().exchange().port.adapter.limits();
+    }
+
+    private int agreedMtu() {
+        return Math.min(limits().mtu(), received.mtu());
+    }
+
+    private int reads() {
+        return Math.min(limits().reads(), MOST_READS);
+    }
+
     private boolean connectPair() {
+        int agreedReads = Math.min(reads(), received.reads());
+        PathOptions options =
+                new PathOptions(agreedMtu(), reads(), agreedReads, TRANSPORT_RETRIES, PathOptions.FOR_EVER);
         try {
-            pair().connect(received.pair(), path().options(received));
+            pair().connect(received.pair(), options);
             return true;
         } catch (DeviceException e) {
             tell(MixOp.CM_EVENT, MixStatus.of(Failures.reason(e)), Failures.clause(e), NO_CONTENT);
@@ -340,7 +364,7 @@ final class McmConnection implements McmExchange.Receiver, DaemonQueuePair.Attac
     }
 
     private void send(Mcm content) {
-        path().send(content);
+        path().exchange().send(path().key(), content);
     }
 
     private void tell(MixOp op, Mcm content) {
@@ -361,7 +385,11 @@ final class McmConnection implements McmExchange.Receiver, DaemonQueuePair.Attac
         row.put("qp", pair == null ? 0L : pair.address().number());
         if (path != null) {
             row.put("peer_qp", (long) received.pair().number());
-            path.describe(row);
+            QueuePairAddress peer = path.key().daemon();
+            row.put("device", path.exchange().port.device);
+            row.put(
+                    "peer_daemon",
+                    "%016x%016x/%d/%d".formatted(peer.gidHigh(), peer.gidLow(), peer.lid(), peer.number()));
         }
         return row;
     }
@@ -370,7 +398,7 @@ final class McmConnection implements McmExchange.Receiver, DaemonQueuePair.Attac
         return Objects.requireNonNull(pair);
     }
 
-    private McmPath path() {
+    private Path path() {
         return Objects.requireNonNull(path);
     }
 

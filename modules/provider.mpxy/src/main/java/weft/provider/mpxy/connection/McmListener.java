@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.ControlListener;
 import weft.device.ControlSocket;
@@ -130,10 +131,12 @@ final class McmListener {
         Caller caller = new Caller(lookup, new DaemonTimer(runtime));
         callers.put(ticket, caller);
         caller.deadline().after(QUESTION_NANOS, () -> dismiss(ticket));
-        lookup.read(question -> answer(caller, ticket, question), _ -> dismiss(ticket));
+        Consumer<IOException> onFailure = _ -> dismiss(ticket);
+        Runnable awaitEnd = () -> lookup.watchForEnd(() -> dismiss(ticket));
+        lookup.read(question -> lookup.write(answer(caller, ticket, question), awaitEnd, onFailure), onFailure);
     }
 
-    private void answer(Caller caller, int ticket, ByteBuffer question) {
+    private ByteBuffer answer(Caller caller, int ticket, ByteBuffer question) {
         LookupSocket lookup = caller.lookup();
         String device = Mix.text(question, LookupSocket.NAME_AT, Mix.NAME_BYTES);
         ByteBuffer answer = LookupSocket.message(client.users);
@@ -142,8 +145,7 @@ final class McmListener {
         } catch (DeviceException e) {
             logRefusal(e);
             answer.putInt(LookupSocket.STATUS_AT, MixStatus.of(Failures.reason(e)).code);
-            lookup.write(answer, () -> lookup.watchForEnd(() -> dismiss(ticket)), _ -> dismiss(ticket));
-            return;
+            return answer;
         }
         answer.putInt(LookupSocket.TICKET_AT, ticket);
         try {
@@ -152,11 +154,8 @@ final class McmListener {
             }
             DaemonPort port = manager.ports.at(device, lookup.tcp.localAddress().getAddress());
             Mcm.putAddress(answer, LookupSocket.ADDRESS_AT, port.exchange().address(), Mcm.DATAGRAM);
-            caller.deadline()
-                    .after(
-                            QUESTION_NANOS
-                                    + McmRetries.of(Mcm.Op.REQ, runtime.config).spanNanos(),
-                            () -> dismiss(ticket));
+            long requestNanos = McmRetries.of(Mcm.Op.REQ, runtime.config).spanNanos();
+            caller.deadline().after(QUESTION_NANOS + requestNanos, () -> dismiss(ticket));
         } catch (DeviceException e) {
             boolean absent = e.fault() == Fault.UNAVAILABLE || e.fault() == Fault.BAD_ADDRESS;
             answer.putInt(LookupSocket.STATUS_AT, (absent ? MixStatus.ENODEV : MixStatus.EFAULT).code);
@@ -164,7 +163,7 @@ final class McmListener {
                 runtime.log.warning("cannot serve port " + port() + " on " + device + ": " + e.getMessage());
             }
         }
-        lookup.write(answer, () -> lookup.watchForEnd(() -> dismiss(ticket)), _ -> dismiss(ticket));
+        return answer;
     }
 
     private @Nullable LookupSocket claim(int ticket) {
@@ -217,11 +216,8 @@ final class McmListener {
     void list(List<Map<String, ?>> rows) {
         rows.add(row("listener", "LISTEN", "device", String.join(",", devices)));
         for (Caller caller : callers.values()) {
-            rows.add(row(
-                    "caller",
-                    "LOOKING_UP",
-                    "remote",
-                    LookupSocket.text(caller.lookup().tcp.remoteAddress())));
+            String remote = LookupSocket.text(caller.lookup().tcp.remoteAddress());
+            rows.add(row("caller", "LOOKING_UP", "remote", remote));
         }
     }
 

@@ -13,25 +13,8 @@ import weft.provider.mpxy.wire.MixStatus;
 import weft.provider.support.common.Failures;
 
 /** Turns {@code HOST:PORT} into the address of the daemon that listens there. The client keeps the deadline. */
-final class McmLookup {
-    private final McmManager manager;
-    private final ClientConnections client;
-    private final McmConnection connection;
-    private final String device;
-    private final LookupSocket socket;
-
-    private McmLookup(
-            McmManager manager,
-            ClientConnections client,
-            McmConnection connection,
-            String device,
-            LookupSocket socket) {
-        this.manager = manager;
-        this.client = client;
-        this.connection = connection;
-        this.device = device;
-        this.socket = socket;
-    }
+record McmLookup(
+        McmManager manager, ClientConnections client, McmConnection connection, String device, LookupSocket socket) {
 
     /** Begins an outgoing connection. */
     static McmConnection start(McmManager manager, ClientConnections client, String device, InetSocketAddress remote)

@@ -56,9 +56,9 @@ final class DaemonClient implements ClientChannels.Watcher, ClientConnections.Ev
     private final ArrayDeque<DaemonQueuePair> active = new ArrayDeque<>();
 
     private @Nullable MixOp previous;
-    // These two are null until the client has sent IA_OPEN.
+    // Null until the client has sent IA_OPEN.
     private @Nullable MixRequests requests;
-    private @Nullable ClientConnections connections;
+
     private int turns;
     private int chargedEvents;
 
@@ -133,7 +133,7 @@ final class DaemonClient implements ClientChannels.Watcher, ClientConnections.Ev
         } else {
             AllowedUsers users = readUsers(reader.message()).chosenBy(channels.user());
             channels.open(Mix.answer(op, id));
-            connections = new ClientConnections(manager, id, account, users, this);
+            ClientConnections connections = new ClientConnections(manager, id, account, users, this);
             requests = new MixRequests(this, runtime.config, manager.ports, resources, connections);
             opening.cancel();
             runtime.count(DaemonCounter.IA_OPEN);
@@ -287,8 +287,8 @@ final class DaemonClient implements ClientChannels.Watcher, ClientConnections.Ev
         }
         closed = true;
         opening.cancel();
-        if (connections != null) {
-            connections.close();
+        if (requests != null) {
+            requests.connections().close();
         }
         resources.close();
         active.clear();
@@ -308,8 +308,8 @@ final class DaemonClient implements ClientChannels.Watcher, ClientConnections.Ev
         own.put("process", channels.describe());
         resources.describe(own);
         rows.add(own);
-        if (connections != null) {
-            connections.list(rows);
+        if (requests != null) {
+            requests.connections().list(rows);
         }
     }
 }

@@ -27,25 +27,12 @@ import weft.provider.support.common.Failures;
  * Carries out one client's operations. A request that cannot be met is refused with its cause; one that breaks the
  * protocol throws {@link ProtocolException}.
  */
-final class MixRequests {
-    private final DaemonClient client;
-    private final Config config;
-    private final DaemonPorts ports;
-    private final ClientResources resources;
-    private final ClientConnections connections;
-
-    MixRequests(
-            DaemonClient client,
-            Config config,
-            DaemonPorts ports,
-            ClientResources resources,
-            ClientConnections connections) {
-        this.client = client;
-        this.config = config;
-        this.ports = ports;
-        this.resources = resources;
-        this.connections = connections;
-    }
+record MixRequests(
+        DaemonClient client,
+        Config config,
+        DaemonPorts ports,
+        ClientResources resources,
+        ClientConnections connections) {
 
     void serve(MixOp op, MixReader reader) throws IOException {
         ByteBuffer request = reader.message();

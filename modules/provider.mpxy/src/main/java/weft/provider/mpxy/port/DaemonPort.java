@@ -43,13 +43,15 @@ public final class DaemonPort {
     }
 
     public int sendDepth() {
-        return Math.min(
-                runtime.config.get(Option.PROXY_TX_DEPTH), adapter.limits().queueDepth());
+        return depth(Option.PROXY_TX_DEPTH);
     }
 
     public int receiveDepth() {
-        return Math.min(
-                runtime.config.get(Option.PROXY_RX_DEPTH), adapter.limits().queueDepth());
+        return depth(Option.PROXY_RX_DEPTH);
+    }
+
+    int depth(Option option) {
+        return Math.min(runtime.config.get(option), adapter.limits().queueDepth());
     }
 
     public int longestMessage() {

@@ -48,8 +48,7 @@ public final class McmDatagrams implements WorkHandler {
 
     public McmDatagrams(DaemonRuntime runtime, DaemonPort port) throws DeviceException {
         this.runtime = runtime;
-        this.depth = Math.min(
-                runtime.config.get(Option.MCM_DEPTH), port.adapter.limits().queueDepth());
+        this.depth = port.depth(Option.MCM_DEPTH);
         this.receiveBytes = DatagramPair.HEADER + port.adapter.limits().mtu();
         this.domain = port.adapter.createDomain();
         MemoryRegion allocated = null;

@@ -85,12 +85,10 @@ public final class Service implements AutoCloseable {
         }
     }
 
-    /** See {@link Daemon#lists}. */
     public List<Map<String, ?>> lists() {
         return daemon.lists();
     }
 
-    /** See {@link DaemonRuntime#counters}. */
     public Map<String, Long> counters() {
         return runtime.counters();
     }

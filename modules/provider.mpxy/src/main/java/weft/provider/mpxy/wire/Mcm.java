@@ -17,7 +17,6 @@ import weft.device.QueuePairAddress;
  * @param stream whether the endpoints carry a stream
  * @param data the private data
  */
-@SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record Mcm(
         Op op, End source, End target, QueuePairAddress pair, int mtu, int reads, boolean stream, byte[] data) {
     public static final int BYTES = 256;

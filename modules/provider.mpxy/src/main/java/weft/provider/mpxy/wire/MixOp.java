@@ -46,7 +46,6 @@ public enum MixOp {
         this.answerBytes = answerBytes;
     }
 
-    /** The operation with this number, if there is one. */
     public static @Nullable MixOp of(int code) {
         for (MixOp op : ALL) {
             if (op.code == code) {

@@ -35,7 +35,6 @@ public enum MixStatus {
         this.fault = fault;
     }
 
-    /** The status with this number. */
     public static MixStatus of(int code) {
         return first(status -> status.code == code);
     }
