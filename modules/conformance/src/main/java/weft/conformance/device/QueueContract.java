@@ -175,31 +175,31 @@ public abstract class QueueContract {
     }
 
     @OnEachDevice
-    void aNapEndsWithWorkOrWhenCutShort(DeviceRig rig) throws IOException {
+    void aDeviceWaitEndsWithWorkOrAWakeUp(DeviceRig rig) throws IOException {
         DeviceRig.Link link = rig.connect();
         rig.client.pollWhenWoken();
         link.far().receive(1, rig.server.allocate(8), 0, 8);
         rig.settle();
-        Optional<DeviceWait> nap = prepareNap(rig.server);
-        assumeTrue(nap.isPresent(), "the device offers no naps");
+        Optional<DeviceWait> wait = prepareWait(rig.server);
+        assumeTrue(wait.isPresent(), "the device offers no wait of its own");
         long patience = rig.testbed.patienceNanos();
         long start = rig.server.host.nanoTime();
-        rig.server.guarded(DeviceWait.class, nap.get()).wakeUp();
-        nap.get().await(patience);
+        rig.server.guarded(DeviceWait.class, wait.get()).wakeUp();
+        wait.get().await(patience);
 
-        nap = prepareNap(rig.server);
+        wait = prepareWait(rig.server);
         link.near().send(2, rig.client.filled(8), 8);
-        nap.ifPresent(it -> it.await(patience));
+        wait.ifPresent(it -> it.await(patience));
         assertThat(rig.server.host.nanoTime() - start).as("nanoseconds asleep").isLessThan(patience);
         link.far().expectReceived(1, 8);
     }
 
-    private static Optional<DeviceWait> prepareNap(Side side) {
-        Optional<DeviceWait> nap = Optional.empty();
-        for (int tries = 0; tries < 3 && nap.isEmpty(); tries++) {
+    private static Optional<DeviceWait> prepareWait(Side side) {
+        Optional<DeviceWait> wait = Optional.empty();
+        for (int tries = 0; tries < 3 && wait.isEmpty(); tries++) {
             while (side.poll() > 0) {}
-            nap = side.locked(() -> Optional.ofNullable(side.queue.prepareWait()));
+            wait = side.locked(() -> Optional.ofNullable(side.queue.prepareWait()));
         }
-        return nap;
+        return wait;
     }
 }

@@ -14,6 +14,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import weft.conformance.internal.BufferKind;
 import weft.conformance.internal.Bytes;
 import weft.fabric.CompletionKind;
@@ -129,14 +131,7 @@ public abstract class SharedReceiveContract {
         leaving.near().send(16);
         leaving.near().endpoint.close();
         rig.settle();
-        pool.expect(
-                2,
-                2 << 20,
-                Map.of(
-                        staying.far().endpoint.id(),
-                        staying.far(),
-                        leaving.far().endpoint.id(),
-                        leaving.far()));
+        pool.expect(2, 2 << 20, byId(staying, leaving));
         staying.far().tell(staying.near(), 5);
     }
 
@@ -148,7 +143,7 @@ public abstract class SharedReceiveContract {
             link.near().send(length);
             link.near().send(length);
             rig.promptly("closing", link.near().endpoint::closeAndWait);
-            pool.expect(2, 17 << 20, Map.of(link.far().endpoint.id(), link.far()));
+            pool.expect(2, 17 << 20, byId(link));
         }
     }
 
@@ -158,11 +153,7 @@ public abstract class SharedReceiveContract {
             Pool pool = Pool.openHolding(rig);
             FabricRig.Link staying = pool.connect();
             FabricRig.Link leaving = pool.connect();
-            Map<Long, Peer> byId = Map.of(
-                    staying.far().endpoint.id(),
-                    staying.far(),
-                    leaving.far().endpoint.id(),
-                    leaving.far());
+            Map<Long, Peer> byId = byId(staying, leaving);
             if (othersWait) {
                 staying.near().send(200_000);
                 rig.settle();
@@ -181,13 +172,8 @@ public abstract class SharedReceiveContract {
                 staying.near().send(200_000 - i);
             }
             for (int i = 0; i < 3; i++) {
-                staying.far()
-                        .check(targets.get(i)
-                                .asSlice(
-                                        0,
-                                        receives.get(i)
-                                                .expect(CompletionKind.RECEIVED, 200_000 - i)
-                                                .length()));
+                receives.get(i).expect(CompletionKind.RECEIVED, 200_000 - i);
+                staying.far().check(targets.get(i).asSlice(0, 200_000 - i));
             }
         }
     }
@@ -204,7 +190,7 @@ public abstract class SharedReceiveContract {
         brief.near().endpoint.closeAndWait();
 
         pool.receive(Bytes.zeros(8)).expectFailure(Reason.MESSAGE_TOO_LONG);
-        pool.expect(1, 8, Map.of(brief.far().endpoint.id(), brief.far()));
+        pool.expect(1, 8, byId(brief));
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
@@ -219,7 +205,7 @@ public abstract class SharedReceiveContract {
         link.near().endpoint.closeAndWait();
         receive.expect(CompletionKind.RECEIVED, 5000);
         link.far().check(first);
-        pool.expect(2, 5000, Map.of(link.far().endpoint.id(), link.far()));
+        pool.expect(2, 5000, byId(link));
     }
 
     @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
@@ -237,5 +223,10 @@ public abstract class SharedReceiveContract {
         }
         link.far().awaitState(EndpointState.FAILED);
         FabricRig.checkFailure(link.far().endpoint.failure(), Reason.CLOSED);
+    }
+
+    private static Map<Long, Peer> byId(FabricRig.Link... links) {
+        return Stream.of(links)
+                .collect(Collectors.toMap(link -> link.far().endpoint.id(), FabricRig.Link::far));
     }
 }
