@@ -87,6 +87,11 @@ abstract class ConnectedActor extends Actor {
         closed = failure != null || endpoint.state() == EndpointState.CLOSED;
         if (failure != null) {
             excuse(failure);
+            try {
+                endpoint.closeAndWait(); // Fabric.close throws for a failed close that this call has not reported.
+            } catch (FabricException reported) {
+                excuse(reported);
+            }
         }
         if (closed) {
             note(() -> "is " + state());
