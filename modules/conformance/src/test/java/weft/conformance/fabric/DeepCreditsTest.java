@@ -3,9 +3,10 @@ package weft.conformance.fabric;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import weft.conformance.Providers;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Selection;
-import weft.conformance.internal.Stage;
+import weft.conformance.internal.Testbed;
 import weft.device.sim.Personality;
 import weft.device.sim.Simulation;
 import weft.fabric.EndpointKind;
@@ -18,12 +19,13 @@ class DeepCreditsTest {
     @Test
     void aLateReaderGetsAllThatTheStreamAccepted() throws IOException {
         Simulation simulation = Simulation.withSeed(Selection.seed());
-        Stage stage = new Stage(
-                Stage.Place.on(simulation.addMachine("10.0.0.2", Personality.INFINIBAND)),
-                Stage.Place.on(simulation.addMachine("10.0.0.1", Personality.INFINIBAND)),
+        Testbed testbed = new Testbed(
+                Testbed.Place.on(simulation.addMachine("10.0.0.2", Personality.INFINIBAND)),
+                Testbed.Place.on(simulation.addMachine("10.0.0.1", Personality.INFINIBAND)),
                 simulation);
-        try (Rig rig = new Rig(Selection.provider("o2ib"), stage, EndpointKind.STREAM)) {
-            Rig.Link link = rig.connect(rig.open(stage.client(), DEEP), rig.open(stage.server(), DEEP), rig.options);
+        try (FabricRig rig = new FabricRig(Providers.named("o2ib"), testbed, EndpointKind.STREAM)) {
+            FabricRig.Link link =
+                    rig.connect(rig.open(testbed.client(), DEEP), rig.open(testbed.server(), DEEP), rig.options);
             int total = 0;
             int count;
             do {
