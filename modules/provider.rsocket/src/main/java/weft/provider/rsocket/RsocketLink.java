@@ -19,6 +19,7 @@ import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.fabric.EndpointKind;
 import weft.fabric.FabricException;
+import weft.fabric.MappedWrites;
 import weft.fabric.Reason;
 import weft.fabric.Region;
 import weft.provider.rsocket.stream.RsocketStream;
@@ -29,12 +30,11 @@ import weft.provider.rsocket.wire.RemoteSpan;
 import weft.provider.rsocket.wire.RsocketMessages;
 import weft.provider.support.common.Failures;
 import weft.provider.support.common.OversizedMessage;
-import weft.provider.support.link.MappedLink;
 import weft.provider.support.link.Session;
 import weft.provider.support.link.StreamLink;
 
 /** One rsocket connection: it routes the device's events to the {@link RsocketStream}, and decides how the stream ended. */
-final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
+final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     // The peer's disconnect can overtake the acknowledgement of this side's last message.
     private static final long ACKNOWLEDGEMENT_GRACE_NANOS = 100_000_000;
     private static final String VANISHED = "it went away without closing the stream";
@@ -320,7 +320,7 @@ final class RsocketLink implements StreamLink, MappedLink, WorkHandler {
     }
 
     @Override
-    public MappedLink mapped() {
+    public MappedWrites mapped() {
         return this;
     }
 

@@ -1,6 +1,5 @@
 package weft.provider.rsocket.stream;
 
-
 /**
  * One connection's sizes: the settings, fitted to its adapter.
  *

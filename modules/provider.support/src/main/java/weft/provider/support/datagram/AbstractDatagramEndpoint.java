@@ -393,8 +393,7 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
 
     @Override
     public final void list(List<ConnectionInfo> lines) {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             if (binding == null) {
                 return;
             }
@@ -408,18 +407,11 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
                 lines.add(new ConnectionInfo(
                         peer.id(), EndpointKind.DATAGRAM, direction, peer.state(), local, peer.address(), details));
             }
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     @Override
     public final boolean uses(MemorySegment memory) {
-        queue.enter();
-        try {
-            return sends.operations.uses(memory) || receives.uses(memory);
-        } finally {
-            queue.exit();
-        }
+        return queue.lockedGet(() -> sends.operations.uses(memory) || receives.uses(memory));
     }
 }

@@ -286,21 +286,11 @@ final class EndpointByteStream implements ByteStream, Awaitable {
 
     @Override
     public void shutdownOutput() {
-        queue.enter();
-        try {
-            endpoint.shutOutput();
-        } finally {
-            queue.exit();
-        }
+        queue.locked(() -> endpoint.shutOutput());
     }
 
     @Override
     public void shutdownInput() {
-        queue.enter();
-        try {
-            endpoint.shutInput();
-        } finally {
-            queue.exit();
-        }
+        queue.locked(() -> endpoint.shutInput());
     }
 }

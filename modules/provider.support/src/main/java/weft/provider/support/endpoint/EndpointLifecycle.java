@@ -99,8 +99,7 @@ public final class EndpointLifecycle extends QueueMember {
 
     /** Tries each device in turn, until one answers. */
     public void connect(DeviceChoice choice) throws FabricException {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             queue.attach(this);
             devices = choice;
             deadlines.limitConnecting();
@@ -109,9 +108,7 @@ public final class EndpointLifecycle extends QueueMember {
             } else {
                 failToConnect(choice, Reason.UNREACHABLE, null);
             }
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     /** Returns false, having failed, if the queue is closed and the request therefore unanswered. */
@@ -281,8 +278,7 @@ public final class EndpointLifecycle extends QueueMember {
 
     @Override
     public void close() {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             if (phase.isClosed()) {
                 return;
             }
@@ -299,9 +295,7 @@ public final class EndpointLifecycle extends QueueMember {
             } else if (devices != null && sends.isEmpty()) {
                 end(null);
             }
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     /** Tells the link of the program's close, if that is due. The data path calls this when its sends allow. */
@@ -322,29 +316,23 @@ public final class EndpointLifecycle extends QueueMember {
     }
 
     void abort() {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             phase = phase.afterClose();
             queue.schedule(this);
             if (!phase.isOver()) {
                 end(new FabricException(Reason.CLOSED, "the connection with " + remote + " was aborted on this side"));
                 onFailureTold.run();
             }
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     @Override
     public void giveUp(Reason reason, String why) {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             if (!phase.isOver()) {
                 end(new FabricException(reason, "connection with " + remote + " failed: " + why));
             }
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     void awaitConnected() throws FabricException {
@@ -355,12 +343,7 @@ public final class EndpointLifecycle extends QueueMember {
     }
 
     private void await(Awaitable reached) throws FabricException {
-        queue.enter();
-        try {
-            queue.awaitEvent(reached, 0, Long.MAX_VALUE);
-        } finally {
-            queue.exit();
-        }
+        queue.locked(() -> queue.awaitEvent(reached, 0, Long.MAX_VALUE));
     }
 
     /** Throws unless the connection is up, for the calls that cannot wait for it. */
@@ -413,8 +396,7 @@ public final class EndpointLifecycle extends QueueMember {
 
     @Override
     public void list(List<ConnectionInfo> lines) {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             Map<String, String> details = new LinkedHashMap<>();
             String own = link == null || phase.isOver() ? null : link.state();
             if (link != null) {
@@ -424,28 +406,16 @@ public final class EndpointLifecycle extends QueueMember {
             String shown = own != null ? own : state.name();
             lines.add(new ConnectionInfo(
                     id, options.kind(), direction, shown, local, remote, Collections.unmodifiableMap(details)));
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     @Override
     public boolean uses(MemorySegment memory) {
-        queue.enter();
-        try {
-            return sends.uses(memory) || receives.uses(memory);
-        } finally {
-            queue.exit();
-        }
+        return queue.lockedGet(() -> sends.uses(memory) || receives.uses(memory));
     }
 
     byte[] peerPrivateData() {
-        queue.enter();
-        try {
-            return peerData.clone();
-        } finally {
-            queue.exit();
-        }
+        return queue.lockedGet(() -> peerData.clone());
     }
 
     public Endpoint endpoint() {

@@ -6,7 +6,6 @@ import weft.device.BadBufferException;
 import weft.fabric.FabricException;
 import weft.fabric.MappedWrites;
 import weft.fabric.Region;
-import weft.provider.support.link.MappedLink;
 
 /** A stream endpoint's {@link MappedWrites}: the link's, under the lock. */
 record EndpointMappedWrites(StreamEndpoint endpoint, EndpointByteStream calls) implements MappedWrites {
@@ -23,14 +22,11 @@ record EndpointMappedWrites(StreamEndpoint endpoint, EndpointByteStream calls) i
 
     @Override
     public void unmap(long offset) {
-        endpoint.queue.enter();
-        try {
+        endpoint.queue.locked(() -> {
             if (endpoint.lifecycle.phase().isUp()) {
                 link().unmap(offset);
             }
-        } finally {
-            endpoint.queue.exit();
-        }
+        });
     }
 
     @Override
@@ -48,7 +44,7 @@ record EndpointMappedWrites(StreamEndpoint endpoint, EndpointByteStream calls) i
         }
     }
 
-    private MappedLink link() {
+    private MappedWrites link() {
         return Objects.requireNonNull(endpoint.link().mapped());
     }
 }

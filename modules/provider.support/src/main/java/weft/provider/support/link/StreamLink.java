@@ -2,6 +2,7 @@ package weft.provider.support.link;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.fabric.MappedWrites;
 import weft.provider.support.common.OversizedMessage;
 
 /** A link that carries bytes. Buffers are touched only during a call, and a call that throws has changed nothing more. */
@@ -38,8 +39,8 @@ public interface StreamLink extends Link {
         return false;
     }
 
-    /** The link's mapped writes, if the protocol has them. */
-    default @Nullable MappedLink mapped() {
+    /** The link's mapped writes, if the protocol has them. They are called while established, with the lock held. */
+    default @Nullable MappedWrites mapped() {
         return null;
     }
 }

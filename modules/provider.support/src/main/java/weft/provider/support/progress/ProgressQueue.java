@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.DeviceException;
@@ -108,12 +109,7 @@ public final class ProgressQueue implements CompletionQueue {
 
     @Override
     public void wakeUp() {
-        enter();
-        try {
-            wokenUp = true;
-        } finally {
-            exit();
-        }
+        locked(() -> wokenUp = true);
     }
 
     @Override
@@ -143,6 +139,32 @@ public final class ProgressQueue implements CompletionQueue {
         }
         uses++;
         return true;
+    }
+
+    /** An action that runs with the lock, and may throw. */
+    @FunctionalInterface
+    public interface Action<E extends Exception> {
+        void run() throws E;
+    }
+
+    /** Runs an action between {@link #enter} and {@link #exit}. The lambda may allocate, so this is not for the data path. */
+    public <E extends Exception> void locked(Action<E> action) throws E {
+        enter();
+        try {
+            action.run();
+        } finally {
+            exit();
+        }
+    }
+
+    /** As {@link #locked}, for an action with a result. */
+    public <T extends @Nullable Object> T lockedGet(Supplier<T> action) {
+        enter();
+        try {
+            return action.get();
+        } finally {
+            exit();
+        }
     }
 
     /** Runs a task with the lock after a delay. Cancelling the timer with the lock held is never too late. */
@@ -313,12 +335,7 @@ public final class ProgressQueue implements CompletionQueue {
 
     /** Waits until the members of a closed queue have left. */
     public void awaitEmpty(long timeoutNanos) throws FabricException {
-        enter();
-        try {
-            waitLoop.forEvent(_ -> members.isEmpty(), 0, timeoutNanos);
-        } finally {
-            exit();
-        }
+        locked(() -> waitLoop.forEvent(_ -> members.isEmpty(), 0, timeoutNanos));
     }
 
     public int pollDevices() {

@@ -85,13 +85,8 @@ public final class ReceivePool implements SharedReceives {
             throw new IllegalArgumentException("a pool holds 1 to " + (1 << 20) + " receives, not " + depth);
         }
         ReceivePool pool = new ReceivePool(fabric, queue, depth);
-        queue.enter();
-        try {
-            queue.attach(pool.membership);
-            return pool;
-        } finally {
-            queue.exit();
-        }
+        queue.locked(() -> queue.attach(pool.membership));
+        return pool;
     }
 
     public static ReceivePool of(SharedReceives given, ProgressQueue queue) {
@@ -129,15 +124,12 @@ public final class ReceivePool implements SharedReceives {
 
     @Override
     public void close() {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             for (Session user : List.copyOf(users)) {
                 user.fail(Reason.CLOSED, "its shared receives have been closed");
             }
             membership.close();
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     Share on(Adapter adapter) throws IOException {
@@ -462,13 +454,10 @@ public final class ReceivePool implements SharedReceives {
 
         @Override
         public void close() {
-            queue.enter();
-            try {
+            queue.locked(() -> {
                 closing = true;
                 queue.schedule(this);
-            } finally {
-                queue.exit();
-            }
+            });
         }
 
         @Override
@@ -478,12 +467,7 @@ public final class ReceivePool implements SharedReceives {
 
         @Override
         public boolean uses(MemorySegment memory) {
-            queue.enter();
-            try {
-                return all.stream().anyMatch(receive -> receive.uses(memory));
-            } finally {
-                queue.exit();
-            }
+            return queue.lockedGet(() -> all.stream().anyMatch(receive -> receive.uses(memory)));
         }
     }
 }
