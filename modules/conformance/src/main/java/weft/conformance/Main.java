@@ -72,7 +72,7 @@ public final class Main {
 
     /** A timed run starts at a random seed unless it is given one. */
     private static boolean runSeeds(List<String> arguments) {
-        Seeds seeds = seeds(arguments.getFirst());
+        Seeds seeds = Seeds.of(Selection.provider(arguments.getFirst()));
         String amount = arguments.get(1);
         boolean timed = !amount.matches("\\d+");
         long count = timed ? Long.MAX_VALUE : number(amount);
@@ -104,7 +104,7 @@ public final class Main {
     }
 
     private static boolean replay(List<String> arguments) {
-        Seeds seeds = seeds(arguments.getFirst());
+        Seeds seeds = Seeds.of(Selection.provider(arguments.getFirst()));
         long seed = number(arguments.get(1));
         try {
             seeds.replay(seed, System.out::println);
@@ -114,10 +114,6 @@ public final class Main {
             Report.print(System.out, e);
             return false;
         }
-    }
-
-    private static Seeds seeds(String name) {
-        return Seeds.of(Selection.provider(name));
     }
 
     private static long number(String text) {

@@ -77,11 +77,8 @@ public abstract class AdapterContract {
     void queuePairsHaveDistinctAddresses(DeviceRig rig) throws IOException {
         List<QueuePairAddress> addresses = new ArrayList<>();
         for (int i = 0; i < 8; i++) {
-            addresses.add((i % 2 == 0 ? rig.client : rig.server)
-                    .port()
-                    .create()
-                    .pair()
-                    .address());
+            Side side = i % 2 == 0 ? rig.client : rig.server;
+            addresses.add(side.port().create().pair().address());
         }
         assertThat(addresses).doesNotHaveDuplicates().allMatch(it -> it.number() >>> 24 == 0 && it.lid() >>> 16 == 0);
     }

@@ -30,8 +30,8 @@ public abstract class ConnectionContract {
             TestPair far = rig.server.port().accept(request, answer, DeviceRig.PATH);
             near.events.expect("established");
             far.events.expect("established");
-            checkPadded(near.events.data(), answer);
-            assertThat(far.events.data()).isEmpty();
+            checkPadded(near.events.data, answer);
+            assertThat(far.events.data).isEmpty();
             assertThat(near.id().requestData()).isEmpty();
         }
     }
@@ -93,7 +93,7 @@ public abstract class ConnectionContract {
         rig.server.disown(request);
         request.reject(reason);
         near.events.expect("rejected");
-        checkPadded(near.events.data(), reason);
+        checkPadded(near.events.data, reason);
     }
 
     @OnEachDevice
@@ -137,15 +137,10 @@ public abstract class ConnectionContract {
     @OnEachDevice
     void givingUpAtAnyStageHarmsNoLaterConnection(DeviceRig rig) throws IOException {
         TestListener listener = rig.server.listen();
-        rig.client
-                .device
-                .resolve(listener.address(), new EventRecorder(rig.client))
-                .close();
-        rig.client.port().resolve(listener.address()).close();
-        rig.client
-                .port()
-                .request(listener.address(), DeviceRig.NO_DATA, DeviceRig.PATH)
-                .close();
+        InetSocketAddress address = listener.address();
+        rig.client.device.resolve(address, new EventRecorder(rig.client)).close();
+        rig.client.port().resolve(address).close();
+        rig.client.port().request(address, DeviceRig.NO_DATA, DeviceRig.PATH).close();
         rig.settle();
         DeviceRig.Link link = rig.connect();
         exchange(link.near(), link.far());

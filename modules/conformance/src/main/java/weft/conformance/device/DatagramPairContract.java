@@ -29,13 +29,9 @@ public abstract class DatagramPairContract {
             int mtu = side.rig.limits.mtu();
             outgoing = side.allocate(mtu);
             incoming = side.allocate((long) HEADER + mtu);
-            side.lock.lock();
-            try {
-                QueuePairConfig config = new QueuePairConfig(side.queue, this, DeviceRig.DEPTH, DeviceRig.DEPTH, 64);
-                pair = side.own(side.guarded(DatagramPair.class, side.domain.createDatagramPair(config, queueKey)));
-            } finally {
-                side.lock.unlock();
-            }
+            QueuePairConfig config = new QueuePairConfig(side.queue, this, DeviceRig.DEPTH, DeviceRig.DEPTH, 64);
+            DatagramPair created = side.locked(() -> side.domain.createDatagramPair(config, queueKey));
+            pair = side.own(side.guarded(DatagramPair.class, created));
         }
 
         void expect(int room) {

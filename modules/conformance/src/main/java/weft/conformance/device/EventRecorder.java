@@ -11,9 +11,10 @@ import weft.device.DeviceException;
 
 /** Records a connection identifier's events. */
 final class EventRecorder implements ConnectionHandler {
+    volatile byte[] data = DeviceRig.NO_DATA;
+
     private final Side side;
     private final Queue<String> unread = new ConcurrentLinkedQueue<>();
-    private volatile byte[] data = DeviceRig.NO_DATA;
     private volatile @Nullable DeviceException failure;
     private boolean over;
 
@@ -35,10 +36,6 @@ final class EventRecorder implements ConnectionHandler {
     void expectNothing() {
         side.rig.settle();
         assertThat(unread).isEmpty();
-    }
-
-    byte[] data() {
-        return data;
     }
 
     DeviceException failure() {

@@ -84,12 +84,8 @@ public abstract class FailureContract {
         };
         MemoryRegion local = rig.client.filled(16);
         if (trespass == Trespass.CLOSED_REGION) {
-            near.read(
-                    0,
-                    rig.client.allocate(16),
-                    16,
-                    address,
-                    key); // Puts the key in the cache of a device that has one.
+            // This puts the key in the cache of a device that has one.
+            near.read(0, rig.client.allocate(16), 16, address, key);
             near.expectSent(0);
             server.release(region);
         }
@@ -142,7 +138,7 @@ public abstract class FailureContract {
     void aClosedArenaFailsItsSend(DeviceRig rig) throws IOException {
         DeviceRig.Link link = rig.connect();
         link.far().receive(1, rig.server.allocate(64), 0, 64);
-        MemorySegment freed = TransferContract.freedMemory();
+        MemorySegment freed = Bytes.freed(64);
         link.near().flush(link.near().pair().send(2, freed, 0, 64, MemoryRegion.NO_KEY, Post.SIGNALLED, 0));
         link.near().expectSendFailure(2, Status.LOCAL_PROTECTION);
     }

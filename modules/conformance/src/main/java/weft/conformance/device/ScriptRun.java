@@ -57,9 +57,7 @@ final class ScriptRun {
         }
         finishBatch();
         ConnectionContract.exchange(near, far);
-        assertThat(remote.segment().mismatch(model))
-                .as("first wrong byte of the peer's memory")
-                .isEqualTo(-1);
+        Bytes.checkEqual(remote.segment(), model, "first wrong byte of the peer's memory");
     }
 
     private void finishBatch() {
@@ -87,9 +85,7 @@ final class ScriptRun {
         }
         if (step.fetches()) {
             MemorySegment expected = Bytes.zeros(step.length()).copyFrom(modelled);
-            checks.add(() -> assertThat(buffer.mismatch(expected))
-                    .as("first wrong byte fetched by step %d", id)
-                    .isEqualTo(-1));
+            checks.add(() -> Bytes.checkEqual(buffer, expected, "first wrong byte fetched by step " + id));
             fetching |= step.verb() == Script.Verb.READ;
         } else {
             Bytes.fill(buffer, id);

@@ -19,14 +19,11 @@ public abstract class SharedQueueContract {
     private record Pool(DeviceRig rig, SharedReceiveQueue queue, MemoryRegion memory) {
         static Pool open(DeviceRig rig) throws IOException {
             Side side = rig.server;
-            side.lock.lock();
-            try {
+            return side.locked(() -> {
                 SharedReceiveQueue queue = side.domain.createSharedReceiveQueue(side.queue, DeviceRig.DEPTH);
                 side.ownLast(side.guarded(SharedReceiveQueue.class, queue));
                 return new Pool(rig, queue, side.allocate(SLOT * DeviceRig.DEPTH));
-            } finally {
-                side.lock.unlock();
-            }
+            });
         }
 
         boolean post(int id) {

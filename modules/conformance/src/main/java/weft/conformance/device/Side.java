@@ -17,7 +17,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Supplier;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Testbed;
 import weft.device.Access;
@@ -107,7 +106,11 @@ final class Side implements AutoCloseable {
         }
     }
 
-    <T> T locked(Supplier<T> action) {
+    interface Action<T, E extends Exception> {
+        T get() throws E;
+    }
+
+    <T, E extends Exception> T locked(Action<T, E> action) throws E {
         lock.lock();
         try {
             return action.get();

@@ -48,12 +48,7 @@ final class TestPair extends WorkRecorder {
     }
 
     TestPair create() throws IOException {
-        side.lock.lock();
-        try {
-            return adopt(side.domain.createReliablePair(config()));
-        } finally {
-            side.lock.unlock();
-        }
+        return side.locked(() -> adopt(side.domain.createReliablePair(config())));
     }
 
     TestPair resolve(InetSocketAddress remote) throws IOException {

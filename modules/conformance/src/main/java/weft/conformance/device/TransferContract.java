@@ -105,12 +105,12 @@ public abstract class TransferContract {
     @OnEachDevice(on = IMMEDIATE_DATA)
     void emptyReceivesTakeImmediateData(DeviceRig rig) throws IOException {
         DeviceRig.Link link = rig.connect();
+        ReliablePair pair = link.near().pair();
         link.far().flush(link.far().pair().receiveEmpty(3));
         for (int immediate : new int[] {0, -1, 0x80000180}) {
             link.near()
-                    .flush(link.near()
-                            .pair()
-                            .write(1, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY, 1, 2, Post.IMMEDIATE, immediate));
+                    .flush(pair.write(
+                            1, MemorySegment.NULL, 0, 0, MemoryRegion.NO_KEY, 1, 2, Post.IMMEDIATE, immediate));
             assertThat(link.far().nextReceive()).isEqualTo(new Done.Immediate(0, 0, immediate, true));
         }
     }
@@ -131,16 +131,15 @@ public abstract class TransferContract {
     @OnEachDevice
     void anInlinePostHasReadItsSourceWhenItReturnsOrIsDeclined(DeviceRig rig) throws IOException {
         DeviceRig.Link link = rig.connect();
-        int limit = link.near().pair().inlineLimit();
+        ReliablePair pair = link.near().pair();
+        int limit = pair.inlineLimit();
         MemoryRegion target = rig.server.allocate(limit + 8192L);
         link.far().receive(1, target, 0, limit + 8192);
         for (int length : new int[] {0, Math.min(1, limit), limit, limit + 1, limit + 8192}) {
             boolean taken;
             try (Arena confined = Arena.ofConfined()) {
                 MemorySegment source = Bytes.fill(confined.allocate(length), length);
-                taken = link.near()
-                        .pair()
-                        .send(2, source, 0, length, MemoryRegion.NO_KEY, Post.INLINE | Post.SIGNALLED, 0);
+                taken = pair.send(2, source, 0, length, MemoryRegion.NO_KEY, Post.INLINE | Post.SIGNALLED, 0);
                 source.fill((byte) 0);
             }
             if (taken || length <= limit) {
@@ -158,18 +157,12 @@ public abstract class TransferContract {
         DeviceRig.Link link = rig.connect();
         ReliablePair pair = link.near().pair();
         assumeTrue(pair.inlineLimit() >= 4, "the device grants no inline bytes");
-        MemorySegment freed = freedMemory();
+        MemorySegment freed = Bytes.freed(64);
         for (int i = 0; i <= DeviceRig.DEPTH; i++) {
             assertThatThrownBy(() -> pair.send(1, freed, 0, 4, MemoryRegion.NO_KEY, Post.INLINE | Post.SIGNALLED, 0))
                     .isInstanceOf(IllegalStateException.class);
         }
         ConnectionContract.exchange(link.near(), link.far());
-    }
-
-    static MemorySegment freedMemory() {
-        try (Arena arena = Arena.ofShared()) {
-            return arena.allocate(64);
-        }
     }
 
     @OnEachDevice(on = ANY_MEMORY)

@@ -30,19 +30,12 @@ public abstract class TruncationContract {
     @OnEachDevice(on = {ANY_MEMORY, ATOMICS})
     void anAtomicFailsWithEitherEndTruncated(DeviceRig rig) throws IOException {
         failsAlone(rig, (port, local, remote) -> port.fetchAdd(1, local, remote.address(), remote.remoteKey(), 1));
-        failsAlone(
-                rig,
-                (port, local, remote) -> port.flush(port.pair()
-                        .compareAndSwap(
-                                1,
-                                local.segment(),
-                                0,
-                                local.localKey(),
-                                remote.address(),
-                                remote.remoteKey(),
-                                0,
-                                1,
-                                Post.SIGNALLED)));
+        failsAlone(rig, (port, local, remote) -> {
+            long address = remote.address();
+            int key = remote.remoteKey();
+            port.flush(port.pair()
+                    .compareAndSwap(1, local.segment(), 0, local.localKey(), address, key, 0, 1, Post.SIGNALLED));
+        });
     }
 
     private static void failsAlone(DeviceRig rig, Operation operation) throws IOException {

@@ -2,8 +2,6 @@ package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.Arrays;
-import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
@@ -44,17 +42,14 @@ class WorkRecorder implements WorkHandler {
         assertThat(nextReceive()).isEqualTo(new Done.Received(id, length));
     }
 
-    /** Expects a failed send, with one of these causes in its completion or in {@link #onBroken}. */
-    void expectSendFailure(long id, Status... causes) {
+    /** Expects a failed send, with this cause in its completion or in {@link #onBroken}. */
+    void expectSendFailure(long id, Status cause) {
         Done done = nextSend();
-        if (done.equals(new Done.Failed(id, Status.FLUSHED)) && !List.of(causes).contains(Status.FLUSHED)) {
+        if (done.equals(new Done.Failed(id, Status.FLUSHED)) && cause != Status.FLUSHED) {
             side.rig.await("the cause of a flush", () -> broken != null);
-            assertThat(broken).isIn((Object[]) causes);
+            assertThat(broken).isEqualTo(cause);
         } else {
-            assertThat(done)
-                    .isIn(Arrays.stream(causes)
-                            .map(cause -> new Done.Failed(id, cause))
-                            .toList());
+            assertThat(done).isEqualTo(new Done.Failed(id, cause));
         }
     }
 

@@ -5,10 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static weft.fabric.EndpointKind.MESSAGE;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
-import java.util.stream.Stream;
 import weft.conformance.internal.Bytes;
 import weft.fabric.Buffers;
 import weft.fabric.CompletionKind;
@@ -18,8 +16,7 @@ import weft.fabric.Reason;
 public abstract class BatchContract {
     @OnEachFabric
     void sendEachPostsAsFarAsThereIsRoom(FabricRig rig) throws IOException {
-        Node small = rig.client().withQueue(5);
-        FabricRig.Link link = rig.connect(small, rig.server(), rig.options);
+        FabricRig.Link link = rig.connectFrom(rig.client().withQueue(5));
         Peer near = link.near();
         Buffers buffers = Buffers.withCapacity(12);
         for (int i = 0; i < 12; i++) {
@@ -48,9 +45,7 @@ public abstract class BatchContract {
         for (int from = 0; from < 12; ) {
             int posted = far.endpoint.receiveEach(buffers, from, small.nextContext() - from);
             assertThat(posted).isEqualTo(Math.min(5, 12 - from));
-            for (Op receive : Stream.generate(() -> small.posted(far.receives))
-                    .limit(posted)
-                    .toList()) {
+            for (Op receive : small.posted(far.receives, posted)) {
                 int length = from * from * 20;
                 receive.expect(CompletionKind.RECEIVED, length);
                 far.check(buffers.segment(from++).asSlice(7, length));
@@ -88,10 +83,7 @@ public abstract class BatchContract {
     @OnEachFabric(MESSAGE)
     void aClosedArenaInsideABatchOfReceivesFailsThere(FabricRig rig) throws IOException {
         FabricRig.Link link = withMessagesWaiting(rig, 10, 10);
-        Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(10), 0, 10);
-        try (Arena arena = Arena.ofShared()) {
-            buffers.add(arena.allocate(10), 0, 10);
-        }
+        Buffers buffers = Buffers.withCapacity(2).add(Bytes.zeros(10), 0, 10).add(Bytes.freed(10), 0, 10);
         List<Op> receives = receiveEach(link.far(), buffers);
         receives.get(0).expect(CompletionKind.RECEIVED, 10);
         receives.get(1).expectFailure(Reason.BAD_BUFFER);
@@ -112,9 +104,7 @@ public abstract class BatchContract {
     void aClosedArenaInsideABatchFailsFromThereOn(FabricRig rig) throws IOException {
         FabricRig.Link link = rig.connect();
         Buffers buffers = Buffers.withCapacity(3).add(link.near().next(10), 0, 10);
-        try (Arena arena = Arena.ofShared()) {
-            buffers.add(arena.allocate(10), 0, 10).add(Bytes.zeros(10), 0, 10);
-        }
+        buffers.add(Bytes.freed(10), 0, 10).add(Bytes.zeros(10), 0, 10);
         List<Op> sends = sendEach(link.near(), buffers, 0);
         sends.get(1).expectFailure(Reason.BAD_BUFFER);
         sends.get(2).expect(CompletionKind.FAILED);
@@ -140,9 +130,7 @@ public abstract class BatchContract {
     private static FabricRig.Link withMessagesWaiting(FabricRig rig, int... lengths) throws IOException {
         FabricRig.Link link = rig.connect();
         link.near().send(1);
-        for (int length : lengths) {
-            link.near().send(length);
-        }
+        link.near().sendAll(lengths);
         rig.run(rig.testbed.moment().toNanos(), link.near().sends::isEmpty);
         link.far().expect(1);
         return link;
@@ -151,13 +139,10 @@ public abstract class BatchContract {
     private static List<Op> receiveEach(Peer peer, Buffers buffers) {
         int posted = peer.endpoint.receiveEach(buffers, 0, peer.node.nextContext());
         assertThat(posted).isEqualTo(buffers.size());
-        return Stream.generate(() -> peer.node.posted(peer.receives))
-                .limit(posted)
-                .toList();
+        return peer.node.posted(peer.receives, posted);
     }
 
     private static List<Op> sendEach(Peer peer, Buffers buffers, int from) {
-        int posted = peer.endpoint.sendEach(buffers, from, peer.node.nextContext() - from);
-        return Stream.generate(() -> peer.node.posted(peer.sends)).limit(posted).toList();
+        return peer.node.posted(peer.sends, peer.endpoint.sendEach(buffers, from, peer.node.nextContext() - from));
     }
 }

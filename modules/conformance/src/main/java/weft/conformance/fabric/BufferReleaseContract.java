@@ -7,7 +7,6 @@ import static weft.fabric.EndpointKind.MESSAGE;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import weft.conformance.fabric.DatagramContract.Mailbox;
@@ -16,9 +15,6 @@ import weft.fabric.Capability;
 import weft.fabric.CompletionKind;
 import weft.fabric.DatagramEndpoint;
 import weft.fabric.Reason;
-import weft.fabric.RemoteAccess;
-import weft.fabric.RemoteRegion;
-import weft.fabric.SharedReceives;
 
 /** A buffer belongs to the fabric until its operation completes. After that the fabric must not keep it alive. */
 public abstract class BufferReleaseContract {
@@ -54,10 +50,7 @@ public abstract class BufferReleaseContract {
             }
         }
         while (due > 0) {
-            due -= link.far()
-                    .receive(lender.lend(LENGTHS[0]))
-                    .expect(CompletionKind.RECEIVED)
-                    .length();
+            due -= link.far().receive(lender.lend(LENGTHS[0])).received();
         }
         Op small = link.far().receive(lender.lend(10));
         link.near().send(lender.lend(10)).expect(CompletionKind.SENT);
@@ -67,64 +60,49 @@ public abstract class BufferReleaseContract {
 
     @OnEachFabric
     void failedOperationsLetGoOfTheirBuffers(FabricRig rig) throws IOException {
-        FabricRig.Link link = rig.connect();
-        Peer near = link.near();
         Lender lender = new Lender();
-        for (int length : LENGTHS) {
-            near.receive(lender.lend(length));
-            near.send(lender.lend(4 * length));
+        for (boolean peerAborts : new boolean[] {false, true}) {
+            FabricRig.Link link = rig.connect();
+            Peer near = link.near();
+            for (int length : LENGTHS) {
+                near.receive(lender.lend(length));
+                near.send(lender.lend(4 * length));
+            }
+            (peerAborts ? link.far() : near).endpoint.abort();
+            rig.await("the completions", () -> near.sends.isEmpty() && near.receives.isEmpty());
+            lender.checkAllReleased();
         }
-        near.endpoint.abort();
-        rig.await("the completions", () -> near.sends.isEmpty() && near.receives.isEmpty());
-        lender.checkAllReleased();
-
-        FabricRig.Link broken = rig.connect();
-        Peer survivor = broken.near();
-        for (int length : LENGTHS) {
-            survivor.receive(lender.lend(length));
-            survivor.send(lender.lend(4 * length));
-        }
-        broken.far().endpoint.abort();
-        rig.await("the completions", () -> survivor.sends.isEmpty() && survivor.receives.isEmpty());
-        lender.checkAllReleased();
     }
 
     @OnEachFabric(
             value = MESSAGE,
             needs = {Capability.REMOTE_WRITE, Capability.REMOTE_READ})
     void remoteOperationsLetGoOfTheirBuffers(FabricRig rig) throws IOException {
-        FabricRig.Link link = rig.connect();
-        RemoteRegion remote = link.far()
-                .endpoint
-                .remote()
-                .expose(rig.server().fabric.allocate(LENGTHS[0], Access.REMOTE_READ, Access.REMOTE_WRITE));
-        RemoteAccess access = link.near().endpoint.remote();
+        var target = RemoteAccessContract.Target.open(rig, true, LENGTHS[0], Access.REMOTE_READ, Access.REMOTE_WRITE);
         Lender lender = new Lender();
         for (int length : LENGTHS) {
-            link.near().post(context -> access.write(lender.lend(length), 0, length, remote, 0, context));
-            link.near().post(context -> access.read(lender.lend(length), 0, length, remote, 0, context));
+            target.write(lender.lend(length), 0);
+            target.read(lender.lend(length), 0);
         }
-        rig.await("the completions", link.near().sends::isEmpty);
+        rig.await("the completions", target.near().sends::isEmpty);
         lender.checkAllReleased();
     }
 
     @OnEachFabric(value = MESSAGE, needs = Capability.SHARED_RECEIVES)
     void sharedReceivesLetGoOfTheirBuffers(FabricRig rig) throws IOException {
-        Node server = rig.server();
-        SharedReceives pool = server.fabric.createSharedReceives(server.queue, 4);
-        FabricRig.Link link =
-                rig.connect(rig.client(), server, server.listen(rig.options.withSharedReceives(pool)), rig.options);
+        var pool = SharedReceiveContract.Pool.open(rig);
+        FabricRig.Link link = pool.connect();
         Lender lender = new Lender();
         for (int length : LENGTHS) {
-            Op receive = server.post(new ArrayDeque<>(), id -> pool.receive(lender.lend(length), 0, length, id));
+            Op receive = pool.receive(lender.lend(length));
             link.near().send(length);
             receive.expect(CompletionKind.RECEIVED, length);
         }
         lender.checkAllReleased();
 
-        Op unused = server.post(new ArrayDeque<>(), id -> pool.receive(lender.lend(10), 0, 10, id));
+        Op unused = pool.receive(lender.lend(10));
         link.far().endpoint.abort();
-        pool.close();
+        pool.receives().close();
         unused.expectFailure(Reason.CLOSED);
         lender.checkAllReleased();
     }

@@ -59,8 +59,7 @@ public abstract class ClosingContract {
     @OnEachFabric
     void dataCanBeReceivedLongAfterThePeerHasClosed(FabricRig rig) throws IOException {
         FabricRig.Link link = rig.connect();
-        link.near().send(100);
-        link.near().send(1);
+        link.near().sendAll(100, 1);
         rig.promptly("closing towards a peer that makes no call", link.near().endpoint::closeAndWait);
         link.near().node.fabric.close();
         link.far().awaitState(EndpointState.DISCONNECTED);
@@ -105,18 +104,13 @@ public abstract class ClosingContract {
     void bothClosingAtOnceWaitForNoTimeOut(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         for (int round = 0; round < Selection.scaled(20); round++) {
-            FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+            FabricRig.Link link = rig.connect(listener);
             FabricRig.Link way = round % 2 == 0 ? link : link.reversed();
             for (int i = 0; i < round % 5; i++) {
                 way.near().send(1 << (4 * i));
                 way.far().send(1 << (4 * i));
             }
-            way.near().endpoint.close();
-            way.far().endpoint.close();
-            rig.promptly("closing", () -> {
-                way.near().endpoint.closeAndWait();
-                way.far().endpoint.closeAndWait();
-            });
+            closeTogether(rig, way);
         }
     }
 
@@ -125,12 +119,13 @@ public abstract class ClosingContract {
         FabricRig.Link link = rig.connect();
         link.near().flood(CHUNK);
         link.far().flood(CHUNK);
+        closeTogether(rig, link);
+    }
+
+    private static void closeTogether(FabricRig rig, FabricRig.Link link) throws IOException {
         link.near().endpoint.close();
         link.far().endpoint.close();
-        rig.promptly("closing", () -> {
-            link.near().endpoint.closeAndWait();
-            link.far().endpoint.closeAndWait();
-        });
+        rig.promptly("closing", link::closeAndWait);
     }
 
     @OnEachFabric
@@ -146,16 +141,18 @@ public abstract class ClosingContract {
 
     @OnEachFabric
     void aCloseThatStallsFailsAndThePeerSeesNoCleanEnd(FabricRig rig) throws IOException {
-        EndpointOptions impatient =
-                rig.options.withSetting("close_timeout", rig.testbed.moment().toMillis() + "ms");
-        FabricRig.Link link = rig.connect(rig.client(), rig.server(), impatient);
-        List<Op> sends = new ArrayList<>(link.near().flood(CHUNK));
-        for (int i = 0; i < 100; i++) {
-            sends.add(link.near().send(CHUNK)); // In case the flood stopped only because the machine is busy.
-        }
+        FabricRig.Link link = rig.connect(
+                rig.options.withSetting("close_timeout", rig.testbed.moment().toMillis() + "ms"));
+        Op last = overfill(link.near());
         rig.promptly("closing", () -> FabricRig.expectFailure(link.near().endpoint::closeAndWait, Reason.TIMED_OUT));
-        sends.getLast().expectFailure(Reason.TIMED_OUT);
+        last.expectFailure(Reason.TIMED_OUT);
         link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST);
+    }
+
+    /** Sends more than the peer can take, and returns the last send. */
+    private static Op overfill(Peer sender) throws IOException {
+        sender.flood(CHUNK);
+        return sender.sendMany(100, CHUNK).getLast(); // In case the flood stopped only because the machine is busy.
     }
 
     @OnEachFabric
@@ -163,9 +160,7 @@ public abstract class ClosingContract {
         for (int sends : new int[] {0, 1, 20}) {
             FabricRig.Link link = sends == 1 ? rig.connect().reversed() : rig.connect();
             Op pending = link.near().receive();
-            for (int i = 0; i < sends; i++) {
-                link.near().send(CHUNK);
-            }
+            link.near().sendMany(sends, CHUNK);
             link.near().endpoint.abort();
             pending.expectFailure(Reason.CLOSED);
             rig.promptly("noticing", () -> link.far().drain(CHUNK).expectFailure(Reason.CONNECTION_LOST));
@@ -195,7 +190,7 @@ public abstract class ClosingContract {
     @OnEachFabric
     void closingAQueueClosesItsEndpointsInOrder(FabricRig rig) throws IOException {
         Node node = rig.client().withQueue(8);
-        FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
+        FabricRig.Link link = rig.connectFrom(node);
         Op receive = link.near().receive();
         Op send = link.near().send(CHUNK);
         node.queue.close();
@@ -203,10 +198,7 @@ public abstract class ClosingContract {
         link.far().receive().expect(CompletionKind.END);
         send.expect(CompletionKind.SENT);
         receive.expectFailure(Reason.CLOSED);
-        rig.promptly(
-                "awaiting",
-                () -> assertThat(node.queue.await(node.batch, rig.testbed.patienceNanos()))
-                        .isZero());
+        node.expectEmptyAwait();
     }
 
     @OnEachFabric
@@ -214,9 +206,8 @@ public abstract class ClosingContract {
         FabricRig.Link link = rig.connect();
         Fabric fabric = rig.client().fabric;
         Listener listener = rig.client().listen();
-        MemorySegment source = BufferKind.REGION
-                .allocate(rig.client().fabric, 1000)
-                .copyFrom(link.near().next(1000));
+        MemorySegment source =
+                BufferKind.REGION.allocate(fabric, 1000).copyFrom(link.near().next(1000));
         Op send = link.near().send(source);
         rig.promptly("closing", fabric::close);
         link.far().expect(1000);
@@ -234,11 +225,8 @@ public abstract class ClosingContract {
             Node node = rig.open(
                     rig.testbed.client(),
                     Map.of("close_timeout", rig.testbed.moment().toMillis() + "ms"));
-            FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
-            link.near().flood(CHUNK);
-            for (int i = 0; i < 100; i++) {
-                link.near().send(CHUNK); // In case the flood stopped only because the machine is busy.
-            }
+            FabricRig.Link link = rig.connectFrom(node);
+            overfill(link.near());
             if (closedEarlier) {
                 link.near().endpoint.close();
                 link.near().awaitState(EndpointState.FAILED);
@@ -256,11 +244,8 @@ public abstract class ClosingContract {
     @OnEachFabric
     void closingAFabricThrowsIfAPeerWasLostDuringAnEarlierClose(FabricRig rig) throws IOException {
         Node node = rig.open(rig.testbed.client(), Map.of());
-        FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
-        link.near().flood(CHUNK);
-        for (int i = 0; i < 100; i++) {
-            link.near().send(CHUNK); // In case the flood stopped only because the machine is busy.
-        }
+        FabricRig.Link link = rig.connectFrom(node);
+        overfill(link.near());
         link.near().endpoint.close();
         link.far().endpoint.abort();
         link.near().awaitState(EndpointState.FAILED);

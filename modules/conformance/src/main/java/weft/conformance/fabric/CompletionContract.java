@@ -19,17 +19,11 @@ import weft.fabric.Listener;
 public abstract class CompletionContract {
     @OnEachFabric
     void aQueueRefusesPostsUntilItsCompletionsArePolled(FabricRig rig) throws IOException {
-        Node node = rig.client().withQueue(3);
-        FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
-        Endpoint endpoint = link.near().endpoint;
-        link.near().send(1);
-        link.near().send(1);
+        FabricRig.Link link = rig.connectFrom(rig.client().withQueue(3));
+        link.near().sendAll(1, 1);
         link.near().receive();
         rig.testbed.sleep(rig.testbed.moment().toNanos());
-        assertThat(endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
-        assertThat(endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
-        assertThat(endpoint.sendBackpressure()).isEqualTo(Backpressure.QUEUE_FULL);
-        assertThat(endpoint.receiveBackpressure()).isEqualTo(Backpressure.QUEUE_FULL);
+        expectRefusals(link.near().endpoint, Backpressure.QUEUE_FULL);
         link.far().expect(1);
         link.far().expect(1);
         link.near().tell(link.far(), 1);
@@ -40,16 +34,12 @@ public abstract class CompletionContract {
         Node node = rig.client().withQueue(16);
         Listener unanswered = rig.server().listen();
         for (int stalled = 0; stalled < 2; stalled++) {
-            Peer peer = node.connect(unanswered.address(), rig.options);
-            for (int i = 0; i < 8; i++) {
-                peer.send(1);
-            }
+            node.connect(unanswered.address(), rig.options).sendMany(8, 1);
         }
 
-        FabricRig.Link healthy = rig.connect(node, rig.server(), rig.options);
+        FabricRig.Link healthy = rig.connectFrom(node);
         for (int i = 0; i < 5; i++) {
-            healthy.near().tell(healthy.far(), 100);
-            healthy.far().tell(healthy.near(), 100);
+            healthy.tellBothWays(100);
         }
     }
 
@@ -61,16 +51,19 @@ public abstract class CompletionContract {
         for (int i = 0; i < 3; i++) {
             near.receive();
         }
-        near.send(100_000);
-        near.send(1);
-        assertThat(near.endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
-        assertThat(near.endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
-        assertThat(near.endpoint.sendBackpressure()).isEqualTo(Backpressure.ENDPOINT_FULL);
-        assertThat(near.endpoint.receiveBackpressure()).isEqualTo(Backpressure.ENDPOINT_FULL);
+        near.sendAll(100_000, 1);
+        expectRefusals(near.endpoint, Backpressure.ENDPOINT_FULL);
         Peer far = rig.server().accept(listener);
         far.expect(100_000);
         far.expect(1);
         near.tell(far, 7);
+    }
+
+    private static void expectRefusals(Endpoint endpoint, Backpressure why) {
+        assertThat(endpoint.send(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        assertThat(endpoint.receive(Bytes.zeros(1), 0, 1, 0)).isFalse();
+        assertThat(endpoint.sendBackpressure()).isEqualTo(why);
+        assertThat(endpoint.receiveBackpressure()).isEqualTo(why);
     }
 
     @OnEachFabric
@@ -82,12 +75,9 @@ public abstract class CompletionContract {
         link.near().send(length);
         while (link.far().received < length) {
             Op receive = link.far().receive(target);
-            rig.promptly(
-                    "awaiting", () -> server.record(server.queue.await(server.batch, rig.testbed.patienceNanos())));
+            rig.promptly("awaiting", () -> server.record(server.await(rig.testbed.patienceNanos())));
             assertThat(receive.done()).isTrue();
-            link.far()
-                    .check(target.asSlice(
-                            0, receive.expect(CompletionKind.RECEIVED).length()));
+            link.far().check(target.asSlice(0, receive.received()));
         }
     }
 
@@ -95,14 +85,11 @@ public abstract class CompletionContract {
     void anAwaitEndsWithItsTimeOutOrAnEarlierWakeUp(FabricRig rig) throws IOException {
         Node node = rig.connect().near().node;
         long start = rig.testbed.nanoTime();
-        assertThat(node.queue.await(node.batch, 0)).isZero();
-        assertThat(node.queue.await(node.batch, 5_000_000)).isZero();
+        assertThat(node.await(0)).isZero();
+        assertThat(node.await(5_000_000)).isZero();
         assertThat(rig.testbed.nanoTime() - start).isGreaterThanOrEqualTo(5_000_000);
         node.queue.wakeUp();
-        rig.promptly(
-                "awaiting",
-                () -> assertThat(node.queue.await(node.batch, rig.testbed.patienceNanos()))
-                        .isZero());
+        node.expectEmptyAwait();
     }
 
     @OnEachFabric
@@ -111,7 +98,7 @@ public abstract class CompletionContract {
         List<FabricRig.Link> links = new ArrayList<>();
         List<Op> receives = new ArrayList<>();
         for (int i = 0; i < 12; i++) {
-            links.add(rig.connect(rig.client(), rig.server(), listener, rig.options));
+            links.add(rig.connect(listener));
             receives.add(links.getLast().far().receive());
         }
         for (FabricRig.Link link : links.reversed()) {

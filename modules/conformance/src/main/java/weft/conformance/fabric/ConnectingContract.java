@@ -21,6 +21,7 @@ import weft.fabric.ConnectionEvent;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.ConnectionManager;
 import weft.fabric.ConnectionRequest;
+import weft.fabric.EndpointOptions;
 import weft.fabric.EndpointState;
 import weft.fabric.Listener;
 import weft.fabric.Reason;
@@ -31,7 +32,7 @@ public abstract class ConnectingContract {
     void bothEndsSayWhoTheyAreAndOnWhichDevice(FabricRig rig) throws IOException {
         String device = rig.testbed.server().device().name();
         Listener listener = rig.server().listen();
-        FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+        FabricRig.Link link = rig.connect(listener);
         assertThat(listener.address().port()).isPositive();
         assertThat(listener.devices()).containsExactly(device);
         assertThat(link.near().endpoint.remoteAddress())
@@ -45,8 +46,7 @@ public abstract class ConnectingContract {
             assertThat(Objects.requireNonNull(peer.endpoint.localAddress()).device())
                     .isEqualTo(device);
         }
-        link.far().tell(link.near(), 10);
-        link.near().tell(link.far(), 10);
+        link.reversed().tellBothWays(10);
     }
 
     @OnEachFabric(privateData = true)
@@ -113,12 +113,11 @@ public abstract class ConnectingContract {
         ConnectionManager manager = rig.server().fabric.connections();
         Listener first = rig.server().listen();
         FabricRig.expectFailure(() -> manager.listen(first.address(), rig.options), Reason.ADDRESS_IN_USE);
-        FabricRig.Link link = rig.connect(rig.client(), rig.server(), first, rig.options);
-        link.near().endpoint.closeAndWait();
-        link.far().endpoint.closeAndWait();
+        FabricRig.Link link = rig.connect(first);
+        link.closeAndWait();
         first.close();
         Listener second = manager.listen(first.address(), rig.options);
-        link = rig.connect(rig.client(), rig.server(), second, rig.options);
+        link = rig.connect(second);
         link.near().tell(link.far(), 10);
     }
 
@@ -136,10 +135,8 @@ public abstract class ConnectingContract {
     @OnEachFabric(MESSAGE)
     void anUnansweredRequestTimesOutAndAcceptingItLaterDoesNotHang(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
-        Peer near = rig.client()
-                .connect(
-                        listener.address(),
-                        rig.options.withTimeout(rig.testbed.moment().multipliedBy(4)));
+        EndpointOptions impatient = rig.options.withTimeout(rig.testbed.moment().multipliedBy(4));
+        Peer near = rig.client().connect(listener.address(), impatient);
         rig.promptly("connecting", () -> FabricRig.expectFailure(near.endpoint::awaitConnected, Reason.TIMED_OUT));
         ConnectionRequest late = listener.poll();
         if (late != null) {
@@ -189,7 +186,7 @@ public abstract class ConnectingContract {
         Listener listener = rig.server().listen();
         assertThat(listener.poll()).isNull();
         assertThat(listener.await(Duration.ofMillis(1))).isNull();
-        FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+        FabricRig.Link link = rig.connect(listener);
         AtomicInteger queued = new AtomicInteger();
         listener.onRequest(queued::incrementAndGet);
         Peer waiting = rig.client().connect(listener.address(), rig.options);

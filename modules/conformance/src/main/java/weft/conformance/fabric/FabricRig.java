@@ -41,6 +41,17 @@ public final class FabricRig implements AutoCloseable {
         Link reversed() {
             return new Link(far, near);
         }
+
+        void tellBothWays(int length) throws IOException {
+            near.tell(far, length);
+            far.tell(near, length);
+        }
+
+        /** Closes the near end first. */
+        void closeAndWait() throws FabricException {
+            near.endpoint.closeAndWait();
+            far.endpoint.closeAndWait();
+        }
     }
 
     /** A condition that may throw. */
@@ -81,7 +92,19 @@ public final class FabricRig implements AutoCloseable {
     }
 
     Link connect() throws IOException {
-        return connect(client(), server(), options);
+        return connect(options);
+    }
+
+    Link connect(EndpointOptions both) throws IOException {
+        return connect(client(), server(), both);
+    }
+
+    Link connect(Listener listener) throws IOException {
+        return connect(client(), server(), listener, options);
+    }
+
+    Link connectFrom(Node from) throws IOException {
+        return connect(from, server(), options);
     }
 
     Link connect(Node from, Node to, EndpointOptions both) throws IOException {

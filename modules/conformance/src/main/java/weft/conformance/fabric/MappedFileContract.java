@@ -6,7 +6,6 @@ import static weft.fabric.EndpointKind.STREAM;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
 import java.util.List;
 import weft.conformance.fabric.DatagramContract.Mailbox;
 import weft.conformance.internal.Bytes;
@@ -17,11 +16,7 @@ import weft.fabric.ByteStream;
 import weft.fabric.Capability;
 import weft.fabric.CompletionKind;
 import weft.fabric.DatagramEndpoint;
-import weft.fabric.EndpointState;
 import weft.fabric.Reason;
-import weft.fabric.RemoteAccess;
-import weft.fabric.RemoteRegion;
-import weft.fabric.SharedReceives;
 
 /** Buffers that are mapped files. Anyone can truncate the file, which must cost only the connection that uses it. */
 public abstract class MappedFileContract {
@@ -34,10 +29,7 @@ public abstract class MappedFileContract {
         for (int length : LENGTHS) {
             link.near().send(MappedFile.intact(length).copyFrom(link.near().next(length)));
             MemorySegment target = MappedFile.intact(length);
-            for (int done = 0; done < length; ) {
-                Op receive = link.far().receive(target.asSlice(done));
-                done += receive.expect(CompletionKind.RECEIVED).length();
-            }
+            link.far().receiveFully(target);
             link.far().check(target);
         }
     }
@@ -76,7 +68,7 @@ public abstract class MappedFileContract {
     @OnEachFabric(MESSAGE)
     void aTruncatedFileInABatchFailsOnlyItsConnection(FabricRig rig) throws IOException {
         FabricRig.Link other = rig.connect();
-        Buffers batch = Buffers.withCapacity(1).add(MappedFile.truncated(10), 0, 10);
+        Buffers batch = listOf(MappedFile.truncated(10));
         Peer sender = rig.connect().near();
         sender.post(context -> sender.endpoint.sendEach(batch, 0, context) == 1).expectFailure(Reason.BAD_BUFFER);
         expectBadBuffer(sender, other);
@@ -124,8 +116,7 @@ public abstract class MappedFileContract {
     @OnEachFabric(value = STREAM, needs = Capability.MAPPED_WRITES)
     void aMappedWriteFromATruncatedFileFailsOnlyItsConnection(FabricRig rig) throws IOException {
         FabricRig.Link other = rig.connect();
-        FabricRig.Link link =
-                rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "1"));
+        FabricRig.Link link = rig.connect(rig.options.withSetting("rsocket.iomap_size", "1"));
         link.far().endpoint.mappedWrites().map(rig.server().fabric.allocate(5000, Access.REMOTE_WRITE), 0);
         link.far().tell(link.near(), 1);
         MemorySegment file = MappedFile.truncated(5000);
@@ -135,16 +126,16 @@ public abstract class MappedFileContract {
 
     @OnEachFabric(value = MESSAGE, needs = Capability.REMOTE_WRITE)
     void aRemoteWriteFromATruncatedFileFailsOnlyItsConnection(FabricRig rig) throws IOException {
-        accessFails(rig, (access, buffer, length, remote, id) -> access.write(buffer, 0, length, remote, 0, id));
+        accessFails(rig, (target, buffer) -> target.write(buffer, 0));
     }
 
     @OnEachFabric(value = MESSAGE, needs = Capability.REMOTE_READ)
     void aRemoteReadIntoATruncatedFileFailsOnlyItsConnection(FabricRig rig) throws IOException {
-        accessFails(rig, (access, buffer, length, remote, id) -> access.read(buffer, 0, length, remote, 0, id));
+        accessFails(rig, (target, buffer) -> target.read(buffer, 0));
     }
 
     private interface RemoteCall {
-        boolean post(RemoteAccess access, MemorySegment buffer, int length, RemoteRegion remote, long context);
+        Op post(RemoteAccessContract.Target target, MemorySegment buffer) throws IOException;
     }
 
     private static void accessFails(FabricRig rig, RemoteCall call) throws IOException {
@@ -152,23 +143,14 @@ public abstract class MappedFileContract {
         for (int length : LENGTHS) {
             // A device may reach a region in another way once it has used it.
             for (int usesBefore : new int[] {0, 3}) {
-                FabricRig.Link link = rig.connect();
-                RemoteAccess access = link.near().endpoint.remote();
-                RemoteRegion remote = link.far()
-                        .endpoint
-                        .remote()
-                        .expose(rig.server().fabric.allocate(length, Access.REMOTE_READ, Access.REMOTE_WRITE));
+                var target =
+                        RemoteAccessContract.Target.open(rig, true, length, Access.REMOTE_READ, Access.REMOTE_WRITE);
                 MemorySegment sound = Bytes.zeros(length);
                 for (int i = 0; i < usesBefore; i++) {
-                    link.near()
-                            .post(id -> call.post(access, sound, length, remote, id))
-                            .await();
+                    call.post(target, sound).await();
                 }
-                MemorySegment file = MappedFile.truncated(length);
-                link.near()
-                        .post(id -> call.post(access, file, length, remote, id))
-                        .expectFailure(Reason.BAD_BUFFER);
-                expectBadBuffer(link.near(), other);
+                call.post(target, MappedFile.truncated(length)).expectFailure(Reason.BAD_BUFFER);
+                expectBadBuffer(target.near(), other);
             }
         }
     }
@@ -176,12 +158,9 @@ public abstract class MappedFileContract {
     @OnEachFabric(value = MESSAGE, needs = Capability.SHARED_RECEIVES)
     void aTruncatedSharedReceiveFailsOnlyTheConnectionThatDrawsIt(FabricRig rig) throws IOException {
         FabricRig.Link other = rig.connect();
-        Node server = rig.server();
-        SharedReceives pool = server.fabric.createSharedReceives(server.queue, 4);
-        FabricRig.Link link =
-                rig.connect(rig.client(), server, server.listen(rig.options.withSharedReceives(pool)), rig.options);
-        MemorySegment file = MappedFile.truncated(5000);
-        Op receive = server.post(new ArrayDeque<>(), context -> pool.receive(file, 0, 5000, context));
+        var pool = SharedReceiveContract.Pool.open(rig);
+        FabricRig.Link link = pool.connect();
+        Op receive = pool.receive(MappedFile.truncated(5000));
         link.near().send(5000);
         receive.expectFailure(Reason.BAD_BUFFER);
         expectBadBuffer(link.far(), other);
@@ -204,8 +183,7 @@ public abstract class MappedFileContract {
     }
 
     private static void expectBadBuffer(Peer failed, FabricRig.Link other) throws IOException {
-        failed.awaitState(EndpointState.FAILED);
-        FabricRig.checkFailure(failed.endpoint.failure(), Reason.BAD_BUFFER);
+        failed.awaitFailure(Reason.BAD_BUFFER);
         other.near().tell(other.far(), 10);
     }
 }

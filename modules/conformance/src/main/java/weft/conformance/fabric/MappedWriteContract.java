@@ -1,6 +1,5 @@
 package weft.conformance.fabric;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static weft.fabric.Capability.MAPPED_WRITES;
 import static weft.fabric.EndpointKind.STREAM;
 
@@ -20,7 +19,7 @@ public abstract class MappedWriteContract {
 
     private static FabricRig.Link connect(FabricRig rig) throws IOException {
         return rig.provider.name().equals("rsocket")
-                ? rig.connect(rig.client(), rig.server(), rig.options.withSetting("rsocket.iomap_size", "2"))
+                ? rig.connect(rig.options.withSetting("rsocket.iomap_size", "2"))
                 : rig.connect();
     }
 
@@ -35,12 +34,10 @@ public abstract class MappedWriteContract {
         MappedWrites writes = link.near().endpoint.mappedWrites();
         int length = (int) source.byteSize();
         int[] done = {0};
-        link.near()
-                .node
-                .rig
-                .await(
-                        "room for a mapped write",
-                        () -> (done[0] += writes.write(source, done[0], length - done[0], offset + done[0])) == length);
+        FabricRig rig = link.near().node.rig;
+        rig.await(
+                "room for a mapped write",
+                () -> (done[0] += writes.write(source, done[0], length - done[0], offset + done[0])) == length);
         link.near().tell(link.far(), 1);
     }
 
@@ -52,7 +49,7 @@ public abstract class MappedWriteContract {
         Examples.forAll(10, () -> Examples.sizes(1, SIZE), length -> {
             int offset = (SIZE - length) / (1 + length % 3);
             write(link, Bytes.fill(model.asSlice(offset, length), length), BASE + offset);
-            assertThat(memory.mismatch(model)).as("first wrong byte").isEqualTo(-1);
+            Bytes.checkEqual(memory, model, "first wrong byte");
         });
     }
 

@@ -77,8 +77,7 @@ public abstract class MessageContract {
             for (FabricRig.Step check : checks) {
                 check.run();
             }
-            link.near().endpoint.closeAndWait();
-            link.far().endpoint.closeAndWait();
+            link.closeAndWait();
         });
     }
 
@@ -104,9 +103,7 @@ public abstract class MessageContract {
     void aStuckDirectionDoesNotHoldUpTheOther(FabricRig rig) throws IOException {
         for (int length : new int[] {60_000, Math.min(rig.provider.limits().message(), 3 << 20)}) {
             FabricRig.Link link = rig.connect();
-            for (int sent = 0; sent < 3 << 20; sent += length) {
-                link.far().send(length);
-            }
+            link.far().sendMany(Math.ceilDiv(3 << 20, length), length);
             rig.settle();
             Op send = link.near().send(length);
             link.far().expect(length);
@@ -131,9 +128,7 @@ public abstract class MessageContract {
     void manySmallSendsOneWayOutlastAnyCredit(FabricRig rig) throws IOException {
         FabricRig.Link link = rig.connect();
         for (int round = Selection.scaled(10); round > 0; round--) {
-            for (int i = 0; i < 200; i++) {
-                link.near().send(1);
-            }
+            link.near().sendMany(200, 1);
             for (int i = 0; i < 200; i++) {
                 link.far().expect(1);
             }

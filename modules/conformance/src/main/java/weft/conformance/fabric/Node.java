@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.stream.Stream;
 import weft.conformance.internal.Testbed;
 import weft.fabric.Address;
 import weft.fabric.CompletionQueue;
@@ -91,10 +92,25 @@ final class Node {
         return op;
     }
 
+    List<Op> posted(Queue<Op> line, int count) {
+        return Stream.generate(() -> posted(line)).limit(count).toList();
+    }
+
     /** Posts as soon as there is room. {@code line} holds the operations that must complete first. */
     Op post(Queue<Op> line, Posting posting) throws IOException {
         rig.await("room for a post", () -> posting.post(nextContext()));
         return posted(line);
+    }
+
+    /** Waits on the queue. The caller must {@link #record} whatever completes. */
+    int await(long nanos) throws FabricException {
+        return queue.await(batch, nanos);
+    }
+
+    /** Checks that a wait ends promptly, and with nothing. */
+    void expectEmptyAwait() throws IOException {
+        rig.promptly(
+                "awaiting", () -> assertThat(await(rig.testbed.patienceNanos())).isZero());
     }
 
     int poll() {

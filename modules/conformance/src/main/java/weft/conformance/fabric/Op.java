@@ -61,6 +61,11 @@ final class Op {
         return await();
     }
 
+    /** Expects data, and returns its length. */
+    int received() throws IOException {
+        return expect(CompletionKind.RECEIVED).length();
+    }
+
     void expectFailure(Reason... reasons) throws IOException {
         FabricRig.checkFailure(expect(CompletionKind.FAILED).failure(), reasons);
     }

@@ -14,6 +14,7 @@ import weft.fabric.CompletionKind;
 import weft.fabric.Endpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointState;
+import weft.fabric.Reason;
 
 /** An endpoint, with calls that work for both kinds. What it sends continues {@link Bytes#fill}'s sequence. */
 final class Peer {
@@ -53,6 +54,20 @@ final class Peer {
         return post(context -> endpoint.send(source, 0, (int) source.byteSize(), context));
     }
 
+    void sendAll(int... lengths) throws IOException {
+        for (int length : lengths) {
+            send(length);
+        }
+    }
+
+    List<Op> sendMany(int count, int length) throws IOException {
+        List<Op> all = new ArrayList<>();
+        while (all.size() < count) {
+            all.add(send(length));
+        }
+        return all;
+    }
+
     Op post(Node.Posting posting) throws IOException {
         return node.post(sends, posting);
     }
@@ -71,13 +86,15 @@ final class Peer {
         if (endpoint.kind() == EndpointKind.MESSAGE) {
             receive(target).expect(CompletionKind.RECEIVED, length);
         } else {
-            for (int done = 0; done < length; ) {
-                done += receive(target.asSlice(done))
-                        .expect(CompletionKind.RECEIVED)
-                        .length();
-            }
+            receiveFully(target);
         }
         check(target);
+    }
+
+    void receiveFully(MemorySegment target) throws IOException {
+        for (int done = 0; done < target.byteSize(); ) {
+            done += receive(target.asSlice(done)).received();
+        }
     }
 
     /** Receives and checks until something other than data comes, and returns that. */
@@ -104,9 +121,7 @@ final class Peer {
         List<Op> all = new ArrayList<>();
         do {
             assertThat(sent).as("bytes taken for a peer that receives nothing").isLessThan(1L << 28);
-            for (int i = 0; i < 8; i++) {
-                all.add(send(length));
-            }
+            all.addAll(sendMany(8, length));
         } while (node.rig.run(node.rig.testbed.moment().toNanos(), sends::isEmpty));
         return all;
     }
@@ -116,6 +131,11 @@ final class Peer {
         if (endpoint.state() != state) {
             throw new AssertionError("expected " + state + " but got " + endpoint.state(), endpoint.failure());
         }
+    }
+
+    void awaitFailure(Reason reason) throws IOException {
+        awaitState(EndpointState.FAILED);
+        FabricRig.checkFailure(endpoint.failure(), reason);
     }
 
     /** Writes the next bytes through the socket-like calls. */

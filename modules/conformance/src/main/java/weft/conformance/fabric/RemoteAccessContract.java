@@ -9,7 +9,6 @@ import static weft.fabric.Capability.REMOTE_WRITE;
 import static weft.fabric.EndpointKind.MESSAGE;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
@@ -34,15 +33,12 @@ public abstract class RemoteAccessContract {
     private static final int SPAN = 1 << 19;
 
     /** A connection, and a region at its far end. */
-    private record Target(Peer near, Peer far, Region region, RemoteRegion remote) {
+    record Target(Peer near, Peer far, Region region, RemoteRegion remote) {
         static Target open(FabricRig rig, boolean onServer, int size, Access... rights) throws IOException {
             FabricRig.Link link = onServer ? rig.connect() : rig.connect().reversed();
             Region region = link.far().node.fabric.allocate(size, rights);
-            return new Target(
-                    link.near(),
-                    link.far(),
-                    region,
-                    link.far().endpoint.remote().expose(region));
+            RemoteRegion remote = link.far().endpoint.remote().expose(region);
+            return new Target(link.near(), link.far(), region, remote);
         }
 
         Op write(MemorySegment source, long at) throws IOException {
@@ -61,8 +57,8 @@ public abstract class RemoteAccessContract {
             return near.endpoint.remote();
         }
 
-        Target claiming(RemoteRegion forged) {
-            return new Target(near, far, region, forged);
+        Target claiming(long length, int key) {
+            return new Target(near, far, region, new RemoteRegion(remote.address(), length, key));
         }
     }
 
@@ -94,9 +90,7 @@ public abstract class RemoteAccessContract {
             }
             target.near().send(1);
             target.far().expect(1);
-            assertThat(target.region().segment().mismatch(model))
-                    .as("first wrong byte")
-                    .isEqualTo(-1);
+            Bytes.checkEqual(target.region().segment(), model, "first wrong byte");
             for (int i = 0; i < writes.size(); i++) {
                 writes.get(i)
                         .expect(CompletionKind.WRITTEN, plan.ranges().get(i).length());
@@ -115,11 +109,8 @@ public abstract class RemoteAccessContract {
                     .post(context ->
                             target.access().writeAndNotify(source, 0, length, target.remote(), 7, ~length, context));
             target.far().expect(3);
-            assertThat(target.far()
-                            .receive(untouched)
-                            .expect(CompletionKind.NOTIFIED, length)
-                            .value())
-                    .isEqualTo(~length);
+            Op receive = target.far().receive(untouched);
+            assertThat(receive.expect(CompletionKind.NOTIFIED, length).value()).isEqualTo(~length);
             Bytes.check(target.region().segment().asSlice(7, length), length);
             Bytes.checkUntouched(untouched);
             write.expect(CompletionKind.WRITTEN, length);
@@ -156,8 +147,7 @@ public abstract class RemoteAccessContract {
         target.write(Bytes.of(SPAN, 5), 0);
         Op read = target.read(copy, 0);
         while (!read.done()) {
-            assertThat(node.record(node.queue.await(node.batch, rig.testbed.patienceNanos())))
-                    .isPositive();
+            assertThat(node.record(node.await(rig.testbed.patienceNanos()))).isPositive();
         }
         read.expect(CompletionKind.READ, SPAN);
         Bytes.check(copy, 5);
@@ -167,10 +157,7 @@ public abstract class RemoteAccessContract {
             value = MESSAGE,
             needs = {REMOTE_WRITE, REMOTE_READ})
     void aClosedArenaFailsARemoteAccess(FabricRig rig) throws IOException {
-        MemorySegment freed;
-        try (Arena arena = Arena.ofShared()) {
-            freed = arena.allocate(64);
-        }
+        MemorySegment freed = Bytes.freed(64);
         for (Attempt attempt : List.<Attempt>of((it, at) -> it.write(freed, at), (it, at) -> it.read(freed, at))) {
             Target target = Target.open(rig, true, 64, Access.REMOTE_WRITE, Access.REMOTE_READ);
             target.read(Bytes.zeros(64), 0).expect(CompletionKind.READ, 64);
@@ -234,19 +221,11 @@ public abstract class RemoteAccessContract {
         Bytes.checkUntouched(withoutTheRight.region().segment());
 
         Target wrongKey = Target.open(rig, true, 4096, needed);
-        expectDenial(
-                wrongKey.claiming(new RemoteRegion(
-                        wrongKey.remote().address(), 4096, wrongKey.remote().key() ^ 0x55)),
-                attempt,
-                0);
+        expectDenial(wrongKey.claiming(4096, wrongKey.remote().key() ^ 0x55), attempt, 0);
         Bytes.checkUntouched(wrongKey.region().segment());
 
         Target tooShort = Target.open(rig, true, 4096, needed);
-        expectDenial(
-                tooShort.claiming(new RemoteRegion(
-                        tooShort.remote().address(), 8192, tooShort.remote().key())),
-                attempt,
-                4096);
+        expectDenial(tooShort.claiming(8192, tooShort.remote().key()), attempt, 4096);
 
         Target freed = Target.open(rig, true, 4096, needed);
         MemorySegment memory = freed.region().segment();

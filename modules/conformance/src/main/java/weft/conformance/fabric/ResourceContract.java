@@ -72,15 +72,14 @@ public abstract class ResourceContract {
     private static FabricRig churn(FabricRig rig, int connections) throws IOException {
         for (int i = 0; i < connections; i++) {
             Node node = rig.client().withQueue(4);
-            FabricRig.Link link = rig.connect(node, rig.server(), rig.options);
+            FabricRig.Link link = rig.connectFrom(node);
             link.near().tell(link.far(), 100);
             if (i % 3 == 0) {
                 link.near().endpoint.abort();
                 link.far().endpoint.abort();
             } else {
                 link.near().endpoint.close();
-                link.far().endpoint.closeAndWait();
-                link.near().endpoint.closeAndWait();
+                link.reversed().closeAndWait();
             }
             node.queue.close();
         }
@@ -107,13 +106,12 @@ public abstract class ResourceContract {
         List<Peer> peers = new ArrayList<>();
         for (int i = 0; i < connections; i++) {
             FabricRig.Link link = rig.connect();
-            link.near().tell(link.far(), 100);
-            link.far().tell(link.near(), 100);
+            link.tellBothWays(100);
             peers.add(link.near());
             peers.add(link.far());
         }
         for (Peer peer : peers) {
-            peer.node.record(peer.node.queue.await(peer.node.batch, BRIEF_WAIT_NANOS));
+            peer.node.record(peer.node.await(BRIEF_WAIT_NANOS));
             if (rig.kind == EndpointKind.STREAM) {
                 peer.stream().await(ByteStream.READABLE, BRIEF_WAIT_NANOS);
             }

@@ -26,7 +26,7 @@ import weft.fabric.SharedReceives;
 
 /** Pools of receives. */
 public abstract class SharedReceiveContract {
-    private record Pool(FabricRig rig, SharedReceives receives, Listener listener) {
+    record Pool(FabricRig rig, SharedReceives receives, Listener listener) {
         static Pool open(FabricRig rig) throws IOException {
             SharedReceives receives = rig.server().fabric.createSharedReceives(rig.server().queue, 4);
             return new Pool(rig, receives, rig.server().listen(rig.options.withSharedReceives(receives)));
@@ -39,7 +39,7 @@ public abstract class SharedReceiveContract {
         }
 
         FabricRig.Link connect() throws IOException {
-            return rig.connect(rig.client(), rig.server(), listener, rig.options);
+            return rig.connect(listener);
         }
 
         Op receive(MemorySegment target) throws IOException {
@@ -64,9 +64,7 @@ public abstract class SharedReceiveContract {
         for (int i = 0; i < 6; i++) {
             FabricRig.Link link = pool.connect();
             byId.put(link.far().endpoint.id(), link.far());
-            for (int length : new int[] {0, 10, 1000, 30_000}) {
-                link.near().send(length);
-            }
+            link.near().sendAll(0, 10, 1000, 30_000);
         }
         for (int i = 0; i < 6 * 4; i++) {
             MemorySegment target = BufferKind.values()[i % 3].allocate(rig.server().fabric, 30_000);
@@ -112,8 +110,7 @@ public abstract class SharedReceiveContract {
         for (int i = 0; i < 3; i++) {
             FabricRig.Link link = pool.connect();
             byId.put(link.far().endpoint.id(), link.far());
-            link.near().send(16);
-            link.near().send(1000 * i);
+            link.near().sendAll(16, 1000 * i);
             rig.promptly("closing", link.near().endpoint::closeAndWait);
             link.far().awaitState(EndpointState.DISCONNECTED);
         }
@@ -140,8 +137,7 @@ public abstract class SharedReceiveContract {
         Pool pool = Pool.openHolding(rig);
         for (int length : new int[] {2 << 20, 16}) {
             FabricRig.Link link = pool.connect();
-            link.near().send(length);
-            link.near().send(length);
+            link.near().sendMany(2, length);
             rig.promptly("closing", link.near().endpoint::closeAndWait);
             pool.expect(2, 17 << 20, byId(link));
         }
@@ -168,9 +164,7 @@ public abstract class SharedReceiveContract {
                 targets.add(Bytes.zeros(200_000));
                 receives.add(pool.receive(targets.getLast()));
             }
-            for (int i = 0; i < 3; i++) {
-                staying.near().send(200_000 - i);
-            }
+            staying.near().sendAll(200_000, 200_000 - 1, 200_000 - 2);
             for (int i = 0; i < 3; i++) {
                 receives.get(i).expect(CompletionKind.RECEIVED, 200_000 - i);
                 staying.far().check(targets.get(i).asSlice(0, 200_000 - i));
@@ -183,8 +177,7 @@ public abstract class SharedReceiveContract {
         Pool pool = Pool.openHolding(rig);
         FabricRig.Link wordy = pool.connect();
         FabricRig.Link brief = pool.connect();
-        wordy.near().send(100);
-        wordy.near().send(1);
+        wordy.near().sendAll(100, 1);
         wordy.near().endpoint.closeAndWait();
         brief.near().send(8);
         brief.near().endpoint.closeAndWait();
@@ -199,9 +192,7 @@ public abstract class SharedReceiveContract {
         FabricRig.Link link = pool.connect();
         MemorySegment first = Bytes.zeros(5000);
         Op receive = pool.receive(first);
-        for (int i = 0; i < 3; i++) {
-            link.near().send(5000);
-        }
+        link.near().sendMany(3, 5000);
         link.near().endpoint.closeAndWait();
         receive.expect(CompletionKind.RECEIVED, 5000);
         link.far().check(first);
@@ -221,8 +212,7 @@ public abstract class SharedReceiveContract {
         for (Op receive : unused) {
             receive.expectFailure(Reason.CLOSED);
         }
-        link.far().awaitState(EndpointState.FAILED);
-        FabricRig.checkFailure(link.far().endpoint.failure(), Reason.CLOSED);
+        link.far().awaitFailure(Reason.CLOSED);
     }
 
     private static Map<Long, Peer> byId(FabricRig.Link... links) {

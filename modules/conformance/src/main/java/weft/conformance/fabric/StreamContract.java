@@ -51,8 +51,7 @@ public abstract class StreamContract {
     void bytesArriveInOrderHoweverTheyAreSplit(FabricRig rig) {
         Examples.forAll(12, StreamContract::splits, splits -> {
             FabricRig.Link link = rig.connect();
-            Queue<Piece> writes = new ArrayDeque<>(splits.writes());
-            Writer writer = new Writer(link.near(), writes);
+            Writer writer = new Writer(link.near(), new ArrayDeque<>(splits.writes()));
             Reader reader = new Reader(link.far(), splits.reads());
             rig.await("the end of the stream", () -> {
                 boolean moved;
@@ -64,8 +63,7 @@ public abstract class StreamContract {
             });
             assertThat(link.far().received)
                     .isEqualTo(splits.writes().stream().mapToLong(Piece::length).sum());
-            link.far().endpoint.closeAndWait();
-            link.near().endpoint.closeAndWait();
+            link.reversed().closeAndWait();
         });
     }
 
@@ -154,7 +152,7 @@ public abstract class StreamContract {
             if (receive.await().kind() == CompletionKind.END) {
                 return ByteStream.END;
             }
-            assertThat(receive.expect(CompletionKind.RECEIVED).length()).isPositive();
+            assertThat(receive.received()).isPositive();
             return receive.await().length();
         }
     }

@@ -148,18 +148,17 @@ public abstract class ThreadContract {
                 Peer near =
                         rig.connect(node, rig.server(), listener, rig.options).near();
                 Peer connecting = node.connect(rig.server().listen().address(), rig.options);
-                workers.startSleeper(kind, () -> FabricRig.expectFailure(() -> readSome(near, 1), Reason.CLOSED));
-                workers.startSleeper(
-                        kind, () -> FabricRig.expectFailure(connecting.endpoint::awaitConnected, Reason.CLOSED));
-                workers.startSleeper(
-                        kind, () -> FabricRig.expectFailure(() -> listener.await(Duration.ofDays(1)), Reason.CLOSED));
-                workers.startSleeper(
-                        kind,
-                        () -> assertThat(node.queue.await(node.batch, FOR_EVER)).isZero());
-                workers.startSleeper(
-                        kind,
-                        () -> assertThat(other.queue.await(other.batch, FOR_EVER))
-                                .isZero());
+                List<FabricRig.Step> waits = List.of(
+                        () -> readSome(near, 1),
+                        connecting.endpoint::awaitConnected,
+                        () -> listener.await(Duration.ofDays(1)));
+                for (FabricRig.Step wait : waits) {
+                    workers.startSleeper(kind, () -> FabricRig.expectFailure(wait, Reason.CLOSED));
+                }
+                for (Node each : List.of(node, other)) {
+                    workers.startSleeper(
+                            kind, () -> assertThat(each.await(FOR_EVER)).isZero());
+                }
                 other.queue.wakeUp();
                 listener.close();
                 node.queue.close();
@@ -174,7 +173,7 @@ public abstract class ThreadContract {
         for (Thread.Builder kind : bothKinds()) {
             try (Workers workers = new Workers(rig)) {
                 workers.startSleeper(kind, () -> {
-                            FabricRig.expectFailure(() -> node.queue.await(node.batch, FOR_EVER), Reason.INTERRUPTED);
+                            FabricRig.expectFailure(() -> node.await(FOR_EVER), Reason.INTERRUPTED);
                             assertThat(Thread.currentThread().isInterrupted()).isTrue();
                         })
                         .interrupt();
@@ -194,7 +193,7 @@ public abstract class ThreadContract {
     void closesThatRaceWithTrafficCompleteEveryOperationOnce(FabricRig rig) throws IOException {
         Listener listener = rig.server().listen();
         for (int round = 0; round < Selection.scaled(12); round++) {
-            FabricRig.Link link = rig.connect(rig.client(), rig.server(), listener, rig.options);
+            FabricRig.Link link = rig.connect(listener);
             boolean abort = round % 3 == 0;
             try (Workers workers = new Workers(rig)) {
                 workers.start(Thread.ofPlatform(), abort ? link.near().endpoint::abort : link.near().endpoint::close);

@@ -2,6 +2,7 @@ package weft.conformance.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.SplittableRandom;
@@ -39,6 +40,13 @@ public final class Bytes {
         return MemorySegment.ofArray(new byte[length]);
     }
 
+    /** Memory whose arena has been closed. */
+    public static MemorySegment freed(int length) {
+        try (Arena arena = Arena.ofShared()) {
+            return arena.allocate(length);
+        }
+    }
+
     /** A heap array, {@linkplain #fill filled}. */
     public static byte[] array(int length, long position) {
         return of(length, position).toArray(ValueLayout.JAVA_BYTE);
@@ -59,8 +67,10 @@ public final class Bytes {
 
     /** Fails unless the segment is all zeros. */
     public static void checkUntouched(MemorySegment actual) {
-        assertThat(actual.mismatch(zeros((int) actual.byteSize())))
-                .as("first byte that was touched")
-                .isEqualTo(-1);
+        checkEqual(actual, zeros((int) actual.byteSize()), "first byte that was touched");
+    }
+
+    public static void checkEqual(MemorySegment actual, MemorySegment expected, String what) {
+        assertThat(actual.mismatch(expected)).as(what).isEqualTo(-1);
     }
 }

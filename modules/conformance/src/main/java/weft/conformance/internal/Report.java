@@ -41,14 +41,10 @@ public final class Report implements TestExecutionListener {
         }
         switch (result.getStatus()) {
             case SUCCESSFUL -> passed += test.isTest() ? 1 : 0;
-            case ABORTED ->
-                skips.merge(
-                        result.getThrowable()
-                                .map(Throwable::getMessage)
-                                .orElse("")
-                                .replace("Assumption failed: ", ""),
-                        1,
-                        Integer::sum);
+            case ABORTED -> {
+                String why = result.getThrowable().map(Throwable::getMessage).orElse("");
+                skips.merge(why.replace("Assumption failed: ", ""), 1, Integer::sum);
+            }
             case FAILED -> {
                 failed++;
                 out.println("FAIL " + name(test));

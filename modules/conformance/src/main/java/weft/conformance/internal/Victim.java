@@ -65,15 +65,11 @@ public record Victim(Runnable killer) implements AutoCloseable {
     private static void greet(Fabric fabric, Address messages, Address bytes) throws FabricException {
         CompletionQueue queue = fabric.createQueue(2);
         MemorySegment greeting = Bytes.of(GREETING, 0);
-        fabric.connections()
-                .connect(
-                        messages,
-                        queue,
-                        EndpointOptions.of(EndpointKind.MESSAGE).withTimeout(PATIENCE))
-                .send(greeting, 0, GREETING, 0);
-        fabric.connections()
-                .connect(bytes, queue, EndpointOptions.of(EndpointKind.STREAM).withTimeout(PATIENCE))
-                .send(greeting, 0, GREETING, 0);
+        for (EndpointKind kind : List.of(EndpointKind.MESSAGE, EndpointKind.STREAM)) {
+            Address remote = kind == EndpointKind.MESSAGE ? messages : bytes;
+            EndpointOptions options = EndpointOptions.of(kind).withTimeout(PATIENCE);
+            fabric.connections().connect(remote, queue, options).send(greeting, 0, GREETING, 0);
+        }
     }
 
     /** The body of the victim's process, which also ends when its input does, so that it cannot outlive the test. */

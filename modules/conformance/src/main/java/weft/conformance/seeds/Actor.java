@@ -2,6 +2,7 @@ package weft.conformance.seeds;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
@@ -15,10 +16,14 @@ abstract class Actor {
     final Program program;
     final Dice dice;
     final String name;
+    final Queue<Long> sends = new ArrayDeque<>();
+    final Queue<Long> receives = new ArrayDeque<>();
+
+    /** Whether the actor has closed everything, and those closes have finished. It then acts no more. */
+    boolean closed;
 
     private final int restlessness;
     private boolean resting;
-    private int pending;
 
     /** What to do with a completion. */
     interface Handler {
@@ -38,19 +43,16 @@ abstract class Actor {
     /** Does one thing, or returns false if it must wait. */
     abstract boolean act() throws IOException;
 
-    /** Whether the actor has closed everything, and those closes have finished. */
-    abstract boolean closed();
-
     final boolean finished() {
-        return !program.machine.alive() || (closed() && pending == 0);
+        return !program.machine.alive() || (closed && pending() == 0);
     }
 
     final int pending() {
-        return pending;
+        return sends.size() + receives.size();
     }
 
     final boolean step() throws IOException {
-        if (resting || finished() || !act()) {
+        if (resting || closed || finished() || !act()) {
             return false;
         }
         job.moved();
@@ -70,7 +72,6 @@ abstract class Actor {
         if (!posting.test(context)) {
             return false;
         }
-        pending++;
         line.add(context);
         program.expect(context, (batch, i) -> {
             note(() -> "gets "
@@ -78,7 +79,6 @@ abstract class Actor {
                             ? batch.failure(i)
                             : batch.kind(i) + " " + batch.length(i)));
             check(line.remove() == context, "a completion overtook an earlier one");
-            pending--;
             job.moved();
             handler.handle(batch, i);
         });

@@ -1,12 +1,12 @@
 package weft.conformance.seeds;
 
 import java.io.IOException;
-import java.util.ArrayDeque;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
+import weft.conformance.internal.Bytes;
 import weft.device.sim.Hazard;
 import weft.device.sim.Simulation;
 import weft.fabric.ConnectionRequest;
@@ -22,10 +22,6 @@ abstract class ConnectedActor extends Actor {
     /** Long enough for a few slow round trips and a pause, but shorter than any protocol's time-out. */
     private static final long PROMPT_NANOS = 60_000_000;
 
-    final Queue<Long> sends = new ArrayDeque<>();
-    final Queue<Long> receives = new ArrayDeque<>();
-    final SeedBuffers memory;
-
     /** Whether the actor has closed, aborted or rejected. */
     boolean left;
 
@@ -35,7 +31,7 @@ abstract class ConnectedActor extends Actor {
     private final Meeting meeting;
     private @Nullable Endpoint endpoint;
     private long lastStageAt;
-    private boolean closed;
+    private MemorySegment unusedMemory;
 
     /** Where and how two actors connect. */
     record Meeting(Listener listener, EndpointOptions options, List<ConnectedActor> ends) {
@@ -50,7 +46,8 @@ abstract class ConnectedActor extends Actor {
     ConnectedActor(Job job, Program program, Meeting meeting) throws FabricException {
         super(job, program);
         this.meeting = meeting;
-        this.memory = new SeedBuffers(program, dice);
+        unusedMemory =
+                dice.oneIn(2) ? program.fabric.allocate(dice.size(1 << 17)).segment() : Bytes.zeros(0);
         meeting.ends().add(this);
     }
 
@@ -74,9 +71,6 @@ abstract class ConnectedActor extends Actor {
 
     @Override
     final boolean act() throws IOException {
-        if (closed) {
-            return false;
-        }
         if (endpoint == null) {
             return program.equals(job.run.client) ? connect() : answer();
         }
@@ -173,8 +167,13 @@ abstract class ConnectedActor extends Actor {
         excuse(failure, explained);
     }
 
-    @Override
-    final boolean closed() {
-        return closed;
+    /** Hands out buffers from a region until that is used up, and then from the heap. */
+    final MemorySegment buffer(int length) {
+        if (length > unusedMemory.byteSize()) {
+            return Bytes.zeros(length);
+        }
+        MemorySegment taken = unusedMemory.asSlice(0, length);
+        unusedMemory = unusedMemory.asSlice(length);
+        return taken;
     }
 }

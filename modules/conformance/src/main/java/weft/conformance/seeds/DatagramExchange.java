@@ -2,11 +2,9 @@ package weft.conformance.seeds;
 
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.conformance.internal.Bytes;
@@ -30,13 +28,10 @@ final class DatagramExchange extends Job {
 
     private final class Mailbox extends Actor {
         private final DatagramEndpoint endpoint;
-        private final Queue<Long> sends = new ArrayDeque<>();
-        private final Queue<Long> receives = new ArrayDeque<>();
         private final Set<Integer> lengthsSent = new HashSet<>();
         private DatagramEndpoint.@Nullable Peer peer;
         private int remaining = dice.scale(30) - 1;
         private boolean deaf;
-        private boolean closed;
 
         Mailbox(Program program) throws FabricException {
             super(DatagramExchange.this, program);
@@ -54,9 +49,6 @@ final class DatagramExchange extends Job {
 
         @Override
         boolean act() throws FabricException {
-            if (closed) {
-                return false;
-            }
             if (abandoned() || (sentAll() && other().sentAll())) {
                 note(() -> "closes");
                 closed = true;
@@ -99,11 +91,6 @@ final class DatagramExchange extends Job {
                     Bytes.check(target.asSlice(0, batch.length(i)), batch.length(i));
                 }
             });
-        }
-
-        @Override
-        boolean closed() {
-            return closed;
         }
 
         @Override

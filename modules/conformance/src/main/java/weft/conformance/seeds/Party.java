@@ -109,7 +109,7 @@ final class Party extends ConnectedActor {
             return false;
         }
         int length = sizes[nextSend] - written;
-        MemorySegment source = Bytes.fill(memory.take(length), accepted);
+        MemorySegment source = Bytes.fill(buffer(length), accepted);
         int count = socketCalls ? write(source) : post(source) ? length : -1;
         if (count < 0) {
             return outputFailed;
@@ -162,7 +162,7 @@ final class Party extends ConnectedActor {
         int room = stream
                 ? dice.size((int) Math.max(peer().total, 1)) + (int) (peer().total / 16)
                 : (receivesPosted < coming.length ? coming[receivesPosted] : 0) + dice.scale(8) - 1;
-        MemorySegment target = memory.take(room);
+        MemorySegment target = buffer(room);
         if (socketCalls) {
             return read(target);
         }

@@ -115,7 +115,7 @@ final class RemoteSession extends Job {
         }
 
         private boolean write(RemoteRegion remote, int at, int length) {
-            MemorySegment source = Bytes.fill(memory.take(length), remaining);
+            MemorySegment source = Bytes.fill(buffer(length), remaining);
             boolean posted = post(
                     sends, context -> endpoint().remote().write(source, 0, length, remote, at, context), (batch, i) -> {
                         succeeded(batch, i, CompletionKind.WRITTEN);
@@ -129,7 +129,7 @@ final class RemoteSession extends Job {
         }
 
         private boolean read(RemoteRegion remote, int at, int length) {
-            MemorySegment target = memory.take(length);
+            MemorySegment target = buffer(length);
             boolean posted = post(
                     sends, context -> endpoint().remote().read(target, 0, length, remote, at, context), (batch, i) -> {
                         readsPending--;
