@@ -20,7 +20,6 @@ import weft.tool.text.Text;
  * from the round before.
  */
 public final class Soak {
-    private static final Duration LONG_RUN = Duration.ofMinutes(10);
     private static final int STEPS_OF_RELIEF = 8;
     private static final int DESCRIPTORS_A_STEP = 12;
     private static final int TICKS_WITHOUT_MEMORY = 12;
@@ -60,8 +59,7 @@ public final class Soak {
     /** Runs a soak and prints its tables. The first violation ends it with an exception. */
     public static void run(Options options, Launcher launcher) throws IOException, InterruptedException {
         var failures = new FailureChecker(options.pairs());
-        try (var supervisor =
-                new Supervisor(launcher, options.patience(), options.length().compareTo(LONG_RUN) >= 0, failures)) {
+        try (var supervisor = new Supervisor(launcher, options, failures)) {
             Runtime.getRuntime().addShutdownHook(new Thread(supervisor::close));
             var soak = new Soak(options, supervisor, failures);
             System.err.println("seed " + options.seed());
@@ -107,23 +105,20 @@ public final class Soak {
     private List<Injection> shuffledInjections() {
         var injections = new ArrayList<Injection>();
         for (InjectedFault fault : InjectedFault.values()) {
-            injections.add(new Injection(
-                    fault, fault == InjectedFault.KILL ? WorkerRole.MORTAL : pick(fault, WorkerRole.PEERS)));
+            injections.add(new Injection(fault, pick(fault, WorkerRole.PEERS, WorkerRole.MORTAL)));
             if (hasDaemons) {
-                injections.add(new Injection(
-                        fault,
-                        fault == InjectedFault.KILL ? WorkerRole.MORTAL_DAEMON : pick(fault, WorkerRole.DAEMONS)));
+                injections.add(new Injection(fault, pick(fault, WorkerRole.DAEMONS, WorkerRole.MORTAL_DAEMON)));
             }
         }
         Collections.shuffle(injections, random);
         return injections;
     }
 
-    private WorkerRole pick(InjectedFault fault, List<WorkerRole> roles) {
+    private WorkerRole pick(InjectedFault fault, List<WorkerRole> roles, WorkerRole mortal) {
         List<WorkerRole> fit = roles.stream()
                 .filter(role -> fault != InjectedFault.NO_MEMORY || !role.mayOptimise())
                 .toList();
-        return fit.get(random.nextInt(fit.size()));
+        return fault == InjectedFault.KILL ? mortal : fit.get(random.nextInt(fit.size()));
     }
 
     private void runRound(Injection injection) throws IOException, InterruptedException {

@@ -37,6 +37,7 @@ final class Supervisor implements AutoCloseable {
     private static final long TICK_MILLIS = 100;
     private static final int SILENCE_IN_PATIENCES = 5;
     private static final int LOG_LINES = 20;
+    private static final Duration LONG_RUN = Duration.ofMinutes(10);
 
     private final Path directory = Files.createTempDirectory("weft-soak-");
     private final Map<WorkerRole, WorkerProcess> workers = new EnumMap<>(WorkerRole.class);
@@ -52,10 +53,10 @@ final class Supervisor implements AutoCloseable {
     private Duration cpuOfTheDead = Duration.ZERO;
     private boolean closed;
 
-    Supervisor(Soak.Launcher launcher, Duration patience, boolean longRun, FailureChecker failures) throws IOException {
+    Supervisor(Soak.Launcher launcher, Soak.Options options, FailureChecker failures) throws IOException {
         this.launcher = launcher;
-        this.patience = patience;
-        this.longRun = longRun;
+        this.patience = options.patience();
+        this.longRun = options.length().compareTo(LONG_RUN) >= 0;
         this.failures = failures;
     }
 

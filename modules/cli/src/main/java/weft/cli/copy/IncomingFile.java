@@ -28,7 +28,7 @@ final class IncomingFile implements AutoCloseable {
     IncomingFile(Path target) throws IOException {
         this.target = target;
         hidden = target.resolveSibling(".weft-" + UUID.randomUUID() + ".part");
-        unnamed = UnnamedFile.in(target.resolveSibling(".")).orElse(null);
+        unnamed = UnnamedFile.in(target.resolveSibling("."));
         if (unnamed == null) {
             hidden.toFile().deleteOnExit();
         }

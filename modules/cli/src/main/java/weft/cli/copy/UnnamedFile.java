@@ -7,12 +7,12 @@ import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import weft.linux.CLibrary;
 
 /** A file made with Linux's {@code O_TMPFILE}: it vanishes with the process, however that ends. */
-final class UnnamedFile implements AutoCloseable {
+record UnnamedFile(int descriptor) implements AutoCloseable {
     private static final int O_WRONLY = 0x1;
     private static final int O_CLOEXEC = 0x80000;
     private static final int O_TMPFILE =
@@ -21,22 +21,16 @@ final class UnnamedFile implements AutoCloseable {
     private static final int AT_SYMLINK_FOLLOW = 0x400;
     private static final int READ_WRITE_BEFORE_UMASK = 0666;
 
-    private final int descriptor;
-
-    private UnnamedFile(int descriptor) {
-        this.descriptor = descriptor;
-    }
-
-    /** Returns nothing where the system, or the file system, has no such files. */
-    static Optional<UnnamedFile> in(Path directory) {
+    /** Returns null where the system, or the file system, has no such files. */
+    static @Nullable UnnamedFile in(Path directory) {
         boolean supported = System.getProperty("os.name").equals("Linux")
                 && List.of("amd64", "aarch64").contains(System.getProperty("os.arch"))
                 && Files.isDirectory(Path.of("/proc/self/fd"));
         if (!supported) {
-            return Optional.empty();
+            return null;
         }
         int descriptor = call("open", directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, READ_WRITE_BEFORE_UMASK);
-        return descriptor < 0 ? Optional.empty() : Optional.of(new UnnamedFile(descriptor));
+        return descriptor < 0 ? null : new UnnamedFile(descriptor);
     }
 
     /** A path by which this process can open the file. */

@@ -13,18 +13,8 @@ import weft.tool.measure.RoundTotals;
 import weft.tool.measure.Traffic;
 
 /** The initiator's side of one test. */
-final class PerfInitiator {
+record PerfInitiator(PerfPlan plan, Dialogue dialogue, Traffic traffic) {
     private static final int WARM_UP_CONNECTIONS = 200;
-
-    private final PerfPlan plan;
-    private final Dialogue dialogue;
-    private final Traffic traffic;
-
-    private PerfInitiator(PerfPlan plan, Dialogue dialogue, Traffic traffic) {
-        this.plan = plan;
-        this.dialogue = dialogue;
-        this.traffic = traffic;
-    }
 
     interface Results {
         void add(PerfResult result) throws IOException;

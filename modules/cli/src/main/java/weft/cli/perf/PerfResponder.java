@@ -10,14 +10,7 @@ import weft.tool.measure.Traffic;
 import weft.tool.text.Text;
 
 /** The listening end of the {@link PerfProtocol}: does whatever one initiator asks. */
-final class PerfResponder {
-    private final Fabric fabric;
-    private final Dialogue dialogue;
-
-    PerfResponder(Fabric fabric, Dialogue dialogue) {
-        this.fabric = fabric;
-        this.dialogue = dialogue;
-    }
+record PerfResponder(Fabric fabric, Dialogue dialogue) {
 
     void serve() throws IOException {
         try {

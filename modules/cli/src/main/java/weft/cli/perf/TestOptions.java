@@ -98,23 +98,16 @@ final class TestOptions {
         EndpointKind chosen = Objects.requireNonNullElse(kind, op == Op.SEND ? ownKind : EndpointKind.MESSAGE);
         var plans = new ArrayList<PerfPlan>();
         for (Test test : tests.isEmpty() ? List.of(Test.values()) : tests) {
+            boolean connects = test == Test.CONNECT;
             for (int size : sizes(test, chosen)) {
-                for (int busy : connections(test)) {
-                    for (int silent : idle(test)) {
+                for (int busy : counts("--connections", connections, connects ? CONNECTIONS_AT_ONCE : 1)) {
+                    for (int silent : counts("--idle", connects ? null : idle, 0)) {
                         plans.add(new PerfPlan(test, chosen, op, size, busy, silent, batch(test, chosen), verify));
                     }
                 }
             }
         }
         return plans;
-    }
-
-    private List<Integer> connections(Test test) {
-        return counts("--connections", connections, test == Test.CONNECT ? CONNECTIONS_AT_ONCE : 1);
-    }
-
-    private List<Integer> idle(Test test) {
-        return counts("--idle", test == Test.CONNECT ? null : idle, 0);
     }
 
     private static List<Integer> counts(String option, @Nullable List<Integer> given, int otherwise) {

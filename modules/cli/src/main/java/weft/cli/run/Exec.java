@@ -23,19 +23,13 @@ import weft.tool.text.UsageException;
  * Replaces this process with a program. The program keeps the process id, the descriptors and the terminal, so signals,
  * supervisors and its exit status work as if it had been started directly.
  */
-final class Exec {
+record Exec(List<byte[]> arguments) {
     private static final int F_SETFD = 2;
     private static final int FD_CLOEXEC = 1;
     private static final Path OWN_ARGUMENTS = Path.of("/proc/self/cmdline");
     private static final Path OWN_DESCRIPTORS = Path.of("/proc/self/fd");
     private static final Charset NATIVE =
             Charset.forName(System.getProperty("native.encoding"), StandardCharsets.UTF_8);
-
-    private final List<byte[]> arguments;
-
-    private Exec(List<byte[]> arguments) {
-        this.arguments = arguments;
-    }
 
     /** The program that this process's last arguments name. Their raw bytes are used, since decoding may be lossy. */
     static Exec ofLastArguments(List<String> decoded) throws IOException {

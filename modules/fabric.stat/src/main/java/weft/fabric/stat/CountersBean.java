@@ -11,12 +11,7 @@ import javax.management.MBeanInfo;
 import javax.management.ReflectionException;
 
 /** One read-only attribute for each counter. */
-final class CountersBean implements DynamicMBean {
-    private final Supplier<Map<String, Long>> counters;
-
-    CountersBean(Supplier<Map<String, Long>> counters) {
-        this.counters = counters;
-    }
+record CountersBean(Supplier<Map<String, Long>> counters) implements DynamicMBean {
 
     @Override
     public MBeanInfo getMBeanInfo() {

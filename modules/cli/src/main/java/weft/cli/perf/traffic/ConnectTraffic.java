@@ -4,9 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import weft.fabric.Address;
-import weft.fabric.CompletionQueue;
 import weft.fabric.DatagramEndpoint;
-import weft.fabric.Listener;
 import weft.tool.measure.Traffic;
 
 /** Traffic of connection requests. A flood starts them all before waiting for any, and the connections stay open. */
@@ -27,19 +25,14 @@ final class ConnectTraffic extends Traffic {
     }
 
     static ConnectTraffic connecting(TrafficResources resources) throws IOException {
-        CompletionQueue queue = resources.createQueue(1);
-        if (resources.initiates()) {
-            Address remote = resources.receiveAddress();
-            return new ConnectTraffic(() -> resources.connect(remote, queue)::awaitConnected);
-        }
-        Listener listener = resources.listen();
-        return new ConnectTraffic(() -> resources.accept(listener, queue)::awaitConnected);
+        TrafficResources.Opener opener = resources.opener(resources.createQueue(1));
+        return new ConnectTraffic(() -> opener.open()::awaitConnected);
     }
 
     /** Resolves one datagram endpoint repeatedly. The program that owns the endpoint takes no part. */
     static ConnectTraffic resolving(TrafficResources resources) throws IOException {
         DatagramEndpoint endpoint = resources.bind(resources.createQueue(1));
-        if (resources.initiates()) {
+        if (resources.initiates) {
             Address remote = resources.receiveAddress();
             return new ConnectTraffic(() -> endpoint.resolve(remote, TrafficResources.SET_UP)::awaitResolved);
         }

@@ -29,14 +29,14 @@ final class DatagramTraffic extends PostedTraffic {
 
     DatagramTraffic(TrafficResources resources) throws IOException {
         super(resources, WINDOW, RECEIVES);
-        control = resources.dialogue().link();
-        initiates = resources.initiates();
-        hearsAcknowledgements = initiates && resources.plan().test() != PerfPlan.Test.LATENCY;
+        control = resources.dialogue.link();
+        initiates = resources.initiates;
+        hearsAcknowledgements = initiates && resources.plan.test() != PerfPlan.Test.LATENCY;
         endpoint = resources.bind(queue);
         if (size > endpoint.maxSize()) {
             throw new UsageException("a datagram holds at most " + endpoint.maxSize() + " bytes here; lower --size");
         }
-        stride = resources.plan().verify() ? size : 0;
+        stride = resources.plan.verify() ? size : 0;
         inbox = resources.allocate(size + stride * RECEIVES).segment();
         for (int slot = 0; slot < RECEIVES; slot++) {
             postReceive(slot);

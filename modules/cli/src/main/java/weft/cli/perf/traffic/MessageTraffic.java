@@ -24,7 +24,7 @@ final class MessageTraffic extends PostedTraffic {
     private int lane;
 
     MessageTraffic(TrafficResources resources) throws IOException {
-        PerfPlan plan = resources.plan();
+        PerfPlan plan = resources.plan;
         int slots = plan.verify() ? Math.min(RECEIVES, VERIFIED_BYTES / plan.size()) : RECEIVES;
         int perLane = Math.max(slots / plan.connections(), plan.verify() ? 1 : 2);
         super(resources, WINDOW, perLane * plan.connections());

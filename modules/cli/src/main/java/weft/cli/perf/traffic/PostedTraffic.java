@@ -25,7 +25,7 @@ abstract class PostedTraffic extends Traffic {
     private long unclaimed;
 
     PostedTraffic(TrafficResources resources, int window, int receives) throws IOException {
-        this.size = resources.plan().size();
+        this.size = resources.plan.size();
         this.payload = resources.payload();
         this.window = window;
         this.queue = resources.createQueue(window + receives);

@@ -15,7 +15,7 @@ final class ReadTraffic extends RemoteTraffic {
     ReadTraffic(TrafficResources resources) throws IOException {
         super(resources, Access.REMOTE_READ);
         inbox = resources.allocate(size).segment();
-        reading = resources.initiates();
+        reading = resources.initiates;
     }
 
     @Override

@@ -25,7 +25,7 @@ abstract class RemoteTraffic extends PostedTraffic {
     private final MemorySegment signal;
 
     RemoteTraffic(TrafficResources resources, Access access) throws IOException {
-        PerfPlan plan = resources.plan();
+        PerfPlan plan = resources.plan;
         // One buffer cannot be verified while the next operation fills it.
         super(resources, plan.verify() ? 1 : WINDOW, DEPTH * plan.connections());
         verify = plan.verify();
@@ -41,7 +41,7 @@ abstract class RemoteTraffic extends PostedTraffic {
             for (int receive = 0; receive < DEPTH; receive++) {
                 postReceive(i);
             }
-            theirs[i] = exchange(resources.dialogue(), remote[i].expose(region));
+            theirs[i] = exchange(resources.dialogue, remote[i].expose(region));
         }
     }
 

@@ -17,7 +17,7 @@ final class StreamTraffic extends Traffic {
     private long received;
 
     StreamTraffic(TrafficResources resources) throws IOException {
-        size = resources.plan().size();
+        size = resources.plan.size();
         payload = resources.payload();
         inbox = resources.allocate(size).segment();
         lanes = resources.connectLanes(resources.createQueue(1)).stream()

@@ -31,11 +31,12 @@ public final class TrafficResources implements AutoCloseable {
     private static final int LEAST_BACKLOG = 1024;
     private static final int OPERATIONS_PER_IDLE_CONNECTION = 3; // Two receives and a send.
 
+    final Dialogue dialogue;
+    final PerfPlan plan;
+    final boolean initiates;
+
     private final Fabric fabric;
-    private final Dialogue dialogue;
-    private final PerfPlan plan;
     private final Address local;
-    private final boolean initiates;
     private final EndpointOptions options;
     private final Deque<Runnable> cleanUp = new ArrayDeque<>();
 
@@ -68,18 +69,6 @@ public final class TrafficResources implements AutoCloseable {
         };
     }
 
-    PerfPlan plan() {
-        return plan;
-    }
-
-    Dialogue dialogue() {
-        return dialogue;
-    }
-
-    boolean initiates() {
-        return initiates;
-    }
-
     Region allocate(long size, Access... remote) throws IOException {
         Region region = fabric.allocate(size, remote);
         cleanUp.addLast(region::close);
@@ -102,19 +91,7 @@ public final class TrafficResources implements AutoCloseable {
 
     /** Makes the plan's connections one at a time, so that both sides list them in one order. Returns the busy ones. */
     List<Endpoint> connectLanes(CompletionQueue queue) throws IOException {
-        if (initiates) {
-            Address remote = receiveAddress();
-            return inTurn(queue, () -> connect(remote, queue));
-        }
-        Listener listener = listen();
-        return inTurn(queue, () -> accept(listener, queue));
-    }
-
-    private interface Opener {
-        Endpoint open() throws IOException;
-    }
-
-    private List<Endpoint> inTurn(CompletionQueue queue, Opener opener) throws IOException {
+        Opener opener = opener(queue);
         var lanes = new ArrayList<Endpoint>();
         while (lanes.size() < plan.idle() + plan.connections()) {
             Endpoint lane = opener.open();
@@ -127,20 +104,26 @@ public final class TrafficResources implements AutoCloseable {
         return lanes.subList(plan.idle(), lanes.size());
     }
 
-    Endpoint connect(Address remote, CompletionQueue queue) throws IOException {
-        return fabric.connections().connect(remote, queue, options);
+    /** Starts one more connection. */
+    interface Opener {
+        Endpoint open() throws IOException;
     }
 
-    /** Listens on a free port, and tells the peer which. */
-    Listener listen() throws IOException {
+    /** Agrees on a port with the peer. The initiator's opener then connects to it, and the responder's accepts. */
+    Opener opener(CompletionQueue queue) throws IOException {
+        if (initiates) {
+            Address remote = receiveAddress();
+            return () -> fabric.connections().connect(remote, queue, options);
+        }
+
         String backlog = Integer.toString(Math.max(plan.connections(), LEAST_BACKLOG));
         Listener listener = fabric.connections().listen(local, options.withSetting("backlog", backlog));
         cleanUp.addFirst(listener::close);
         announce(listener.address());
-        return listener;
+        return () -> accept(listener, queue);
     }
 
-    Endpoint accept(Listener listener, CompletionQueue queue) throws IOException {
+    private Endpoint accept(Listener listener, CompletionQueue queue) throws IOException {
         for (long waits = SET_UP.dividedBy(CHECK_ON_PEER); waits > 0; waits--) {
             ConnectionRequest request = listener.await(CHECK_ON_PEER);
             if (request != null) {
