@@ -15,6 +15,7 @@ import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixEvent;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.support.link.BoundPort;
+import weft.provider.support.link.InboundConnection;
 import weft.provider.support.link.Link;
 import weft.provider.support.link.Protocol;
 import weft.provider.support.link.ProtocolContext;
@@ -43,31 +44,93 @@ record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
         // The fabric's own queue enforces the backlog, which does not count requests that the program holds.
         ByteBuffer request = Mix.request(MixOp.LISTEN, 0).putInt(28, Integer.MAX_VALUE);
         Mix.putText(Mix.putAddress(request, 8, local), 32, Mix.NAMES_BYTES, names);
-        int port = proxy.listen(request, new Requests(fabric, proxy, requests, serving));
+        int port = proxy.listen(request, new Proxy.Handler() {
+            @Override
+            public void onEvent(MixEvent event) {
+                onRequest(event, requests, serving);
+            }
+
+            @Override
+            public void onDaemonLost(String why) {
+                requests.close();
+            }
+        });
         return new BoundPort(new InetSocketAddress(local.getAddress(), port), serving, () -> proxy.stopListening(port));
     }
 
-    private record Requests(ProtocolContext fabric, Proxy proxy, RequestSink queue, List<Device> devices)
-            implements Proxy.Handler {
+    private void onRequest(MixEvent request, RequestSink queue, List<Device> devices) {
+        Optional<Device> device =
+                devices.stream().filter(it -> it.name().equals(request.text())).findFirst();
+        if (device.isEmpty()) {
+            proxy.end(MixOp.CM_REJECT, request.connection(), CloseReason.BUSY.in(Mcm.Op.REJ_CM));
+        } else if (request.content().stream() != (queue.options().kind() == EndpointKind.STREAM)) {
+            fabric.counters().increment("requests_of_another_kind");
+            proxy.end(MixOp.CM_REJECT, request.connection(), CloseReason.WRONG_KIND.in(Mcm.Op.REJ_CM));
+        } else {
+            new ProxyRequest(device.get(), request).offerTo(queue);
+        }
+    }
 
-        @Override
-        public void onEvent(MixEvent request) {
-            Optional<Device> device = devices.stream()
-                    .filter(it -> it.name().equals(request.text()))
-                    .findFirst();
-            if (device.isEmpty()) {
-                proxy.end(MixOp.CM_REJECT, request.connection(), CloseReason.BUSY.in(Mcm.Op.REJ_CM));
-            } else if (request.content().stream() != (queue.options().kind() == EndpointKind.STREAM)) {
-                fabric.counters().increment("requests_of_another_kind");
-                proxy.end(MixOp.CM_REJECT, request.connection(), CloseReason.WRONG_KIND.in(Mcm.Op.REJ_CM));
-            } else {
-                new ProxyRequest(proxy, device.get(), request).offerTo(queue);
+    /** A connection request that waits for the program. */
+    private final class ProxyRequest implements InboundConnection, Proxy.Handler {
+        private final Device device;
+        private final MixEvent request;
+        private Runnable withdraw = () -> {};
+
+        ProxyRequest(Device device, MixEvent request) {
+            this.device = device;
+            this.request = request;
+        }
+
+        void offerTo(RequestSink queue) {
+            if (proxy.handOver(request.connection(), this)) {
+                withdraw = queue.offer(this);
             }
         }
 
         @Override
+        public void onEvent(MixEvent event) {
+            withdraw.run();
+        }
+
+        @Override
         public void onDaemonLost(String why) {
-            queue.close();
+            withdraw.run();
+        }
+
+        @Override
+        public Device device() {
+            return device;
+        }
+
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return request.remote();
+        }
+
+        @Override
+        public byte[] privateData() {
+            return request.content().data();
+        }
+
+        @Override
+        public Link accept(Session session, byte[] privateData) {
+            return new ProxyLink(session, proxy, request.remote(), request, privateData);
+        }
+
+        @Override
+        public void reject(byte[] privateData) {
+            proxy.end(MixOp.CM_REJECT, request.connection(), Mcm.of(Mcm.Op.REJ_USER, privateData));
+        }
+
+        @Override
+        public void refuse() {
+            proxy.end(MixOp.CM_REJECT, request.connection(), CloseReason.BUSY.in(Mcm.Op.REJ_CM));
+        }
+
+        @Override
+        public String state() {
+            return "ACCEPTING";
         }
     }
 }

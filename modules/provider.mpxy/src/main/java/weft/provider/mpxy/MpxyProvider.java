@@ -2,8 +2,6 @@ package weft.provider.mpxy;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.ServiceLoader;
-import java.util.Set;
 import weft.device.AllowedUsers;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
@@ -16,7 +14,6 @@ import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
 import weft.fabric.spi.FabricContext;
-import weft.fabric.spi.FabricProvider;
 import weft.linux.Errno;
 import weft.linux.Linux;
 import weft.linux.SystemCallException;
@@ -24,34 +21,16 @@ import weft.provider.mpxy.channel.DaemonChannels;
 import weft.provider.mpxy.channel.UnixDaemonChannels;
 import weft.provider.mpxy.config.MpxySettings;
 import weft.provider.mpxy.wire.Mcm;
+import weft.provider.support.BuiltInProvider;
 import weft.provider.support.FabricCore;
 import weft.provider.support.common.Failures;
 
 /** RDMA for a process that has no device: a daemon does the work, as DAPL's {@code mpxyd} did for Xeon Phi cards. */
-public final class MpxyProvider implements FabricProvider {
-    private static final int LONGEST_MESSAGE = 16 << 20;
+public final class MpxyProvider extends BuiltInProvider {
+    private static final FabricLimits LIMITS = new FabricLimits(Mcm.MOST_DATA, 16 << 20);
 
-    /** For {@link ServiceLoader}. */
-    public MpxyProvider() {}
-
-    @Override
-    public String name() {
-        return "mpxy";
-    }
-
-    @Override
-    public int rank() {
-        return 30;
-    }
-
-    @Override
-    public Set<Capability> capabilities() {
-        return Set.of(Capability.REMOTE_WRITE, Capability.REMOTE_READ);
-    }
-
-    @Override
-    public FabricLimits limits() {
-        return new FabricLimits(Mcm.MOST_DATA, LONGEST_MESSAGE);
+    public MpxyProvider() {
+        super("mpxy", 30, LIMITS, Capability.REMOTE_WRITE, Capability.REMOTE_READ);
     }
 
     @Override

@@ -52,7 +52,7 @@ final class Proxy implements DaemonChannels.Watcher {
     interface Handler {
         void onEvent(MixEvent event);
 
-        void onDaemonLost(String why);
+        default void onDaemonLost(String why) {}
     }
 
     /** An answer, and the memory that went with its request. */
@@ -243,7 +243,7 @@ final class Proxy implements DaemonChannels.Watcher {
                 handler = event.isLast() ? connections.remove(event.connection()) : connections.get(event.connection());
             } else {
                 handler = listeners.get(event.local().getPort());
-                connections.put(event.connection(), new ProxyRequest.Unclaimed());
+                connections.put(event.connection(), _ -> {}); // Until the listener has seen the request.
                 if (handler == null) {
                     end(MixOp.CM_REJECT, event.connection(), CloseReason.BUSY.in(Mcm.Op.REJ_CM));
                 }

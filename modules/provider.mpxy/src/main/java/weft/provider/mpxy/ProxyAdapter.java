@@ -25,7 +25,6 @@ import weft.provider.mpxy.wire.MixRings;
 final class ProxyAdapter implements Adapter, ProtectionDomain {
     private final Proxy proxy;
     private final int port;
-    private final int sendDepth;
     private final int receiveDepth;
     private final long spinNanos;
     private final Limits limits;
@@ -41,11 +40,10 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
     ProxyAdapter(Proxy proxy, ByteBuffer description, long spinNanos) {
         this.proxy = proxy;
         this.port = description.getInt(Mix.ID_AT);
-        this.sendDepth = description.getInt(8);
         this.receiveDepth = description.getInt(12);
         this.spinNanos = spinNanos;
         this.limits = new Limits(
-                sendDepth,
+                description.getInt(8),
                 Mix.LARGEST_INLINE,
                 description.getInt(16),
                 Mcm.BYTES,
@@ -116,7 +114,7 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
     @Override
     public ReliablePair createReliablePair(QueuePairConfig config) throws DeviceException {
         ProxyQueue queue = (ProxyQueue) config.queue();
-        int sends = Math.clamp(config.sendDepth(), 1, sendDepth);
+        int sends = Math.clamp(config.sendDepth(), 1, limits.queueDepth());
         int receives = Math.clamp(config.receiveDepth(), 1, receiveDepth);
         Proxy.Shared shared = proxy.share(
                 MixRings.bytes(sends, receives),

@@ -6,15 +6,12 @@ import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
-import java.util.Set;
 import weft.device.Setting;
-import weft.fabric.Capability;
 import weft.fabric.EndpointKind;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
 import weft.fabric.spi.FabricContext;
-import weft.fabric.spi.FabricProvider;
 import weft.provider.o2ib.connection.O2ibEnvironment;
 import weft.provider.o2ib.connection.O2ibTunables;
 import weft.provider.o2ib.endpoint.EndpointFraming;
@@ -22,6 +19,7 @@ import weft.provider.o2ib.endpoint.O2ibLink;
 import weft.provider.o2ib.endpoint.O2ibListener;
 import weft.provider.o2ib.lnet.LNet;
 import weft.provider.o2ib.node.LocalNode;
+import weft.provider.support.BuiltInProvider;
 import weft.provider.support.FabricCore;
 import weft.provider.support.common.CoreSettings;
 import weft.provider.support.link.BoundPort;
@@ -32,7 +30,7 @@ import weft.provider.support.link.RequestSink;
 import weft.provider.support.link.Session;
 
 /** Lustre's o2iblnd: small messages under credits, and bulk data by RDMA after a rendezvous. */
-public final class O2ibProvider implements FabricProvider {
+public final class O2ibProvider extends BuiltInProvider {
     private final ByteOrder order;
 
     /** For {@link ServiceLoader}. */
@@ -42,28 +40,9 @@ public final class O2ibProvider implements FabricProvider {
 
     /** Creates a provider that sends in the given byte order, for tests. */
     O2ibProvider(ByteOrder order) {
-        this.order = order;
-    }
-
-    @Override
-    public String name() {
-        return "o2ib";
-    }
-
-    @Override
-    public int rank() {
-        return 30;
-    }
-
-    @Override
-    public Set<Capability> capabilities() {
-        return Set.of();
-    }
-
-    @Override
-    public FabricLimits limits() {
         // A CONNREQ fills all of InfiniBand's private data, which leaves none for the program.
-        return new FabricLimits(0, EndpointFraming.LARGEST_MESSAGE);
+        super("o2ib", 30, new FabricLimits(0, EndpointFraming.LARGEST_MESSAGE));
+        this.order = order;
     }
 
     @Override

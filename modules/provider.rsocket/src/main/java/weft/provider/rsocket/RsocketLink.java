@@ -47,7 +47,7 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     private @Nullable StreamResources resources;
     private @Nullable RsocketStream stream;
     private @Nullable PairError broken;
-    private Host.@Nullable Timer keepalive;
+    private Host.Timer keepalive = () -> {};
     private Phase phase = Phase.CONNECTING;
     private boolean drained;
 
@@ -353,9 +353,7 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     @Override
     public void release() {
         stopPosting();
-        if (keepalive != null) {
-            keepalive.cancel();
-        }
+        keepalive.cancel();
         if (resources != null) {
             resources.release();
         }

@@ -25,12 +25,7 @@ import weft.provider.support.link.Session;
 import weft.provider.support.progress.ProgressQueue;
 
 /** Makes rsocket's links and listeners. */
-final class RsocketProtocol implements Protocol {
-    private final ProtocolContext fabric;
-
-    RsocketProtocol(ProtocolContext fabric) {
-        this.fabric = fabric;
-    }
+record RsocketProtocol(ProtocolContext fabric) implements Protocol {
 
     @Override
     public EndpointKind nativeKind() {

@@ -12,12 +12,10 @@ import weft.fabric.Reason;
  *
  * @param kind what the endpoint carries; a DAPL peer's is {@code MESSAGE} or {@code DATAGRAM}
  * @param device the device's name, or null from a DAPL peer
- * @param pair the queue pair
  * @param firstPair the same queue pair under the GID that a DAPL peer must use
  * @param mtu the MTU in bytes
  * @param reads how many remote reads and atomics the endpoint serves at once
  * @param port where a datagram endpoint listens, or 0
- * @param privateData the program's private data
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record EndpointInfo(

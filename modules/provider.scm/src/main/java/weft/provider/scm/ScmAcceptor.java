@@ -20,11 +20,8 @@ import weft.fabric.ConnectionInfo;
 import weft.fabric.EndpointKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
-import weft.provider.support.common.AddressResolver;
-import weft.provider.support.common.Counters;
 import weft.provider.support.common.FabricMember;
 import weft.provider.support.common.Failures;
-import weft.provider.support.common.MemberRegistry;
 import weft.provider.support.link.BoundPort;
 import weft.provider.support.link.ProtocolContext;
 
@@ -35,10 +32,7 @@ final class ScmAcceptor {
 
     final long timeoutNanos;
 
-    private final Host host;
-    private final Counters counters;
-    private final MemberRegistry members;
-    private final AddressResolver addresses;
+    private final ProtocolContext fabric;
     private final EndpointKind kind;
     private final AllowedUsers users;
 
@@ -56,10 +50,7 @@ final class ScmAcceptor {
     }
 
     ScmAcceptor(ProtocolContext fabric, Settings settings, EndpointKind kind, List<Device> devices, Handler handler) {
-        this.host = fabric.host();
-        this.counters = fabric.counters();
-        this.members = fabric.members();
-        this.addresses = fabric.addresses();
+        this.fabric = fabric;
         this.kind = kind;
         this.timeoutNanos = settings.get(ScmSettings.HANDSHAKE_TIMEOUT).toNanos();
         this.users = fabric.settings().get(AllowedUsers.SETTING);
@@ -69,7 +60,7 @@ final class ScmAcceptor {
     }
 
     synchronized BoundPort listen(InetSocketAddress local) throws IOException {
-        listener = host.listen(local, this::drain);
+        listener = fabric.host().listen(local, this::drain);
         return new BoundPort(listener.address(), devices, this::close);
     }
 
@@ -83,10 +74,10 @@ final class ScmAcceptor {
                 }
                 failures = 0;
             } catch (IOException e) {
-                counters.increment("accepts_failed");
+                fabric.counters().increment("accepts_failed");
                 if (Failures.reason(e) == Reason.NO_RESOURCES || ++failures == MOST_FAILURES_IN_A_ROW) {
                     pause(true); // The listener stays readable, and trying again at once would spin.
-                    host.schedule(PAUSE_NANOS, () -> pause(false));
+                    fabric.host().schedule(PAUSE_NANOS, () -> pause(false));
                     return;
                 }
             }
@@ -106,7 +97,7 @@ final class ScmAcceptor {
             oldest = reading.size() > mostReading ? reading.getFirst() : null;
         }
         if (oldest != null) {
-            counters.increment("requests_displaced");
+            fabric.counters().increment("requests_displaced");
             oldest.close();
         }
         accepted.start();
@@ -125,7 +116,7 @@ final class ScmAcceptor {
 
     private void onRequest(AcceptedSocket accepted, EndpointInfo request) {
         if (request.kind() != kind) {
-            counters.increment("requests_of_another_kind");
+            fabric.counters().increment("requests_of_another_kind");
             accepted.refuse(RejectReason.WRONG_KIND);
             return;
         }
@@ -135,7 +126,7 @@ final class ScmAcceptor {
                 return;
             }
         }
-        counters.increment("requests_for_another_device");
+        fabric.counters().increment("requests_for_another_device");
         accepted.refuse(RejectReason.NO_DEVICE);
     }
 
@@ -159,13 +150,13 @@ final class ScmAcceptor {
         // program.
         private static final long HEARD_AFTER_NANOS = 20_000_000;
 
-        private final long id = members.nextId();
+        private final long id = fabric.members().nextId();
         private final InetSocketAddress local;
         private final InetSocketAddress remote;
         private @Nullable ControlChannel control;
         private @Nullable ByteBuffer request;
         private boolean fromDapl;
-        private Host.@Nullable Timer timer;
+        private Host.Timer timer = () -> {};
         private Runnable withdraw = () -> {};
         private String closeCause = "the listener has been closed";
 
@@ -184,8 +175,8 @@ final class ScmAcceptor {
                 return;
             }
             try {
-                members.join(this);
-                timer = host.schedule(timeoutNanos, this::onDeadline);
+                fabric.members().join(this);
+                timer = fabric.host().schedule(timeoutNanos, this::onDeadline);
                 control.watch(this::onReady);
             } catch (FabricException _) {
                 close();
@@ -196,7 +187,7 @@ final class ScmAcceptor {
         synchronized void awaitAnswer(Runnable onGone) {
             withdraw = onGone;
             if (control != null && !fromDapl) {
-                timer = host.schedule(HEARD_AFTER_NANOS, this::sendHeard);
+                timer = fabric.host().schedule(HEARD_AFTER_NANOS, this::sendHeard);
             }
         }
 
@@ -246,7 +237,7 @@ final class ScmAcceptor {
             if (users.allows(user)) {
                 onRequest(this, ScmWire.decode(whole));
             } else if (user instanceof PeerUser.Known) {
-                counters.increment("requests_of_another_user");
+                fabric.counters().increment("requests_of_another_user");
                 refuse(RejectReason.USER);
             } else {
                 abandon("requests_abandoned");
@@ -287,18 +278,15 @@ final class ScmAcceptor {
         }
 
         private void abandon(String counter) {
-            counters.increment(counter);
+            fabric.counters().increment(counter);
             close();
             withdraw.run();
         }
 
         private void stopWaiting() {
-            if (timer != null) {
-                timer.cancel();
-                timer = null;
-            }
+            timer.cancel();
             forget(this);
-            members.leave(this);
+            fabric.members().leave(this);
         }
 
         @Override
@@ -317,8 +305,8 @@ final class ScmAcceptor {
                     kind,
                     ConnectionInfo.Direction.INCOMING,
                     ScmState.ACCEPTING.name(),
-                    addresses.address(null, local),
-                    addresses.address(null, remote),
+                    fabric.addresses().address(null, local),
+                    fabric.addresses().address(null, remote),
                     Map.of()));
         }
     }

@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.Device;
 import weft.device.DeviceException;
@@ -12,6 +14,8 @@ import weft.device.QueuePairAddress;
 import weft.device.Settings;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
+import weft.fabric.FabricException;
+import weft.fabric.Reason;
 import weft.provider.scm.ScmAcceptor.AcceptedSocket;
 import weft.provider.support.datagram.AbstractDatagramEndpoint;
 import weft.provider.support.datagram.DatagramPeer;
@@ -54,12 +58,12 @@ final class ScmDatagramEndpoint extends AbstractDatagramEndpoint {
 
     @Override
     protected DatagramPeer createPeer(InetSocketAddress remote) {
-        return new ScmDatagramPeer(this, remote, true);
+        return new ScmDatagramPeer(remote, true);
     }
 
     @Override
     protected void seek(DatagramPeer peer) throws IOException {
-        ((ScmDatagramPeer) peer).connect(fabric.host(), fabric.settings(), limiter);
+        ((ScmDatagramPeer) peer).connect();
     }
 
     @Override
@@ -68,15 +72,11 @@ final class ScmDatagramEndpoint extends AbstractDatagramEndpoint {
         deliver(memory, offset, length, find(gidHigh, gidLow, key(lid, number)));
     }
 
-    static long key(int lid, int number) {
+    private static long key(int lid, int number) {
         return (long) lid << Integer.SIZE | number;
     }
 
-    Device device() {
-        return device;
-    }
-
-    EndpointInfo offer() {
+    private EndpointInfo offer() {
         int port = localAddress().port();
         return new EndpointInfo(
                 EndpointKind.DATAGRAM, device.name(), pairAddress(), pairAddress(), mtu(), 0, port, privateData);
@@ -89,9 +89,8 @@ final class ScmDatagramEndpoint extends AbstractDatagramEndpoint {
             return;
         }
         int port = request.port() != 0 ? request.port() : accepted.remote().getPort();
-        ScmDatagramPeer peer = new ScmDatagramPeer(this, new InetSocketAddress(host, port), false);
-        queue.enter();
-        try {
+        ScmDatagramPeer peer = new ScmDatagramPeer(new InetSocketAddress(host, port), false);
+        queue.locked(() -> {
             QueuePairAddress pair = request.pair();
             boolean known = find(pair.gidHigh(), pair.gidLow(), key(pair.lid(), pair.number())) != null;
             if (admit(peer)) {
@@ -101,8 +100,96 @@ final class ScmDatagramEndpoint extends AbstractDatagramEndpoint {
                 fabric.counters().increment("requests_refused");
                 accepted.refuse(RejectReason.BUSY);
             }
-        } finally {
-            queue.exit();
+        });
+    }
+
+    /** One peer of a datagram endpoint, and the address exchange with it. A resolved peer holds no socket or timer. */
+    private final class ScmDatagramPeer extends DatagramPeer implements ScmConnector.Owner {
+        private final InetSocketAddress remote;
+        private ScmState state = ScmState.ACCEPTED;
+        private @Nullable ScmConnector connector;
+        private @Nullable ControlChannel control;
+
+        ScmDatagramPeer(InetSocketAddress remote, boolean asked) {
+            super(ScmDatagramEndpoint.this, remote, asked);
+            this.remote = remote;
+        }
+
+        void connect() throws IOException {
+            if (!device.reaches(remote.getAddress())) {
+                throw new FabricException(
+                        Reason.UNREACHABLE,
+                        "that host is out of reach of " + device.name() + "; bind on another device");
+            }
+            connector = new ScmConnector(fabric.host(), fabric.settings(), limiter, remote, this);
+            connector.start();
+        }
+
+        @Override
+        public EndpointInfo request(InetSocketAddress local) {
+            return offer();
+        }
+
+        @Override
+        public void onReply(EndpointInfo reply, ControlChannel socket) throws IOException {
+            control = socket;
+            reply.requireMatch(EndpointKind.DATAGRAM, device);
+            recordAddress(reply);
+            socket.write(ScmWire.READY);
+            finish();
+        }
+
+        /**
+         * Answers a request.
+         *
+         * @param known whether the endpoint has that queue pair as a peer already, and so needs no second entry for it
+         */
+        void answer(ControlChannel socket, EndpointInfo request, boolean known) throws IOException {
+            control = socket;
+            recordAddress(request); // This precedes the reply, because a datagram can overtake the confirmation.
+            socket.write(ScmWire.encode(ScmWire.REPLY, offer(), socket.socket().localAddress()));
+            socket.watch(() -> locked(() -> {
+                if (control == null || !socket.has(Integer.BYTES)) {
+                    return;
+                }
+                if (!ScmWire.isReady(socket.word(0))) {
+                    throw new ProtocolException("the peer sent something else than its confirmation");
+                }
+                finish();
+                if (known) {
+                    close();
+                }
+            }));
+        }
+
+        private void recordAddress(EndpointInfo peer) throws DeviceException {
+            QueuePairAddress pair = peer.pair();
+            routeTo(pair, peer.mtu());
+            recognise(pair.gidHigh(), pair.gidLow(), key(pair.lid(), pair.number()));
+            onIntroduced(peer.privateData());
+        }
+
+        private void finish() {
+            release();
+            state = ScmState.RELEASED;
+            onResolved();
+        }
+
+        @Override
+        protected String state() {
+            return (connector != null ? connector.state() : state).name();
+        }
+
+        @Override
+        protected void release() {
+            if (connector != null) {
+                connector.close();
+                connector = null;
+            }
+            if (control != null) {
+                control.close();
+                control = null;
+            }
         }
     }
 }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import weft.device.Device;
 import weft.device.Host;
 import weft.fabric.Reason;
@@ -17,7 +16,7 @@ import weft.provider.support.link.Session;
 final class ScmPassiveLink extends ScmLink {
     private final Request request;
     private final byte[] privateData;
-    private Host.@Nullable Timer deadline;
+    private Host.Timer deadline = () -> {};
 
     ScmPassiveLink(Session session, Request request, byte[] privateData) {
         super(session, ScmState.ACCEPTED);
@@ -44,21 +43,14 @@ final class ScmPassiveLink extends ScmLink {
         if (!ScmWire.isReady(word)) {
             throw new ProtocolException("the peer sent " + Integer.toHexString(word) + " in place of its confirmation");
         }
-        cancelDeadline();
+        deadline.cancel();
         onConnected();
     }
 
     @Override
     public void release() {
-        cancelDeadline();
+        deadline.cancel();
         super.release();
-    }
-
-    private void cancelDeadline() {
-        if (deadline != null) {
-            deadline.cancel();
-            deadline = null;
-        }
     }
 
     /** A request for a reliable connection, which waits for the program. */

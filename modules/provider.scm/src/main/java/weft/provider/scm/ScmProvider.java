@@ -3,8 +3,6 @@ package weft.provider.scm;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.ServiceLoader;
-import java.util.Set;
 import weft.device.Device;
 import weft.device.Setting;
 import weft.fabric.Capability;
@@ -16,7 +14,7 @@ import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
 import weft.fabric.SharedReceives;
 import weft.fabric.spi.FabricContext;
-import weft.fabric.spi.FabricProvider;
+import weft.provider.support.BuiltInProvider;
 import weft.provider.support.FabricCore;
 import weft.provider.support.common.CoreSettings;
 import weft.provider.support.datagram.AbstractDatagramEndpoint;
@@ -30,35 +28,19 @@ import weft.provider.support.progress.ProgressQueue;
 import weft.provider.support.reliable.ReceivePool;
 
 /** Queue pairs whose addresses are exchanged over a TCP socket, as DAPL's {@code libdaploscm} does it. */
-public final class ScmProvider implements FabricProvider {
+public final class ScmProvider extends BuiltInProvider {
     private static final int LONGEST_MESSAGE = 1 << 30;
 
-    /** For {@link ServiceLoader}. */
-    public ScmProvider() {}
-
-    @Override
-    public String name() {
-        return "scm";
-    }
-
-    @Override
-    public int rank() {
-        return 10;
-    }
-
-    @Override
-    public Set<Capability> capabilities() {
-        return Set.of(
+    public ScmProvider() {
+        super(
+                "scm",
+                10,
+                new FabricLimits(ScmWire.MOST_DATA, LONGEST_MESSAGE),
                 Capability.REMOTE_WRITE,
                 Capability.REMOTE_READ,
                 Capability.ATOMICS,
                 Capability.DATAGRAMS,
                 Capability.SHARED_RECEIVES);
-    }
-
-    @Override
-    public FabricLimits limits() {
-        return new FabricLimits(ScmWire.MOST_DATA, LONGEST_MESSAGE);
     }
 
     @Override

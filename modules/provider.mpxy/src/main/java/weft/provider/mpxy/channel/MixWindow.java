@@ -5,12 +5,7 @@ import java.lang.foreign.MemorySegment;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
-/**
- * Memory that a client shares with the daemon, as mapped by either process.
- *
- * @param memory the mapping
- * @param release unmaps the memory, and is called once
- */
+/** Memory that a client shares with the daemon, as mapped by either process. {@code release} unmaps it, once. */
 public record MixWindow(MemorySegment memory, Runnable release) {
     @SuppressWarnings("MustBeClosedChecker") // The window's release closes it.
     static MixWindow map(int descriptor, long size) throws SystemCallException {

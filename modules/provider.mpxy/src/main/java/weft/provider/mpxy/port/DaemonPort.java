@@ -32,7 +32,7 @@ public final class DaemonPort {
 
     /** Creates the exchange on first use, and again if its datagram queue pair has failed. */
     public McmExchange exchange() throws DeviceException {
-        if (exchange == null || exchange.isBroken()) {
+        if (exchange == null || exchange.datagrams.isBroken()) {
             McmExchange fresh = new McmExchange(runtime, this, unmatched);
             if (exchange != null) {
                 exchange.close();
@@ -71,7 +71,7 @@ public final class DaemonPort {
     }
 
     boolean arm() {
-        return (exchange == null || !exchange.hasInput()) && queue.arm();
+        return (exchange == null || !exchange.datagrams.hasInput()) && queue.arm();
     }
 
     boolean isQuiet() {

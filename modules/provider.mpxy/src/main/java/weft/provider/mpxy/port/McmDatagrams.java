@@ -6,7 +6,9 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
@@ -34,7 +36,7 @@ public final class McmDatagrams implements WorkHandler {
     private final ProtectionDomain domain;
     private final MemoryRegion buffers;
     private final DatagramPair pair;
-    private final McmRoutes routes;
+    private final McmRoutes routes = new McmRoutes();
     private final ArrayDeque<Arrival> arrivals = new ArrayDeque<>();
     private final ArrayDeque<Datagram> waiting = new ArrayDeque<>();
     private long posted;
@@ -64,7 +66,6 @@ public final class McmDatagrams implements WorkHandler {
             throw e;
         }
         this.buffers = allocated;
-        this.routes = new McmRoutes(pair, runtime.host);
         for (int slot = 0; slot < depth; slot++) {
             postReceive(slot);
         }
@@ -118,7 +119,7 @@ public final class McmDatagrams implements WorkHandler {
         while (!broken
                 && !waiting.isEmpty()
                 && posted - sent < depth
-                && routes.makeRoomFor(waiting.getFirst().peer(), sent)) {
+                && routes.makeRoomFor(waiting.getFirst().peer())) {
             Datagram next = waiting.removeFirst();
             long at = posted % depth * Mcm.BYTES;
             MemorySegment.copy(next.message().encode(), 0, buffers.segment(), JAVA_BYTE, at, Mcm.BYTES);
@@ -180,6 +181,48 @@ public final class McmDatagrams implements WorkHandler {
         if (!broken) {
             broken = true;
             runtime.log.error("the queue pair for connection messages failed: " + Failures.clause(status, detail));
+        }
+    }
+
+    /**
+     * A datagram queue pair's routes to other daemons. A daemon dies unnoticed and returns under a new address, so idle
+     * routes are closed whenever a new route is needed.
+     */
+    private final class McmRoutes {
+        private static final int MOST = 1024;
+        private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+        /** The least recently used comes first. */
+        private final LinkedHashMap<QueuePairAddress, Use> uses = new LinkedHashMap<>();
+
+        private record Use(DatagramPair.Route route, long send, long at) {}
+
+        /** Returns false if the peer must wait for a route: a route cannot close while a send on it is outstanding. */
+        boolean makeRoomFor(QueuePairAddress peer) {
+            if (uses.containsKey(peer)) {
+                return true;
+            }
+            while (!uses.isEmpty() && makesWay(uses.firstEntry().getValue())) {
+                uses.pollFirstEntry().getValue().route().close();
+            }
+            return uses.size() < MOST;
+        }
+
+        private boolean makesWay(Use oldest) {
+            return oldest.send() <= sent && (uses.size() == MOST || runtime.host.nanoTime() - oldest.at() > IDLE_NANOS);
+        }
+
+        /** The route for the send with that id. */
+        DatagramPair.Route use(QueuePairAddress peer, long send) throws DeviceException {
+            Use last = uses.get(peer);
+            DatagramPair.Route route = last == null ? pair.route(peer) : last.route();
+            uses.putLast(peer, new Use(route, send, runtime.host.nanoTime()));
+            return route;
+        }
+
+        void close() {
+            uses.values().forEach(use -> use.route().close());
+            uses.clear();
         }
     }
 }

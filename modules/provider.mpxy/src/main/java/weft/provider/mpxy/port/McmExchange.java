@@ -25,7 +25,7 @@ public final class McmExchange {
 
     private final DaemonRuntime runtime;
     private final Unmatched unmatched;
-    private final McmDatagrams datagrams;
+    final McmDatagrams datagrams;
     private final Map<Key, Receiver> live = new LinkedHashMap<>();
     private final LinkedHashMap<Key, Ended> ended = new LinkedHashMap<>();
 
@@ -60,14 +60,6 @@ public final class McmExchange {
 
     public QueuePairAddress address() {
         return datagrams.address();
-    }
-
-    boolean isBroken() {
-        return datagrams.isBroken();
-    }
-
-    boolean hasInput() {
-        return datagrams.hasInput();
     }
 
     boolean isQuiet() {

@@ -4,13 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/**
- * The resource limits of the daemon's process. A JVM that runs out of mappings or of heap dies.
- *
- * @param mappings {@code vm.max_map_count}
- * @param descriptors the limit on open files
- * @param heapBytes the largest heap
- */
+/** The resource limits of the daemon's process. A JVM that runs out of mappings or of heap dies. */
 public record Capacity(long mappings, long descriptors, long heapBytes) {
     /** What Linux and systemd give by default, and a heap of 4 GiB. */
     public static final Capacity USUAL = new Capacity(65_530, 524_288, 1L << 32);

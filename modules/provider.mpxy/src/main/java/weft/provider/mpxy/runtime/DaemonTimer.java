@@ -1,13 +1,12 @@
 package weft.provider.mpxy.runtime;
 
-import org.jspecify.annotations.Nullable;
 import weft.device.Host;
 import weft.provider.mpxy.wire.Mcm;
 
 /** A timer that runs under the daemon's lock. It retransmits a datagram or enforces a deadline, one at a time. */
 public final class DaemonTimer {
     private final DaemonRuntime runtime;
-    private Host.@Nullable Timer timer;
+    private Host.Timer timer = () -> {};
     private int generation;
 
     public DaemonTimer(DaemonRuntime runtime) {
@@ -48,9 +47,6 @@ public final class DaemonTimer {
 
     public void cancel() {
         generation++;
-        if (timer != null) {
-            timer.cancel();
-            timer = null;
-        }
+        timer.cancel();
     }
 }

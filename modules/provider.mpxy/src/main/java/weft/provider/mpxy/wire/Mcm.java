@@ -8,21 +8,18 @@ import weft.device.QueuePairAddress;
 /**
  * A datagram between two daemons: 256 bytes, big-endian.
  *
- * @param op the operation
  * @param source the sender's end of the connection
  * @param target the receiver's end
  * @param pair the sender's reliable queue pair, in a request or reply
  * @param mtu the sender's MTU, in bytes
  * @param reads how many remote reads the sender serves at once
  * @param stream whether the endpoints carry a stream
- * @param data the private data
  */
 public record Mcm(
         Op op, End source, End target, QueuePairAddress pair, int mtu, int reads, boolean stream, byte[] data) {
     public static final int BYTES = 256;
     public static final int MOST_DATA = 64;
     public static final int QUEUE_KEY = 0x78655322;
-    public static final int ADDRESS_BYTES = 28;
     public static final int RELIABLE = 2;
     public static final int DATAGRAM = 4;
 
@@ -62,13 +59,7 @@ public record Mcm(
         }
     }
 
-    /**
-     * One end of a connection.
-     *
-     * @param port its 16-bit port
-     * @param datagramPair the number of its daemon's datagram queue pair
-     * @param id a number that distinguishes this attempt from earlier users of the port
-     */
+    /** One end of a connection. The id distinguishes this attempt from earlier users of the 16-bit port. */
     public record End(int port, int datagramPair, int id) {}
 
     /** A client's part of a datagram. */

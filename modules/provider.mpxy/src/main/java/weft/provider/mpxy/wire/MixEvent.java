@@ -7,12 +7,8 @@ import java.nio.ByteBuffer;
 /**
  * What the daemon tells a client about a connection.
  *
- * @param op what happened
- * @param connection its id
  * @param status the cause of a {@code CM_EVENT}
  * @param text that cause in words; for a {@code CM_REQ}, the device's name
- * @param local this end
- * @param remote the other end
  * @param content what the peer sent
  */
 public record MixEvent(

@@ -3,7 +3,6 @@ package weft.provider.o2ib.connection;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.Host;
 import weft.fabric.FabricException;
@@ -203,7 +202,7 @@ public final class O2ibConnection {
         private final long keepaliveNanos;
         private final long tickNanos;
 
-        private Host.@Nullable Timer next;
+        private Host.Timer next = () -> {};
         private int generation;
         private boolean ticking;
         private boolean expired;
@@ -233,10 +232,7 @@ public final class O2ibConnection {
 
         void stop() {
             generation++;
-            if (next != null) {
-                next.cancel();
-                next = null;
-            }
+            next.cancel();
         }
 
         private void schedule(long delayNanos) {

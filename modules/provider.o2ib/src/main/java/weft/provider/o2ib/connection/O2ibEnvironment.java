@@ -21,13 +21,10 @@ public record O2ibEnvironment(
 
     /** Runs an event with the lock, and then pumps. The event checks that it is still wanted. */
     public void locked(Runnable event) {
-        queue.enter();
-        try {
+        queue.locked(() -> {
             event.run();
             wake.run();
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     public Host.Timer after(long delayNanos, Runnable event) {

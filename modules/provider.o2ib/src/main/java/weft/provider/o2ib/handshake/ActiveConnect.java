@@ -119,10 +119,8 @@ public final class ActiveConnect {
             return;
         }
         pause = env.after(backOff.next(), () -> {
-            if (pause != null) {
-                pause = null;
-                dial();
-            }
+            pause = null;
+            dial();
         });
     }
 

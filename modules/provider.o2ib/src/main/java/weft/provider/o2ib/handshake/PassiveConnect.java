@@ -17,6 +17,7 @@ import weft.provider.o2ib.wire.ConnectionParams;
 import weft.provider.o2ib.wire.MessageType;
 import weft.provider.o2ib.wire.O2ibWire;
 import weft.provider.o2ib.wire.RejectMessage;
+import weft.provider.o2ib.wire.RejectMessage.Cause;
 
 /** The listening side of the handshake, which checks one CONNREQ and accepts or rejects it. */
 public final class PassiveConnect {
@@ -50,7 +51,7 @@ public final class PassiveConnect {
     /** Applies the rules that need no knowledge of the peer. Returns the parameters, or rejects and returns null. */
     public @Nullable ConnectionParams screen(LongPredicate isOwnNid) {
         ConnectMessage message = request;
-        RejectMessage.Cause objection = message == null ? RejectMessage.Cause.FATAL : objection(message, isOwnNid);
+        Cause objection = message == null ? Cause.FATAL : objection(message, isOwnNid);
         if (objection != null) {
             reject(objection);
             return null;
@@ -60,33 +61,33 @@ public final class PassiveConnect {
                 asked.version(), asked.depth(), asked.fragments(), asked.peerNid(), stamp, asked.nid(), asked.stamp());
     }
 
-    private RejectMessage.@Nullable Cause objection(ConnectMessage message, LongPredicate isOwnNid) {
+    private @Nullable Cause objection(ConnectMessage message, LongPredicate isOwnNid) {
         ConnectionParams asked = message.params();
         if (asked.version() > tunables.version() || !isOwnNid.test(asked.peerNid())) {
-            return RejectMessage.Cause.FATAL;
+            return Cause.FATAL;
         }
         // A rejection in version 1 has no stamp for the peer to learn, so such a listener ignores stamps.
         if (tunables.version() != O2ibWire.VERSION_1 && asked.peerStamp() != 0 && asked.peerStamp() != stamp) {
-            return RejectMessage.Cause.STALE;
+            return Cause.STALE;
         }
         version = asked.version();
         if (message.type() != MessageType.CONNREQ) {
-            return RejectMessage.Cause.FATAL;
+            return Cause.FATAL;
         }
         if (asked.depth() > (asked.isVersion1() ? O2ibWire.VERSION_1_DEPTH : deepest())) {
-            return asked.isVersion1() ? RejectMessage.Cause.FATAL : RejectMessage.Cause.QUEUE_SIZE;
+            return asked.isVersion1() ? Cause.FATAL : Cause.QUEUE_SIZE;
         }
         if (asked.fragments() > O2ibWire.MOST_FRAGMENTS) {
-            return asked.isVersion1() ? RejectMessage.Cause.FATAL : RejectMessage.Cause.RDMA_FRAGS;
+            return asked.isVersion1() ? Cause.FATAL : Cause.RDMA_FRAGS;
         }
-        return message.isWorkable() ? null : RejectMessage.Cause.FATAL;
+        return message.isWorkable() ? null : Cause.FATAL;
     }
 
     private int deepest() {
         return tunables.depthOn(id.adapter().limits());
     }
 
-    public void reject(RejectMessage.Cause why) {
+    public void reject(Cause why) {
         id.reject(new RejectMessage(version, why, stamp, deepest(), O2ibWire.MOST_FRAGMENTS).encode(tunables.order()));
     }
 
@@ -97,7 +98,7 @@ public final class PassiveConnect {
         try {
             pair = new O2ibQueuePair(env, id, params);
         } catch (DeviceException e) {
-            reject(RejectMessage.Cause.NO_RESOURCES);
+            reject(Cause.NO_RESOURCES);
             throw e;
         }
         try {

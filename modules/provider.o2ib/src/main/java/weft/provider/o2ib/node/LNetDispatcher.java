@@ -54,7 +54,7 @@ final class LNetDispatcher {
     }
 
     private void onAnswer(O2ibMessage answer) throws IOException {
-        LNetOperation operation = answer.handleOwner() == node.stamp ? node.operations.answeredBy(answer, peer) : null;
+        LNetOperation operation = node.operations.answeredBy(answer, peer);
         if (operation == null) {
             drop(answer); // The operation has timed out.
         } else if (answer.kind() == LNetHeader.ACK) {

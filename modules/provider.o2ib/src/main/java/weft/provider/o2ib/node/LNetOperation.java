@@ -61,13 +61,12 @@ final class LNetOperation implements TransferListener {
         return this;
     }
 
-    LNetOperation completeAs(CompletionKind newKind, CompletionSink newSink, long newContext) {
+    void completeAs(CompletionKind newKind, CompletionSink newSink, long newContext) {
         kind = newKind;
         sink = newSink;
         context = newContext;
         result = length;
         awaitsAnswer = kind == CompletionKind.WRITTEN || (kind == CompletionKind.READ && !isBulkGet());
-        return this;
     }
 
     private boolean isBulkGet() {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.Host;
 import weft.fabric.FabricException;
 import weft.provider.o2ib.connection.O2ibEnvironment;
+import weft.provider.o2ib.wire.LNetHeader;
 import weft.provider.o2ib.wire.O2ibMessage;
 import weft.provider.support.memory.Regions;
 
@@ -21,23 +22,26 @@ final class LNetOperations {
     private final O2ibEnvironment env;
     private final List<LNetOperation> all = new ArrayList<>();
     private final ArrayDeque<LNetOperation> unused = new ArrayDeque<>();
+    private final long stamp;
     private final long timeoutNanos;
     private long begun;
     private Host.@Nullable Timer timer;
 
-    LNetOperations(O2ibEnvironment env) {
+    LNetOperations(O2ibEnvironment env, long stamp) {
         this.env = env;
+        this.stamp = stamp;
         this.timeoutNanos = env.tunables().timeoutNanos();
     }
 
-    LNetOperation begin(RemoteNode peer) {
+    LNetOperation begin(RemoteNode peer, MemorySegment buffer, long offset, int length) {
         if (unused.isEmpty()) {
             all.add(new LNetOperation(this, all.size()));
             unused.add(all.getLast());
         }
-        LNetOperation operation = unused.removeLast();
+        LNetOperation operation = unused.removeLast().buffer(buffer, offset, length);
         operation.peer = peer;
         operation.handle = ++begun << INDEX_BITS | operation.index;
+        operation.header.to(peer.nid(), LNetHeader.LUSTRE_PID).handle(stamp, operation.handle);
         operation.timed = false;
         watch();
         return operation;
@@ -58,7 +62,8 @@ final class LNetOperations {
         if (operation == null || !from.equals(operation.peer) || operation.sentOn == null) {
             return null;
         }
-        return operation.handle == answer.handleObject() && operation.awaits(answer.kind()) ? operation : null;
+        boolean named = answer.handleOwner() == stamp && answer.handleObject() == operation.handle;
+        return named && operation.awaits(answer.kind()) ? operation : null;
     }
 
     void failEach(Predicate<LNetOperation> which, FabricException cause) {

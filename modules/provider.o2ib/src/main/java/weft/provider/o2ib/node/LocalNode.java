@@ -32,7 +32,6 @@ import weft.provider.support.common.AddressResolver;
 import weft.provider.support.common.BufferChecks;
 import weft.provider.support.common.CoreSettings;
 import weft.provider.support.common.Failures;
-import weft.provider.support.common.MemberRegistry;
 import weft.provider.support.link.BoundPort;
 import weft.provider.support.link.DeviceListeners;
 import weft.provider.support.link.ProtocolContext;
@@ -44,14 +43,12 @@ public final class LocalNode extends QueueMember implements LNetNode {
     /** The most connections that an endpoint listener keeps for pings, low because the program never sees them. */
     static final int MOST_PINGERS = 64;
 
+    final ProtocolContext fabric;
     final O2ibEnvironment env;
     final long stamp;
     final List<Device> devices;
     final LNetOperations operations;
     final PortalTable portals;
-
-    final MemberRegistry members;
-    final AddressResolver addresses;
     final int sendDepth;
 
     /** How many of the {@link LNetDispatcher#SHARED_TRANSFERS} the connections have borrowed. */
@@ -73,18 +70,17 @@ public final class LocalNode extends QueueMember implements LNetNode {
             BoundPort binding,
             @Nullable String device) {
         this.env = new O2ibEnvironment(fabric.host(), fabric.counters(), fabric.regions(), queue, tunables, () -> {});
-        this.members = fabric.members();
-        this.addresses = fabric.addresses();
+        this.fabric = fabric;
         this.sendDepth = fabric.settings().get(CoreSettings.SEND_DEPTH);
         this.backlog = fabric.settings().get(CoreSettings.BACKLOG);
         this.queue = queue;
-        this.id = members.nextId();
+        this.id = fabric.members().nextId();
         this.stamp = fabric.host().epochMicros();
         this.devices = binding.devices();
         this.freePort = binding.release();
         this.address = Address.of(fabric.provider().name(), device, binding.address());
         this.nid = Nid.ofNode(binding.address(), tunables.network());
-        this.operations = new LNetOperations(env);
+        this.operations = new LNetOperations(env, stamp);
         this.portals = new PortalTable(queue.sink(), PingInfo.reply(nid, tunables.order()));
     }
 
@@ -136,17 +132,12 @@ public final class LocalNode extends QueueMember implements LNetNode {
     }
 
     private LocalNode attach() throws FabricException {
-        boolean attached = false;
-        queue.enter();
         try {
-            queue.attach(this);
-            attached = true;
+            queue.locked(() -> queue.attach(this));
             return this;
-        } finally {
-            queue.exit();
-            if (!attached) {
-                freePort.run();
-            }
+        } catch (FabricException | RuntimeException e) {
+            freePort.run();
+            throw e;
         }
     }
 
@@ -201,8 +192,8 @@ public final class LocalNode extends QueueMember implements LNetNode {
 
     @Override
     public LNetPeer peer(Address remote) throws FabricException {
-        return peer(Nid.ofNode(
-                nodeAddress(addresses, remote, env.tunables()), env.tunables().network()));
+        InetSocketAddress socket = nodeAddress(fabric.addresses(), remote, env.tunables());
+        return peer(Nid.ofNode(socket, env.tunables().network()));
     }
 
     @Override
@@ -210,14 +201,11 @@ public final class LocalNode extends QueueMember implements LNetNode {
         if (!Nid.isO2ib(peerNid)) {
             throw new IllegalArgumentException(Nid.text(peerNid) + " is not a NID of an o2ib network");
         }
-        queue.enter();
-        try {
+        return queue.lockedGet(() -> {
             RemoteNode peer = known(peerNid);
             peer.retained = true;
             return peer;
-        } finally {
-            queue.exit();
-        }
+        });
     }
 
     @Override
@@ -246,16 +234,13 @@ public final class LocalNode extends QueueMember implements LNetNode {
         if (window.takesPuts) {
             BufferChecks.writable(memory);
         }
-        queue.enter();
-        try {
+        return queue.<@Nullable Runnable>lockedGet(() -> {
             if (!queue.reserve(portals.size())) {
                 return null;
             }
             add(window, context);
-            return () -> env.locked(() -> portals.closeWindow(window));
-        } finally {
-            queue.exit();
-        }
+            return () -> queue.locked(() -> portals.closeWindow(window));
+        });
     }
 
     private void add(MatchEntry entry, long context) {
@@ -280,12 +265,7 @@ public final class LocalNode extends QueueMember implements LNetNode {
 
     @Override
     public boolean uses(MemorySegment memory) {
-        queue.enter();
-        try {
-            return operations.uses(memory) || portals.uses(memory);
-        } finally {
-            queue.exit();
-        }
+        return queue.lockedGet(() -> operations.uses(memory) || portals.uses(memory));
     }
 
     @Override

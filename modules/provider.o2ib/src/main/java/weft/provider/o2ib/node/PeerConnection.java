@@ -38,11 +38,11 @@ final class PeerConnection extends QueueMember {
     private final O2ibEnvironment env;
     private final long id;
     private final boolean outgoing;
+    private final Host.Timer deadline;
 
     private @Nullable ActiveConnect dialer;
     private @Nullable O2ibConnection connection;
     private @Nullable LNetDispatcher dispatcher;
-    private Host.@Nullable Timer deadline;
     private boolean established;
     private @Nullable FabricException end;
 
@@ -54,31 +54,23 @@ final class PeerConnection extends QueueMember {
         O2ibEnvironment base = node.env;
         this.env = new O2ibEnvironment(
                 base.host(), base.counters(), base.regions(), base.queue(), base.tunables(), this::wake);
-        this.id = node.members.nextId();
+        this.id = node.fabric.members().nextId();
+        this.deadline = env.after(
+                Math.max(env.tunables().timeoutNanos() / 4, SHORTEST_CONNECT_NANOS),
+                () -> fail(new FabricException(Reason.UNREACHABLE, "there was no answer")));
     }
 
     void dial(Negotiation negotiation) {
-        startDeadline();
         dialer = new ActiveConnect(env, device, peer.address, negotiation, _ -> node.nid(), TimeoutMode.PER_OPERATION);
         wake();
     }
 
     void accept(PassiveConnect passive, ConnectionParams params) {
-        startDeadline();
         try {
             adopt(passive.accept(env, params, TimeoutMode.PER_OPERATION));
         } catch (DeviceException e) {
             fail(e);
         }
-    }
-
-    private void startDeadline() {
-        long nanos = Math.max(env.tunables().timeoutNanos() / 4, SHORTEST_CONNECT_NANOS);
-        deadline = env.after(nanos, () -> {
-            if (!established) {
-                fail(new FabricException(Reason.UNREACHABLE, "there was no answer"));
-            }
-        });
     }
 
     private void adopt(O2ibConnection made) {
@@ -135,7 +127,7 @@ final class PeerConnection extends QueueMember {
         }
         if (!established && connection != null && connection.isEstablished()) {
             established = true;
-            Objects.requireNonNull(deadline).cancel();
+            deadline.cancel();
             peer.onEstablished(this, connection.params);
         } else if (isPausing()) {
             peer.dropNeedlessDialing();
@@ -159,7 +151,7 @@ final class PeerConnection extends QueueMember {
                 ? connection.explain(cause)
                 : new FabricException(Failures.reason(cause), Failures.clause(cause), cause);
         end = new FabricException(why.reason(), peer.about(String.valueOf(why.getMessage())), cause);
-        Objects.requireNonNull(deadline).cancel();
+        deadline.cancel();
         if (dialer != null) {
             dialer.close();
         }
@@ -183,7 +175,7 @@ final class PeerConnection extends QueueMember {
                 outgoing ? ConnectionInfo.Direction.OUTGOING : ConnectionInfo.Direction.INCOMING,
                 (established ? EndpointState.CONNECTED : EndpointState.CONNECTING).name(),
                 node.address().withDevice(device.name()),
-                node.addresses.address(device, peer.address),
+                node.fabric.addresses().address(device, peer.address),
                 Collections.unmodifiableMap(details)));
     }
 

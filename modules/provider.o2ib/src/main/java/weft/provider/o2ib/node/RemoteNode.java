@@ -58,8 +58,7 @@ final class RemoteNode implements LNetPeer {
     private final ReconnectBackoff backOff;
     private final List<Device> devices;
 
-    private long stamp;
-    private int version;
+    private @Nullable ConnectionParams latest;
     private int races;
     private int pending;
     private int nextDevice;
@@ -143,7 +142,8 @@ final class RemoteNode implements LNetPeer {
             if (pending >= node.sendDepth || !queue.reserve(pending)) {
                 return false;
             }
-            LNetOperation operation = begin(buffer, offset, length).completeAs(kind, queue.sink(), context);
+            LNetOperation operation = node.operations.begin(this, buffer, offset, length);
+            operation.completeAs(kind, queue.sink(), context);
             if (kind == CompletionKind.READ) {
                 operation.header.get(portal, matchBits, remoteOffset, length);
             } else {
@@ -159,12 +159,6 @@ final class RemoteNode implements LNetPeer {
         }
     }
 
-    private LNetOperation begin(MemorySegment buffer, long offset, int length) {
-        LNetOperation operation = node.operations.begin(this).buffer(buffer, offset, length);
-        operation.header.to(nid, LNetHeader.LUSTRE_PID).handle(node.stamp, operation.handle);
-        return operation;
-    }
-
     @Override
     public List<String> ping(Duration timeout) throws FabricException {
         long nanos = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
@@ -172,8 +166,8 @@ final class RemoteNode implements LNetPeer {
         Answer answer = new Answer();
         queue.enter();
         try {
-            LNetOperation operation =
-                    begin(MemorySegment.ofArray(reply), 0, reply.length).completeAs(CompletionKind.READ, answer, 0);
+            LNetOperation operation = node.operations.begin(this, MemorySegment.ofArray(reply), 0, reply.length);
+            operation.completeAs(CompletionKind.READ, answer, 0);
             operation.header.get(PingInfo.PORTAL, PingInfo.MATCH_BITS, 0, reply.length);
             start(operation);
             if (!queue.awaitEvent(answer, 0, nanos)) {
@@ -214,7 +208,7 @@ final class RemoteNode implements LNetPeer {
         if (!waiting.isEmpty() && connections.isEmpty() && pause == null && !node.isClosed()) {
             PeerConnection connection = new PeerConnection(node, this, devices.get(nextDevice), true);
             connections.add(connection);
-            connection.dial(new Negotiation(env.tunables(), node.stamp, nid, stamp));
+            connection.dial(new Negotiation(env.tunables(), node.stamp, nid, latest == null ? 0 : latest.peerStamp()));
         }
     }
 
@@ -232,8 +226,7 @@ final class RemoteNode implements LNetPeer {
             return;
         }
         races = 0;
-        stamp = params.peerStamp();
-        version = params.version();
+        latest = params;
         PeerConnection connection = new PeerConnection(node, this, device, false);
         connections.add(connection);
         connection.accept(passive, params);
@@ -241,14 +234,13 @@ final class RemoteNode implements LNetPeer {
     }
 
     private boolean hasChanged(ConnectionParams params) {
-        return version != 0 && (params.peerStamp() != stamp || params.version() != version);
+        return latest != null && (params.peerStamp() != latest.peerStamp() || params.version() != latest.version());
     }
 
     /** Closes the connections to the peer's earlier incarnation. */
     private void onRestart(ConnectionParams params, @Nullable PeerConnection spared) {
         env.counters().increment("o2ib_restarts");
-        stamp = params.peerStamp();
-        version = params.version();
+        latest = params;
         inUse = null;
         for (PeerConnection connection : List.copyOf(connections)) {
             if (!connection.equals(spared) && !connection.isDialing()) {
@@ -268,8 +260,7 @@ final class RemoteNode implements LNetPeer {
         if (hasChanged(params)) {
             onRestart(params, connection);
         }
-        stamp = params.peerStamp();
-        version = params.version();
+        latest = params;
         races = 0;
         lastDialFailure = null;
         backOff.reset();

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
  * The private data with which a listener rejects a CONNREQ.
  *
  * @param version the version that the listener answers in
- * @param cause why the listener rejects
  * @param stamp its incarnation, or 0 if it did not say
  * @param depth its largest queue depth, or 0
  * @param fragments its most fragments, or 0

@@ -16,6 +16,7 @@ import weft.device.BufferAccess;
 import weft.device.ControlDatagrams;
 import weft.device.Device;
 import weft.device.DeviceException;
+import weft.device.Host;
 import weft.device.Settings;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -87,20 +88,19 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
         // The wildcard means this host, which answers from its loopback address.
         InetAddress loopback = InetAddress.ofLiteral(remote.getAddress() instanceof Inet4Address ? "127.0.0.1" : "::1");
         boolean wildcard = remote.getAddress().isAnyLocalAddress();
-        return new RsocketDatagramPeer(
-                this, wildcard ? new InetSocketAddress(loopback, remote.getPort()) : remote, true);
+        return new UdpPeer(wildcard ? new InetSocketAddress(loopback, remote.getPort()) : remote, true);
     }
 
     @Override
     protected void seek(DatagramPeer peer) throws IOException {
-        RsocketDatagramPeer partner = (RsocketDatagramPeer) peer;
+        UdpPeer partner = (UdpPeer) peer;
         partner.register();
-        partner.seek(fabric.host());
+        partner.ask(UdpPeer.FIRST_RETRY_NANOS);
     }
 
     @Override
     protected MemorySegment header(DatagramPeer peer) {
-        return ((RsocketDatagramPeer) peer).header;
+        return ((UdpPeer) peer).header;
     }
 
     @Override
@@ -120,7 +120,7 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
 
     @Override
     protected boolean sendAside(DatagramPeer peer, Operation send) {
-        RsocketDatagramPeer partner = (RsocketDatagramPeer) peer;
+        UdpPeer partner = (UdpPeer) peer;
         try {
             partner.beforeUdpSend();
             int start = begin(DatagramHeaders.DATA).position();
@@ -128,7 +128,7 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
             boolean sent = transmit(outgoing.position(start + send.length), partner.remote);
             if (!sent && !retrying) {
                 retrying = true;
-                fabric.host().schedule(RETRY_NANOS, this::retry);
+                fabric.host().schedule(RETRY_NANOS, () -> queue.locked(this::retry));
             }
             return sent;
         } catch (IOException e) {
@@ -138,13 +138,8 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
     }
 
     private void retry() {
-        queue.enter();
-        try {
-            retrying = false;
-            retrySends();
-        } finally {
-            queue.exit();
-        }
+        retrying = false;
+        retrySends();
     }
 
     @Override
@@ -156,14 +151,14 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
         return next != null;
     }
 
-    void advertise(InetSocketAddress target, boolean asks) throws IOException {
+    private void advertise(InetSocketAddress target, boolean asks) throws IOException {
         new DatagramHeaders.Advertisement(asks, device.name(), pairAddress(), mtu(), target.getAddress())
                 .writeTo(begin(DatagramHeaders.REPLY));
         transmit(outgoing, target);
     }
 
     /** Whether the advertised queue pair is reachable, and can take this socket's longest datagram. */
-    boolean canRouteTo(InetSocketAddress remote, DatagramHeaders.Advertisement advert) {
+    private boolean canRouteTo(InetSocketAddress remote, DatagramHeaders.Advertisement advert) {
         return advert.device().equals(device.name())
                 && Math.min(advert.mtu(), mtu()) - DatagramHeaders.pairBytes(advert.seen()) >= maxSize
                 && device.reaches(remote.getAddress());
@@ -214,7 +209,7 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
                 data ? null : DatagramHeaders.Advertisement.read(datagram, header.number());
         List<DatagramPeer> partners = partnersAt(sender);
         for (DatagramPeer partner : partners) {
-            partner.locked(() -> ((RsocketDatagramPeer) partner).onHeard(header.number(), advert));
+            partner.locked(() -> ((UdpPeer) partner).onHeard(header.number(), advert));
         }
         if (data) {
             keep(datagram, partners.isEmpty() ? null : partners.getLast());
@@ -230,7 +225,7 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
         if (!known.isEmpty()) {
             return known;
         }
-        RsocketDatagramPeer stranger = new RsocketDatagramPeer(this, sender, false);
+        UdpPeer stranger = new UdpPeer(sender, false);
         if (!admit(stranger)) {
             return List.of();
         }
@@ -247,5 +242,86 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
         payload.get(bytes);
         waiting.add(new Waiting(MemorySegment.ofArray(bytes), sender));
         queue.schedule(this);
+    }
+
+    /** One peer of a datagram socket. Datagrams go over UDP until the peer has advertised its queue pair. */
+    private final class UdpPeer extends DatagramPeer {
+        private static final long FIRST_RETRY_NANOS = 20_000_000;
+        private static final long SLOWEST_RETRY_NANOS = 1_000_000_000;
+        // librdmacm's socket never sends an advertisement, so the asking must end.
+        private static final int MOST_ASKS_BESIDE_DATA = 8;
+
+        final InetSocketAddress remote;
+        MemorySegment header = MemorySegment.NULL;
+
+        private Host.Timer retry = () -> {};
+        private int number = -1;
+        private int asksLeft = MOST_ASKS_BESIDE_DATA;
+        private boolean heard;
+
+        UdpPeer(InetSocketAddress remote, boolean asked) {
+            super(RsocketDatagrams.this, remote, asked);
+            this.remote = remote;
+        }
+
+        void register() {
+            ByteBuffer address = DatagramHeaders.mapped(remote.getAddress());
+            recognise(address.getLong(0), address.getLong(8), remote.getPort());
+        }
+
+        /** Asks for the peer's advertisement, again and again until the peer sends anything. */
+        void ask(long retryNanos) throws IOException {
+            if (!heard) {
+                advertise(remote, true);
+                long next = Math.min(retryNanos * 2, SLOWEST_RETRY_NANOS);
+                retry = fabric.host().schedule(retryNanos, () -> locked(() -> ask(next)));
+            }
+        }
+
+        /** Asks again before a datagram goes over UDP, because the advertisements may have been lost. */
+        void beforeUdpSend() throws IOException {
+            if (heard && asksLeft > 0) {
+                asksLeft--;
+                advertise(remote, true);
+            }
+        }
+
+        void onHeard(int pairNumber, DatagramHeaders.@Nullable Advertisement advert) throws DeviceException {
+            if (pairNumber != number) { // The peer is new, or has restarted.
+                number = pairNumber;
+                asksLeft = MOST_ASKS_BESIDE_DATA;
+                useUdp();
+            }
+            if (advert != null) {
+                asksLeft = 0;
+                if (canRouteTo(remote, advert)) {
+                    routeTo(advert.pair(), maxSize);
+                    header = DatagramHeaders.forPair(
+                            advert.seen(), localAddress().port());
+                } else {
+                    useUdp();
+                }
+            }
+            if (!heard) {
+                heard = true;
+                release();
+                onResolved();
+            }
+        }
+
+        private void useUdp() throws DeviceException {
+            routeTo(null, maxSize);
+            header = MemorySegment.NULL;
+        }
+
+        @Override
+        protected String state() {
+            return !heard ? "RESOLVING" : header.byteSize() == 0 ? "OVER_UDP" : "RESOLVED";
+        }
+
+        @Override
+        protected void release() {
+            retry.cancel();
+        }
     }
 }

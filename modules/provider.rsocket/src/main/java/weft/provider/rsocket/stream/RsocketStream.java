@@ -2,10 +2,13 @@ package weft.provider.rsocket.stream;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.util.Map;
 import weft.fabric.FabricException;
+import weft.provider.rsocket.stream.RsocketSendQueue.Purpose;
 import weft.provider.rsocket.wire.ConnectionData;
 import weft.provider.rsocket.wire.OversizeNotice;
+import weft.provider.rsocket.wire.RemoteSpan;
 import weft.provider.rsocket.wire.RsocketMessages;
 
 /**
@@ -23,7 +26,12 @@ public final class RsocketStream {
     private final ReceiveRing ring;
     private final RsocketSendQueue queue;
     private final SendWindow window;
-    private final RsocketCreditReturn creditReturn;
+    private final int credits;
+    private final RemoteSpan peerTable;
+    private final ByteBuffer grant;
+    private final MemorySegment grantBytes;
+    private int peerSlot = 1;
+    private int updateAt;
     private long written;
     // Set when a control message or a mapping may be due, so that the data path tests one flag.
     private boolean controlDue;
@@ -34,7 +42,11 @@ public final class RsocketStream {
         this.queue = resources.sendQueue;
         this.window = new SendWindow(peer, resources.tables);
         this.mappings = new IoMappings(peer, resources.tables, resources.sizes.iomap());
-        this.creditReturn = new RsocketCreditReturn(resources, peer);
+        this.credits = resources.sizes.credits();
+        this.peerTable = peer.table();
+        this.grant = ByteBuffer.allocate(RemoteSpan.BYTES).order(peer.order());
+        this.grantBytes = MemorySegment.ofArray(grant.array());
+        this.updateAt = credits / 2;
     }
 
     public void onMessage(int message) throws ProtocolException {
@@ -112,23 +124,40 @@ public final class RsocketStream {
         if (controlDue) {
             postControlMessages();
         }
-        while (creditReturn.isDue() && queue.hasUpdateRoom() && shutdown.wantsUpdates()) {
-            creditReturn.post(queue);
+        while (isUpdateDue() && queue.hasUpdateRoom() && shutdown.wantsUpdates()) {
+            postUpdate();
         }
         queue.flush();
+    }
+
+    /** Credits return when the program has read half of the ring, or has freed half of the sequence credits. */
+    private boolean isUpdateDue() {
+        return ring.isGrantDue() || ring.consumed() - updateAt >= 0;
+    }
+
+    private void postUpdate() {
+        resources.postReceives(); // The receives must precede the credits that let the peer use them.
+        updateAt = ring.consumed() + credits / 2;
+        int message =
+                RsocketMessages.of(RsocketMessages.SGL, (ring.consumed() + credits) & RsocketMessages.SEQUENCE_MASK);
+        if (ring.isGrantDue()) {
+            resources.grant(grant);
+            long slot = peerTable.address() + (long) peerSlot * RemoteSpan.BYTES;
+            queue.postGrant(grantBytes, slot, peerTable.key(), message);
+            peerSlot = (peerSlot + 1) % peerTable.length();
+        } else {
+            queue.postControl(Purpose.UPDATE, message);
+        }
     }
 
     private void postControlMessages() {
         resources.postReceives(); // Control messages need no credit, and so have used spare receives.
         while (oversize.isDue() && queue.controlSlots() > 0) {
-            queue.postControl(
-                    RsocketSendQueue.Purpose.UPDATE, RsocketMessages.of(RsocketMessages.CONTROL, oversize.takeDue()));
+            queue.postControl(Purpose.UPDATE, RsocketMessages.of(RsocketMessages.CONTROL, oversize.takeDue()));
         }
         if (shutdown.isMessageDue() && queue.controlSlots() > 0) {
-            RsocketSendQueue.Purpose purpose = shutdown.takeDue();
-            int value = purpose == RsocketSendQueue.Purpose.SHUTDOWN
-                    ? RsocketMessages.SHUTDOWN
-                    : RsocketMessages.DISCONNECT;
+            Purpose purpose = shutdown.takeDue();
+            int value = purpose == Purpose.SHUTDOWN ? RsocketMessages.SHUTDOWN : RsocketMessages.DISCONNECT;
             queue.postControl(purpose, RsocketMessages.of(RsocketMessages.CONTROL, value));
         }
         if (shutdown.mayWrite()) {

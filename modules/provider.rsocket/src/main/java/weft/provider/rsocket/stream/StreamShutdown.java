@@ -2,6 +2,7 @@ package weft.provider.rsocket.stream;
 
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.provider.rsocket.stream.RsocketSendQueue.Purpose;
 
 /**
  * The state machine of a stream's shutdown: which control message is due, and when the stream is over. It has no I/O,
@@ -15,8 +16,8 @@ public final class StreamShutdown {
     private boolean inputShut;
     private PeerState peer = PeerState.OPEN;
     private boolean dataLost;
-    private RsocketSendQueue.@Nullable Purpose due;
-    private RsocketSendQueue.@Nullable Purpose posted;
+    private @Nullable Purpose due;
+    private @Nullable Purpose posted;
     private boolean postedIsPending;
 
     /** The furthest control message that has come from the peer. */
@@ -29,14 +30,14 @@ public final class StreamShutdown {
     public void shutOutput() {
         if (!outputShut) {
             outputShut = true;
-            due = isInputShut() ? RsocketSendQueue.Purpose.DISCONNECT : RsocketSendQueue.Purpose.SHUTDOWN;
+            due = isInputShut() ? Purpose.DISCONNECT : Purpose.SHUTDOWN;
         }
     }
 
     public void shutInput() {
         // After both shutdowns have been exchanged the peer expects nothing more.
         if (outputShut && !isInputShut()) {
-            due = RsocketSendQueue.Purpose.DISCONNECT;
+            due = Purpose.DISCONNECT;
         }
         inputShut = true;
     }
@@ -60,7 +61,7 @@ public final class StreamShutdown {
 
     /** Whether the peer may still be sent credits. */
     boolean wantsUpdates() {
-        return peer == PeerState.OPEN && posted != RsocketSendQueue.Purpose.DISCONNECT;
+        return peer == PeerState.OPEN && posted != Purpose.DISCONNECT;
     }
 
     boolean isMessageDue() {
@@ -68,8 +69,8 @@ public final class StreamShutdown {
     }
 
     /** Returns the message that is due, for a caller that has a control slot for it. */
-    RsocketSendQueue.Purpose takeDue() {
-        RsocketSendQueue.Purpose message = Objects.requireNonNull(due);
+    Purpose takeDue() {
+        Purpose message = Objects.requireNonNull(due);
         due = null;
         posted = message;
         postedIsPending = true;
@@ -84,9 +85,9 @@ public final class StreamShutdown {
         peer = PeerState.DISCONNECTED;
     }
 
-    public void onCompleted(RsocketSendQueue.Purpose purpose, boolean succeeded) {
+    public void onCompleted(Purpose purpose, boolean succeeded) {
         postedIsPending &= purpose != posted;
-        dataLost |= !succeeded && purpose == RsocketSendQueue.Purpose.DATA;
+        dataLost |= !succeeded && purpose == Purpose.DATA;
     }
 
     /** Whether a control message is in flight, whose completion will tell whether the data before it arrived. */
@@ -97,7 +98,7 @@ public final class StreamShutdown {
     public boolean isOverInOrder() {
         boolean delivered = posted != null && !postedIsPending && !dataLost;
         return peer == PeerState.DISCONNECTED
-                || (delivered && (posted == RsocketSendQueue.Purpose.DISCONNECT || peer != PeerState.OPEN));
+                || (delivered && (posted == Purpose.DISCONNECT || peer != PeerState.OPEN));
     }
 
     /** Returns the state's name for an endpoint's description, or null while both directions are open. */

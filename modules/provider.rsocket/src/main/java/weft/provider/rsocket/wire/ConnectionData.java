@@ -11,7 +11,6 @@ import java.nio.ByteOrder;
  * @param credits how many unread writes the sender can hold
  * @param iomapSize entries in the sender's table of mappings
  * @param table the sender's table of slots, into which grants are written
- * @param firstHalf the first half of the sender's receive ring
  * @param greeting Weft's addition
  */
 public record ConnectionData(

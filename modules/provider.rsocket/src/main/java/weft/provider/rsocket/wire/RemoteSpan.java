@@ -2,13 +2,7 @@ package weft.provider.rsocket.wire;
 
 import java.nio.ByteBuffer;
 
-/**
- * Remote memory as rsocket describes it, in 16 bytes.
- *
- * @param address where it starts
- * @param key its remote key
- * @param length its size: bytes, or for the slot table, slots
- */
+/** Remote memory as rsocket describes it, in 16 bytes. The length counts bytes, or for the slot table, slots. */
 public record RemoteSpan(long address, int key, int length) {
     public static final int BYTES = 16;
 
