@@ -8,7 +8,7 @@ function emit(place, command) {
   if (command != "") print place "\t" command
 }
 
-BEGIN { program = "^(\\./weft|weft|mvn|java|tools/[a-z-]+|modules/[a-z]+/run) " }
+BEGIN { program = "^(\\./weft|weft|mvn|java|tools/[a-z-]+|(modules|testing)/[a-z]+/run) " }
 
 /^ *```/ {
   fenced = !fenced

@@ -11,7 +11,7 @@
 
   <artifactId>weft-api</artifactId>
   <name>Weft API check</name>
-  <description>Compares what the modules export with promised.txt.</description>
+  <description>Holds the promised API, and the order of the packages.</description>
 
   <properties>
     <!-- japicmp's jars name others that Maven keeps elsewhere, and this module has no main classes. -->
@@ -35,6 +35,12 @@
       <groupId>com.github.siom79.japicmp</groupId>
       <artifactId>japicmp</artifactId>
       <version>0.27.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -17,10 +17,6 @@ import weft.provider.support.link.Session;
 
 /** A {@link StreamProvider} in the terms of Weft's own providers. */
 record PipeProtocol(StreamProvider provider, ProtocolContext fabric) implements Protocol {
-    @Override
-    public EndpointKind nativeKind() {
-        return EndpointKind.STREAM;
-    }
 
     @Override
     public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {

@@ -28,11 +28,6 @@ record MpxyProtocol(ProtocolContext fabric, Proxy proxy) implements Protocol {
     static final Setting<Integer> NO_SPINNING = Setting.ofInt("mpxy.spin", 0, 0, 0, "Always 0.");
 
     @Override
-    public EndpointKind nativeKind() {
-        return EndpointKind.MESSAGE;
-    }
-
-    @Override
     public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
         return new ProxyLink(session, proxy, remote, null, privateData);
     }

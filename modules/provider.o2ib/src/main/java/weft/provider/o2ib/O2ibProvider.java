@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import weft.device.Setting;
-import weft.fabric.EndpointKind;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.FabricLimits;
@@ -62,11 +61,6 @@ public final class O2ibProvider extends BuiltInProvider {
 
     /** The provider's part of one fabric. Its endpoints share one incarnation stamp. */
     private record O2ibProtocol(ProtocolContext fabric, O2ibTunables tunables, long stamp) implements Protocol {
-
-        @Override
-        public EndpointKind nativeKind() {
-            return EndpointKind.MESSAGE;
-        }
 
         @Override
         public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {

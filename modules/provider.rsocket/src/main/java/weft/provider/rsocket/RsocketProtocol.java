@@ -28,11 +28,6 @@ import weft.provider.support.progress.ProgressQueue;
 record RsocketProtocol(ProtocolContext fabric) implements Protocol {
 
     @Override
-    public EndpointKind nativeKind() {
-        return EndpointKind.STREAM;
-    }
-
-    @Override
     public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {
         return new RsocketLink(session, privateData, handshake -> handshake.connect(remote));
     }

@@ -7,7 +7,6 @@ import weft.device.Device;
 import weft.device.Setting;
 import weft.fabric.Capability;
 import weft.fabric.DatagramEndpoint;
-import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
@@ -58,11 +57,6 @@ public final class ScmProvider extends BuiltInProvider {
 
     /** Makes scm's links, listeners and datagram endpoints. */
     private record ScmProtocol(ProtocolContext fabric, HandshakeLimiter limiter) implements Protocol {
-
-        @Override
-        public EndpointKind nativeKind() {
-            return EndpointKind.MESSAGE;
-        }
 
         @Override
         public Link connect(Session session, InetSocketAddress remote, byte[] privateData) {

@@ -16,6 +16,7 @@ import weft.device.sim.Personality;
 import weft.fabric.Completions;
 import weft.fabric.Endpoint;
 import weft.fabric.EndpointState;
+import weft.provider.support.reliable.HeldMessages;
 
 class CloseTest {
     @ParameterizedTest
@@ -37,22 +38,23 @@ class CloseTest {
     @ParameterizedTest
     @EnumSource(Personality.class)
     void aCloseWaitsOnlyForWhatThePeerCannotHold(Personality personality) throws IOException {
+        int length = HeldMessages.CONNECTION_BYTES * 2 / 5; // The peer can hold two of these, but not three.
         try (Scene scene = new Scene(1, personality)) {
             Scene.Pair pair = scene.connect(scene.listen(MESSAGE));
             for (int i = 0; i < 3; i++) {
-                pair.client().send(bytes(400_000 + i), 0, 400_000 + i, i);
+                pair.client().send(bytes(length + i), 0, length + i, i);
             }
             pair.client().close();
             scene.simulation.runFor(Duration.ofSeconds(1));
             assertThat(pair.client().state()).isEqualTo(EndpointState.CLOSING);
 
             for (int i = 0; i < 3; i++) {
-                MemorySegment target = bytes(400_002);
-                pair.server().receive(target, 0, 400_002, i);
+                MemorySegment target = bytes(length + 2);
+                pair.server().receive(target, 0, length + 2, i);
                 pair.client().closeAndWait();
                 scene.settle();
                 assertThat(scene.server.completions()).containsExactly(i + " RECEIVED");
-                assertThat(target.asSlice(0, 400_000 + i).mismatch(bytes(400_000 + i)))
+                assertThat(target.asSlice(0, length + i).mismatch(bytes(length + i)))
                         .isEqualTo(-1);
             }
             pair.server().receive(bytes(8), 0, 8, 3);

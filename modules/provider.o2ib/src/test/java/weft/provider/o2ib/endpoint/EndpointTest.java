@@ -34,6 +34,7 @@ import weft.provider.o2ib.World;
 import weft.provider.o2ib.World.Done;
 import weft.provider.o2ib.World.Pair;
 import weft.provider.o2ib.World.Program;
+import weft.provider.support.reliable.HeldMessages;
 
 class EndpointTest {
     private final World world = new World(7);
@@ -152,11 +153,11 @@ class EndpointTest {
         expect(pair.far(), lengths);
 
         pair = client.connect(server, MESSAGES);
-        send(pair.near(), 9000, 2_000_000, 9000);
+        send(pair.near(), 9000, 2 * HeldMessages.CONNECTION_BYTES, 9000);
         pair.near().close();
         world.simulation.runFor(SECOND);
         assertThat(pair.near().state()).isEqualTo(EndpointState.CLOSING);
-        expect(pair.far(), 9000, 2_000_000, 9000);
+        expect(pair.far(), 9000, 2 * HeldMessages.CONNECTION_BYTES, 9000);
         pair.near().closeAndWait();
     }
 

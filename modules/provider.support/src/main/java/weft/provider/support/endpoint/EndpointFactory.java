@@ -17,7 +17,7 @@ public record EndpointFactory(ProtocolContext context, Protocol protocol, Connec
         if (options.sharedReceives() != null) {
             ReceivePool.of(options.sharedReceives(), queue); // Misuse must throw here, and not in the background.
         }
-        boolean ownKind = options.kind() == protocol.nativeKind();
+        boolean ownKind = options.kind() == context.provider().ownKind();
         return new EndpointLifecycle(
                 context,
                 events,

@@ -6,16 +6,16 @@ import java.util.List;
 import java.util.Optional;
 import weft.device.Device;
 import weft.fabric.DatagramEndpoint;
-import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.SharedReceives;
 import weft.provider.support.progress.ProgressQueue;
 
-/** One provider's part of a fabric. Thread-safe. */
+/**
+ * One provider's part of a fabric. Its links are {@link StreamLink}s or {@link MessageLink}s, as the provider's own kind of
+ * endpoint says. Thread-safe.
+ */
 public interface Protocol {
-    /** {@code STREAM} if its links are {@link StreamLink}s, {@code MESSAGE} if they are {@link MessageLink}s. */
-    EndpointKind nativeKind();
 
     /** Makes the link of an outgoing connection on the session's device, to be {@linkplain Link#start started}. */
     Link connect(Session session, InetSocketAddress remote, byte[] privateData);
