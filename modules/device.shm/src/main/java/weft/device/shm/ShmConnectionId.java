@@ -5,7 +5,6 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.ConnectionHandler;
-import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.PathOptions;
@@ -13,6 +12,7 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.internal.Addresses;
+import weft.device.internal.BaseConnectionId;
 import weft.device.internal.ConnectionNotifier;
 import weft.device.shm.link.ShmLink;
 import weft.device.shm.link.ShmMessage;
@@ -20,16 +20,11 @@ import weft.device.shm.reliable.ShmReliablePair;
 import weft.device.shm.system.PortNames;
 
 /** One end of a connection made by IP address and port. Turns its link's events into the handler's. */
-final class ShmConnectionId implements ConnectionId, ShmLink.Events {
-    private static final byte[] NOTHING = {};
-
+final class ShmConnectionId extends BaseConnectionId implements ShmLink.Events {
     private final ShmDevice device;
-    private final InetSocketAddress remote;
-    private final byte[] requestData;
     private final Runnable onClose;
     private final ShmLink link;
     private final ConnectionNotifier events;
-    private volatile InetSocketAddress local;
     private @Nullable ShmReliablePair pair;
     private State state;
 
@@ -49,10 +44,8 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
             InetSocketAddress remote,
             byte[] requestData,
             Runnable onClose) {
+        super(local, remote, requestData);
         this.device = device;
-        this.local = local;
-        this.remote = remote;
-        this.requestData = requestData;
         this.onClose = onClose;
         events = new ConnectionNotifier(device.sockets.host);
         state = incoming == null ? State.RESOLVED : State.REQUESTED;
@@ -63,7 +56,7 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
     /** The local port is 0 until the listener has given us one. */
     static ShmConnectionId resolve(ShmDevice device, InetSocketAddress remote, ConnectionHandler handler) {
         InetSocketAddress local = new InetSocketAddress(remote.getAddress(), 0);
-        ShmConnectionId id = new ShmConnectionId(device, null, local, remote, NOTHING, () -> {});
+        ShmConnectionId id = new ShmConnectionId(device, null, local, remote, NO_DATA, () -> {});
         id.events.deliverTo(handler);
         if (device.reaches(remote.getAddress()) || device.sockets.names.isDirectory()) {
             id.events.resolved();
@@ -78,21 +71,6 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
     @Override
     public Adapter adapter() {
         return device;
-    }
-
-    @Override
-    public InetSocketAddress localAddress() {
-        return local;
-    }
-
-    @Override
-    public InetSocketAddress remoteAddress() {
-        return remote;
-    }
-
-    @Override
-    public byte[] requestData() {
-        return requestData.clone();
     }
 
     @Override
@@ -133,7 +111,7 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
         accepting.onPollRequested();
         events.deliverTo(handler);
         state = State.ESTABLISHED;
-        events.established(NOTHING);
+        events.established(NO_DATA);
     }
 
     @Override
@@ -146,7 +124,7 @@ final class ShmConnectionId implements ConnectionId, ShmLink.Events {
 
     @Override
     public void close() {
-        reject(NOTHING);
+        reject(NO_DATA);
     }
 
     /** Closes the connection without sending a rejection. */

@@ -1,5 +1,6 @@
 package weft.device.internal;
 
+import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +12,7 @@ import weft.device.MemoryRegion;
  *
  * @param <R> a device's regions, whose local and remote keys are the same
  */
-public final class KeyTable<R extends MemoryRegion> {
+public class KeyTable<R extends KeyedMemory> {
     private final Host host;
 
     /** Indexed by a key's low bits. Keys are drawn until a slot is free; doubling creates no collision. */
@@ -19,16 +20,27 @@ public final class KeyTable<R extends MemoryRegion> {
 
     private int count;
 
-    /** Draws its keys from the host. */
     public KeyTable(Host host) {
         this.host = host;
     }
 
     /** The region with this key, or null. */
-    public @Nullable R find(int key) {
+    public final @Nullable R find(int key) {
         AtomicReferenceArray<@Nullable R> regions = table;
         R region = regions.get(key & (regions.length() - 1));
-        return region != null && region.localKey() == key ? region : null;
+        return region != null && region.key == key ? region : null;
+    }
+
+    /** Whether a local buffer lies inside its segment, and needs no key or has the right one. */
+    public final boolean permits(MemorySegment buffer, long offset, int length, int localKey) {
+        if (length != 0 && (length < 0 || offset < 0 || offset > buffer.byteSize() - length)) {
+            return false;
+        }
+        if (localKey == MemoryRegion.NO_KEY || length == 0) {
+            return true;
+        }
+        R region = find(localKey);
+        return region != null && region.holds(buffer, offset, length);
     }
 
     /** Creates a region with an unused key, which is neither 0 nor {@link MemoryRegion#NO_KEY}. */
@@ -48,7 +60,7 @@ public final class KeyTable<R extends MemoryRegion> {
 
     /** Frees a region's key. Call it once for each region. */
     public synchronized void remove(R region) {
-        table.set(region.localKey() & (table.length() - 1), null);
+        table.set(region.key & (table.length() - 1), null);
         count--;
     }
 
@@ -57,7 +69,7 @@ public final class KeyTable<R extends MemoryRegion> {
         for (int i = 0; i < table.length(); i++) {
             R region = table.get(i);
             if (region != null) {
-                larger.set(region.localKey() & (larger.length() - 1), region);
+                larger.set(region.key & (larger.length() - 1), region);
             }
         }
         table = larger;

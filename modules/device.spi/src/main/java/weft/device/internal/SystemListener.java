@@ -13,19 +13,8 @@ import weft.device.ControlListener;
 import weft.device.ControlSocket;
 
 /** A {@link ControlListener} on a JDK channel. */
-final class SystemListener implements ControlListener {
-    private final SystemHost host;
-    private final ServerSocketChannel channel;
-    private final InetSocketAddress address;
-    private final Runnable onReady;
-
-    private SystemListener(SystemHost host, ServerSocketChannel channel, InetSocketAddress address, Runnable onReady) {
-        this.host = host;
-        this.channel = channel;
-        this.address = address;
-        this.onReady = onReady;
-    }
-
+record SystemListener(SystemHost host, ServerSocketChannel channel, InetSocketAddress address, Runnable onReady)
+        implements ControlListener {
     static SystemListener open(SystemHost host, InetSocketAddress local, Runnable onReady) throws IOException {
         ServerSocketChannel channel = PlatformChannels.provider().openServerSocketChannel();
         try {
@@ -45,11 +34,6 @@ final class SystemListener implements ControlListener {
             throws IOException {
         host.register(channel, SelectionKey.OP_ACCEPT, onReady);
         return new SystemListener(host, channel, address, onReady);
-    }
-
-    @Override
-    public InetSocketAddress address() {
-        return address;
     }
 
     @Override

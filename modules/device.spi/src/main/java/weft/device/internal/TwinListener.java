@@ -14,19 +14,9 @@ import weft.device.ControlListener;
 import weft.device.ControlSocket;
 
 /** Listens on a TCP port, and on the {@linkplain SocketFiles file} that stands for it. */
-final class TwinListener implements ControlListener {
+record TwinListener(ControlListener tcp, ControlListener file, Runnable removeFile, AtomicBoolean closed)
+        implements ControlListener {
     private static final int FREE_PORTS_TO_TRY = 16;
-
-    private final ControlListener tcp;
-    private final ControlListener file;
-    private final Runnable removeFile;
-    private final AtomicBoolean closed = new AtomicBoolean();
-
-    private TwinListener(ControlListener tcp, ControlListener file, Runnable removeFile) {
-        this.tcp = tcp;
-        this.file = file;
-        this.removeFile = removeFile;
-    }
 
     static ControlListener open(SystemHost host, SocketFiles files, InetSocketAddress local, Runnable onReady)
             throws IOException {
@@ -56,7 +46,8 @@ final class TwinListener implements ControlListener {
             removeFile = files.claim(
                     tcp.address(), path -> channel.bind(UnixDomainSocketAddress.of(path), Integer.MAX_VALUE));
             if (removeFile != null) {
-                both = new TwinListener(tcp, SystemListener.on(host, channel, tcp.address(), onReady), removeFile);
+                both = new TwinListener(
+                        tcp, SystemListener.on(host, channel, tcp.address(), onReady), removeFile, new AtomicBoolean());
             }
             return both;
         } finally {

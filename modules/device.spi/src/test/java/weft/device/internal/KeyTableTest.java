@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import weft.device.Host;
-import weft.device.MemoryRegion;
 
 /** Regions by their keys. */
 class KeyTableTest {
@@ -29,23 +28,9 @@ class KeyTableTest {
         }
     }
 
-    private record Keyed(int localKey) implements MemoryRegion {
-        @Override
-        public MemorySegment segment() {
-            return MemorySegment.NULL;
+    private static final class Keyed extends KeyedMemory {
+        Keyed(int key) {
+            super(MemorySegment.NULL, 0, key, 0);
         }
-
-        @Override
-        public long address() {
-            return 0;
-        }
-
-        @Override
-        public int remoteKey() {
-            return localKey;
-        }
-
-        @Override
-        public void close() {}
     }
 }

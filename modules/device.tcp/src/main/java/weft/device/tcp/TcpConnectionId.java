@@ -1,22 +1,19 @@
 package weft.device.tcp;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.base.concurrent.Timers;
 import weft.device.Adapter;
 import weft.device.ConnectionHandler;
-import weft.device.ConnectionId;
 import weft.device.DeviceException;
-import weft.device.Host;
 import weft.device.PathOptions;
 import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.BaseConnectionId;
 import weft.device.internal.ConnectionNotifier;
 import weft.device.tcp.socket.MpaHandshake;
 import weft.device.tcp.socket.TcpFailures;
@@ -25,11 +22,9 @@ import weft.device.tcp.wire.MpaFrame;
 import weft.device.tcp.wire.TcpPairError;
 
 /** A connection made by address and port. Resolving is TCP's connect; the request and the reply are MPA's. */
-final class TcpConnectionId implements ConnectionId {
-    private static final byte[] NO_DATA = {};
-
+final class TcpConnectionId extends BaseConnectionId {
     private final TcpSockets sockets;
-    private final Function<InetAddress, Adapter> adapters;
+    private final TcpDevice device;
     private final MpaHandshake handshake;
     private final @Nullable MpaFrame request;
     private final ConnectionNotifier events;
@@ -39,36 +34,23 @@ final class TcpConnectionId implements ConnectionId {
     private volatile boolean resolved;
     private volatile boolean spoken;
 
-    /** Starts to connect. */
-    TcpConnectionId(
-            Host host,
-            TcpSockets sockets,
-            Function<InetAddress, Adapter> adapters,
-            InetSocketAddress remote,
-            ConnectionHandler handler)
-            throws DeviceException {
-        this.sockets = sockets;
-        this.adapters = adapters;
-        events = new ConnectionNotifier(host);
-        events.deliverTo(handler);
-        request = null;
-        handshake = MpaHandshake.to(sockets, remote);
-        handshake.dial(this::onResolved, this::onFailed);
-    }
-
-    /** Wraps a request that a listener received. */
-    TcpConnectionId(
-            Host host,
-            TcpSockets sockets,
-            Function<InetAddress, Adapter> adapters,
-            MpaHandshake handshake,
-            MpaFrame request) {
-        this.sockets = sockets;
-        this.adapters = adapters;
+    /** Wraps a request that a listener received, or with null a handshake that has yet to dial. */
+    TcpConnectionId(TcpDevice device, MpaHandshake handshake, @Nullable MpaFrame request) {
+        super(handshake.local(), handshake.remote(), request == null ? NO_DATA : request.privateData());
+        this.device = device;
         this.handshake = handshake;
         this.request = request;
-        events = new ConnectionNotifier(host);
-        resolved = true;
+        sockets = device.sockets;
+        events = new ConnectionNotifier(device.host);
+        resolved = request != null;
+    }
+
+    static TcpConnectionId resolve(TcpDevice device, InetSocketAddress remote, ConnectionHandler handler)
+            throws DeviceException {
+        TcpConnectionId id = new TcpConnectionId(device, MpaHandshake.to(device.sockets, remote), null);
+        id.events.deliverTo(handler);
+        id.handshake.dial(id::onResolved, id::onFailed);
+        return id;
     }
 
     private void onResolved() {
@@ -81,22 +63,12 @@ final class TcpConnectionId implements ConnectionId {
         if (!resolved) {
             throw new IllegalStateException("the route is not known yet; wait for onResolved");
         }
-        return adapters.apply(handshake.local().getAddress());
+        return device.adapterAt(handshake.local().getAddress());
     }
 
     @Override
     public InetSocketAddress localAddress() {
         return handshake.local();
-    }
-
-    @Override
-    public InetSocketAddress remoteAddress() {
-        return handshake.remote();
-    }
-
-    @Override
-    public byte[] requestData() {
-        return request == null ? NO_DATA : request.privateData().clone();
     }
 
     @Override
@@ -201,7 +173,7 @@ final class TcpConnectionId implements ConnectionId {
 
     private void onFailed(IOException cause) {
         cancelDeadline();
-        DeviceException failure = TcpFailures.ofConnect(handshake.remote(), cause);
+        DeviceException failure = TcpFailures.ofConnect(remote, cause);
         TcpReliablePair own = pair;
         if (own != null && request != null) { // Only the accepting side can have sends waiting.
             own.locked(() -> own.enterError(new TcpPairError(Status.PEER_GONE, String.valueOf(cause.getMessage()))));

@@ -45,8 +45,8 @@ final class TcpDevice implements Device {
 
     private static final long FREE_DELAY_NANOS = 10_000_000;
 
-    private final Host host;
-    private final TcpSockets sockets;
+    final Host host;
+    final TcpSockets sockets;
     private final Semaphore waitSelectors = new Semaphore(WAIT_SELECTORS);
     private final Map<InetAddress, TcpAdapter> adapters = new ConcurrentHashMap<>();
     private final Queue<Arena> unfreed = new ConcurrentLinkedQueue<>();
@@ -80,14 +80,14 @@ final class TcpDevice implements Device {
     @Override
     public ConnectionListener listen(InetSocketAddress local, Consumer<ConnectionId> onRequest) throws DeviceException {
         return new TcpAcceptor(sockets, checkResolved(local), (handshake, request) -> {
-            ConnectionId id = new TcpConnectionId(host, sockets, this::adapterAt, handshake, request);
+            ConnectionId id = new TcpConnectionId(this, handshake, request);
             host.execute(() -> onRequest.accept(id));
         });
     }
 
     @Override
     public ConnectionId resolve(InetSocketAddress remote, ConnectionHandler handler) throws DeviceException {
-        return new TcpConnectionId(host, sockets, this::adapterAt, checkResolved(remote), handler);
+        return TcpConnectionId.resolve(this, checkResolved(remote), handler);
     }
 
     private static InetSocketAddress checkResolved(InetSocketAddress address) throws DeviceException {

@@ -19,21 +19,8 @@ import weft.device.tcp.queue.TcpReceiveQueue;
 import weft.device.tcp.socket.TcpSockets;
 
 /** A protection domain: creates regions, and the queue pairs that may use them. */
-final class TcpDomain implements ProtectionDomain {
-    private final Host host;
-    private final TcpRegionTable regions;
-    private final TcpSockets sockets;
-    private final InetAddress address;
-    private final TcpPairListener rendezvous;
-
-    TcpDomain(Host host, TcpRegionTable regions, TcpSockets sockets, InetAddress address, TcpPairListener rendezvous) {
-        this.host = host;
-        this.regions = regions;
-        this.sockets = sockets;
-        this.address = address;
-        this.rendezvous = rendezvous;
-    }
-
+record TcpDomain(Host host, TcpRegionTable regions, TcpSockets sockets, InetAddress address, TcpPairListener rendezvous)
+        implements ProtectionDomain {
     @Override
     public MemoryRegion allocate(long size, Set<Access> access) throws DeviceException {
         return regions.allocate(size, access);

@@ -1,6 +1,5 @@
 package weft.device.tcp;
 
-import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -13,20 +12,11 @@ import weft.device.QueuePairAddress;
 final class TcpGid {
     static final int PAIR_NUMBER_MASK = 0xffffff;
 
-    private static final long IPV4_MAPPED = 0xffffL << 32;
-
     private TcpGid() {}
 
     /** Draws a queue pair number other than 0, 1 and all ones, which InfiniBand reserves and protocols may test for. */
     static int randomPairNumber(Host host) {
         return 2 + Math.floorMod(host.randomLong(), PAIR_NUMBER_MASK - 2);
-    }
-
-    static QueuePairAddress address(InetAddress ip, int port, int number) {
-        ByteBuffer bytes = ByteBuffer.wrap(ip.getAddress());
-        return ip instanceof Inet4Address
-                ? new QueuePairAddress(0, IPV4_MAPPED | Integer.toUnsignedLong(bytes.getInt()), port, number)
-                : new QueuePairAddress(bytes.getLong(), bytes.getLong(), port, number);
     }
 
     /** A GID has no room for a scope, so a link-local peer is taken to be on the link of {@code local}. */

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.Host;
 import weft.device.QueuePairAddress;
+import weft.device.internal.Addresses;
 import weft.device.tcp.socket.MpaHandshake;
 import weft.device.tcp.socket.TcpAcceptor;
 import weft.device.tcp.socket.TcpSockets;
@@ -45,7 +46,7 @@ final class TcpPairListener {
     TcpPairConnector enrol(TcpReliablePair pair) throws DeviceException {
         while (true) {
             int number = TcpGid.randomPairNumber(host);
-            QueuePairAddress address = TcpGid.address(ip, port(), number);
+            QueuePairAddress address = Addresses.ofPair(ip, port(), number);
             TcpPairConnector connector =
                     new TcpPairConnector(sockets, ip, pair, address, closed -> connectors.remove(number, closed));
             if (connectors.putIfAbsent(number, connector) == null) {

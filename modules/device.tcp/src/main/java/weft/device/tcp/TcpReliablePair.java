@@ -16,8 +16,9 @@ import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
-import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.Addresses;
+import weft.device.internal.WorkRequestPair;
 import weft.device.tcp.memory.TcpRegionTable;
 import weft.device.tcp.queue.TcpPair;
 import weft.device.tcp.queue.TcpWorkRequest;
@@ -33,7 +34,7 @@ import weft.device.tcp.wire.Iwarp;
 import weft.device.tcp.wire.TcpPairError;
 
 /** A reliable queue pair. It accepts posts before its connection exists, and sends them once connected. */
-final class TcpReliablePair extends TcpPair implements ReliablePair {
+final class TcpReliablePair extends TcpPair implements WorkRequestPair {
     private final TcpSockets sockets;
     private final InetAddress ip;
     private final ReceiveMatcher arrivals = new ReceiveMatcher(receives());
@@ -58,7 +59,7 @@ final class TcpReliablePair extends TcpPair implements ReliablePair {
 
     @Override
     public QueuePairAddress address() {
-        return connector != null ? connector.address() : TcpGid.address(ip, 0, 0);
+        return connector != null ? connector.address() : Addresses.ofPair(ip, 0, 0);
     }
 
     @Override
@@ -123,109 +124,45 @@ final class TcpReliablePair extends TcpPair implements ReliablePair {
     }
 
     @Override
-    public boolean send(
-            long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
-        TcpWorkRequest send = prepare(TcpWorkRequest.Kind.SEND, id, flags, 0, 0, immediate);
-        return send != null && post(send, source, offset, length, localKey);
-    }
-
-    @Override
-    public boolean write(
+    public boolean post(
+            Kind kind,
             long id,
-            MemorySegment source,
+            MemorySegment buffer,
             long offset,
             int length,
             int localKey,
             long remoteAddress,
             int remoteKey,
             int flags,
-            int immediate) {
-        TcpWorkRequest write = prepare(TcpWorkRequest.Kind.WRITE, id, flags, remoteAddress, remoteKey, immediate);
-        return write != null && post(write, source, offset, length, localKey);
-    }
-
-    @Override
-    public boolean read(
-            long id,
-            MemorySegment target,
-            long offset,
-            int length,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            int flags) {
-        TcpWorkRequest read = prepare(TcpWorkRequest.Kind.READ, id, flags, remoteAddress, remoteKey, 0);
-        return read != null && post(read, target, offset, length, localKey);
-    }
-
-    @Override
-    public boolean fetchAdd(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long addend,
-            int flags) {
-        TcpWorkRequest add = prepare(TcpWorkRequest.Kind.FETCH_ADD, id, flags, remoteAddress, remoteKey, 0);
-        if (add == null) {
-            return false;
-        }
-        add.operand = addend;
-        return post(add, result, offset, Long.BYTES, localKey);
-    }
-
-    @Override
-    public boolean compareAndSwap(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long expected,
-            long replacement,
-            int flags) {
-        TcpWorkRequest swap = prepare(TcpWorkRequest.Kind.COMPARE_SWAP, id, flags, remoteAddress, remoteKey, 0);
-        if (swap == null) {
-            return false;
-        }
-        swap.operand = replacement;
-        swap.expected = expected;
-        return post(swap, result, offset, Long.BYTES, localKey);
-    }
-
-    private @Nullable TcpWorkRequest prepare(
-            TcpWorkRequest.Kind kind, long id, int flags, long remoteAddress, int remoteKey, int immediate) {
+            int immediate,
+            long operand,
+            long replacement) {
         beforePost();
         if (options == null && !failed()) {
             throw new IllegalStateException("the queue pair is not connected; only receives may be posted yet");
         }
         if (sends.isFull()) {
-            return null;
+            return false;
         }
         TcpWorkRequest operation = sends.prepare(id, flags);
         operation.kind = kind;
         operation.remoteAddress = remoteAddress;
         operation.remoteKey = remoteKey;
         operation.immediate = immediate;
-        return operation;
-    }
-
-    private boolean post(TcpWorkRequest operation, MemorySegment buffer, long offset, int length, int localKey) {
+        operation.operand = operand;
+        operation.replacement = replacement;
         operation.buffer = buffer;
         operation.offset = offset;
         operation.length = length;
         if (length < 0 || length > LIMITS.message()) {
             operation.fault = Status.LOCAL_LENGTH;
-        } else if (operation.has(Post.INLINE) && !operation.fetches()) {
+        } else if (operation.has(Post.INLINE) && !kind.fetches()) {
             try {
                 return postInline(operation);
             } finally {
                 operation.releaseSource();
             }
-        } else if (!regions.allows(buffer, offset, length, localKey, operation.fetches())) {
+        } else if (!regions.allows(buffer, offset, length, localKey, kind.fetches())) {
             operation.fault = Status.LOCAL_PROTECTION;
         }
         sends.commit();

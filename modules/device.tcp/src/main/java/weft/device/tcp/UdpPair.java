@@ -77,7 +77,7 @@ final class UdpPair extends TcpPair implements DatagramPair {
                 opened.setOption(StandardSocketOptions.SO_RCVBUF, SOCKET_BUFFER);
             }
             int port = ((InetSocketAddress) opened.getLocalAddress()).getPort();
-            address = TcpGid.address(ip, port, number);
+            address = Addresses.ofPair(ip, port, number);
         } catch (IOException e) {
             Tasks.closeQuietly(opened);
             throw TcpFailures.ofBind(local, e);
@@ -215,7 +215,7 @@ final class UdpPair extends TcpPair implements DatagramPair {
         }
         if (!sender.equals(lastSender)) {
             lastSender = sender;
-            lastSenderAddress = TcpGid.address(sender.getAddress(), sender.getPort(), 0);
+            lastSenderAddress = Addresses.ofPair(sender.getAddress(), sender.getPort(), 0);
         }
         QueuePairAddress from = lastSenderAddress;
         int number = datagram.get(Iwarp.I32, 12) & TcpGid.PAIR_NUMBER_MASK;

@@ -25,6 +25,7 @@ import weft.device.QueuePairConfig;
 import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.device.WorkQueue;
+import weft.device.internal.Addresses;
 import weft.device.tcp.queue.TcpPair;
 
 /**
@@ -56,7 +57,7 @@ final class DatagramScript implements WorkHandler {
         post();
         post();
         socket.bind(new InetSocketAddress(loopback, 0)).connect(TcpGid.socket(pair.address(), loopback));
-        QueuePairAddress tap = TcpGid.address(
+        QueuePairAddress tap = Addresses.ofPair(
                 loopback, socket.socket().getLocalPort(), pair.address().number());
         pair.send(0, buffer, 0, 9, MemoryRegion.NO_KEY, pair.route(tap), Post.INLINE);
         ByteBuffer sent = ByteBuffer.allocate(PREFIX + 9);

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicLong;
+import weft.device.internal.KeyedMemory;
 import weft.device.shm.ring.ShmChannel;
 import weft.device.shm.ring.ShmCopies;
 import weft.linux.Errno;

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weft.device.internal.KeyedMemory;
 import weft.device.shm.ring.RingMemory;
 import weft.device.shm.ring.ShmChannel;
 

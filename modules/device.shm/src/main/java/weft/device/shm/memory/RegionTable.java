@@ -9,6 +9,7 @@ import weft.device.Fault;
 import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.internal.KeyTable;
+import weft.device.internal.KeyedMemory;
 import weft.device.shm.system.ShmFailures;
 import weft.linux.Linux;
 import weft.linux.SharedMemory;
@@ -17,29 +18,12 @@ import weft.linux.SystemCallException;
 /**
  * A protection domain's regions, by key. Keys are random, because a peer that presents one may be granted the pages.
  */
-public final class RegionTable {
+public final class RegionTable extends KeyTable<ShmRegion> {
     private final RegionArenas arenas;
-    private final KeyTable<ShmRegion> regions;
 
     public RegionTable(Host host, RegionArenas arenas) {
+        super(host);
         this.arenas = arenas;
-        regions = new KeyTable<>(host);
-    }
-
-    public @Nullable ShmRegion find(int key) {
-        return regions.find(key);
-    }
-
-    /** Whether a local buffer lies inside its segment, and needs no key or has the right one. */
-    public boolean permits(MemorySegment segment, long offset, int length, int localKey) {
-        if (length != 0 && (length < 0 || offset < 0 || offset > segment.byteSize() - length)) {
-            return false;
-        }
-        if (localKey == MemoryRegion.NO_KEY || length == 0) {
-            return true;
-        }
-        ShmRegion region = find(localKey);
-        return region != null && segment.isNative() && region.covers(segment.address() + offset, length);
     }
 
     public ShmRegion allocate(long size, Set<Access> access) throws DeviceException {
@@ -81,6 +65,6 @@ public final class RegionTable {
     }
 
     private ShmRegion add(MemorySegment memory, int rights, int file, RegionArenas.@Nullable Lease lease) {
-        return regions.add(key -> new ShmRegion(regions, memory, key, rights, file, lease));
+        return add(key -> new ShmRegion(this, memory, key, rights, file, lease));
     }
 }

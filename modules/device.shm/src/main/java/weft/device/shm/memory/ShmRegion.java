@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
 import weft.device.internal.KeyTable;
+import weft.device.internal.KeyedMemory;
 import weft.device.shm.ring.ShmCopies;
 import weft.linux.Linux;
 
@@ -37,26 +38,6 @@ public final class ShmRegion extends KeyedMemory implements MemoryRegion {
         this.regions = regions;
         this.file = file;
         this.lease = lease;
-    }
-
-    @Override
-    public MemorySegment segment() {
-        return memory;
-    }
-
-    @Override
-    public long address() {
-        return address;
-    }
-
-    @Override
-    public int localKey() {
-        return key;
-    }
-
-    @Override
-    public int remoteKey() {
-        return key;
     }
 
     @Override

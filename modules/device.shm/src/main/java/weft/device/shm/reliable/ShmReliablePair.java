@@ -13,10 +13,10 @@ import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
-import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.KeyedMemory;
+import weft.device.internal.WorkRequestPair;
 import weft.device.shm.link.ShmSockets;
-import weft.device.shm.memory.KeyedMemory;
 import weft.device.shm.memory.RegionTable;
 import weft.device.shm.queue.ShmQueuePair;
 import weft.device.shm.queue.ShmWorkRequest;
@@ -27,7 +27,7 @@ import weft.device.shm.ring.ShmChannel;
  * A reliable queue pair. It takes posts, and reports in order what its {@link ShmRequester} and {@link ShmResponder}
  * have done.
  */
-public final class ShmReliablePair extends ShmQueuePair implements ReliablePair {
+public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPair {
     public final ShmHandshake handshake;
 
     /** Null until the channel exists. */
@@ -84,9 +84,7 @@ public final class ShmReliablePair extends ShmQueuePair implements ReliablePair 
         } catch (BadBufferException _) {
             // Fall through: the slow path hits the same exception and reports it.
         }
-        ShmWorkRequest work = sends.prepare(RingEntry.SEND, id, offset, length, localKey, flags);
-        work.immediate = immediate;
-        return post(work, source, 0, 0);
+        return post(Kind.SEND, id, source, offset, length, localKey, 0, 0, flags, immediate, 0, 0);
     }
 
     @Override
@@ -110,23 +108,7 @@ public final class ShmReliablePair extends ShmQueuePair implements ReliablePair 
         } catch (BadBufferException _) {
             // Fall through, as a send does.
         }
-        ShmWorkRequest work = sends.prepare(RingEntry.WRITE, id, offset, length, localKey, flags);
-        work.immediate = immediate;
-        return post(work, source, remoteAddress, remoteKey);
-    }
-
-    @Override
-    public boolean read(
-            long id,
-            MemorySegment target,
-            long offset,
-            int length,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            int flags) {
-        ShmWorkRequest work = sends.prepare(RingEntry.READ, id, offset, length, localKey, flags & Post.SIGNALLED);
-        return post(work, target, remoteAddress, remoteKey);
+        return post(Kind.WRITE, id, source, offset, length, localKey, remoteAddress, remoteKey, flags, immediate, 0, 0);
     }
 
     @Override
@@ -147,40 +129,6 @@ public final class ShmReliablePair extends ShmQueuePair implements ReliablePair 
                 && requester.accessNow(right, buffer, offset, length, address, key);
     }
 
-    @Override
-    public boolean fetchAdd(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long addend,
-            int flags) {
-        ShmWorkRequest work =
-                sends.prepare(RingEntry.FETCH_ADD, id, offset, Long.BYTES, localKey, flags & Post.SIGNALLED);
-        work.operand = addend;
-        return post(work, result, remoteAddress, remoteKey);
-    }
-
-    @Override
-    public boolean compareAndSwap(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long expected,
-            long replacement,
-            int flags) {
-        ShmWorkRequest work =
-                sends.prepare(RingEntry.COMPARE_SWAP, id, offset, Long.BYTES, localKey, flags & Post.SIGNALLED);
-        work.operand = expected;
-        work.replacement = replacement;
-        return post(work, result, remoteAddress, remoteKey);
-    }
-
     /**
      * Returns the requester if a post may take the fast path: it is small and valid, and no request is queued ahead.
      */
@@ -191,7 +139,29 @@ public final class ShmReliablePair extends ShmQueuePair implements ReliablePair 
                 : null;
     }
 
-    private boolean post(ShmWorkRequest work, MemorySegment buffer, long address, int key) {
+    @Override
+    public boolean post(
+            Kind kind,
+            long id,
+            MemorySegment buffer,
+            long offset,
+            int length,
+            int localKey,
+            long remoteAddress,
+            int remoteKey,
+            int flags,
+            int immediate,
+            long operand,
+            long replacement) {
+        int code = switch (kind) {
+            case SEND -> RingEntry.SEND;
+            case WRITE -> RingEntry.WRITE;
+            case READ -> RingEntry.READ;
+            case FETCH_ADD -> RingEntry.FETCH_ADD;
+            case COMPARE_AND_SWAP -> RingEntry.COMPARE_SWAP;
+        };
+        ShmWorkRequest work =
+                sends.prepare(code, id, offset, length, localKey, kind.fetches() ? flags & Post.SIGNALLED : flags);
         if (!ready) {
             requireOpen();
             onPollRequested();
@@ -201,8 +171,11 @@ public final class ShmReliablePair extends ShmQueuePair implements ReliablePair 
             return false;
         }
         activate();
-        work.address = address;
-        work.key = key;
+        work.address = remoteAddress;
+        work.key = remoteKey;
+        work.immediate = immediate;
+        work.operand = operand;
+        work.replacement = replacement;
         ShmConnection current = connection;
         if (!ready || current == null || sends.hasBacklog() || hasPeerEnded(current) || !current.issue(work, buffer)) {
             return defer(work, buffer);

@@ -6,7 +6,7 @@ import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.PathOptions;
 import weft.device.Post;
-import weft.device.shm.memory.KeyedMemory;
+import weft.device.internal.KeyedMemory;
 import weft.device.shm.memory.PeerMapping;
 import weft.device.shm.memory.PeerMappings;
 import weft.device.shm.queue.ShmWorkRequest;
@@ -117,7 +117,10 @@ public final class ShmRequester extends RingWriter {
             boolean certain = work.kind == RingEntry.SEND || (work.length == 0 && work.has(Post.IMMEDIATE));
             return work.fetches() ? request(work) : transmit(work, buffer, certain);
         }
-        PeerMapping mapping = mappings.find(work.key, KeyedMemory.rightFor(work.kind), work.address, work.length);
+        int right = work.kind == RingEntry.WRITE
+                ? KeyedMemory.WRITE
+                : work.kind == RingEntry.READ ? KeyedMemory.READ : KeyedMemory.ATOMIC;
+        PeerMapping mapping = mappings.find(work.key, right, work.address, work.length);
         if (work.fetches()) {
             return fetch(work, buffer, mapping);
         }

@@ -5,7 +5,7 @@ import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.Status;
 import weft.device.WorkHandler;
-import weft.device.shm.memory.KeyedMemory;
+import weft.device.internal.KeyedMemory;
 import weft.device.shm.memory.RegionTable;
 import weft.device.shm.memory.ShmRegion;
 import weft.device.shm.queue.ShmReceiveQueue;

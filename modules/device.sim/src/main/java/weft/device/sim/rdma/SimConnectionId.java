@@ -7,7 +7,6 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.ConnectionHandler;
-import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.PathOptions;
@@ -15,14 +14,14 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
+import weft.device.internal.BaseConnectionId;
 import weft.device.sim.world.SimLink;
 import weft.device.sim.world.SimNode;
 import weft.device.sim.world.SimResource;
 import weft.device.sim.world.SimWorld;
 
 /** One end of the connection manager's exchange: request, reply or rejection, ready, disconnect. */
-final class SimConnectionId implements ConnectionId, SimResource {
-    private static final byte[] NOTHING = {};
+final class SimConnectionId extends BaseConnectionId implements SimResource {
     private static final int PADDED_REQUEST = 56;
     private static final int PADDED_REPLY = 196;
     private static final int PADDED_REJECTION = 148;
@@ -39,11 +38,8 @@ final class SimConnectionId implements ConnectionId, SimResource {
 
     private final SimDevice device;
     private final SimWorld world;
-    private final InetSocketAddress local;
-    private final InetSocketAddress remote;
     private final SimNode far;
     private final SimLink link;
-    private byte[] requestData = NOTHING;
     private State state = State.RESOLVING;
     private boolean closed;
     private @Nullable ConnectionHandler handler;
@@ -51,11 +47,11 @@ final class SimConnectionId implements ConnectionId, SimResource {
     private @Nullable SimReliablePair pair;
     private @Nullable QueuePairAddress peerPair;
 
-    private SimConnectionId(SimDevice device, InetSocketAddress local, InetSocketAddress remote, SimNode far) {
+    private SimConnectionId(
+            SimDevice device, InetSocketAddress local, InetSocketAddress remote, SimNode far, byte[] requestData) {
+        super(local, remote, requestData);
         this.device = device;
         this.world = device.machine.world;
-        this.local = local;
-        this.remote = remote;
         this.far = far;
         this.link = new SimLink(device.machine, far, () -> fail(Fault.UNREACHABLE, "the peer does not answer"));
         device.machine.opened(this);
@@ -65,7 +61,7 @@ final class SimConnectionId implements ConnectionId, SimResource {
         SimNode near = device.machine;
         SimNode far = near.network.route(near, remote.getAddress());
         InetSocketAddress local = near.connectionPorts.towards(remote.getAddress());
-        SimConnectionId id = new SimConnectionId(device, local, remote, far == null ? near : far);
+        SimConnectionId id = new SimConnectionId(device, local, remote, far == null ? near : far, NO_DATA);
         id.handler = handler;
         near.world.after(near.network.latency(), () -> {
             if (far == null) {
@@ -80,21 +76,6 @@ final class SimConnectionId implements ConnectionId, SimResource {
     @Override
     public Adapter adapter() {
         return device;
-    }
-
-    @Override
-    public InetSocketAddress localAddress() {
-        return local;
-    }
-
-    @Override
-    public InetSocketAddress remoteAddress() {
-        return remote;
-    }
-
-    @Override
-    public byte[] requestData() {
-        return requestData.clone();
     }
 
     @Override
@@ -123,9 +104,8 @@ final class SimConnectionId implements ConnectionId, SimResource {
             return;
         }
         SimConnectionId request =
-                new SimConnectionId(listener.device, /* local= */ remote, /* remote= */ local, device.machine);
+                new SimConnectionId(listener.device, /* local= */ remote, /* remote= */ local, device.machine, data);
         request.state = State.REQUESTED;
-        request.requestData = data;
         request.peer = this;
         request.peerPair = from;
         peer = request;
@@ -156,7 +136,7 @@ final class SimConnectionId implements ConnectionId, SimResource {
 
     private void onReady() {
         if (state == State.ACCEPTED) {
-            enter(State.ESTABLISHED, "established", told -> told.onEstablished(NOTHING));
+            enter(State.ESTABLISHED, "established", told -> told.onEstablished(NO_DATA));
         }
     }
 
@@ -241,7 +221,7 @@ final class SimConnectionId implements ConnectionId, SimResource {
     @Override
     public void onKilled() {
         switch (state) {
-            case REQUESTED -> tellPeer(other -> other.onRejected(NOTHING));
+            case REQUESTED -> tellPeer(other -> other.onRejected(NO_DATA));
             case CONNECTING, ACCEPTED, ESTABLISHED -> tellPeer(SimConnectionId::onPeerClosed);
             case RESOLVING, RESOLVED, OVER -> {}
         }

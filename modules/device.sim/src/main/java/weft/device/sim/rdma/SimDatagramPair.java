@@ -7,6 +7,7 @@ import weft.device.DatagramPair;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
+import weft.device.internal.WorkRequestPair.Kind;
 import weft.device.sim.world.SimResource;
 
 /** An unreliable datagram queue pair. */
@@ -56,8 +57,7 @@ final class SimDatagramPair extends SimPair implements DatagramPair {
         if (!(route instanceof SimRoute own) || !own.open) {
             throw world.breach(this + " was given a closed or foreign route");
         }
-        SimWorkRequest work = new SimWorkRequest(
-                SimWorkRequest.Kind.SEND, new SimBuffer(id, source, offset, length, localKey), flags);
+        SimWorkRequest work = new SimWorkRequest(Kind.SEND, new SimBuffer(id, source, offset, length, localKey), flags);
         work.destination = own.peer;
         return post(work);
     }

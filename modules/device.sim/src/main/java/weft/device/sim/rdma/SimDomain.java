@@ -100,25 +100,24 @@ final class SimDomain implements ProtectionDomain, SimResource {
                     : null;
         } else {
             SimRegion region = regions.get(buffer.key());
+            long start = buffer.segment().address() + buffer.offset();
             found = region == null || !buffer.segment().isNative()
                     ? null
-                    : region.slice(
-                            buffer.segment().address()
-                                    + buffer.offset()
-                                    - region.segment().address(),
-                            buffer.length());
+                    : SimRegion.slice(region.memory, start - region.memory.address(), buffer.length());
         }
         return found == null || (writing && found.isReadOnly()) ? null : found;
     }
 
     /** The memory that a peer names, or null if the adapter would refuse it. */
     @Nullable
-    MemorySegment remote(long address, int length, int key, Access right) {
+    MemorySegment remote(long address, int length, int key, int right) {
         if (length == 0) {
             return MemorySegment.NULL;
         }
         SimRegion region = regions.get(key - 1);
-        return region == null || !region.allows(right) ? null : region.slice(address - region.address(), length);
+        return region == null || (region.rights & right) == 0
+                ? null
+                : SimRegion.slice(region.memory, address - region.address, length);
     }
 
     @Override

@@ -119,7 +119,7 @@ abstract class SimPair implements QueuePair, SimResource {
         if (sendEntriesUsed == sendDepth) {
             return false;
         }
-        if (work.has(Post.INLINE) && !work.fetches()) {
+        if (work.has(Post.INLINE) && !work.kind.fetches()) {
             SimBuffer source = work.buffer;
             if (source.length() > inlineLimit
                     && (machine.model.hardware() || world.strikes(SimHazard.DECLINED_INLINES, 2))) {

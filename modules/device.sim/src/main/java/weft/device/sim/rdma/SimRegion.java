@@ -8,54 +8,24 @@ import weft.device.Access;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
+import weft.device.internal.KeyedMemory;
 import weft.device.sim.world.SimResource;
 
 /** Registered memory. Its remote address is derived from its key, so that runs repeat. */
-final class SimRegion implements MemoryRegion, SimResource {
+final class SimRegion extends KeyedMemory implements MemoryRegion, SimResource {
     private final SimDomain domain;
-    private final MemorySegment segment;
-    private final Set<Access> access;
-    private final int key;
-    private final long address;
     private @Nullable Arena arena;
 
     SimRegion(SimDomain domain, MemorySegment segment, @Nullable Arena arena, Set<Access> access, int key) {
+        super(segment, (long) key << 32 | (segment.address() & (Long.BYTES - 1)), key, rights(access));
         this.domain = domain;
-        this.segment = segment;
         this.arena = arena;
-        this.access = Set.copyOf(access);
-        this.key = key;
-        this.address = (long) key << 32 | (segment.address() & (Long.BYTES - 1));
-    }
-
-    @Override
-    public MemorySegment segment() {
-        return segment;
-    }
-
-    @Override
-    public long address() {
-        return address;
-    }
-
-    @Override
-    public int localKey() {
-        return key;
     }
 
     /** Differs from the local key, so that mixing them up is noticed. */
     @Override
     public int remoteKey() {
         return key + 1;
-    }
-
-    boolean allows(Access right) {
-        return access.contains(right);
-    }
-
-    @Nullable
-    MemorySegment slice(long offset, int length) {
-        return slice(segment, offset, length);
     }
 
     static @Nullable MemorySegment slice(MemorySegment whole, long offset, int length) {
@@ -87,6 +57,6 @@ final class SimRegion implements MemoryRegion, SimResource {
 
     @Override
     public String toString() {
-        return domain.device.machine + " region of " + segment.byteSize() + " bytes";
+        return domain.device.machine + " region of " + size + " bytes";
     }
 }

@@ -13,14 +13,15 @@ import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
-import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.KeyedMemory;
+import weft.device.internal.WorkRequestPair;
 import weft.device.sim.world.SimLink;
 
 /**
  * A reliable connected queue pair. It performs the peer's work requests, and its {@link SimRequester} transmits its own.
  */
-final class SimReliablePair extends SimPair implements ReliablePair {
+final class SimReliablePair extends SimPair implements WorkRequestPair {
     private final SimRequester requester = new SimRequester(this);
 
     /** Whether the peer's operations take effect only inside a poll, as they may on a software device. */
@@ -84,87 +85,30 @@ final class SimReliablePair extends SimPair implements ReliablePair {
     }
 
     @Override
-    public boolean send(
-            long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
-        SimWorkRequest work = new SimWorkRequest(
-                SimWorkRequest.Kind.SEND, new SimBuffer(id, source, offset, length, localKey), flags);
-        work.immediate = immediate;
-        return submit(work);
-    }
-
-    @Override
-    public boolean write(
+    public boolean post(
+            Kind kind,
             long id,
-            MemorySegment source,
+            MemorySegment buffer,
             long offset,
             int length,
             int localKey,
             long remoteAddress,
             int remoteKey,
             int flags,
-            int immediate) {
-        SimWorkRequest work = new SimWorkRequest(
-                SimWorkRequest.Kind.WRITE, new SimBuffer(id, source, offset, length, localKey), flags);
-        work.immediate = immediate;
-        return submit(work.at(remoteAddress, remoteKey));
-    }
-
-    @Override
-    public boolean read(
-            long id,
-            MemorySegment target,
-            long offset,
-            int length,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            int flags) {
-        SimWorkRequest work = new SimWorkRequest(
-                SimWorkRequest.Kind.READ, new SimBuffer(id, target, offset, length, localKey), flags);
-        return submit(work.at(remoteAddress, remoteKey));
-    }
-
-    @Override
-    public boolean fetchAdd(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long addend,
-            int flags) {
-        SimWorkRequest work = new SimWorkRequest(
-                SimWorkRequest.Kind.FETCH_ADD, new SimBuffer(id, result, offset, Long.BYTES, localKey), flags);
-        work.operand = addend;
-        return submit(work.at(remoteAddress, remoteKey));
-    }
-
-    @Override
-    public boolean compareAndSwap(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long expected,
-            long replacement,
-            int flags) {
-        SimWorkRequest work = new SimWorkRequest(
-                SimWorkRequest.Kind.COMPARE_AND_SWAP, new SimBuffer(id, result, offset, Long.BYTES, localKey), flags);
-        work.operand = expected;
-        work.replacement = replacement;
-        return submit(work.at(remoteAddress, remoteKey));
-    }
-
-    private boolean submit(SimWorkRequest work) {
+            int immediate,
+            long operand,
+            long replacement) {
         if (peerAddress == null) {
             throw new IllegalStateException(this + " is not connected yet");
         }
+        SimWorkRequest work = new SimWorkRequest(kind, new SimBuffer(id, buffer, offset, length, localKey), flags);
+        work.remoteAddress = remoteAddress;
+        work.remoteKey = remoteKey;
+        work.immediate = immediate;
+        work.operand = operand;
+        work.replacement = replacement;
         Limits limits = domain.device.limits();
-        boolean atomic = work.fetches() && work.kind != SimWorkRequest.Kind.READ;
-        if ((atomic && !limits.atomics()) || (work.has(Post.IMMEDIATE) && !limits.immediateData())) {
+        if ((kind.isAtomic() && !limits.atomics()) || (work.has(Post.IMMEDIATE) && !limits.immediateData())) {
             throw world.breach(this + " cannot post a " + work + ": its adapter's limits say so");
         }
         return post(work);
@@ -225,32 +169,32 @@ final class SimReliablePair extends SimPair implements ReliablePair {
     /** Performs a work request of the peer's, and returns null or the failure that the peer will be told. */
     @Nullable
     Status perform(SimWorkRequest work, MemorySegment source) {
-        if (work.kind == SimWorkRequest.Kind.SEND) {
+        if (work.kind == Kind.SEND) {
             return takeSend(work, source);
         }
-        Access right = switch (work.kind) {
-            case WRITE -> Access.REMOTE_WRITE;
-            case READ -> Access.REMOTE_READ;
-            default -> Access.REMOTE_ATOMIC;
+        int right = switch (work.kind) {
+            case WRITE -> KeyedMemory.WRITE;
+            case READ -> KeyedMemory.READ;
+            default -> KeyedMemory.ATOMIC;
         };
         int length = work.buffer.length();
-        if (right == Access.REMOTE_ATOMIC && work.remoteAddress % Long.BYTES != 0) {
+        if (work.kind.isAtomic() && work.remoteAddress % Long.BYTES != 0) {
             return refuse(work, Status.REMOTE_INVALID);
         }
         MemorySegment memory = domain.remote(work.remoteAddress, length, work.remoteKey, right);
         if (memory == null) {
             return refuse(work, Status.REMOTE_ACCESS);
         }
-        switch (right) {
-            case REMOTE_WRITE -> {
+        switch (work.kind) {
+            case WRITE -> {
                 memory.copyFrom(source);
                 if (work.has(Post.IMMEDIATE)) {
                     long id = receives.take().id();
                     received(told -> told.onImmediate(id, length, work.immediate, true));
                 }
             }
-            case REMOTE_READ -> work.carried = SimWorkRequest.copyOf(memory);
-            case REMOTE_ATOMIC -> update(memory, work);
+            case READ -> work.carried = SimWorkRequest.copyOf(memory);
+            default -> update(memory, work);
         }
         return null;
     }
@@ -258,7 +202,7 @@ final class SimReliablePair extends SimPair implements ReliablePair {
     private static void update(MemorySegment word, SimWorkRequest work) {
         work.carried = SimWorkRequest.copyOf(word);
         long old = word.get(ValueLayout.JAVA_LONG, 0);
-        if (work.kind == SimWorkRequest.Kind.FETCH_ADD) {
+        if (work.kind == Kind.FETCH_ADD) {
             word.set(ValueLayout.JAVA_LONG, 0, old + work.operand);
         } else if (old == work.operand) {
             word.set(ValueLayout.JAVA_LONG, 0, work.replacement);

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.Status;
+import weft.device.internal.WorkRequestPair.Kind;
 import weft.device.sim.world.SimHazard;
 import weft.device.sim.world.SimNetwork;
 import weft.device.sim.world.SimWorld;
@@ -74,7 +75,7 @@ final class SimRequester {
             pair.breakDown(Status.DEVICE_FAILED, "the simulated adapter failed");
             return;
         }
-        MemorySegment local = work.fetches() ? pair.domain.local(work.buffer, true) : pair.source(work);
+        MemorySegment local = work.kind.fetches() ? pair.domain.local(work.buffer, true) : pair.source(work);
         SimReliablePair peer = reachablePeer();
         if (work.buffer.length() > pair.domain.device.limits().message()) {
             sent(work, Status.LOCAL_LENGTH);
@@ -89,11 +90,11 @@ final class SimRequester {
     }
 
     private void offer(SimWorkRequest work, MemorySegment local, SimReliablePair peer) {
-        boolean needsReceive = work.kind == SimWorkRequest.Kind.SEND || work.has(Post.IMMEDIATE);
+        boolean needsReceive = work.kind == Kind.SEND || work.has(Post.IMMEDIATE);
         boolean retriesForEver = pair.options().notReadyRetries() == PathOptions.FOR_EVER;
-        if (work.fetches() && fetchesInFlight >= Math.max(1, pair.options().readsIssued())) {
+        if (work.kind.fetches() && fetchesInFlight >= Math.max(1, pair.options().readsIssued())) {
             tryAt(Math.max(lastAnswerAt, world.now() + SimNetwork.backOff(world.now() - work.dueAt)));
-        } else if (work.fetches()
+        } else if (work.kind.fetches()
                 && (fetchesInFlight >= peer.options().readsServed()
                         || pair.options().readsIssued() == 0)) {
             sent(work, Status.REMOTE_INVALID);
@@ -143,7 +144,7 @@ final class SimRequester {
         unsent.remove();
         notReadyTries = 0;
         halted = failure != null;
-        fetchesInFlight += work.fetches() ? 1 : 0;
+        fetchesInFlight += work.kind.fetches() ? 1 : 0;
         work.failure = failure;
         long repeat = work.answerLost ? world.upTo(20 * SimWorld.MILLISECOND) : 0;
         lastAnswerAt = Math.max(lastAnswerAt, world.now() + pair.machine.network.latency() + repeat);
@@ -175,7 +176,7 @@ final class SimRequester {
                 work.failure = Status.PEER_GONE;
             }
             unanswered.remove();
-            pair.finish(work.fetches() ? place(work) : work.failure);
+            pair.finish(work.kind.fetches() ? place(work) : work.failure);
         }
     }
 

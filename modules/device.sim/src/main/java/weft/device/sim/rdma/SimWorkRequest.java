@@ -7,17 +7,11 @@ import org.jspecify.annotations.Nullable;
 import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.Status;
+import weft.device.internal.WorkRequestPair.Kind;
 import weft.device.sim.world.SimNode;
 
 /** A work request in a send queue. The queue pair and its requester fill in the fields as the request advances. */
 final class SimWorkRequest {
-    enum Kind {
-        SEND,
-        WRITE,
-        READ,
-        FETCH_ADD,
-        COMPARE_AND_SWAP
-    }
 
     final Kind kind;
     SimBuffer buffer;
@@ -57,12 +51,6 @@ final class SimWorkRequest {
         this.flags = flags;
     }
 
-    SimWorkRequest at(long address, int key) {
-        remoteAddress = address;
-        remoteKey = key;
-        return this;
-    }
-
     /** Lets the local memory be collected, once the adapter will not touch it again. */
     void releaseMemory() {
         buffer = new SimBuffer(buffer.id(), MemorySegment.NULL, 0, buffer.length(), buffer.key());
@@ -70,10 +58,6 @@ final class SimWorkRequest {
 
     boolean has(int flag) {
         return (flags & flag) != 0;
-    }
-
-    boolean fetches() {
-        return kind != Kind.SEND && kind != Kind.WRITE;
     }
 
     static MemorySegment copyOf(MemorySegment bytes) {

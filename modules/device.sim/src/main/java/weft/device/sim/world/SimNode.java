@@ -1,12 +1,12 @@
 package weft.device.sim.world;
 
 import java.net.InetAddress;
-import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import weft.device.QueuePairAddress;
+import weft.device.internal.Addresses;
 
 /** A machine's state: its address, its ports, whether it is alive, and the resources that its programs have open. */
 public final class SimNode {
@@ -71,11 +71,7 @@ public final class SimNode {
     }
 
     public QueuePairAddress newPairAddress() {
-        ByteBuffer bytes = ByteBuffer.wrap(address.getAddress());
-        boolean v4 = bytes.remaining() == 4;
-        long high = v4 ? 0 : bytes.getLong();
-        long low = v4 ? 0xffffL << 32 | Integer.toUnsignedLong(bytes.getInt()) : bytes.getLong();
-        return new QueuePairAddress(high, low, lid, network.newPairNumber());
+        return Addresses.ofPair(address, lid, network.newPairNumber());
     }
 
     public void opened(SimResource resource) {

@@ -10,6 +10,7 @@ import weft.device.Fault;
 import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.internal.KeyTable;
+import weft.device.internal.KeyedMemory;
 import weft.device.tcp.wire.TcpPairError;
 import weft.device.tcp.wire.Termination;
 
@@ -28,9 +29,8 @@ public final class TcpRegionTable {
         regions = new KeyTable<>(host);
     }
 
-    @SuppressWarnings("MustBeClosedChecker")
-    public // The region closes the arena.
-    MemoryRegion allocate(long size, Set<Access> access) throws DeviceException {
+    @SuppressWarnings("MustBeClosedChecker") // The region closes the arena.
+    public MemoryRegion allocate(long size, Set<Access> access) throws DeviceException {
         if (size < 0) {
             throw new IllegalArgumentException("cannot allocate " + size + " bytes");
         }
@@ -48,7 +48,7 @@ public final class TcpRegionTable {
         if (!memory.isNative() || !memory.isAccessibleBy(ANOTHER_THREAD)) {
             throw new IllegalArgumentException("cannot register heap or confined memory; use a shared arena");
         }
-        if (memory.isReadOnly() && (access.contains(Access.REMOTE_WRITE) || access.contains(Access.REMOTE_ATOMIC))) {
+        if (memory.isReadOnly() && KeyedMemory.isWritable(KeyedMemory.rights(access))) {
             throw new IllegalArgumentException("cannot register read-only memory for " + access);
         }
         return add(memory, access, () -> {});
@@ -64,16 +64,16 @@ public final class TcpRegionTable {
     }
 
     /** Returns the region that a peer named, after checking the key, the bounds and the right. */
-    public TcpRegion find(int key, long address, int length, Access right) throws TcpPairError {
+    public TcpRegion find(int key, long address, int length, int right) throws TcpPairError {
         TcpRegion region = regions.find(key);
-        boolean write = right == Access.REMOTE_WRITE;
+        boolean write = right == KeyedMemory.WRITE;
         if (region == null) {
             throw (write ? Termination.WRITE_KEY : Termination.READ_KEY).found();
         }
-        if (!region.spans(address - region.address(), length)) {
+        if (!region.covers(address, length)) {
             throw (write ? Termination.WRITE_BOUNDS : Termination.READ_BOUNDS).found();
         }
-        if (!region.grants(right)) {
+        if ((region.rights & right) == 0) {
             throw Termination.RIGHTS.found();
         }
         return region;
@@ -81,18 +81,6 @@ public final class TcpRegionTable {
 
     /** Whether a local buffer is valid. A key is optional, but must be right if it is given. */
     public boolean allows(MemorySegment buffer, long offset, int length, int key, boolean writing) {
-        if (length == 0) {
-            return true;
-        }
-        if (length < 0 || offset < 0 || offset > buffer.byteSize() - length || (writing && buffer.isReadOnly())) {
-            return false;
-        }
-        if (key == MemoryRegion.NO_KEY) {
-            return true;
-        }
-        TcpRegion region = regions.find(key);
-        return region != null
-                && buffer.isNative()
-                && region.spans(buffer.address() + offset - region.segment().address(), length);
+        return regions.permits(buffer, offset, length, key) && !(writing && length > 0 && buffer.isReadOnly());
     }
 }

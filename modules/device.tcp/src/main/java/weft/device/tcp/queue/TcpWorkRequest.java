@@ -4,16 +4,10 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 import weft.device.BufferAccess;
 import weft.device.Status;
+import weft.device.internal.WorkRequestPair.Kind;
 
 /** A reusable entry of a send queue. */
 public final class TcpWorkRequest {
-    public enum Kind {
-        SEND,
-        WRITE,
-        READ,
-        FETCH_ADD,
-        COMPARE_SWAP
-    }
 
     public Kind kind = Kind.SEND;
     long id;
@@ -25,7 +19,7 @@ public final class TcpWorkRequest {
     public long remoteAddress;
     public int remoteKey;
     public long operand;
-    public long expected;
+    public long replacement;
 
     /** The status that an invalid request fails with when it reaches the head of the queue. */
     public @Nullable Status fault;
@@ -37,11 +31,6 @@ public final class TcpWorkRequest {
 
     public boolean has(int flag) {
         return (flags & flag) != 0;
-    }
-
-    /** Whether this is a read or an atomic, which the peer answers with data. */
-    public boolean fetches() {
-        return kind != Kind.SEND && kind != Kind.WRITE;
     }
 
     /** Forgets the source of an inline post, which is the caller's again once the post returns. */

@@ -1,9 +1,9 @@
 package weft.device.tcp.stream;
 
 import java.lang.foreign.MemorySegment;
-import weft.device.Access;
 import weft.device.PathOptions;
 import weft.device.Status;
+import weft.device.internal.KeyedMemory;
 import weft.device.tcp.memory.TcpRegion;
 import weft.device.tcp.memory.TcpRegionTable;
 import weft.device.tcp.wire.Iwarp;
@@ -142,7 +142,7 @@ final class FrameDispatcher {
         traffic++;
         window.onTaken(length);
         if (length > 0) {
-            TcpRegion region = regions.find(stag, offset, length, Access.REMOTE_WRITE);
+            TcpRegion region = regions.find(stag, offset, length, KeyedMemory.WRITE);
             placement.into(region.segment(), offset - region.address(), length, region);
             writing = (int) Math.min((long) writing + length, Integer.MAX_VALUE);
         }

@@ -5,6 +5,7 @@ import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.device.Post;
 import weft.device.Status;
+import weft.device.internal.WorkRequestPair.Kind;
 import weft.device.tcp.queue.TcpSendQueue;
 import weft.device.tcp.queue.TcpWorkRequest;
 import weft.device.tcp.wire.FrameOutput;
@@ -69,8 +70,8 @@ final class IwarpRequester {
      * is held back on this side. To hold it back, the peer would have to stop reading, which can deadlock.
      */
     boolean mayIssue(TcpWorkRequest operation) {
-        return (readsInFlight == 0 || operation.kind == TcpWorkRequest.Kind.READ)
-                && (operation.fetches()
+        return (readsInFlight == 0 || operation.kind == Kind.READ)
+                && (operation.kind.fetches()
                         ? requests - answers < readWindow
                         : !window.isExhausted() && !awaitsPeer(operation));
     }
@@ -85,7 +86,7 @@ final class IwarpRequester {
         if (next.fault != null) {
             throw new TcpPairError(next.fault, next.fault.description());
         }
-        if (next.fetches()) {
+        if (next.kind.fetches()) {
             request(next);
             return;
         }
@@ -113,7 +114,7 @@ final class IwarpRequester {
     }
 
     private void frame(TcpWorkRequest operation) {
-        boolean send = operation.kind == TcpWorkRequest.Kind.SEND;
+        boolean send = operation.kind == Kind.SEND;
         boolean immediate = operation.has(Post.IMMEDIATE);
         if (send && immediate && offset == 0) {
             output.note(Iwarp.NOTE_IMMEDIATE, operation.immediate);
@@ -162,20 +163,20 @@ final class IwarpRequester {
     private void request(TcpWorkRequest operation) {
         expect(sends.issued());
         sends.onIssued();
-        if (operation.kind == TcpWorkRequest.Kind.READ) {
+        if (operation.kind == Kind.READ) {
             readsInFlight++;
             requestRead(operation.length, operation.remoteKey, operation.remoteAddress);
             return;
         }
-        boolean add = operation.kind == TcpWorkRequest.Kind.FETCH_ADD;
+        boolean add = operation.kind == Kind.FETCH_ADD;
         output.untagged(Iwarp.ATOMIC_REQUEST, true, Iwarp.REQUEST_QUEUE, requests, 0)
                 .putInt(add ? Iwarp.FETCH_ADD : Iwarp.COMPARE_SWAP)
                 .putInt(requests)
                 .putInt(operation.remoteKey)
                 .putLong(operation.remoteAddress)
-                .putLong(operation.operand)
+                .putLong(add ? operation.operand : operation.replacement)
                 .putLong(add ? 0 : -1)
-                .putLong(add ? 0 : operation.expected)
+                .putLong(add ? 0 : operation.operand)
                 .putLong(-1)
                 .seal();
     }
@@ -228,7 +229,7 @@ final class IwarpRequester {
     void beginReadResponse(int stag, long at, int length, boolean last, Placement placement) throws TcpPairError {
         TcpWorkRequest read = oldestUnanswered();
         int remaining = read == null ? 0 : read.length - answerOffset;
-        if (read != null && read.kind != TcpWorkRequest.Kind.READ) {
+        if (read != null && read.kind != Kind.READ) {
             throw Termination.OPCODE.found();
         }
         if (length > remaining
@@ -253,7 +254,7 @@ final class IwarpRequester {
 
     void onAtomicResponse(int sequence, int request, long value) throws TcpPairError {
         TcpWorkRequest atomic = oldestUnanswered();
-        if (atomic == null || atomic.kind == TcpWorkRequest.Kind.READ) {
+        if (atomic == null || atomic.kind == Kind.READ) {
             throw Termination.OPCODE.found();
         }
         if (sequence != ++atomicAnswers || request != answers + 1) {
@@ -282,7 +283,7 @@ final class IwarpRequester {
     void onDelivered(int count) {
         while (sends.done() < sends.issued()) {
             TcpWorkRequest oldest = sends.get(sends.done());
-            if (oldest.fetches() || oldest.lastMessage - count > 0) {
+            if (oldest.kind.fetches() || oldest.lastMessage - count > 0) {
                 return;
             }
             sends.succeedBefore(sends.done() + 1);

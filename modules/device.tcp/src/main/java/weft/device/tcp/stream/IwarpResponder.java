@@ -4,9 +4,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import weft.base.collections.Fifo;
-import weft.device.Access;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
+import weft.device.internal.KeyedMemory;
 import weft.device.tcp.memory.TcpRegion;
 import weft.device.tcp.memory.TcpRegionTable;
 import weft.device.tcp.wire.FrameOutput;
@@ -86,7 +86,7 @@ final class IwarpResponder {
         if (address % Long.BYTES != 0) {
             throw Termination.MISALIGNED.found();
         }
-        TcpRegion region = regions.find(frame.get(Iwarp.I32, body + 8), address, Long.BYTES, Access.REMOTE_ATOMIC);
+        TcpRegion region = regions.find(frame.get(Iwarp.I32, body + 8), address, Long.BYTES, KeyedMemory.ATOMIC);
         region.enter(Termination.READ_KEY);
         try {
             answer.value = update(region.segment(), address - region.address(), opcode, frame, body + 20);
@@ -146,7 +146,7 @@ final class IwarpResponder {
             return;
         }
         Answer read = answers.get(0);
-        TcpRegion region = regions.find(read.key, read.address, read.length, Access.REMOTE_READ);
+        TcpRegion region = regions.find(read.key, read.address, read.length, KeyedMemory.READ);
         region.enter(Termination.READ_KEY);
 
         try {

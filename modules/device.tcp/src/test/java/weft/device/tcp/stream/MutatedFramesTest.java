@@ -18,6 +18,7 @@ import weft.device.Access;
 import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.Post;
+import weft.device.internal.WorkRequestPair.Kind;
 import weft.device.tcp.Frames;
 import weft.device.tcp.memory.TcpRegionTable;
 import weft.device.tcp.queue.TcpReceiveQueue;
@@ -136,9 +137,9 @@ class MutatedFramesTest {
     /** Runs a conversation against a side with a write, an atomic and a read outstanding, and receives that come late. */
     private TcpPairError play(byte[][] conversation) {
         TcpSendQueue sends = new TcpSendQueue(4);
-        post(sends, TcpWorkRequest.Kind.WRITE, 0, 8);
-        post(sends, TcpWorkRequest.Kind.FETCH_ADD, 0, 8);
-        post(sends, TcpWorkRequest.Kind.READ, 8, 16);
+        post(sends, Kind.WRITE, 0, 8);
+        post(sends, Kind.FETCH_ADD, 0, 8);
+        post(sends, Kind.READ, 8, 16);
         TcpReceiveQueue receives = new TcpReceiveQueue(regions, 4);
         receives.receive(1, memory, 3 * SLOT, 16, MemoryRegion.NO_KEY);
         ReceiveMatcher arrivals = new ReceiveMatcher(receives);
@@ -177,7 +178,7 @@ class MutatedFramesTest {
                 4);
     }
 
-    private void post(TcpSendQueue sends, TcpWorkRequest.Kind kind, int offset, int length) {
+    private void post(TcpSendQueue sends, Kind kind, int offset, int length) {
         TcpWorkRequest operation = sends.prepare(0, Post.SIGNALLED);
         operation.kind = kind;
         operation.buffer = memory;

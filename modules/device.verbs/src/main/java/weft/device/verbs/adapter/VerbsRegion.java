@@ -14,34 +14,33 @@ import weft.device.Access;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.MemoryRegion;
+import weft.device.internal.KeyedMemory;
 import weft.device.verbs.generated.Rdma;
 import weft.device.verbs.generated.ibv_mr;
 import weft.device.verbs.library.VerbsCall;
 import weft.device.verbs.library.VerbsErrors;
 
 /** Registered memory. */
-final class VerbsRegion implements MemoryRegion {
+final class VerbsRegion extends KeyedMemory implements MemoryRegion {
     private static final long PAGE = 4096;
     private static final long RETRY_NANOS = 100_000_000;
 
     private final VerbsDomain domain;
-    private final MemorySegment segment;
     private final @Nullable Arena owned;
     private final MemorySegment handle;
-    private final int localKey;
     private final int remoteKey;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private VerbsRegion(VerbsDomain domain, MemorySegment segment, @Nullable Arena owned, Set<Access> access)
             throws DeviceException {
+        long bytes = segment.byteSize();
+        int flags = (segment.isReadOnly() ? 0 : IBV_ACCESS_LOCAL_WRITE()) | accessFlags(access);
+        MemorySegment registered = VerbsCall.REG_MR.create(
+                "register " + bytes + " bytes with " + domain.adapter, domain.handle, segment, bytes, flags);
+        super(segment, segment.address(), ibv_mr.lkey(registered), rights(access));
         this.domain = domain;
-        this.segment = segment;
         this.owned = owned;
-        long size = segment.byteSize();
-        int rights = (segment.isReadOnly() ? 0 : IBV_ACCESS_LOCAL_WRITE()) | rights(access);
-        handle = VerbsCall.REG_MR.create(
-                "register " + size + " bytes with " + domain.adapter, domain.handle, segment, size, rights);
-        localKey = ibv_mr.lkey(handle);
+        handle = registered;
         remoteKey = ibv_mr.rkey(handle);
     }
 
@@ -63,25 +62,10 @@ final class VerbsRegion implements MemoryRegion {
         if (!memory.isNative()) {
             throw new IllegalArgumentException("memory on the heap cannot be registered");
         }
-        if (memory.isReadOnly() && !Set.of(Access.REMOTE_READ).containsAll(access)) {
+        if (memory.isReadOnly() && isWritable(rights(access))) {
             throw new IllegalArgumentException("read-only memory cannot be registered for " + access);
         }
         return new VerbsRegion(domain, memory, null, access);
-    }
-
-    @Override
-    public MemorySegment segment() {
-        return segment;
-    }
-
-    @Override
-    public long address() {
-        return segment.address();
-    }
-
-    @Override
-    public int localKey() {
-        return localKey;
     }
 
     @Override
@@ -110,15 +94,15 @@ final class VerbsRegion implements MemoryRegion {
         }
     }
 
-    private static int rights(Set<Access> access) {
-        int rights = 0;
+    private static int accessFlags(Set<Access> access) {
+        int flags = 0;
         for (Access right : access) {
-            rights |= switch (right) {
+            flags |= switch (right) {
                 case REMOTE_READ -> IBV_ACCESS_REMOTE_READ();
                 case REMOTE_WRITE -> IBV_ACCESS_REMOTE_WRITE();
                 case REMOTE_ATOMIC -> IBV_ACCESS_REMOTE_ATOMIC();
             };
         }
-        return rights;
+        return flags;
     }
 }

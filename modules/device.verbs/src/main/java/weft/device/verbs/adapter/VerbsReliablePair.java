@@ -12,7 +12,6 @@ import static weft.device.verbs.generated.Rdma.IBV_WR_SEND_WITH_IMM;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import weft.device.Access;
 import weft.device.DeviceException;
 import weft.device.MemoryRegion;
@@ -20,13 +19,13 @@ import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
-import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.WorkRequestPair;
 import weft.device.verbs.library.VerbsGid;
 import weft.device.verbs.library.WorkCompletions;
 
 /** A reliable connected queue pair. */
-public final class VerbsReliablePair extends VerbsPair implements ReliablePair {
+public final class VerbsReliablePair extends VerbsPair implements WorkRequestPair {
     private final int largestMessage;
     private Phase phase = Phase.UNCONNECTED;
     private boolean mayRead;
@@ -96,90 +95,45 @@ public final class VerbsReliablePair extends VerbsPair implements ReliablePair {
     }
 
     @Override
-    public boolean send(
-            long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
-        if (start(source, offset, length, localKey, flags) == null) {
-            return false;
-        }
-        return finish(
-                id, (flags & Post.IMMEDIATE) != 0 ? IBV_WR_SEND_WITH_IMM() : IBV_WR_SEND(), length, flags, immediate);
-    }
-
-    @Override
-    public boolean write(
+    public boolean post(
+            Kind kind,
             long id,
-            MemorySegment source,
+            MemorySegment buffer,
             long offset,
             int length,
             int localKey,
             long remoteAddress,
             int remoteKey,
             int flags,
-            int immediate) {
-        SendBatch request = start(source, offset, length, localKey, flags);
+            int immediate,
+            long operand,
+            long replacement) {
+        if (phase != Phase.CONNECTED) {
+            holdRequests();
+        }
+        int usedFlags = kind.fetches() ? flags & Post.SIGNALLED : flags;
+        SendBatch request = begin(buffer, offset, length, localKey, usedFlags);
         if (request == null) {
             return false;
         }
-        request.remote(remoteAddress, remoteKey);
-        int opcode = (flags & Post.IMMEDIATE) != 0 ? IBV_WR_RDMA_WRITE_WITH_IMM() : IBV_WR_RDMA_WRITE();
-        return finish(id, opcode, length, flags, immediate);
-    }
-
-    @Override
-    public boolean read(
-            long id,
-            MemorySegment target,
-            long offset,
-            int length,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            int flags) {
-        SendBatch request = start(target, offset, length, localKey, 0);
-        if (request == null) {
-            return false;
+        if (kind.isAtomic()) {
+            request.atomic(remoteAddress, remoteKey, operand, replacement);
+        } else if (kind != Kind.SEND) {
+            request.remote(remoteAddress, remoteKey);
         }
-        request.remote(remoteAddress, remoteKey);
-        return mayRead
-                ? finish(id, IBV_WR_RDMA_READ(), length, flags & Post.SIGNALLED, 0)
-                : commitFailing(id, Status.REMOTE_INVALID);
-    }
-
-    @Override
-    public boolean fetchAdd(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long addend,
-            int flags) {
-        SendBatch request = start(result, offset, Long.BYTES, localKey, 0);
-        if (request == null) {
-            return false;
+        if ((kind.fetches() && !mayRead) || (kind.isAtomic() && remoteAddress % Long.BYTES != 0)) {
+            return commitFailing(id, Status.REMOTE_INVALID);
         }
-        request.atomic(remoteAddress, remoteKey, addend, 0);
-        return finishAtomic(id, IBV_WR_ATOMIC_FETCH_AND_ADD(), remoteAddress, flags);
-    }
-
-    @Override
-    public boolean compareAndSwap(
-            long id,
-            MemorySegment result,
-            long offset,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            long expected,
-            long replacement,
-            int flags) {
-        SendBatch request = start(result, offset, Long.BYTES, localKey, 0);
-        if (request == null) {
-            return false;
-        }
-        request.atomic(remoteAddress, remoteKey, expected, replacement);
-        return finishAtomic(id, IBV_WR_ATOMIC_CMP_AND_SWP(), remoteAddress, flags);
+        int opcode = switch (kind) {
+            case SEND -> (flags & Post.IMMEDIATE) != 0 ? IBV_WR_SEND_WITH_IMM() : IBV_WR_SEND();
+            case WRITE -> (flags & Post.IMMEDIATE) != 0 ? IBV_WR_RDMA_WRITE_WITH_IMM() : IBV_WR_RDMA_WRITE();
+            case READ -> IBV_WR_RDMA_READ();
+            case FETCH_ADD -> IBV_WR_ATOMIC_FETCH_AND_ADD();
+            case COMPARE_AND_SWAP -> IBV_WR_ATOMIC_CMP_AND_SWP();
+        };
+        return length <= largestMessage
+                ? commit(id, opcode, usedFlags, immediate)
+                : commitFailing(id, Status.LOCAL_LENGTH);
     }
 
     @Override
@@ -201,13 +155,6 @@ public final class VerbsReliablePair extends VerbsPair implements ReliablePair {
         }
     }
 
-    private @Nullable SendBatch start(MemorySegment buffer, long offset, int length, int localKey, int flags) {
-        if (phase != Phase.CONNECTED) {
-            holdRequests();
-        }
-        return begin(buffer, offset, length, localKey, flags);
-    }
-
     private void holdRequests() {
         if (phase == Phase.UNCONNECTED) {
             throw new IllegalStateException("the queue pair is not connected");
@@ -215,15 +162,6 @@ public final class VerbsReliablePair extends VerbsPair implements ReliablePair {
             phase = Phase.HOLDING;
             useBatch(new SendBatch(sends.depth + 1));
         }
-    }
-
-    private boolean finish(long id, int opcode, int length, int flags, int immediate) {
-        return length <= largestMessage ? commit(id, opcode, flags, immediate) : commitFailing(id, Status.LOCAL_LENGTH);
-    }
-
-    private boolean finishAtomic(long id, int opcode, long remoteAddress, int flags) {
-        boolean valid = mayRead && remoteAddress % Long.BYTES == 0;
-        return valid ? commit(id, opcode, flags & Post.SIGNALLED, 0) : commitFailing(id, Status.REMOTE_INVALID);
     }
 
     private void requireUnconnected() {

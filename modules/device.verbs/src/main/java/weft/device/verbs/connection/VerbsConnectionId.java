@@ -15,7 +15,6 @@ import static weft.device.verbs.generated.Rdma.RDMA_CM_EVENT_UNREACHABLE;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 import weft.device.ConnectionHandler;
-import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.PathOptions;
@@ -23,27 +22,24 @@ import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
 import weft.device.ReliablePair;
 import weft.device.Status;
+import weft.device.internal.Addresses;
+import weft.device.internal.BaseConnectionId;
 import weft.device.internal.ConnectionNotifier;
 import weft.device.verbs.adapter.VerbsAdapter;
 import weft.device.verbs.adapter.VerbsAdapters;
 import weft.device.verbs.adapter.VerbsDomain;
 import weft.device.verbs.adapter.VerbsReliablePair;
-import weft.device.verbs.library.NativeAddresses;
 import weft.device.verbs.library.VerbsCall;
 import weft.device.verbs.library.VerbsErrors;
 import weft.linux.Errno;
 
 /** One end of a connection through the RDMA connection manager. Its events are handled on the host's thread. */
-public final class VerbsConnectionId implements ConnectionId {
+public final class VerbsConnectionId extends BaseConnectionId {
     private static final int REJECT_NO_SERVICE = 8;
     private static final int REJECT_BY_PROGRAM = 28;
-    private static final byte[] NO_DATA = {};
-
     private final VerbsAdapters adapters;
     private final CmId identifier;
-    private final InetSocketAddress remote;
     private final @Nullable CmEvent request;
-    private volatile InetSocketAddress local = new InetSocketAddress(0);
     private volatile @Nullable VerbsAdapter adapter;
     private volatile @Nullable VerbsReliablePair pair;
     private volatile @Nullable ConnectionHandler handler;
@@ -53,9 +49,9 @@ public final class VerbsConnectionId implements ConnectionId {
 
     private VerbsConnectionId(
             VerbsAdapters adapters, CmId identifier, InetSocketAddress remote, @Nullable CmEvent request) {
+        super(new InetSocketAddress(0), remote, request == null ? NO_DATA : request.data());
         this.adapters = adapters;
         this.identifier = identifier;
-        this.remote = remote;
         this.request = request;
         identifier.onEvent((event, _) -> adapters.host.execute(() -> handle(event)));
     }
@@ -84,21 +80,6 @@ public final class VerbsConnectionId implements ConnectionId {
     @Override
     public VerbsAdapter adapter() {
         return known(adapter, "the route is not known yet");
-    }
-
-    @Override
-    public InetSocketAddress localAddress() {
-        return local;
-    }
-
-    @Override
-    public InetSocketAddress remoteAddress() {
-        return remote;
-    }
-
-    @Override
-    public byte[] requestData() {
-        return request == null ? NO_DATA : request.data().clone();
     }
 
     @Override
@@ -267,7 +248,7 @@ public final class VerbsConnectionId implements ConnectionId {
     }
 
     private String attempt() {
-        return (request == null ? "connect to " : "accept ") + NativeAddresses.text(remote);
+        return (request == null ? "connect to " : "accept ") + Addresses.text(remote);
     }
 
     private DeviceException noRoute(int errno) {

@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import weft.device.ConnectionId;
 import weft.device.ConnectionListener;
 import weft.device.DeviceException;
+import weft.device.internal.Addresses;
 import weft.device.verbs.adapter.VerbsAdapters;
-import weft.device.verbs.library.NativeAddresses;
 
 /** Listens through the connection manager, and hands requests to the host's thread. */
 public final class VerbsListener implements ConnectionListener {
@@ -24,7 +24,7 @@ public final class VerbsListener implements ConnectionListener {
             throws DeviceException {
         this.adapters = adapters;
         this.onRequest = onRequest;
-        String attempt = "listen on " + NativeAddresses.text(local);
+        String attempt = "listen on " + Addresses.text(local);
         identifier = channel.createIdentifier();
         try {
             identifier.setTrafficClass(adapters.settings.trafficClass());
@@ -73,6 +73,6 @@ public final class VerbsListener implements ConnectionListener {
 
     private void warn(String what) {
         System.getLogger("weft")
-                .log(System.Logger.Level.WARNING, "the listener on " + NativeAddresses.text(address) + " " + what);
+                .log(System.Logger.Level.WARNING, "the listener on " + Addresses.text(address) + " " + what);
     }
 }

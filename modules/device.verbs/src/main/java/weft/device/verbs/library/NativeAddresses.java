@@ -53,9 +53,4 @@ public final class NativeAddresses {
             throw new AssertionError("an address of 4 or 16 bytes was refused", e);
         }
     }
-
-    public static String text(InetSocketAddress address) {
-        String host = address.getAddress().getHostAddress();
-        return (address.getAddress() instanceof Inet6Address ? "[" + host + "]" : host) + ":" + address.getPort();
-    }
 }

@@ -18,6 +18,7 @@ import weft.device.Access;
 import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.Post;
+import weft.device.internal.WorkRequestPair.Kind;
 import weft.device.tcp.memory.TcpRegionTable;
 import weft.device.tcp.queue.TcpReceiveQueue;
 import weft.device.tcp.queue.TcpSendQueue;
@@ -86,11 +87,11 @@ public final class FrameScript implements ByteChannel {
     private boolean run() {
         MEMORY.fill((byte) 0);
         TcpSendQueue sends = new TcpSendQueue(8);
-        for (TcpWorkRequest.Kind kind : TcpWorkRequest.Kind.values()) {
+        for (Kind kind : Kind.values()) {
             post(sends, kind, 0);
         }
-        post(sends, TcpWorkRequest.Kind.WRITE, Post.IMMEDIATE);
-        post(sends, TcpWorkRequest.Kind.SEND, Post.IMMEDIATE);
+        post(sends, Kind.WRITE, Post.IMMEDIATE);
+        post(sends, Kind.SEND, Post.IMMEDIATE);
         TcpReceiveQueue receives = new TcpReceiveQueue(REGIONS, 4);
         ReceiveMatcher arrivals = new ReceiveMatcher(receives);
         IwarpStream stream = new IwarpStream(
@@ -121,17 +122,17 @@ public final class FrameScript implements ByteChannel {
         return error == null;
     }
 
-    private static void post(TcpSendQueue sends, TcpWorkRequest.Kind kind, int flags) {
-        MemoryRegion remote = kind == TcpWorkRequest.Kind.READ ? READABLE : OPEN;
+    private static void post(TcpSendQueue sends, Kind kind, int flags) {
+        MemoryRegion remote = kind == Kind.READ ? READABLE : OPEN;
         TcpWorkRequest operation = sends.prepare(0, Post.SIGNALLED | flags);
         operation.kind = kind;
         operation.buffer = MEMORY;
-        operation.length =
-                kind == TcpWorkRequest.Kind.FETCH_ADD || kind == TcpWorkRequest.Kind.COMPARE_SWAP ? Long.BYTES : 24;
+        operation.length = kind == Kind.FETCH_ADD || kind == Kind.COMPARE_AND_SWAP ? Long.BYTES : 24;
         operation.offset = 6L * SLOT - operation.length;
         operation.remoteAddress = remote.address() + SLOT - operation.length;
         operation.remoteKey = remote.remoteKey();
-        operation.operand = 1;
+        operation.operand = kind == Kind.FETCH_ADD ? 1 : 0;
+        operation.replacement = 1;
         sends.commit();
     }
 
