@@ -55,10 +55,16 @@ public final class CLibrary {
         try {
             return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), signature, options)
                     .invokeWithArguments(arguments);
-        } catch (RuntimeException | Error failure) {
-            throw failure;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
+        } catch (Throwable e) {
+            throw unchecked(e);
         }
+    }
+
+    /** Narrows what a downcall threw, which is never a checked exception. */
+    public static RuntimeException unchecked(Throwable thrown) {
+        if (thrown instanceof Error error) {
+            throw error;
+        }
+        return thrown instanceof RuntimeException e ? e : new IllegalStateException(thrown);
     }
 }

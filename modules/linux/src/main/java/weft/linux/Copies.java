@@ -56,10 +56,8 @@ public final class Copies {
                 Linked.MEMMOVE.invokeExact(
                         target.address() + to + done, source.address() + from + done, count, source, target);
             }
-        } catch (RuntimeException | Error failure) {
-            throw failure;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
+        } catch (Throwable e) {
+            throw CLibrary.unchecked(e);
         }
     }
 

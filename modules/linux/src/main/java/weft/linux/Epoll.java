@@ -29,7 +29,6 @@ public final class Epoll implements AutoCloseable {
     private final MemorySegment ready = Arena.ofAuto().allocate(BATCH * EVENT_BYTES, Long.BYTES);
     private final int descriptor;
 
-    /** Creates an empty set. */
     public Epoll() throws SystemCallException {
         descriptor = (int) Syscall.EPOLL_CREATE1.checked(Linux.O_CLOEXEC, 0, 0);
     }

@@ -1,13 +1,12 @@
 package weft.linux;
 
-import java.util.ArrayDeque;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import weft.base.concurrent.Tasks;
 
 /**
- * A daemon thread that sleeps in epoll, calls a handler for each ready descriptor and runs tasks, always with no lock
- * held. Serving events allocates nothing. Thread-safe.
+ * A daemon thread that sleeps in epoll and calls a handler for each ready descriptor, always with no lock held.
+ * Serving events allocates nothing. Thread-safe.
  */
 public final class EpollThread implements AutoCloseable {
     private static final long WAKE_UP_TOKEN = -1;
@@ -15,9 +14,8 @@ public final class EpollThread implements AutoCloseable {
     private final Epoll epoll;
     private final int wakeUpFd;
     private final Thread thread;
-    private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
     private @Nullable Handler[] handlers = new Handler[64];
-    private boolean closed;
+    private volatile boolean closed;
 
     /** Told of a descriptor's events. Calls can be spurious, or come just after {@link #forget}. */
     public interface Handler {
@@ -76,24 +74,7 @@ public final class EpollThread implements AutoCloseable {
         }
     }
 
-    /** Runs a task on the thread, after earlier ones. Drops it and returns false after {@link #close}. */
-    public synchronized boolean execute(Runnable task) {
-        if (closed) {
-            return false;
-        }
-        tasks.add(task);
-        if (tasks.size() == 1 && !isCurrent()) {
-            EventFd.signal(wakeUpFd);
-        }
-        return true;
-    }
-
-    /** Whether the caller is this thread. */
-    public boolean isCurrent() {
-        return Thread.currentThread().equals(thread);
-    }
-
-    /** Runs the tasks already submitted and ends the thread, waiting up to five seconds. Closes no watched descriptor. */
+    /** Ends the thread, waiting up to five seconds. Closes no watched descriptor. */
     @Override
     public void close() {
         synchronized (this) {
@@ -107,13 +88,10 @@ public final class EpollThread implements AutoCloseable {
 
     private void run() {
         try {
-            for (int waiting = 0; waiting >= 0; waiting = waitingTasks()) {
-                int count = epoll.await(waiting > 0 ? 0 : -1);
+            while (!closed) {
+                int count = epoll.await(-1);
                 for (int i = 0; i < count; i++) {
                     serve(epoll.token(i), epoll.events(i));
-                }
-                for (int due = waitingTasks(); due > 0; due--) {
-                    Tasks.runSafely(takeTask());
                 }
             }
         } catch (SystemCallException e) {
@@ -125,11 +103,6 @@ public final class EpollThread implements AutoCloseable {
                 epoll.close();
             }
         }
-    }
-
-    /** Returns the number of queued tasks, or -1 when the thread should end. */
-    private synchronized int waitingTasks() {
-        return closed && tasks.isEmpty() ? -1 : tasks.size();
     }
 
     private void serve(long token, int events) {
@@ -144,9 +117,5 @@ public final class EpollThread implements AutoCloseable {
         } catch (RuntimeException | Error e) {
             Tasks.report(e);
         }
-    }
-
-    private synchronized Runnable takeTask() {
-        return tasks.remove();
     }
 }

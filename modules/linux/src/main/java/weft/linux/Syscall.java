@@ -71,10 +71,8 @@ enum Syscall {
         try {
             long result = (long) Linked.SYSCALL.invokeExact(state, number, a, b, c, d, e, f);
             return result == -1 ? -state.get(JAVA_INT, 0) : result;
-        } catch (RuntimeException | Error failure) {
-            throw failure;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
+        } catch (Throwable thrown) {
+            throw CLibrary.unchecked(thrown);
         }
     }
 
@@ -82,10 +80,8 @@ enum Syscall {
     long invokeBare(long a, long b, long c, long d, long e) {
         try {
             return (long) Bare.SYSCALL.invokeExact(number, a, b, c, d, e, 0L);
-        } catch (RuntimeException | Error failure) {
-            throw failure;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
+        } catch (Throwable thrown) {
+            throw CLibrary.unchecked(thrown);
         }
     }
 

@@ -72,19 +72,17 @@ class LinuxTest {
     }
 
     @Test
-    void theThreadServesDescriptorsAndTasks() throws Exception {
+    void theThreadServesDescriptors() throws Exception {
         Semaphore calls = new Semaphore(0);
         int event = EventFd.create();
         EpollThread thread = EpollThread.start("test");
         thread.watch(event, Epoll.READABLE, _ -> calls.release(EventFd.clear(event) ? 1 : 0));
         for (int i = 0; i < 200; i++) {
             EventFd.signal(event);
-            thread.execute(calls::release);
-            assertTrue(calls.tryAcquire(2, 10, SECONDS));
+            assertTrue(calls.tryAcquire(1, 10, SECONDS));
         }
         thread.forget(event);
         thread.close();
-        assertFalse(thread.execute(calls::release));
         Linux.close(event);
     }
 

@@ -7,8 +7,6 @@ import weft.linux.SocketDiag;
 
 /** Looks up a TCP peer's user through the kernel's sock_diag. Without native access it finds nothing. */
 public final class DiagSocketTable implements SocketTable {
-    /** For {@link java.util.ServiceLoader}. */
-    public DiagSocketTable() {}
 
     @Override
     public @Nullable Row connection(InetSocketAddress local, InetSocketAddress remote) {

@@ -44,9 +44,6 @@ public final class ShmDeviceProvider implements DeviceProvider {
     /** What the longest socket name leaves for the directory. */
     private static final int LONGEST_DIRECTORY = UnixSockets.LONGEST_NAME - 40;
 
-    /** For {@link java.util.ServiceLoader}. */
-    public ShmDeviceProvider() {}
-
     @Override
     public String name() {
         return NAME;

@@ -38,7 +38,6 @@ public final class ConnectionNotifier {
         }
     }
 
-    /** Sets the handler. */
     public void deliverTo(ConnectionHandler target) {
         handler = target;
     }
@@ -79,7 +78,6 @@ public final class ConnectionNotifier {
         closed = true;
     }
 
-    /** Whether {@link #close} has been called. */
     public boolean isClosed() {
         return closed;
     }

@@ -5,9 +5,7 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.UnsupportedAddressTypeException;
 import org.jspecify.annotations.Nullable;
-import weft.base.concurrent.Tasks;
 import weft.device.ControlDatagrams;
 
 /** {@link ControlDatagrams} on a JDK channel. */
@@ -15,17 +13,12 @@ record SystemDatagrams(SystemHost host, DatagramChannel channel, InetSocketAddre
         implements ControlDatagrams {
     static SystemDatagrams open(SystemHost host, InetSocketAddress local, Runnable onReady) throws IOException {
         DatagramChannel channel = DatagramChannel.open();
-        try {
+        return SystemHost.setUp(channel, () -> {
             channel.bind(local);
             int port = ((InetSocketAddress) channel.getLocalAddress()).getPort();
             host.register(channel, SelectionKey.OP_READ, onReady);
             return new SystemDatagrams(host, channel, new InetSocketAddress(local.getAddress(), port));
-        } catch (UnsupportedAddressTypeException e) {
-            throw SystemHost.lacksIpv6(channel, e);
-        } catch (IOException | RuntimeException e) {
-            Tasks.closeQuietly(channel);
-            throw e;
-        }
+        });
     }
 
     @Override

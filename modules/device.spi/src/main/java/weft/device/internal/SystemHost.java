@@ -138,9 +138,20 @@ public final class SystemHost implements Host {
         }
     }
 
-    /** Closes the channel, and returns a checked exception in place of the JDK's unchecked one. */
-    static IOException lacksIpv6(SelectableChannel channel, UnsupportedAddressTypeException cause) {
-        Tasks.closeQuietly(channel);
-        return new IOException("IPv6 is not available; use an IPv4 address", cause);
+    /** Sets up a new channel, and closes it if that fails. The JDK's lack of IPv6 becomes a checked exception. */
+    static <T> T setUp(SelectableChannel channel, SetUp<T> steps) throws IOException {
+        try {
+            return steps.run();
+        } catch (UnsupportedAddressTypeException e) {
+            Tasks.closeQuietly(channel);
+            throw new IOException("IPv6 is not available; use an IPv4 address", e);
+        } catch (IOException | RuntimeException e) {
+            Tasks.closeQuietly(channel);
+            throw e;
+        }
+    }
+
+    interface SetUp<T> {
+        T run() throws IOException;
     }
 }

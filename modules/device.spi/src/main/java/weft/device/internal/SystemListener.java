@@ -5,10 +5,8 @@ import java.net.InetSocketAddress;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.channels.UnsupportedAddressTypeException;
 import org.jspecify.annotations.Nullable;
 import weft.base.concurrent.PlatformChannels;
-import weft.base.concurrent.Tasks;
 import weft.device.ControlListener;
 import weft.device.ControlSocket;
 
@@ -17,16 +15,11 @@ record SystemListener(SystemHost host, ServerSocketChannel channel, InetSocketAd
         implements ControlListener {
     static SystemListener open(SystemHost host, InetSocketAddress local, Runnable onReady) throws IOException {
         ServerSocketChannel channel = PlatformChannels.provider().openServerSocketChannel();
-        try {
+        return SystemHost.setUp(channel, () -> {
             channel.bind(local, Integer.MAX_VALUE); // The kernel lowers it to its own limit.
             int port = ((InetSocketAddress) channel.getLocalAddress()).getPort();
             return on(host, channel, new InetSocketAddress(local.getAddress(), port), onReady);
-        } catch (UnsupportedAddressTypeException e) {
-            throw SystemHost.lacksIpv6(channel, e);
-        } catch (IOException | RuntimeException e) {
-            Tasks.closeQuietly(channel);
-            throw e;
-        }
+        });
     }
 
     /** Takes over a channel that is bound to this address, or to a file that stands for it. */

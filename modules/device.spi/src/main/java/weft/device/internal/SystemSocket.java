@@ -12,13 +12,11 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
-import java.nio.channels.UnsupportedAddressTypeException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 import weft.base.concurrent.PlatformChannels;
-import weft.base.concurrent.Tasks;
 import weft.device.ControlSocket;
 import weft.device.Fault;
 import weft.device.PeerUser;
@@ -78,24 +76,19 @@ final class SystemSocket implements ControlSocket {
 
     private static SystemSocket connect(
             SystemHost host, SocketChannel channel, SocketAddress target, InetSocketAddress remote) throws IOException {
-        try {
+        return SystemHost.setUp(channel, () -> {
             SystemSocket socket = new SystemSocket(host, channel, remote);
             socket.dialled = true;
             if (channel.connect(target)) {
                 socket.onConnected();
             }
             return socket;
-        } catch (UnsupportedAddressTypeException e) {
-            throw SystemHost.lacksIpv6(channel, e);
-        } catch (IOException | RuntimeException e) {
-            Tasks.closeQuietly(channel);
-            throw e;
-        }
+        });
     }
 
     static SystemSocket accepted(SystemHost host, SocketChannel channel, InetSocketAddress listener)
             throws IOException {
-        try {
+        return SystemHost.setUp(channel, () -> {
             if (channel.getRemoteAddress() instanceof InetSocketAddress caller) {
                 SystemSocket socket = new SystemSocket(host, channel, caller);
                 socket.onConnected();
@@ -108,10 +101,7 @@ final class SystemSocket implements ControlSocket {
             socket.local = new InetSocketAddress(here, listener.getPort());
             socket.connected = true;
             return socket;
-        } catch (IOException | RuntimeException e) {
-            Tasks.closeQuietly(channel);
-            throw e;
-        }
+        });
     }
 
     private void onConnected() throws IOException {

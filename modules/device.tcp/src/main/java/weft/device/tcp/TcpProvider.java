@@ -21,9 +21,6 @@ public final class TcpProvider implements DeviceProvider {
     private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(100);
     private static final Duration LONGEST_TIMEOUT = Duration.ofHours(12);
 
-    /** For {@link java.util.ServiceLoader}. */
-    public TcpProvider() {}
-
     @Override
     public String name() {
         return NAME;

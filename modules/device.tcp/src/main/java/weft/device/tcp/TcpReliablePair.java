@@ -38,7 +38,7 @@ final class TcpReliablePair extends TcpPair implements WorkRequestPair {
     private final TcpSockets sockets;
     private final InetAddress ip;
     private final ReceiveMatcher arrivals = new ReceiveMatcher(receives());
-    private @Nullable TcpPairConnector connector;
+    private TcpPairListener.@Nullable Connector connector;
     private @Nullable PathOptions options;
     private @Nullable Established connection;
     private Runnable onDisconnected = () -> {};
@@ -53,7 +53,7 @@ final class TcpReliablePair extends TcpPair implements WorkRequestPair {
         this.ip = ip;
     }
 
-    void useConnector(TcpPairConnector assigned) {
+    void useConnector(TcpPairListener.Connector assigned) {
         connector = assigned;
     }
 

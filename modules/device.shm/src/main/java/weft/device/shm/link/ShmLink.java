@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.Fault;
 import weft.device.Host;
+import weft.device.PeerUser;
 import weft.device.shm.memory.PeerMapping;
 import weft.device.shm.queue.Pollable;
 import weft.device.shm.ring.ShmChannel;
@@ -78,11 +79,11 @@ public final class ShmLink {
 
     /** Connects to the first name that has a listener, and sends a greeting. Takes over the greeting's descriptors. */
     public void dial(List<String> names, ShmMessage greeting) {
-        new ShmConnector(sockets, this, peer, names, greeting).run();
+        new Connector(names, greeting).run();
     }
 
     /** Takes over a socket on which the greeting has been sent. */
-    synchronized void onDialled(int connected) {
+    private synchronized void onDialled(int connected) {
         if (ending == null) {
             open(connected, Phase.AWAITING_ANSWER);
         } else {
@@ -182,7 +183,7 @@ public final class ShmLink {
     }
 
     /** Ends the link from a thread that may hold locks. */
-    void endLater(DeviceException cause) {
+    private void endLater(DeviceException cause) {
         sockets.host.execute(() -> end(cause));
     }
 
@@ -323,6 +324,82 @@ public final class ShmLink {
             deadline.cancel();
             deadline = null;
             sockets.silentLinks.remove(this);
+        }
+    }
+
+    /**
+     * Connects the link and sends its greeting, without blocking. While the listener's backlog is full, or too many
+     * descriptors are in flight, it tries again on a timer until the link is closed.
+     */
+    private final class Connector implements Runnable {
+        private static final long FIRST_DELAY_NANOS = 1_000_000;
+        private static final long LONGEST_DELAY_NANOS = 100_000_000;
+
+        private final List<String> names;
+        private final ShmMessage greeting;
+        private long delayNanos = FIRST_DELAY_NANOS;
+        private int dialling = -1;
+        private boolean connected;
+
+        Connector(List<String> names, ShmMessage greeting) {
+            this.names = names;
+            this.greeting = greeting;
+        }
+
+        @Override
+        public void run() {
+            try {
+                if (ending == null) {
+                    if (!connect() || !greet()) {
+                        delayNanos = Math.min(2 * delayNanos, LONGEST_DELAY_NANOS);
+                        sockets.retry(this, delayNanos);
+                        return;
+                    }
+                    onDialled(dialling);
+                    dialling = -1;
+                }
+            } catch (SystemCallException e) {
+                endLater(ShmFailures.of("reach the socket of " + peer, e));
+            } catch (DeviceException e) {
+                endLater(e);
+            }
+            Linux.close(dialling);
+            greeting.closeFiles();
+        }
+
+        private boolean connect() throws SystemCallException, DeviceException {
+            if (connected) {
+                return true;
+            }
+            if (dialling < 0) {
+                dialling = UnixSockets.open(UnixSockets.Type.PACKETS);
+            }
+            for (String name : names) {
+                int error = UnixSockets.connect(dialling, sockets.names.resolve(name));
+                if (error == Errno.EAGAIN) {
+                    return false;
+                }
+                if (error == 0) {
+                    sockets.users.check(
+                            new PeerUser.Known(UnixSockets.peer(dialling).userId()));
+                    connected = true;
+                    return true;
+                }
+                if (error != Errno.ECONNREFUSED && error != Errno.ENOENT) {
+                    throw new SystemCallException("connect", error);
+                }
+            }
+            throw new DeviceException(Fault.NO_LISTENER, "cannot connect to " + peer + ": nobody listens there on shm");
+        }
+
+        /** Returns false if the send must be retried. If the listener has hung up, the link reads the reason later. */
+        private boolean greet() throws SystemCallException {
+            int error = greeting.send(dialling, null);
+            return switch (error) {
+                case 0, Errno.EPIPE, Errno.ECONNRESET -> true;
+                case Errno.EAGAIN, Errno.ETOOMANYREFS -> false;
+                default -> throw new SystemCallException("sendmsg", error);
+            };
         }
     }
 }

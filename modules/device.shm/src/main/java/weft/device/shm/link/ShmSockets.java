@@ -35,7 +35,7 @@ public final class ShmSockets {
     /** The incoming links that have not yet sent a greeting, and so have no other owner. */
     final Set<ShmLink> silentLinks = ConcurrentHashMap.newKeySet();
 
-    private final Set<ShmConnector> retrying = ConcurrentHashMap.newKeySet();
+    private final Set<Runnable> retrying = ConcurrentHashMap.newKeySet();
     private long gid;
     private int numbered;
     private volatile @Nullable EpollThread thread;
@@ -107,12 +107,12 @@ public final class ShmSockets {
     }
 
     /** Runs a connector again after a delay, or when the device closes, so that it can give up its descriptors. */
-    void retry(ShmConnector connector, long delayNanos) {
+    void retry(Runnable connector, long delayNanos) {
         retrying.add(connector);
         host.schedule(delayNanos, () -> retryNow(connector));
     }
 
-    private void retryNow(ShmConnector connector) {
+    private void retryNow(Runnable connector) {
         if (retrying.remove(connector)) {
             connector.run();
         }

@@ -8,13 +8,16 @@ import java.net.SocketException;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.SelectorProvider;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
 import weft.base.concurrent.EventLoop;
 import weft.base.concurrent.PlatformChannels;
+import weft.base.concurrent.Timers;
 import weft.device.AllowedUsers;
 import weft.device.DeviceException;
 import weft.device.Fault;
@@ -109,11 +112,7 @@ public final class TcpSockets {
         synchronized (this) {
             lingering++;
         }
-        new LingeringClose(loop, channel, lastBytes, buffers, () -> {
-                    onLingered();
-                    onEnd.run();
-                })
-                .start(patiently ? timeout.toNanos() : 0);
+        new LingeringClose(channel, lastBytes, onEnd).start(patiently ? timeout.toNanos() : 0);
     }
 
     private synchronized void onLingered() {
@@ -145,6 +144,80 @@ public final class TcpSockets {
             }
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /**
+     * Ends a connection in the background: sends the last bytes, then reads and drops until the peer closes too. Closing at
+     * once would answer the peer's next byte with a reset, which can destroy what we sent last.
+     */
+    private final class LingeringClose implements Runnable {
+        private final SocketChannel channel;
+        private final ByteBuffer lastBytes;
+        private final Runnable onEnd;
+        private Timers.@Nullable Entry deadline;
+        private boolean shut;
+
+        LingeringClose(SocketChannel channel, ByteBuffer lastBytes, Runnable onEnd) {
+            this.channel = channel;
+            this.lastBytes = lastBytes;
+            this.onEnd = onEnd;
+        }
+
+        /** The first write is the caller's, so that the last bytes leave even if the process exits at once. */
+        void start(long nanos) {
+            try {
+                write();
+            } catch (IOException _) {
+                // The event loop meets the same failure.
+            }
+            loop.execute(() -> {
+                deadline = loop.schedule(nanos, this::end);
+                run();
+            });
+        }
+
+        @Override
+        public void run() {
+            try {
+                write();
+                if (discardInput()) {
+                    loop.watch(channel, SelectionKey.OP_READ | (shut ? 0 : SelectionKey.OP_WRITE), this);
+                    return;
+                }
+            } catch (IOException _) {
+                // The peer has gone, which is what we were waiting for.
+            }
+            end();
+        }
+
+        private void write() throws IOException {
+            if (lastBytes.hasRemaining()) {
+                channel.write(lastBytes);
+            }
+            if (!shut && !lastBytes.hasRemaining()) {
+                channel.shutdownOutput();
+                shut = true;
+            }
+        }
+
+        private boolean discardInput() throws IOException {
+            SocketBuffers.Buffer buffer = buffers.take();
+            try {
+                return channel.read(buffer.window(0, SocketBuffers.SIZE)) >= 0;
+            } finally {
+                buffers.give(buffer);
+            }
+        }
+
+        private void end() {
+            if (deadline != null) {
+                deadline.cancel();
+                deadline = null;
+                loop.release(channel);
+                onLingered();
+                onEnd.run();
+            }
         }
     }
 }

@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import weft.device.verbs.generated.ibv_context;
 import weft.device.verbs.generated.ibv_context_ops;
+import weft.linux.CLibrary;
 
 /**
  * Posting and polling. In C these are inline functions, so the library exports no symbols for them: they go through the
@@ -41,7 +42,7 @@ public record DataPath(
         try {
             return (int) POST.invokeExact(function, queue, requests, refused);
         } catch (Throwable e) {
-            throw VerbsErrors.unchecked(e);
+            throw CLibrary.unchecked(e);
         }
     }
 
@@ -50,7 +51,7 @@ public record DataPath(
         try {
             return (int) POLL.invokeExact(poll, queue, limit, completions);
         } catch (Throwable e) {
-            throw VerbsErrors.unchecked(e);
+            throw CLibrary.unchecked(e);
         }
     }
 

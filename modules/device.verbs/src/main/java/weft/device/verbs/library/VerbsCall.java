@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import weft.device.DeviceException;
 import weft.device.verbs.generated.Rdma;
+import weft.linux.CLibrary;
 
 /**
  * The library's set-up functions that report failure through {@code errno}, which the generated handles do not capture.
@@ -82,7 +83,7 @@ public enum VerbsCall {
         try {
             return handle.invokeWithArguments(all);
         } catch (Throwable e) {
-            throw VerbsErrors.unchecked(e);
+            throw CLibrary.unchecked(e);
         }
     }
 }

@@ -104,12 +104,4 @@ public final class VerbsErrors {
         }
         return code == IBV_WC_BAD_RESP_ERR() ? Status.PROTOCOL : Status.DEVICE_FAILED;
     }
-
-    /** Narrows what a downcall threw, which is never a checked exception. */
-    static RuntimeException unchecked(Throwable thrown) {
-        if (thrown instanceof Error error) {
-            throw error;
-        }
-        return thrown instanceof RuntimeException e ? e : new IllegalStateException(thrown);
-    }
 }
