@@ -14,10 +14,12 @@
 
   <properties>
     <!-- Named, so that one that is broken or missing fails the build. testing/checks/run covers verbs. -->
-    <weft.conformance.device>shm,tcp,sim</weft.conformance.device>
+    <weft.conformance.device>shm,tcp,sim/infiniband</weft.conformance.device>
+    <!-- The CI step "conformance" runs every personality of the simulator, at full effort. -->
+    <weft.conformance.effort>25</weft.conformance.effort>
     <weft.conformance.provider>rsocket,scm,o2ib,mpxy</weft.conformance.provider>
     <!-- At the usual thresholds, a third of the suites' time goes to optimising set-up code. The data paths still get there. -->
-    <test.jvm.options>-Dweft.conformance.device=${weft.conformance.device} -Dweft.conformance.provider=${weft.conformance.provider} -Xms512m -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:Tier4InvocationThreshold=75000 -XX:Tier4MinInvocationThreshold=9000 -XX:Tier4CompileThreshold=225000 -XX:Tier4BackEdgeThreshold=600000</test.jvm.options>
+    <test.jvm.options>-Dweft.conformance.device=${weft.conformance.device} -Dweft.conformance.provider=${weft.conformance.provider} -Dweft.conformance.effort=${weft.conformance.effort} -Xms512m -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:Tier4InvocationThreshold=75000 -XX:Tier4MinInvocationThreshold=9000 -XX:Tier4CompileThreshold=225000 -XX:Tier4BackEdgeThreshold=600000</test.jvm.options>
     <!-- The build ends with this module, so the other classes run beside the long FabricTest. -->
     <forkCount>2</forkCount>
   </properties>
