@@ -2,7 +2,6 @@ package weft.device.tcp.wire;
 
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
-import weft.device.tcp.stream.IwarpCredit;
 
 /**
  * The layout of an iWARP frame: MPA's length, padding and CRC (RFC 5044) around a DDP segment (RFC 5041) that carries

@@ -139,7 +139,7 @@ public final class EndpointLifecycle extends QueueMember {
     private Attempt start(Device device, Function<Session, Link> factory) {
         Attempt started = new Attempt(device);
         attempt = started;
-        started.locked(() -> {
+        started.run(() -> {
             Link made = path.adopt(started, factory);
             link = made;
             made.start();
@@ -570,7 +570,11 @@ public final class EndpointLifecycle extends QueueMember {
 
         @Override
         public void locked(Step step) {
-            queue.enter();
+            queue.locked(() -> run(step));
+        }
+
+        /** Runs a step for a caller that has the lock. Taking the lock again would run the pumps inside that caller. */
+        private void run(Step step) {
             try {
                 if (!over) {
                     wake();
@@ -580,8 +584,6 @@ public final class EndpointLifecycle extends QueueMember {
                 fail(e);
             } catch (RuntimeException e) {
                 onUnchecked(e);
-            } finally {
-                queue.exit();
             }
         }
 
