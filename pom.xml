@@ -325,6 +325,7 @@
         <configuration>
           <useModulePath>false</useModulePath>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC ${test.jvm.options}</argLine>
+          <excludesFile>${maven.multiModuleProjectDirectory}/testing/long-tests.txt</excludesFile>
           <forkedProcessTimeoutInSeconds>600</forkedProcessTimeoutInSeconds>
           <properties>
             <configurationParameters>

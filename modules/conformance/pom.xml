@@ -14,8 +14,8 @@
 
   <properties>
     <!-- Named, so that one that is broken or missing fails the build. testing/checks/run covers verbs. -->
-    <weft.conformance.device>shm,tcp,sim/infiniband</weft.conformance.device>
-    <!-- The CI step "conformance" runs every personality of the simulator, at full effort. -->
+    <weft.conformance.device>shm</weft.conformance.device>
+    <!-- The CI step "long-tests" adds tcp and the simulator, at full effort. -->
     <weft.conformance.effort>25</weft.conformance.effort>
     <weft.conformance.provider>rsocket,scm,o2ib,mpxy</weft.conformance.provider>
     <!-- At the usual thresholds, a third of the suites' time goes to optimising set-up code. The data paths still get there. -->

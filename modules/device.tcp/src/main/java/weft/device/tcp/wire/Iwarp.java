@@ -83,7 +83,7 @@ public final class Iwarp {
     /** The value counts the peer's sends, writes and immediate messages that have taken effect. */
     public static final int NOTE_DELIVERED = 3;
 
-    /** The value is the total {@linkplain IwarpCredit credit} returned to the peer so far. */
+    /** The value is the total credit returned to the peer so far. */
     public static final int NOTE_CREDIT = 4;
 
     /**
