@@ -9,5 +9,9 @@ module weft.fabric.spi {
     exports weft.fabric;
     exports weft.fabric.spi;
 
+    uses weft.fabric.FabricBuilder.Selector;
     uses weft.fabric.spi.FabricProvider;
+
+    provides weft.fabric.FabricBuilder.Selector with
+            weft.fabric.internal.ProviderSelector;
 }

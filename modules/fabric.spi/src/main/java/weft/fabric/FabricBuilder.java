@@ -6,18 +6,18 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.Set;
-import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceProvider;
-import weft.device.Settings;
-import weft.fabric.spi.FabricContext;
-import weft.fabric.spi.FabricProvider;
-import weft.fabric.spi.SettingNames;
-import weft.fabric.spi.UnknownSettings;
 
 /** Chooses a provider and its devices. Not thread-safe. */
 public final class FabricBuilder {
+    private static final Selector SELECTOR = ServiceLoader.load(Selector.class, Selector.class.getClassLoader())
+            .findFirst()
+            .orElseThrow(() -> new IllegalStateException(
+                    "Weft's service files are missing; if you repackage its jars, merge META-INF/services"));
+
     private final Set<Capability> required = EnumSet.noneOf(Capability.class);
     private final Map<String, String> settings = new HashMap<>();
     private final List<DeviceProvider> givenDevices = new ArrayList<>();
@@ -71,71 +71,20 @@ public final class FabricBuilder {
      *     could be chosen
      */
     public Fabric open() throws FabricException {
-        UnknownSettings.warn(List.of());
-        List<FabricProvider> providers = FabricProvider.installed();
-        FabricContext context =
-                new FabricContext(devices(), device != null || givenDevices.size() == 1, Settings.of(settings));
-        if (provider != null) {
-            return openNamed(providers, provider, context);
-        }
-        checkSettings(providers, context);
-        StringJoiner passedOver = new StringJoiner("; ").setEmptyValue("no provider is installed");
-        for (FabricProvider candidate : providers) {
-            try {
-                return openIfCapable(candidate, context);
-            } catch (FabricException e) {
-                passedOver.add(e.getMessage());
-            }
-        }
-        throw new FabricException(Reason.UNAVAILABLE, "no provider fits: " + passedOver);
+        return SELECTOR.open(
+                new Choice(provider, device, List.copyOf(givenDevices), Set.copyOf(required), Map.copyOf(settings)));
     }
 
-    private Fabric openNamed(List<FabricProvider> providers, String name, FabricContext context)
-            throws FabricException {
-        for (FabricProvider candidate : providers) {
-            if (candidate.name().equals(name)) {
-                checkSettings(List.of(candidate), context);
-                return openIfCapable(candidate, context);
-            }
-        }
-        throw unknown(
-                "provider", name, providers.stream().map(FabricProvider::name).toList());
-    }
+    /** What a builder has been asked for. Programs do not use this. */
+    public record Choice(
+            @Nullable String provider,
+            @Nullable String device,
+            List<DeviceProvider> givenDevices,
+            Set<Capability> required,
+            Map<String, String> settings) {}
 
-    private void checkSettings(List<FabricProvider> candidates, FabricContext context) {
-        if (!settings.isEmpty()) {
-            SettingNames.of(candidates, context.devices(), List.of()).requireKnown(settings.keySet());
-        }
-    }
-
-    private Fabric openIfCapable(FabricProvider candidate, FabricContext context) throws FabricException {
-        Set<Capability> missing = EnumSet.copyOf(required);
-        missing.removeAll(candidate.capabilities());
-        if (!missing.isEmpty()) {
-            throw new FabricException(Reason.UNAVAILABLE, candidate.name() + " lacks " + missing);
-        }
-        return candidate.open(context);
-    }
-
-    private List<DeviceProvider> devices() throws FabricException {
-        List<DeviceProvider> known = givenDevices.isEmpty() ? DeviceProvider.installed() : givenDevices;
-        List<DeviceProvider> chosen = new ArrayList<>();
-        for (DeviceProvider candidate : known) {
-            if (device != null ? candidate.name().equals(device) : !givenDevices.isEmpty() || candidate.rank() >= 0) {
-                chosen.add(candidate);
-            }
-        }
-        if (device != null && chosen.isEmpty()) {
-            throw unknown(
-                    "device", device, known.stream().map(DeviceProvider::name).toList());
-        }
-        return chosen;
-    }
-
-    private static FabricException unknown(String what, String name, List<String> known) {
-        return new FabricException(
-                Reason.BAD_ADDRESS,
-                "there is no " + what + " named " + name + "; "
-                        + (known.isEmpty() ? "none is installed" : "choose one of " + String.join(", ", known)));
+    /** Opens the provider that fits. It is a service, because providers depend on this package. Programs do not use this. */
+    public interface Selector {
+        Fabric open(Choice choice) throws FabricException;
     }
 }

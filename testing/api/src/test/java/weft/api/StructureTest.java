@@ -1,6 +1,5 @@
 package weft.api;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -22,7 +21,6 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import weft.fabric.FabricBuilder;
 
 /** Holds the shipped code to the structure that docs/architecture.md describes. */
 class StructureTest {
@@ -40,12 +38,7 @@ class StructureTest {
 
     @Test
     void packagesHaveNoCycle() {
-        // Both packages are promised: Fabric.open finds a FabricProvider, and that returns a Fabric.
-        slices().matching("weft.(**)")
-                .should()
-                .beFreeOfCycles()
-                .ignoreDependency(type(FabricBuilder.class), resideInAPackage("weft.fabric.spi"))
-                .check(SHIPPED);
+        slices().matching("weft.(**)").should().beFreeOfCycles().check(SHIPPED);
     }
 
     @Test

@@ -1,0 +1,2 @@
+/** The choice among the installed providers and devices. */
+package weft.fabric.internal;
