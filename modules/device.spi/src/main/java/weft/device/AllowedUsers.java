@@ -1,8 +1,10 @@
 package weft.device;
 
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The users whose processes on this host may be peers: one's own, and those that {@link #SETTING} names. Immutable. */
 public final class AllowedUsers {
@@ -114,6 +116,19 @@ public final class AllowedUsers {
     }
 
     /** The form that {@link #parse} reads. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof AllowedUsers that
+                && own == that.own
+                && anyone == that.anyone
+                && others.equals(that.others);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(own, anyone, others);
+    }
+
     @Override
     public String toString() {
         if (others.isEmpty()) {

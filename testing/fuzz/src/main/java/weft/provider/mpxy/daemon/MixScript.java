@@ -149,7 +149,7 @@ final class MixScript implements DaemonChannels.Watcher {
         MixRing sends = null;
         while (in.remaining() > 3 && !ended) {
             int kind = in.get() & 3;
-            byte[] bytes = new byte[Math.min(in.getChar() % Mix.LARGEST_REQUEST, in.remaining())];
+            byte[] bytes = new byte[Math.min(in.getChar() % (Mix.LARGEST_REQUEST + 1), in.remaining())];
             in.get(bytes);
             if (kind == WITH_MEMORY) {
                 windows.add(channels.share(WINDOW_BYTES));
