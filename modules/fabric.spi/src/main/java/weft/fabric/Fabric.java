@@ -62,9 +62,9 @@ public interface Fabric extends AutoCloseable {
      * while any connection makes progress, and ends when none has made progress for the setting {@code close_timeout},
      * or with an interrupt.
      *
-     * @throws java.io.UncheckedIOException after freeing everything, if accepted data may not have arrived: a
-     *     connection failed while it was closing, now or earlier, and no {@link Endpoint#closeAndWait} has reported
-     *     that failure. The cause is a {@link FabricException}
+     * @throws java.io.UncheckedIOException after freeing everything, if accepted data may not have arrived: an endpoint
+     *     failed while it was closing, and the program called neither {@link Endpoint#closeAndWait} nor {@link
+     *     Endpoint#abort} on it. The cause is a {@link FabricException}
      */
     @Override
     void close();

@@ -3,6 +3,7 @@ package weft.fuzz;
 import static weft.fuzz.Oracles.require;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +15,7 @@ import weft.fabric.CompletionKind;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Completions;
 import weft.fabric.Fabric;
+import weft.fabric.FabricException;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
 import weft.provider.mpxy.MpxyProvider;
@@ -85,6 +87,11 @@ final class Party {
     void finish() {
         reap();
         require(pending.isEmpty(), "every operation to complete", pending);
-        fabric.close();
+        try {
+            fabric.close();
+        } catch (UncheckedIOException e) {
+            // A rewritten peer can fail a close, and the fabric must then say so.
+            require(e.getCause() instanceof FabricException, "a report of lost data", e);
+        }
     }
 }

@@ -1,6 +1,7 @@
 package weft.conformance.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static weft.fabric.EndpointKind.MESSAGE;
 import static weft.fabric.EndpointKind.STREAM;
@@ -253,5 +254,18 @@ public abstract class ClosingContract {
         assertThatThrownBy(node.fabric::close)
                 .isInstanceOf(UncheckedIOException.class)
                 .hasMessageContaining("1 connection may not have arrived");
+    }
+
+    @OnEachFabric
+    void anAbortAcceptsTheLossOfAFailedClose(FabricRig rig) throws IOException {
+        Node node = rig.open(rig.testbed.client(), Map.of());
+        FabricRig.Link link = rig.connectFrom(node);
+        overfill(link.near());
+        link.near().endpoint.close();
+        link.far().endpoint.abort();
+        link.near().awaitState(EndpointState.FAILED);
+
+        link.near().endpoint.abort();
+        assertThatCode(node.fabric::close).doesNotThrowAnyException();
     }
 }

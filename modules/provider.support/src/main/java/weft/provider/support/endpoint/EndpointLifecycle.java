@@ -321,8 +321,8 @@ public final class EndpointLifecycle extends QueueMember {
             queue.schedule(this);
             if (!phase.isOver()) {
                 end(new FabricException(Reason.CLOSED, "the connection with " + remote + " was aborted on this side"));
-                onFailureTold.run();
             }
+            onFailureTold.run(); // A program that aborts means to drop what is left.
         });
     }
 
