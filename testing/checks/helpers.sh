@@ -106,11 +106,11 @@ expect() {
   logged "$@" || fail "$1.log has no line that matches: $2"
 }
 
-# add_adapter N ADDRESS: makes rxeN on a link roceN of its own. For checks that run only in the guest.
+# add_adapter N ADDRESS [siw]: makes rxeN, or the iWARP adapter siwN, on a link roceN of its own. Only in the guest.
 add_adapter() {
   [ -n "${RDMA_VM:-}" ] || fail "adapters are added only in the guest"
   ip link add "roce$1" type dummy
   ip address add "$2/24" dev "roce$1"
   ip link set "roce$1" up
-  rdma link add "rxe$1" type rxe netdev "roce$1"
+  rdma link add "${3:-rxe}$1" type "${3:-rxe}" netdev "roce$1"
 }
