@@ -4,10 +4,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A blocking stream. One thread may read while another writes. A blocked call ends with a {@link FabricException} when
@@ -18,6 +22,7 @@ public final class Connection implements AutoCloseable {
     private final CompletionQueue queue;
     private final Endpoint endpoint;
     private final ByteStream stream;
+    private final @Nullable TlsStream tls;
     private final InputStream input = new Input();
     private final OutputStream output = new Output();
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -27,22 +32,29 @@ public final class Connection implements AutoCloseable {
         Endpoint open(CompletionQueue queue) throws FabricException;
     }
 
-    private Connection(FabricLease lease, CompletionQueue queue, Endpoint endpoint) {
+    /** Waits for an endpoint to connect, and shakes hands. */
+    interface Securer {
+        TlsStream secure(Endpoint endpoint) throws FabricException;
+    }
+
+    private Connection(FabricLease lease, CompletionQueue queue, Endpoint endpoint, @Nullable TlsStream tls) {
         this.lease = lease;
         this.queue = queue;
         this.endpoint = endpoint;
         this.stream = endpoint.stream();
+        this.tls = tls;
     }
 
-    static Connection open(FabricLease parent, Opener opener) throws FabricException {
+    static Connection open(FabricLease parent, Opener opener, @Nullable Securer securer) throws FabricException {
         FabricLease lease = parent.share();
         CompletionQueue queue = null;
         Endpoint endpoint = null;
         try {
             queue = lease.fabric().createQueue(1);
             endpoint = opener.open(queue);
+            TlsStream tls = securer == null ? null : securer.secure(endpoint);
             endpoint.awaitConnected();
-            return new Connection(lease, queue, endpoint);
+            return new Connection(lease, queue, endpoint, tls);
         } catch (FabricException | RuntimeException e) {
             if (endpoint != null) {
                 // After an interrupt the connection may still come up, and a close would look like a clean end.
@@ -78,6 +90,19 @@ public final class Connection implements AutoCloseable {
         return Objects.requireNonNull(remoteAddress().device());
     }
 
+    /** The TLS session, or empty if the connection is in clear text. */
+    public Optional<SSLSession> tlsSession() {
+        return Optional.ofNullable(tls).map(TlsStream::session);
+    }
+
+    /**
+     * Who the peer is: the certificate that it proved to be its own. It is empty in clear text, and on a server without
+     * {@linkplain ConnectionOptions#withMutualTls mutual TLS}.
+     */
+    public Optional<X509Certificate> peerCertificate() {
+        return Optional.ofNullable(tls).flatMap(TlsStream::peerCertificate);
+    }
+
     /** Limits how long a read or write may go without moving a byte. Zero, the default, means no limit. */
     public void setTimeout(Duration limit) {
         if (limit.isNegative()) {
@@ -88,13 +113,21 @@ public final class Connection implements AutoCloseable {
 
     /** Ends the output, so that the peer reads the end of the stream. The input stays open. */
     public void shutdownOutput() {
-        stream.shutdownOutput();
+        if (tls != null) {
+            tls.shutdownOutput();
+        } else {
+            stream.shutdownOutput();
+        }
     }
 
     /** Closes at once, so that the peer sees a failure and not an end. Does nothing once closed. */
     public void abort() {
         if (closed.compareAndSet(false, true)) {
-            endpoint.abort();
+            if (tls != null) {
+                tls.abort();
+            } else {
+                endpoint.abort();
+            }
             release();
         }
     }
@@ -108,7 +141,11 @@ public final class Connection implements AutoCloseable {
     public void close() throws FabricException {
         if (closed.compareAndSet(false, true)) {
             try {
-                endpoint.closeAndWait();
+                if (tls != null) {
+                    tls.closeAndWait();
+                } else {
+                    endpoint.closeAndWait();
+                }
             } finally {
                 release();
             }
@@ -153,7 +190,9 @@ public final class Connection implements AutoCloseable {
         @Override
         public int read(byte[] target, int offset, int length) throws IOException {
             long limit = timeoutNanos;
-            int count = stream.readWithin(view.of(target), offset, length, limit);
+            int count = tls != null
+                    ? tls.read(view.of(target), offset, length, limit)
+                    : stream.readWithin(view.of(target), offset, length, limit);
             if (count == 0 && length > 0) {
                 throw timedOut("read from", limit);
             }
@@ -162,12 +201,16 @@ public final class Connection implements AutoCloseable {
 
         @Override
         public int available() {
-            return stream.available();
+            return tls != null ? tls.available() : stream.available();
         }
 
         @Override
         public void close() {
-            stream.shutdownInput();
+            if (tls != null) {
+                tls.shutdownInput();
+            } else {
+                stream.shutdownInput();
+            }
         }
     }
 
@@ -182,6 +225,13 @@ public final class Connection implements AutoCloseable {
 
         @Override
         public void write(byte[] source, int offset, int length) throws IOException {
+            if (tls != null) {
+                long limit = timeoutNanos;
+                if (!tls.write(view.of(source), offset, length, limit)) {
+                    throw timedOut("write to", limit);
+                }
+                return;
+            }
             int done = stream.write(view.of(source), offset, length);
             while (done < length) {
                 long limit = timeoutNanos;
@@ -194,7 +244,7 @@ public final class Connection implements AutoCloseable {
 
         @Override
         public void close() {
-            stream.shutdownOutput();
+            shutdownOutput();
         }
     }
 }

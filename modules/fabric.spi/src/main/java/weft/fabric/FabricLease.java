@@ -2,25 +2,26 @@ package weft.fabric;
 
 import java.io.UncheckedIOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
- * A counted reference to the fabric that all blocking connections with the same provider and device share. The first
+ * A counted reference to the fabric that all blocking connections with the same provider, device and settings share. The first
  * lease opens the fabric, and closing the last lease closes it. Thread-safe.
  */
 final class FabricLease implements AutoCloseable {
-    private static final Map<String, Shared> OPEN = new HashMap<>();
+    private static final Map<List<Object>, Shared> OPEN = new HashMap<>();
 
     private final Shared shared;
     private boolean returned;
 
     private static final class Shared {
-        final String scheme;
+        final List<Object> key;
         final Fabric fabric;
         int leases;
 
-        Shared(String scheme, Fabric fabric) {
-            this.scheme = scheme;
+        Shared(List<Object> key, Fabric fabric) {
+            this.key = key;
             this.fabric = fabric;
         }
     }
@@ -31,13 +32,15 @@ final class FabricLease implements AutoCloseable {
     }
 
     /** Leases the fabric for the address's provider and device, and opens it if nobody else holds a lease. */
-    static FabricLease take(Address address) throws FabricException {
-        String scheme = address.provider() + "+" + address.device();
+    static FabricLease take(Address address, Map<String, String> settings) throws FabricException {
+        List<Object> key = List.of(address.provider() + "+" + address.device(), settings);
         synchronized (OPEN) {
-            Shared shared = OPEN.get(scheme);
+            Shared shared = OPEN.get(key);
             if (shared == null) {
-                shared = new Shared(scheme, Fabric.open(address));
-                OPEN.put(scheme, shared);
+                FabricBuilder builder = Fabric.builder().address(address);
+                settings.forEach(builder::set);
+                shared = new Shared(key, builder.open());
+                OPEN.put(key, shared);
             }
             return new FabricLease(shared);
         }
@@ -65,7 +68,7 @@ final class FabricLease implements AutoCloseable {
             if (!last) {
                 return;
             }
-            OPEN.remove(shared.scheme);
+            OPEN.remove(shared.key);
         }
         try {
             shared.fabric.close();

@@ -12,6 +12,7 @@ public final class Server implements AutoCloseable {
     private final Listener listener;
     private final FabricLease lease;
     private final Handshakes handshakes;
+    private final Connection.@Nullable Securer securer;
 
     /** Serves one client. */
     @FunctionalInterface
@@ -20,9 +21,10 @@ public final class Server implements AutoCloseable {
         void handle(Connection client) throws IOException;
     }
 
-    Server(Listener listener, FabricLease lease) {
+    Server(Listener listener, FabricLease lease, ConnectionOptions options) {
         this.listener = listener;
         this.lease = lease;
+        this.securer = options.tls() == null ? null : endpoint -> TlsStream.accept(endpoint, options);
         this.handshakes = new Handshakes(listener, this::tryToEstablish);
     }
 
@@ -33,7 +35,7 @@ public final class Server implements AutoCloseable {
 
     /**
      * Waits for the next client, until the server is closed or the thread interrupted. A client that stalls in its
-     * handshake does not hold up later clients.
+     * handshake does not hold up later clients, and one that fails its TLS handshake is logged and skipped.
      */
     public Connection accept() throws FabricException {
         return handshakes.next();
@@ -71,7 +73,7 @@ public final class Server implements AutoCloseable {
 
     private Connection establish(ConnectionRequest request) throws FabricException {
         try {
-            return Connection.open(lease, request::accept);
+            return Connection.open(lease, request::accept, securer);
         } finally {
             request.reject(new byte[0]); // Does nothing unless it could not be accepted.
         }
@@ -84,7 +86,8 @@ public final class Server implements AutoCloseable {
             if (e.reason() == Reason.NO_RESOURCES) {
                 throw e;
             }
-            log(System.Logger.Level.DEBUG, request, e); // Only this client has failed, so the server goes on.
+            // Only this client has failed, so the server goes on. An operator needs to hear of those that TLS kept out.
+            log(securer == null ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING, request, e);
             return null;
         }
     }
