@@ -21,6 +21,8 @@ module weft.cli {
             info.picocli;
     opens weft.cli.mpxyd to
             info.picocli;
+    opens weft.cli.peer to
+            info.picocli;
     opens weft.cli.perf to
             info.picocli;
     opens weft.cli.run to

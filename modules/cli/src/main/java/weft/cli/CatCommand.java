@@ -10,12 +10,15 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weft.cli.peer.CommandLink;
+import weft.cli.peer.TlsOptions;
 import weft.cli.peer.TransferBuffer;
 import weft.fabric.Address;
 import weft.fabric.ByteStream;
+import weft.fabric.ConnectionOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.tool.text.Text;
@@ -35,14 +38,20 @@ final class CatCommand implements Callable<Integer> {
     @Parameters(paramLabel = "ADDRESS", description = "Such as rsocket://127.0.0.1:7471.")
     private String address = "";
 
+    @Mixin
+    private TlsOptions tls = new TlsOptions();
+
     /** Completes when nothing more will be sent, with the reason if that is not the end of input. */
     private final CompletableFuture<Optional<IOException>> sendingOver = new CompletableFuture<>();
 
     @Override
     public Integer call() throws IOException {
         Address parsed = Address.parse(address);
+        ConnectionOptions options = listen ? tls.listening() : tls.connecting();
         try (Fabric fabric = Fabric.open(parsed);
-                CommandLink link = listen ? CommandLink.accept(fabric, parsed) : CommandLink.connect(fabric, parsed)) {
+                CommandLink link = listen
+                        ? CommandLink.accept(fabric, parsed, options)
+                        : CommandLink.connect(fabric, parsed, options)) {
             Thread.ofPlatform().daemon().name("weft-cat-input").start(() -> send(link));
             try {
                 receive(link);

@@ -10,10 +10,13 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weft.cli.peer.CommandLink;
+import weft.cli.peer.TlsOptions;
 import weft.fabric.Address;
+import weft.fabric.ConnectionOptions;
 import weft.fabric.Fabric;
 import weft.tool.text.UsageException;
 
@@ -43,6 +46,9 @@ public final class CopyCommand implements Callable<Integer> {
     @Option(names = "--overwrite", description = "Let the sender replace files that exist.")
     private boolean overwrite;
 
+    @Mixin
+    private TlsOptions tls = new TlsOptions();
+
     @Override
     public Integer call() throws IOException {
         if (listen != null && into != null && operands.isEmpty()) {
@@ -64,16 +70,18 @@ public final class CopyCommand implements Callable<Integer> {
             throw new UsageException(
                     "cannot receive into " + directory + ": it is not a directory that you can write to");
         }
+        ConnectionOptions options = tls.listening();
         try (Fabric fabric = Fabric.open(local);
-                CommandLink link = CommandLink.accept(fabric, local)) {
+                CommandLink link = CommandLink.accept(fabric, local, options)) {
             new FileReceiver(link, directory.toAbsolutePath(), overwrite).receiveAll();
         }
     }
 
-    private static void send(List<Path> files, Address remote) throws IOException {
+    private void send(List<Path> files, Address remote) throws IOException {
         checkBeforeConnecting(files);
+        ConnectionOptions options = tls.connecting();
         try (Fabric fabric = Fabric.open(remote);
-                CommandLink link = CommandLink.connect(fabric, remote)) {
+                CommandLink link = CommandLink.connect(fabric, remote, options)) {
             new FileSender(link).sendAll(files);
         }
     }

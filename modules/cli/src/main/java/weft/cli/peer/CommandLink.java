@@ -3,19 +3,18 @@ package weft.cli.peer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import weft.fabric.Address;
 import weft.fabric.ByteStream;
-import weft.fabric.CompletionQueue;
-import weft.fabric.ConnectionRequest;
+import weft.fabric.ConnectionOptions;
 import weft.fabric.Endpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.Listener;
-import weft.tool.text.Text;
+import weft.fabric.TlsStream;
 import weft.tool.text.UsageException;
 
 /**
@@ -30,42 +29,58 @@ public final class CommandLink implements AutoCloseable {
 
     private final Endpoint endpoint;
     private final ByteStream stream;
+    private final @Nullable TlsStream tls;
+    private final ConnectionOptions options;
+    private final boolean client;
 
-    /** Wraps a connected stream endpoint. */
+    /** Wraps a connected stream endpoint, in clear text. */
     public CommandLink(Endpoint endpoint) {
-        this.endpoint = endpoint;
-        this.stream = endpoint.stream();
+        this(endpoint, null, ConnectionOptions.defaults(), false);
     }
 
-    public static CommandLink connect(Fabric fabric, Address remote) throws FabricException {
+    private CommandLink(Endpoint endpoint, @Nullable TlsStream tls, ConnectionOptions options, boolean client) {
+        this.endpoint = endpoint;
+        this.stream = endpoint.stream();
+        this.tls = tls;
+        this.options = options;
+        this.client = client;
+    }
+
+    public static CommandLink connect(Fabric fabric, Address remote, ConnectionOptions options) throws FabricException {
         if (remote.port() == 0) {
             throw new UsageException("cannot connect to port 0; use the port that the listener printed");
         }
-        Endpoint endpoint = fabric.connections().connect(remote, fabric.createQueue(1), OPTIONS);
-        endpoint.awaitConnected();
-        return new CommandLink(endpoint);
+        return establish(
+                fabric.connections().connect(remote, fabric.createQueue(1), OPTIONS),
+                options.serverName() == null ? options.withServerName(remote.host()) : options,
+                true);
     }
 
     /** Prints the listening address, and waits for one peer. Connections that fail during set-up are skipped. */
-    public static CommandLink accept(Fabric fabric, Address local) throws FabricException {
-        CompletionQueue queue = fabric.createQueue(1);
+    public static CommandLink accept(Fabric fabric, Address local, ConnectionOptions options) throws IOException {
         try (Listener listener = fabric.connections().listen(local, OPTIONS)) {
-            System.err.println(Text.LISTENING_ON + listener.address());
-            while (true) {
-                ConnectionRequest request = listener.await(ChronoUnit.FOREVER.getDuration());
-                if (request == null) {
-                    continue;
-                }
-                Endpoint endpoint = request.accept(queue);
-                try {
-                    endpoint.awaitConnected();
-                    return new CommandLink(endpoint);
-                } catch (FabricException e) {
-                    endpoint.close();
-                    System.err.println("still listening: " + Text.printable(Text.reason(e)));
-                }
-            }
+            return new FirstPeer(fabric, listener, options).await();
         }
+    }
+
+    static CommandLink establish(Endpoint endpoint, ConnectionOptions options, boolean client) throws FabricException {
+        if (options.tls() == null) {
+            endpoint.awaitConnected();
+            return new CommandLink(endpoint, null, options, client);
+        }
+        TlsStream tls = client
+                ? TlsStream.connect(endpoint, Objects.requireNonNull(options.serverName()), options)
+                : TlsStream.accept(endpoint, options);
+        return new CommandLink(endpoint, tls, options, client);
+    }
+
+    /** Waits for a further stream with the same peer, and protects it as this one is protected. */
+    public CommandLink another(Endpoint other) throws FabricException {
+        return establish(other, options, client);
+    }
+
+    public boolean isEncrypted() {
+        return tls != null;
     }
 
     /** The peer's address, with the device in use. */
@@ -83,7 +98,9 @@ public final class CommandLink implements AutoCloseable {
 
     /** Reads at least one byte, or returns {@link ByteStream#END}. */
     public int read(MemorySegment target, long offset, int length, long patienceNanos) throws IOException {
-        int count = stream.readWithin(target, offset, length, patienceNanos);
+        int count = tls != null
+                ? tls.read(target, offset, length, patienceNanos)
+                : stream.readWithin(target, offset, length, patienceNanos);
         if (count == 0) {
             throw stalled(patienceNanos);
         }
@@ -101,6 +118,12 @@ public final class CommandLink implements AutoCloseable {
     }
 
     public void write(MemorySegment source, long offset, int length, long patienceNanos) throws IOException {
+        if (tls != null) {
+            if (!tls.write(source, offset, length, patienceNanos)) {
+                throw stalled(patienceNanos);
+            }
+            return;
+        }
         int done = stream.write(source, offset, length);
         while (done < length) {
             if ((stream.await(ByteStream.WRITABLE, patienceNanos) & ByteStream.WRITABLE) == 0) {
@@ -112,7 +135,7 @@ public final class CommandLink implements AutoCloseable {
 
     /** Whether a read would return at once, with data, the end of the stream or a failure. */
     public boolean isReadable() {
-        return (stream.readiness() & ByteStream.READABLE) != 0;
+        return tls != null ? tls.isReadable() : (stream.readiness() & ByteStream.READABLE) != 0;
     }
 
     /** Runs an action, which must not block, if the connection fails or has failed. */
@@ -123,12 +146,20 @@ public final class CommandLink implements AutoCloseable {
     }
 
     public void shutdownOutput() {
-        stream.shutdownOutput();
+        if (tls != null) {
+            tls.shutdownOutput();
+        } else {
+            stream.shutdownOutput();
+        }
     }
 
     /** Closes in order, and throws if the connection failed or what was written may not have arrived. */
     public void finish() throws FabricException {
-        endpoint.closeAndWait();
+        if (tls != null) {
+            tls.closeAndWait();
+        } else {
+            endpoint.closeAndWait();
+        }
     }
 
     @Override

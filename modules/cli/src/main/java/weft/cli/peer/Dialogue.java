@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import weft.fabric.FabricException;
 import weft.tool.text.Text;
 
 /**
@@ -19,6 +20,7 @@ public final class Dialogue {
     private static final int MAX_TEXT = 4096;
     private static final long GREETING_NANOS = Duration.ofSeconds(10).toNanos();
     private static final ValueLayout.OfLong NUMBER = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    private static final int TLS_HANDSHAKE = 22;
     private static final int AGREED = 0;
     private static final int REFUSED = 1;
 
@@ -44,7 +46,16 @@ public final class Dialogue {
         byte[] greeting = (command + " " + version + "\n").getBytes(UTF_8);
         dialogue.write(greeting, greeting.length);
         for (int i = 0; i < greeting.length; i++) {
-            link.readFully(dialogue.buffer, 1, GREETING_NANOS);
+            try {
+                link.readFully(dialogue.buffer, 1, GREETING_NANOS);
+            } catch (FabricException e) {
+                throw i > 0 || link.isEncrypted()
+                        ? e
+                        : new IOException(Text.reason(e) + "; if the peer uses TLS, give --ca, --cert and --key", e);
+            }
+            if (i == 0 && dialogue.buffer.get(JAVA_BYTE, 0) == TLS_HANDSHAKE) {
+                throw new IOException("the peer at " + link.peer() + " uses TLS; give --cert and --key here too");
+            }
             if (dialogue.buffer.get(JAVA_BYTE, 0) != greeting[i]) {
                 throw new IOException("the peer at " + link.peer()
                         + (i > command.length() ? " runs another version of " : " is not running ") + command

@@ -17,10 +17,13 @@ import weft.cli.peer.ChildCommand;
 import weft.cli.peer.CommandLink;
 import weft.cli.peer.Dialogue;
 import weft.cli.peer.LocalAddress;
+import weft.cli.peer.TlsOptions;
 import weft.cli.perf.traffic.PerfPlan;
 import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.Capability;
+import weft.fabric.ConnectionOptions;
+import weft.fabric.EndpointKind;
 import weft.fabric.Fabric;
 import weft.fabric.FabricBuilder;
 import weft.fabric.FabricException;
@@ -67,6 +70,9 @@ public final class PerfCommand implements Callable<Integer> {
     @Option(names = "--connect", paramLabel = "ADDRESS", description = "Measure against a listener.")
     private @Nullable String connect;
 
+    @Mixin
+    private TlsOptions tls = new TlsOptions();
+
     @Option(names = "--child", hidden = true)
     private boolean child;
 
@@ -89,8 +95,9 @@ public final class PerfCommand implements Callable<Integer> {
         } else if (connect != null) {
             Address remote = address(connect);
             List<PerfPlan> plans = plansFor(remote);
+            ConnectionOptions options = tls.connecting();
             try (Fabric fabric = openFabric(remote)) {
-                measure(fabric, remote, plans, timing);
+                measure(fabric, remote, options, plans, timing);
             }
         } else {
             measureWithOwnPeer(timing);
@@ -102,8 +109,9 @@ public final class PerfCommand implements Callable<Integer> {
         if (child) {
             ChildCommand.exitWithParent();
         }
+        ConnectionOptions options = tls.listening();
         try (Fabric fabric = openFabric(local);
-                CommandLink link = CommandLink.accept(fabric, local)) {
+                CommandLink link = CommandLink.accept(fabric, local, options)) {
             // A child ends with its parent, so it can wait however long the parent pauses.
             new PerfResponder(fabric, child ? PerfProtocol.open(link, CommandLink.FOR_EVER) : PerfProtocol.open(link))
                     .serve();
@@ -114,16 +122,20 @@ public final class PerfCommand implements Callable<Integer> {
         var local = new Address(
                 provider != null ? provider : firstProviderWith(tests.needs()), device, LocalAddress.on(device), 0);
         List<PerfPlan> plans = plansFor(local);
+        ConnectionOptions options = tls.connecting();
+        var arguments = new ArrayList<>(List.of("perf", "--child", "--listen", local.toString()));
+        arguments.addAll(tls.listenerArguments());
         try (var _ = PrivateDaemon.startFor(local);
-                var peer = ChildCommand.start("perf", "--child", "--listen", local.toString());
+                var peer = ChildCommand.start(arguments.toArray(String[]::new));
                 Fabric fabric = openFabric(local)) {
-            measure(fabric, Address.parse(peer.awaitListening()), plans, timing);
+            measure(fabric, Address.parse(peer.awaitListening()), options, plans, timing);
         }
     }
 
-    private void measure(Fabric fabric, Address remote, List<PerfPlan> plans, Timing timing) throws IOException {
+    private void measure(Fabric fabric, Address remote, ConnectionOptions options, List<PerfPlan> plans, Timing timing)
+            throws IOException {
         var results = new ArrayList<PerfResult>();
-        try (CommandLink link = CommandLink.connect(fabric, remote)) {
+        try (CommandLink link = CommandLink.connect(fabric, remote, options)) {
             Dialogue dialogue = PerfProtocol.open(link);
             dialogue.send(plans.size());
             for (PerfPlan plan : plans) {
@@ -161,7 +173,10 @@ public final class PerfCommand implements Callable<Integer> {
                 .orElseThrow(
                         () -> new UsageException("there is no provider named " + address.provider() + "; choose one of "
                                 + installed.stream().map(FabricProvider::name).collect(Collectors.joining(", "))));
-        List<PerfPlan> plans = tests.plans(chosen.ownKind());
+        List<PerfPlan> plans = tests.plans(tls.isEnabled() ? EndpointKind.STREAM : chosen.ownKind());
+        if (tls.isEnabled()) {
+            plans.forEach(PerfPlan::checkEncryptable);
+        }
         plans.forEach(plan -> plan.checkAgainst(chosen.name(), chosen.capabilities(), chosen.limits()));
         return plans;
     }

@@ -83,6 +83,13 @@ public record PerfPlan(
         }
     }
 
+    /** Refuses a plan whose traffic TLS would not cover, so that no byte or remote key leaves in clear text. */
+    public void checkEncryptable() {
+        if (kind != EndpointKind.STREAM) {
+            throw new UsageException("TLS protects only streams; leave out --kind and --op");
+        }
+    }
+
     public void send(Dialogue dialogue) throws IOException {
         for (Enum<?> choice : List.of(test, kind, op)) {
             dialogue.send(choice.name());

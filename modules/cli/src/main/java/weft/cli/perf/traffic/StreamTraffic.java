@@ -2,7 +2,9 @@ package weft.cli.perf.traffic;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import weft.cli.peer.CommandLink;
+import weft.fabric.Endpoint;
 import weft.tool.measure.Traffic;
 
 /** One write and at least one read of a stream for each message. */
@@ -20,9 +22,11 @@ final class StreamTraffic extends Traffic {
         size = resources.plan.size();
         payload = resources.payload();
         inbox = resources.allocate(size).segment();
-        lanes = resources.connectLanes(resources.createQueue(1)).stream()
-                .map(CommandLink::new)
-                .toArray(CommandLink[]::new);
+        List<Endpoint> endpoints = resources.connectLanes(resources.createQueue(1));
+        lanes = new CommandLink[endpoints.size()];
+        for (int i = 0; i < lanes.length; i++) {
+            lanes[i] = resources.dialogue.link().another(endpoints.get(i));
+        }
     }
 
     @Override

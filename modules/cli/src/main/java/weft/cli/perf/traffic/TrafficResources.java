@@ -52,6 +52,9 @@ public final class TrafficResources implements AutoCloseable {
     /** Sets up the plan's traffic, in step with the peer. */
     public Traffic openTraffic() throws IOException {
         plan.checkAgainst(fabric.provider(), fabric.capabilities(), fabric.limits());
+        if (dialogue.link().isEncrypted()) {
+            plan.checkEncryptable();
+        }
         if (plan.test() == PerfPlan.Test.CONNECT) {
             return plan.kind() == EndpointKind.DATAGRAM
                     ? ConnectTraffic.resolving(this)
@@ -160,7 +163,7 @@ public final class TrafficResources implements AutoCloseable {
         MemorySegment scratch = allocate(2).segment();
         if (plan.kind() == EndpointKind.STREAM) {
             for (Endpoint endpoint : idle) {
-                var link = new CommandLink(endpoint);
+                CommandLink link = dialogue.link().another(endpoint);
                 link.write(scratch, 1, 1, Traffic.PATIENCE_NANOS);
                 link.readFully(scratch, 1, Traffic.PATIENCE_NANOS);
             }
