@@ -12,6 +12,7 @@ import weft.conformance.fabric.MappedFileContract;
 import weft.conformance.fabric.MappedWriteContract;
 import weft.conformance.fabric.MemoryContract;
 import weft.conformance.fabric.MessageContract;
+import weft.conformance.fabric.RegistrationContract;
 import weft.conformance.fabric.RemoteAccessContract;
 import weft.conformance.fabric.ResourceContract;
 import weft.conformance.fabric.SharedReceiveContract;
@@ -67,6 +68,9 @@ public class FabricConformance {
 
     @Nested
     class RemoteMemory extends RemoteAccessContract {}
+
+    @Nested
+    class Registration extends RegistrationContract {}
 
     @Nested
     class Datagrams extends DatagramContract {}

@@ -70,6 +70,11 @@ public final class BufferAccess {
         }
     }
 
+    /** Returns the failure of an access to a region that has been closed, although its memory lives on. */
+    public static BadBufferException closedRegion() {
+        return new BadBufferException("the buffer's region has been closed", null);
+    }
+
     /**
      * Checks that a mapped file still holds a range. Call it before an access whose fault the JVM would not survive,
      * such as a compare-and-swap, or that cannot be taken back.

@@ -29,8 +29,16 @@ public interface MemoryRegion extends AutoCloseable {
     }
 
     /**
+     * Makes both keys invalid, but keeps the memory until {@link #close}. May be called again. A device that cannot part
+     * the two does nothing.
+     */
+    default void invalidate() {}
+
+    /**
      * Makes both keys invalid, and frees memory that the device allocated, now or soon. Using the segment once it has
-     * been freed throws {@link IllegalStateException}. May be called with a work queue's lock held.
+     * been freed throws {@link IllegalStateException}. No peer's access touches
+     * {@linkplain ProtectionDomain#register registered} memory after this returns. May be called with a work queue's
+     * lock held.
      */
     @Override
     void close();

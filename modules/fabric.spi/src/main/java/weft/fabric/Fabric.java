@@ -1,5 +1,7 @@
 package weft.fabric;
 
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +45,29 @@ public interface Fabric extends AutoCloseable {
 
     /** Allocates zeroed, page-aligned, registered memory, which {@linkplain RemoteAccess peers} may use as allowed. */
     Region allocate(long size, Access... remote) throws FabricException;
+
+    /**
+     * Registers memory that the program already has: a native segment, a {@linkplain MemorySegment#ofBuffer direct
+     * buffer} or a mapped file. An adapter then uses it, and any slice of it, in place. Regions may overlap. The memory
+     * stays the program's, and its pages are never handed to a peer. If its arena is closed or its file is truncated,
+     * a transfer that reaches the missing bytes fails; an adapter keeps the pages of a truncated file instead.
+     *
+     * @throws IllegalArgumentException if the memory is empty, on the heap or confined to a thread, or is read-only and
+     *     peers are to change it
+     * @throws IllegalStateException if its arena has been closed
+     */
+    Region register(MemorySegment memory, Access... remote) throws FabricException;
+
+    /**
+     * Maps the whole of a file, read-only, as a region with {@link Access#REMOTE_READ}. The region shows later writes
+     * to the file, but does not grow. A peer on shared memory to which the {@linkplain RemoteAccess#expose(Region) whole
+     * region is exposed} reads it with one copy and without this program's help. For that it gets a read-only
+     * descriptor of the file, which cannot be taken back.
+     *
+     * @throws FabricException with {@link Reason#BAD_BUFFER} if the file is missing, empty or cannot be mapped, and with
+     *     {@link Reason#ACCESS_DENIED} if it may not be read
+     */
+    Region share(Path file) throws FabricException;
 
     /**
      * Creates a pool of receives for {@code MESSAGE} endpoints on one queue.

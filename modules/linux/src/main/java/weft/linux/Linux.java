@@ -87,7 +87,7 @@ public final class Linux {
         }
     }
 
-    private static int open(Path file, int flags) throws SystemCallException {
+    static int open(Path file, int flags) throws SystemCallException {
         try (Arena arena = Arena.ofConfined()) {
             long name = arena.allocateFrom(file.toString()).address();
             return (int) Syscall.OPENAT.checked(AT_FDCWD, name, flags | O_CLOEXEC | O_NOFOLLOW, 0644, 0, 0);

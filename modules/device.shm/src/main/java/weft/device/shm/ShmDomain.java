@@ -1,6 +1,7 @@
 package weft.device.shm;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.Set;
 import weft.device.Access;
 import weft.device.DatagramPair;
@@ -28,6 +29,11 @@ record ShmDomain(RegionTable regions, ShmSockets sockets, CallRouter router) imp
     @Override
     public MemoryRegion register(MemorySegment memory, Set<Access> access) throws DeviceException {
         return regions.register(memory, access);
+    }
+
+    @Override
+    public MemoryRegion share(MemorySegment mapping, Path file) {
+        return regions.share(mapping, file);
     }
 
     @Override

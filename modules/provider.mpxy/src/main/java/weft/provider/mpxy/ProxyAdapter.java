@@ -9,6 +9,7 @@ import weft.device.Access;
 import weft.device.Adapter;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
+import weft.device.Fault;
 import weft.device.Limits;
 import weft.device.MemoryRegion;
 import weft.device.ProtectionDomain;
@@ -29,11 +30,18 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
     private final long spinNanos;
     private final Limits limits;
 
-    private record SharedRegion(MemorySegment segment, long address, int localKey, int remoteKey, Runnable release)
+    private record SharedRegion(
+            MemorySegment segment, long address, int localKey, int remoteKey, Runnable deregister, Runnable unmap)
             implements MemoryRegion {
         @Override
+        public void invalidate() {
+            deregister.run();
+        }
+
+        @Override
         public void close() {
-            release.run();
+            deregister.run();
+            unmap.run();
         }
     }
 
@@ -73,42 +81,51 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
 
     @Override
     public MemoryRegion allocate(long size, Set<Access> access) throws DeviceException {
-        Proxy.Shared shared = proxy.share(size, regionRequest(size, access, 0));
+        Proxy.Shared shared = proxy.share(size, regionRequest(size, access, 0, 0));
         MemorySegment memory = shared.window().memory();
-
-        return region(memory, shared.answer(), shared.window().release());
+        MemoryRegion region = region(memory, shared.answer(), shared.window().release());
+        proxy.regions().addAllocation(region.localKey(), memory);
+        return region;
     }
 
-    /** Takes only memory that another of the daemon's ports allocated, since the daemon can reach no other. */
+    /** Takes only memory that one of the daemon's ports allocated, since the daemon can reach no other. */
     @Override
     public MemoryRegion register(MemorySegment memory, Set<Access> access) throws DeviceException {
-        int known = proxy.regions().at(memory.address());
-        if (known == 0) {
-            throw new IllegalArgumentException("the daemon reaches only memory from Fabric.allocate");
+        int holder = proxy.regions().allocationOf(memory);
+        if (holder == 0) {
+            throw new DeviceException(Fault.UNAVAILABLE, "the daemon reaches only memory from Fabric.allocate");
         }
-        return region(memory, proxy.call(regionRequest(memory.byteSize(), access, known)), () -> {});
+        long offset = memory.address() - proxy.regions().address(holder);
+        return region(memory, proxy.call(regionRequest(memory.byteSize(), access, holder, offset)), () -> {});
     }
 
-    private ByteBuffer regionRequest(long size, Set<Access> access, int sameAs) {
+    private ByteBuffer regionRequest(long size, Set<Access> access, int partOf, long offset) {
         int rights = (access.contains(Access.REMOTE_WRITE) ? Mix.REMOTE_WRITE : 0)
                 | (access.contains(Access.REMOTE_READ) ? Mix.REMOTE_READ : 0);
         return Mix.request(MixOp.MR_CREATE, port)
                 .putLong(8, size)
                 .putInt(16, rights)
-                .putInt(20, sameAs);
+                .putInt(20, partOf)
+                .putLong(24, offset);
     }
 
-    private MemoryRegion region(MemorySegment memory, ByteBuffer answer, Runnable afterwards) {
+    private MemoryRegion region(MemorySegment memory, ByteBuffer answer, Runnable unmap) {
         int id = answer.getInt(Mix.ID_AT);
         proxy.regions().put(id, memory.address());
-        AtomicBoolean closed = new AtomicBoolean();
-        return new SharedRegion(memory, answer.getLong(8), id, answer.getInt(16), () -> {
-            if (closed.compareAndSet(false, true)) {
-                proxy.regions().put(id, 0);
-                proxy.tell(Mix.request(MixOp.MR_FREE, id));
-                afterwards.run();
+        Runnable deregister = () -> {
+            proxy.regions().remove(id);
+            proxy.tell(Mix.request(MixOp.MR_FREE, id));
+        };
+        return new SharedRegion(memory, answer.getLong(8), id, answer.getInt(16), once(deregister), once(unmap));
+    }
+
+    private static Runnable once(Runnable action) {
+        AtomicBoolean done = new AtomicBoolean();
+        return () -> {
+            if (done.compareAndSet(false, true)) {
+                action.run();
             }
-        });
+        };
     }
 
     @Override

@@ -1,6 +1,8 @@
 package weft.provider.support;
 
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -159,7 +161,20 @@ public final class FabricCore implements Fabric {
 
     @Override
     public Region allocate(long size, Access... remote) throws FabricException {
-        return context.regions().allocate(size, Set.copyOf(Arrays.asList(remote)));
+        Regions regions = context.regions();
+        return regions.withRoom(() -> regions.allocate(size, Set.copyOf(Arrays.asList(remote))));
+    }
+
+    @Override
+    public Region register(MemorySegment memory, Access... remote) throws FabricException {
+        Regions regions = context.regions();
+        return regions.withRoom(() -> regions.register(memory, Set.copyOf(Arrays.asList(remote))));
+    }
+
+    @Override
+    public Region share(Path file) throws FabricException {
+        Regions regions = context.regions();
+        return regions.withRoom(() -> regions.share(file));
     }
 
     @Override

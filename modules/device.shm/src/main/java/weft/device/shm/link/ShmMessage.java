@@ -27,7 +27,7 @@ public final class ShmMessage {
     /** The letters WEFT. */
     static final int MAGIC = 0x57454654;
     /** Covers these messages and the layout of shared memory. */
-    static final byte VERSION = 1;
+    static final byte VERSION = 2;
 
     /** The link-local prefix. The rest of a GID is random, and names the device's sockets. */
     private static final long GID_PREFIX = 0xfe80L << 48;

@@ -1,6 +1,7 @@
 package weft.device.shm.memory;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
@@ -12,6 +13,7 @@ import weft.device.internal.KeyTable;
 import weft.device.internal.KeyedMemory;
 import weft.device.shm.system.ShmFailures;
 import weft.linux.Linux;
+import weft.linux.SharedFiles;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
@@ -62,6 +64,15 @@ public final class RegionTable extends KeyTable<ShmRegion> {
             throw new DeviceException(Fault.DENIED, "cannot register read-only memory for remote writes or atomics");
         }
         return add(memory, rights, -1, null);
+    }
+
+    /** Registers a mapping whose file peers may map. If the file cannot be handed out, they read through the ring. */
+    public MemoryRegion share(MemorySegment mapping, Path file) {
+        return add(
+                mapping,
+                KeyedMemory.READ,
+                mapping.byteSize() > PeerMapping.LARGEST ? -1 : SharedFiles.openForPeers(file),
+                null);
     }
 
     private ShmRegion add(MemorySegment memory, int rights, int file, RegionArenas.@Nullable Lease lease) {

@@ -4,11 +4,13 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import weft.device.BufferAccess;
 import weft.device.MemoryRegion;
 import weft.device.internal.KeyTable;
 import weft.device.internal.KeyedMemory;
+import weft.device.internal.PinCount;
 import weft.device.shm.ring.ShmCopies;
 import weft.linux.Linux;
 
@@ -19,6 +21,8 @@ public final class ShmRegion extends KeyedMemory implements MemoryRegion {
     private final KeyTable<ShmRegion> regions;
     private final RegionArenas.@Nullable Lease lease;
     private final Set<Grantee> grantees = new HashSet<>(0);
+    private final PinCount pins = new PinCount();
+    private final AtomicBoolean released = new AtomicBoolean();
     private volatile int file;
     private volatile boolean closed;
 
@@ -47,6 +51,28 @@ public final class ShmRegion extends KeyedMemory implements MemoryRegion {
         } else {
             BufferAccess.probe(memory, offset, length); // Registered memory may be a mapped file.
             BufferAccess.toBuffer(memory, offset, target, targetOffset, length);
+        }
+    }
+
+    /** Whether the memory is the device's own. Nobody reuses such memory, so an access may race with closing it. */
+    public boolean isAllocated() {
+        return lease != null;
+    }
+
+    /**
+     * Begins one copy for a peer, which closing a program's own memory waits for. Call {@link #unpin} even if it throws.
+     *
+     * @throws weft.device.BadBufferException if the region has been closed
+     */
+    public void pin() {
+        if (lease == null && !pins.pin()) {
+            throw BufferAccess.closedRegion();
+        }
+    }
+
+    public void unpin() {
+        if (lease == null) {
+            pins.unpin();
         }
     }
 
@@ -81,7 +107,8 @@ public final class ShmRegion extends KeyedMemory implements MemoryRegion {
     }
 
     @Override
-    public void close() {
+    public void invalidate() {
+        pins.close();
         List<Grantee> revoked;
         synchronized (this) {
             if (closed) {
@@ -93,7 +120,12 @@ public final class ShmRegion extends KeyedMemory implements MemoryRegion {
         }
         regions.remove(this);
         revoked.forEach(grantee -> grantee.revoke(this));
-        if (lease != null) {
+    }
+
+    @Override
+    public void close() {
+        invalidate();
+        if (lease != null && !released.getAndSet(true)) {
             lease.release();
         }
     }

@@ -79,6 +79,7 @@ final class RegionGrants implements ShmRegion.Grantee {
         }
         region.addGrantee(this);
         channel.publishGrant(index, region.key);
-        return new PeerMapping.Grant(index, region.key, region.rights, region.address, region.size);
+        int rights = region.isAllocated() ? region.rights : region.rights | PeerMapping.PLAIN_FILE;
+        return new PeerMapping.Grant(index, region.key, rights, region.address, region.size);
     }
 }

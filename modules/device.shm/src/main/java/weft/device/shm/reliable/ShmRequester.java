@@ -95,11 +95,10 @@ public final class ShmRequester extends RingWriter {
             return false;
         }
         try {
-            if (right == KeyedMemory.WRITE) {
-                mapping.write(buffer, offset, length, address, false);
-            } else {
-                mapping.read(buffer, offset, length, address);
+            if (right == KeyedMemory.READ) {
+                return mapping.read(buffer, offset, length, address);
             }
+            mapping.write(buffer, offset, length, address, false);
             return true;
         } catch (BadBufferException _) {
             return false; // The slow path hits the same exception, and reports it.
@@ -225,7 +224,9 @@ public final class ShmRequester extends RingWriter {
         }
         if (work.kind == RingEntry.READ) {
             int piece = spend(work.length - work.copied);
-            mapping.read(target, work.offset + work.copied, piece, work.address + work.copied);
+            if (!mapping.read(target, work.offset + work.copied, piece, work.address + work.copied)) {
+                return request(work);
+            }
             work.copied += piece;
             return work.copied == work.length || pause();
         }

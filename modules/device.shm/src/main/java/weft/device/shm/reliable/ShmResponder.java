@@ -198,14 +198,17 @@ final class ShmResponder {
             if (region == null) {
                 return false;
             }
-            if (!region.equals(lastWritten)) {
+            if (!region.equals(lastWritten) && region.isAllocated()) {
                 lastWritten = region;
             }
             try {
+                region.pin();
                 long to = address - region.address + progress;
                 ShmCopies.placeInBuffer(RingMemory.ALL, requests.payload(piece), region.memory, to, piece, announced);
             } catch (BadBufferException _) {
                 return refuseFreedMemory();
+            } finally {
+                region.unpin();
             }
         }
         // A plain write has no reply, and the writer may be delaying a direct access until this write is confirmed.
@@ -226,9 +229,12 @@ final class ShmResponder {
                 return false;
             }
             try {
+                region.pin();
                 responses.put(region.memory, address - region.address + progress, piece);
             } catch (BadBufferException _) {
                 return refuseFreedMemory();
+            } finally {
+                region.unpin();
             }
             respond(piece);
         }
@@ -251,12 +257,15 @@ final class ShmResponder {
             return false;
         }
         try {
+            region.pin();
             long operand = requests.word(RingEntry.HEADER);
             long replacement = requests.word(RingEntry.HEADER + Long.BYTES);
             responses.putWords(
                     ShmCopies.atomicInBuffer(kind, region.memory, address - region.address, operand, replacement), 0);
         } catch (BadBufferException _) {
             return refuseFreedMemory();
+        } finally {
+            region.unpin();
         }
         respond(Long.BYTES);
         requests.consume(control, piece);

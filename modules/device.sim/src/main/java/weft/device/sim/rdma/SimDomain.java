@@ -83,7 +83,6 @@ final class SimDomain implements ProtectionDomain, SimResource {
     }
 
     void forget(SimRegion region) {
-        device.machine.closed(region);
         regions.remove(region.localKey(), region);
     }
 

@@ -50,8 +50,14 @@ final class SimRegion extends KeyedMemory implements MemoryRegion, SimResource {
     }
 
     @Override
-    public void close() {
+    public void invalidate() {
         domain.forget(this);
+    }
+
+    @Override
+    public void close() {
+        domain.device.machine.closed(this);
+        invalidate();
         free();
     }
 

@@ -57,10 +57,7 @@ public final class TcpRegionTable {
     private TcpRegion add(MemorySegment memory, Set<Access> access, Runnable free) {
         // The offset in the page is kept, so that a word is aligned for the peer exactly when it is for us.
         long address = (host.randomLong() >>> 2 & -PAGE) + memory.address() % PAGE;
-        return regions.add(key -> new TcpRegion(memory, key, address, access, closed -> {
-            regions.remove(closed);
-            free.run();
-        }));
+        return regions.add(key -> new TcpRegion(memory, key, address, access, regions::remove, free));
     }
 
     /** Returns the region that a peer named, after checking the key, the bounds and the right. */

@@ -17,6 +17,7 @@ import weft.device.MemoryRegion;
 import weft.device.internal.KeyedMemory;
 import weft.device.verbs.generated.Rdma;
 import weft.device.verbs.generated.ibv_mr;
+import weft.device.verbs.library.ArenaWatch;
 import weft.device.verbs.library.VerbsCall;
 import weft.device.verbs.library.VerbsErrors;
 
@@ -29,7 +30,10 @@ final class VerbsRegion extends KeyedMemory implements MemoryRegion {
     private final @Nullable Arena owned;
     private final MemorySegment handle;
     private final int remoteKey;
+    private final Runnable onArenaClosing = this::deregister;
     private final AtomicBoolean closed = new AtomicBoolean();
+    private boolean invalid;
+    private boolean detached;
 
     private VerbsRegion(VerbsDomain domain, MemorySegment segment, @Nullable Arena owned, Set<Access> access)
             throws DeviceException {
@@ -65,7 +69,14 @@ final class VerbsRegion extends KeyedMemory implements MemoryRegion {
         if (memory.isReadOnly() && isWritable(rights(access))) {
             throw new IllegalArgumentException("read-only memory cannot be registered for " + access);
         }
-        return new VerbsRegion(domain, memory, null, access);
+        VerbsRegion region = new VerbsRegion(domain, memory, null, access);
+        try {
+            ArenaWatch.add(memory, region.onArenaClosing);
+        } catch (IllegalStateException e) {
+            region.deregister();
+            throw e;
+        }
+        return region;
     }
 
     @Override
@@ -74,16 +85,30 @@ final class VerbsRegion extends KeyedMemory implements MemoryRegion {
     }
 
     @Override
-    public void close() {
-        if (closed.getAndSet(true)) {
-            return;
+    public void invalidate() {
+        deregister();
+        if (owned == null) {
+            ArenaWatch.remove(memory, onArenaClosing);
         }
+    }
+
+    @Override
+    public void close() {
+        invalidate();
         // Memory that a live adapter can still write to must never be used for anything else.
-        boolean detached = Rdma.ibv_dereg_mr(handle) == 0 || domain.adapter.context.isLost();
-        domain.lifetime.release();
-        if (owned != null && detached) {
+        if (!closed.getAndSet(true) && owned != null && detached) {
             free(owned);
         }
+    }
+
+    /** Returns once the adapter has let go of the memory. */
+    private synchronized void deregister() {
+        if (invalid) {
+            return;
+        }
+        invalid = true;
+        detached = Rdma.ibv_dereg_mr(handle) == 0 || domain.adapter.context.isLost();
+        domain.lifetime.release();
     }
 
     private void free(Arena arena) {

@@ -105,7 +105,8 @@ record MixRequests(
         if ((rights & Mix.REMOTE_READ) != 0) {
             access.add(Access.REMOTE_READ);
         }
-        DaemonRegion made = resources.createRegion(port, request.getLong(8), request.getInt(20), access);
+        DaemonRegion made =
+                resources.createRegion(port, request.getLong(8), request.getInt(20), request.getLong(24), access);
         return Mix.answer(MixOp.MR_CREATE, made.id)
                 .putLong(8, made.region.address())
                 .putInt(16, made.region.remoteKey());

@@ -1,6 +1,7 @@
 package weft.provider.mpxy.queue;
 
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -76,16 +77,32 @@ public final class ClientResources {
         }
     }
 
-    /** Registers the memory that came with the request or, unless {@code sameAs} is 0, the memory of that region. */
-    public DaemonRegion createRegion(DaemonPort port, long size, int sameAs, Set<Access> access)
+    /**
+     * Registers the memory that came with the request or, unless {@code partOf} is 0, a part of that region. A part of
+     * the size 0 is all from its offset on.
+     */
+    public DaemonRegion createRegion(DaemonPort port, long size, int partOf, long offset, Set<Access> access)
             throws DeviceException {
-        DaemonRegion.Mapping mapping = sameAs == 0
-                ? new DaemonRegion.Mapping(takeWindow(size, Cost.MAPPING))
-                : own(regions.get(sameAs), "region", sameAs).mapping;
+        DaemonRegion.Mapping mapping;
+        MemorySegment memory;
+        if (partOf == 0) {
+            MixWindow window = takeWindow(size, Cost.MAPPING);
+            mapping = new DaemonRegion.Mapping(window);
+            memory = window.memory();
+        } else {
+            DaemonRegion whole = own(regions.get(partOf), "region", partOf);
+            long rest = whole.memory.byteSize() - offset;
+            if (offset < 0 || rest < 1 || size < 0 || size > rest) {
+                throw new DeviceException(
+                        Fault.PROTOCOL, "region " + partOf + " has no " + size + " bytes at " + offset);
+            }
+            mapping = whole.mapping;
+            memory = whole.memory.asSlice(offset, size == 0 ? rest : size);
+        }
         mapping.retain();
         DaemonRegion region;
         try {
-            region = new DaemonRegion(regions.nextId(), port, domain(port), account, mapping, access);
+            region = new DaemonRegion(regions.nextId(), port, domain(port), account, mapping, memory, access);
         } catch (DeviceException | RuntimeException e) {
             mapping.release();
             throw e;

@@ -44,13 +44,20 @@ public final class DaemonRegion {
         }
     }
 
-    DaemonRegion(int id, DaemonPort port, ProtectionDomain domain, Account account, Mapping mapping, Set<Access> access)
+    DaemonRegion(
+            int id,
+            DaemonPort port,
+            ProtectionDomain domain,
+            Account account,
+            Mapping mapping,
+            MemorySegment memory,
+            Set<Access> access)
             throws DeviceException {
         this.id = id;
         this.port = port;
         this.mapping = mapping;
         this.account = account;
-        this.memory = mapping.window.memory();
+        this.memory = memory;
         account.charge(cost());
         try {
             this.region = domain.register(memory, access);

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /** The layout of the messages between a client and its daemon, which are little-endian. docs/mpxy.md lists them. */
 public final class Mix {
-    public static final int VERSION = 6;
+    public static final int VERSION = 7;
     public static final int HEADER = 8;
     public static final int LARGEST_REQUEST = 448;
     public static final int LARGEST_INLINE = 256;

@@ -8,7 +8,7 @@ public enum MixOp {
     IA_OPEN(2, Mix.HEADER + Mix.USERS_BYTES, Mix.HEADER),
     LISTEN(4, 160, Mix.HEADER),
     LISTEN_FREE(5, Mix.HEADER, Mix.HEADER),
-    MR_CREATE(6, 24, 20),
+    MR_CREATE(6, 32, 20),
     MR_FREE(7, Mix.HEADER, Mix.HEADER),
     QP_CREATE(8, 20, 12),
     QP_FREE(10, Mix.HEADER, Mix.HEADER),

@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weft.device.Host;
@@ -12,7 +13,6 @@ import weft.fabric.FabricException;
 import weft.provider.o2ib.connection.O2ibEnvironment;
 import weft.provider.o2ib.wire.LNetHeader;
 import weft.provider.o2ib.wire.O2ibMessage;
-import weft.provider.support.memory.Regions;
 
 /** A node's pending PUTs and GETs, and the deadline of those that wait for a connection or an answer. */
 final class LNetOperations {
@@ -74,8 +74,8 @@ final class LNetOperations {
         }
     }
 
-    boolean uses(MemorySegment memory) {
-        return all.stream().anyMatch(operation -> Regions.contains(memory, operation.segment));
+    void forEachBuffer(Consumer<MemorySegment> action) {
+        all.forEach(operation -> action.accept(operation.segment));
     }
 
     void close(FabricException cause) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
 import weft.device.ConnectionId;
@@ -264,8 +265,11 @@ public final class LocalNode extends QueueMember implements LNetNode {
     }
 
     @Override
-    public boolean uses(MemorySegment memory) {
-        return queue.lockedGet(() -> operations.uses(memory) || portals.uses(memory));
+    public void forEachBuffer(Consumer<MemorySegment> action) {
+        queue.locked(() -> {
+            operations.forEachBuffer(action);
+            portals.forEachBuffer(action);
+        });
     }
 
     @Override

@@ -7,13 +7,13 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.provider.o2ib.wire.Nid;
 import weft.provider.o2ib.wire.PingInfo;
-import weft.provider.support.memory.Regions;
 import weft.provider.support.progress.CompletionSink;
 
 /** A node's match entries, oldest first on each portal. An entry completes once, when it is unlisted and unused. */
@@ -109,8 +109,8 @@ final class PortalTable {
         }
     }
 
-    boolean uses(MemorySegment memory) {
-        return pending.stream().anyMatch(entry -> Regions.contains(memory, entry.segment));
+    void forEachBuffer(Consumer<MemorySegment> action) {
+        pending.forEach(entry -> action.accept(entry.segment));
     }
 
     /** Ends every entry. No transfer may be using one. */

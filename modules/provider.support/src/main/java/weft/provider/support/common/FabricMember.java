@@ -2,6 +2,7 @@ package weft.provider.support.common;
 
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.function.Consumer;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.Reason;
 
@@ -28,8 +29,6 @@ public interface FabricMember {
         close();
     }
 
-    /** Whether a pending operation's buffer lies in this native memory. */
-    default boolean uses(MemorySegment memory) {
-        return false;
-    }
+    /** Visits the buffer of each pending operation. */
+    default void forEachBuffer(Consumer<MemorySegment> action) {}
 }

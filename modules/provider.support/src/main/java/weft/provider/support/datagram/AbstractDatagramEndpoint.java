@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.BadBufferException;
@@ -411,7 +412,10 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
     }
 
     @Override
-    public final boolean uses(MemorySegment memory) {
-        return queue.lockedGet(() -> sends.operations.uses(memory) || receives.uses(memory));
+    public final void forEachBuffer(Consumer<MemorySegment> action) {
+        queue.locked(() -> {
+            sends.operations.forEachBuffer(action);
+            receives.forEachBuffer(action);
+        });
     }
 }

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
@@ -410,8 +411,11 @@ public final class EndpointLifecycle extends QueueMember {
     }
 
     @Override
-    public boolean uses(MemorySegment memory) {
-        return queue.lockedGet(() -> sends.uses(memory) || receives.uses(memory));
+    public void forEachBuffer(Consumer<MemorySegment> action) {
+        queue.locked(() -> {
+            sends.forEachBuffer(action);
+            receives.forEachBuffer(action);
+        });
     }
 
     byte[] peerPrivateData() {

@@ -2,8 +2,11 @@ package weft.provider.support.endpoint;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.Set;
+import weft.device.Access;
 import weft.fabric.Capability;
+import weft.fabric.Exposure;
 import weft.fabric.FabricException;
 import weft.fabric.Region;
 import weft.fabric.RemoteAccess;
@@ -22,6 +25,13 @@ final class EndpointRemoteAccess implements RemoteAccess {
     private final boolean reads;
     private final boolean atomics;
 
+    private record ExposedPart(Region part, RemoteRegion remote) implements Exposure {
+        @Override
+        public void close() {
+            part.close();
+        }
+    }
+
     EndpointRemoteAccess(MessageEndpoint endpoint, Regions regions) {
         this.regions = regions;
         Set<Capability> capabilities = endpoint.provider.capabilities();
@@ -38,7 +48,7 @@ final class EndpointRemoteAccess implements RemoteAccess {
         try {
             endpoint.lifecycle.requireUp();
             if (regions.access(region).isEmpty()) {
-                throw new IllegalArgumentException("cannot expose a region that gives peers no rights; allocate it with"
+                throw new IllegalArgumentException("cannot expose a region that gives peers no rights; give it"
                         + " Access.REMOTE_READ, REMOTE_WRITE or REMOTE_ATOMIC");
             }
             return endpoint.link().expose(region);
@@ -46,6 +56,17 @@ final class EndpointRemoteAccess implements RemoteAccess {
             throw Failures.cannot("expose a region to " + endpoint.remoteAddress(), e);
         } finally {
             endpoint.queue.exit();
+        }
+    }
+
+    @Override
+    public Exposure expose(Region region, long offset, long length, Access... rights) throws FabricException {
+        Region part = regions.part(region, offset, length, Set.copyOf(Arrays.asList(rights)));
+        try {
+            return new ExposedPart(part, expose(part));
+        } catch (FabricException | RuntimeException e) {
+            part.close();
+            throw e;
         }
     }
 

@@ -1,14 +1,20 @@
 package weft.provider.support.memory;
 
+import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import weft.base.memory.OwnedMemory;
 import weft.device.Access;
@@ -20,59 +26,37 @@ import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.ProtectionDomain;
 import weft.fabric.FabricException;
+import weft.fabric.Reason;
 import weft.fabric.Region;
-import weft.provider.support.common.FabricMember;
+import weft.provider.support.common.BufferChecks;
 import weft.provider.support.common.Failures;
 import weft.provider.support.common.MemberRegistry;
+import weft.provider.support.memory.FabricRegion.Registration;
 
 /** A fabric's registered memory, and its one protection domain on each adapter. Thread-safe. */
 public final class Regions {
-    private static final long FIRST_RETRY_NANOS = 1_000_000;
-    private static final long SLOWEST_RETRY_NANOS = 1_000_000_000;
+    private static final Set<Access> READ_ONLY = Set.of(Access.REMOTE_READ);
 
     private final Host host;
     private final MemberRegistry members;
     private final Device best;
     private final Map<Adapter, ProtectionDomain> domains = new LinkedHashMap<>();
-    private volatile Allocated[] byAddress = {};
+    private final RegionIndex open = new RegionIndex();
+    private final RegionReaper reaper;
+    private long lastNumber;
     private boolean closed;
 
-    private record Registration(Adapter adapter, MemoryRegion region) {}
-
-    private final class Allocated implements Region {
-        final MemorySegment segment;
-        final Set<Access> access;
-        final AtomicBoolean closing = new AtomicBoolean();
-        // The first registration is the allocation itself. The array is empty once the region is freed.
-        volatile Registration[] registrations;
-
-        Allocated(Registration allocation, long size, Set<Access> access) {
-            this.segment = allocation.region().segment().asSlice(0, size);
-            this.access = access;
-            this.registrations = new Registration[] {allocation};
-        }
-
-        @Override
-        public MemorySegment segment() {
-            return segment;
-        }
-
-        @Override
-        public void close() {
-            if (closing.compareAndSet(false, true)) {
-                freeWhenUnused(this, FIRST_RETRY_NANOS);
-            }
-        }
-
-        Regions owner() {
-            return Regions.this;
-        }
+    /** A call that makes a region. */
+    @FunctionalInterface
+    public interface Maker {
+        Region make() throws FabricException;
     }
 
     public Regions(Host host, MemberRegistry members, Device best) {
         this.host = host;
         this.members = members;
         this.best = best;
+        this.reaper = new RegionReaper(host, members, this);
     }
 
     /** The domain for the fabric's queue pairs and memory on an adapter. */
@@ -88,52 +72,32 @@ public final class Regions {
         return domain;
     }
 
-    /** Returns a program's region as an adapter knows it, registering it there the first time. */
-    public MemoryRegion on(Adapter adapter, Region region) throws DeviceException {
-        Allocated allocated = own(region);
-        for (Registration registration : allocated.registrations) {
-            if (registration.adapter().equals(adapter)) {
-                return registration.region();
-            }
-        }
-        return register(adapter, allocated);
+    /** Returns a program's region as an adapter's peers know it, registering it there the first time. */
+    public synchronized MemoryRegion on(Adapter adapter, Region region) throws DeviceException {
+        FabricRegion own = own(region);
+        requireUsable(own);
+        Registration known = own.registration(adapter, false);
+        return Objects.requireNonNull((known != null ? known : register(adapter, own, false)).region);
     }
 
     /** What peers may do to one of this fabric's regions. */
     public Set<Access> access(Region region) {
-        return own(region).access;
+        return own(region).access();
     }
 
-    private Allocated own(Region region) {
-        if (region instanceof Allocated allocated && allocated.owner().equals(this)) {
-            return allocated;
-        }
-        throw new IllegalArgumentException("the region belongs to another fabric");
-    }
-
-    /** Returns the local key of the region that holds a segment, or {@link MemoryRegion#NO_KEY}. Allocates nothing. */
+    /** Returns the local key of a region that holds a segment, or {@link MemoryRegion#NO_KEY}. Allocates nothing. */
     public int localKey(Adapter adapter, MemorySegment segment) throws DeviceException {
-        Allocated holder = holder(segment);
-        return holder != null ? on(adapter, holder).localKey() : MemoryRegion.NO_KEY;
+        MemoryRegion region = forPost(adapter, open.find(segment, FabricRegion::serves));
+        return region != null ? region.localKey() : MemoryRegion.NO_KEY;
     }
 
     /**
-     * Returns the region that holds a segment, if the program has granted peers this right to it, and otherwise null.
-     * Allocates nothing.
+     * Returns the region that holds a pending operation's buffer, if the program has granted peers this right to it, and
+     * otherwise null. Allocates nothing.
      */
     public @Nullable MemoryRegion exposed(Adapter adapter, MemorySegment segment, Access right) throws DeviceException {
-        Allocated holder = holder(segment);
-        return holder != null && holder.access.contains(right) ? on(adapter, holder) : null;
-    }
-
-    private @Nullable Allocated holder(MemorySegment segment) {
-        Allocated[] all = byAddress;
-        int index = countAtOrBelow(all, segment.address()) - 1;
-        return index >= 0
-                        && contains(all[index].segment, segment)
-                        && segment.scope().isAlive()
-                ? all[index]
-                : null;
+        FabricRegion holder = open.find(segment, FabricRegion::serves);
+        return holder != null && holder.access().contains(right) ? forPost(adapter, holder) : null;
     }
 
     /** Whether a segment lies in this native memory. */
@@ -142,89 +106,237 @@ public final class Regions {
         return part.isNative() && start >= 0 && start <= memory.byteSize() - part.byteSize();
     }
 
+    /** Makes a region for the program. If closed regions may hold what it lacks, it first waits briefly for them. */
+    public Region withRoom(Maker maker) throws FabricException {
+        try {
+            return maker.make();
+        } catch (FabricException e) {
+            synchronized (this) {
+                if (e.reason() != Reason.NO_RESOURCES || !reaper.awaitSweep()) {
+                    throw e;
+                }
+            }
+            return maker.make();
+        }
+    }
+
     /** Allocates a region on the fabric's best device. Other devices register it when they first need it. */
     public Region allocate(long size, Set<Access> access) throws FabricException {
-        if (size < 1) {
-            throw new IllegalArgumentException("a region needs at least one byte, not " + size);
-        }
+        requireBytes(size);
         members.requireOpen();
         try {
-            return allocate(best.adapter(new InetSocketAddress(0).getAddress()), size, access);
+            return allocate(bestAdapter(), size, access);
         } catch (DeviceException e) {
             throw Failures.cannot("allocate " + size + " bytes", e);
         }
     }
 
     private synchronized Region allocate(Adapter adapter, long size, Set<Access> access) throws DeviceException {
-        Allocated region =
-                new Allocated(new Registration(adapter, domain(adapter).allocate(size, access)), size, access);
-        OwnedMemory.add(region.segment);
-        List<Allocated> all = new ArrayList<>(Arrays.asList(byAddress));
-        all.add(countAtOrBelow(byAddress, region.segment.address()), region);
-        byAddress = all.toArray(new Allocated[0]);
+        MemoryRegion allocation = domain(adapter).allocate(size, access);
+        FabricRegion region =
+                new FabricRegion(this, ++lastNumber, allocation.segment().asSlice(0, size), access, false);
+        region.add(adapter, false, allocation);
+        OwnedMemory.add(region.segment());
+        open.add(region);
         return region;
+    }
+
+    /** See {@link weft.fabric.Fabric#register}. */
+    public Region register(MemorySegment memory, Set<Access> access) throws FabricException {
+        if (!memory.isNative()) {
+            throw new IllegalArgumentException("cannot register heap memory, which has no fixed address;"
+                    + " use a direct buffer or an arena, or post the array as it is");
+        }
+        BufferChecks.source(host, memory, 0, 0);
+        members.requireOpen();
+        try {
+            return register(bestAdapter(), memory, access);
+        } catch (DeviceException e) {
+            throw Failures.cannot("register " + memory.byteSize() + " bytes", e);
+        }
+    }
+
+    private synchronized Region register(Adapter adapter, MemorySegment memory, Set<Access> access)
+            throws DeviceException {
+        FabricRegion region = borrow(memory, access);
+        domain(adapter); // Refuses a fabric that has been closed meanwhile.
+        if (!adapter.limits().anyMemory()) {
+            try {
+                register(adapter, region, true);
+            } catch (DeviceException e) {
+                if (e.fault() != Fault.UNAVAILABLE) { // Posts copy the memory that an adapter can never reach.
+                    throw e;
+                }
+            }
+        }
+        open.add(region);
+        return region;
+    }
+
+    /** See {@link weft.fabric.Fabric#share}. */
+    @SuppressWarnings("MustBeClosedChecker") // The region closes the arena.
+    public Region share(Path file) throws FabricException {
+        members.requireOpen();
+        Arena arena = Arena.ofShared();
+        try {
+            BasicFileAttributes before = Files.readAttributes(file, BasicFileAttributes.class);
+            if (!before.isRegularFile() || before.size() == 0) {
+                throw new IOException("it is empty, or not a regular file");
+            }
+            try (FileChannel channel = FileChannel.open(file)) {
+                MemorySegment mapping = channel.map(FileChannel.MapMode.READ_ONLY, 0, before.size(), arena);
+                return share(bestAdapter(), file, before, mapping, arena);
+            }
+        } catch (IOException | RuntimeException e) {
+            arena.close();
+            throw switch (e) {
+                case DeviceException cause -> Failures.cannot("share " + file, cause);
+                case AccessDeniedException _ -> cannotShare(file, Reason.ACCESS_DENIED, "it may not be read", e);
+                case NoSuchFileException _ -> cannotShare(file, Reason.BAD_BUFFER, "it does not exist", e);
+                default -> cannotShare(file, Reason.BAD_BUFFER, String.valueOf(e.getMessage()), e);
+            };
+        }
+    }
+
+    private synchronized Region share(
+            Adapter adapter, Path file, BasicFileAttributes before, MemorySegment mapping, Arena arena)
+            throws IOException {
+        FabricRegion region = new FabricRegion(this, ++lastNumber, mapping, READ_ONLY, false);
+        if (adapter.limits().anyMemory()) {
+            region.add(adapter, false, domain(adapter).share(mapping, file));
+        }
+        try {
+            // The device opens the path again, and must not hand out another file than the one that is mapped.
+            if (!Objects.equals(
+                    before.fileKey(),
+                    Files.readAttributes(file, BasicFileAttributes.class).fileKey())) {
+                throw new IOException("it was replaced just now");
+            }
+        } catch (IOException e) {
+            region.free();
+            throw e;
+        }
+        region.mapping = arena;
+        open.add(region);
+        return region;
+    }
+
+    /** Returns a part of a region with keys and rights of its own, which ends with the region at the latest. */
+    public synchronized Region part(Region region, long offset, long length, Set<Access> access) {
+        FabricRegion whole = own(region);
+        requireUsable(whole);
+        FabricRegion part = borrow(whole.segment().asSlice(offset, length), access);
+        part.whole = whole;
+        whole.parts.add(part);
+        return part;
     }
 
     /** Frees a region that the caller knows to be unused. May be called with a queue's lock held. */
     public synchronized void free(Region region) {
-        Allocated allocated = (Allocated) region;
-        List<Allocated> all = new ArrayList<>(Arrays.asList(byAddress));
-        all.remove(allocated);
-        byAddress = all.toArray(new Allocated[0]);
-        Registration[] registrations = allocated.registrations;
-        allocated.registrations = new Registration[0];
-        for (int i = registrations.length - 1; i >= 0; i--) {
-            registrations[i].region().close();
-        }
+        FabricRegion own = own(region);
+        withdraw(own);
+        own.free();
     }
 
     public synchronized void close() {
         closed = true;
-        for (Allocated region : byAddress) {
+        for (FabricRegion region = open.any(); region != null; region = open.any()) {
             free(region);
         }
+        reaper.close();
         domains.values().forEach(ProtectionDomain::close);
         domains.clear();
     }
 
-    private synchronized MemoryRegion register(Adapter adapter, Allocated region) throws DeviceException {
-        Registration[] known = region.registrations;
-        if (known.length == 0) {
-            throw new IllegalStateException("the region has been closed");
-        }
-        for (Registration registration : known) {
-            if (registration.adapter().equals(adapter)) {
-                return registration.region();
-            }
-        }
-        Registration[] more = Arrays.copyOf(known, known.length + 1);
-        more[known.length] = new Registration(adapter, domain(adapter).register(region.segment, region.access));
-        region.registrations = more;
-        return more[known.length].region();
-    }
-
-    /** Frees a region once no pending operation uses it. Polling the members spares the data path a reference count. */
-    private void freeWhenUnused(Allocated region, long retryNanos) {
-        for (FabricMember member : members.all()) {
-            if (member.uses(region.segment)) {
-                long next = Math.min(retryNanos * 2, SLOWEST_RETRY_NANOS);
-                host.schedule(retryNanos, () -> freeWhenUnused(region, next));
-                return;
-            }
-        }
-        free(region);
-    }
-
-    private static int countAtOrBelow(Allocated[] sorted, long address) {
-        int low = 0;
-        for (int high = sorted.length; low < high; ) {
-            int middle = (low + high) >>> 1;
-            if (sorted[middle].segment.address() <= address) {
-                low = middle + 1;
+    synchronized void close(FabricRegion region) {
+        if (!region.closed) {
+            withdraw(region);
+            if (region.invalidate()) {
+                reaper.add(region);
             } else {
-                high = middle;
+                region.free();
             }
         }
-        return low;
+    }
+
+    /** Keeps new posts and exposures from finding a region, and ends its parts. */
+    private void withdraw(FabricRegion region) {
+        region.closed = true;
+        List.copyOf(region.parts).forEach(this::free);
+        if (region.whole == null) {
+            open.remove(region);
+        } else {
+            region.whole.parts.remove(region);
+        }
+    }
+
+    private FabricRegion borrow(MemorySegment memory, Set<Access> access) {
+        requireBytes(memory.byteSize());
+        if (memory.isReadOnly() && !READ_ONLY.containsAll(access)) {
+            throw new IllegalArgumentException("peers cannot change read-only memory; give only Access.REMOTE_READ");
+        }
+        FabricRegion region = new FabricRegion(this, ++lastNumber, memory, access, true);
+        requireUsable(region);
+        return region;
+    }
+
+    /** Returns the registration that a local post may use, or null if the post has to copy its buffer. */
+    private @Nullable MemoryRegion forPost(Adapter adapter, @Nullable FabricRegion holder) {
+        if (holder == null) {
+            return null;
+        }
+        Registration known = holder.registrationForPosts(adapter);
+        return known != null && known.posted ? known.region : forFirstPost(adapter, holder);
+    }
+
+    private synchronized @Nullable MemoryRegion forFirstPost(Adapter adapter, FabricRegion holder) {
+        if (holder.closed) {
+            return null;
+        }
+        Registration known = holder.registrationForPosts(adapter);
+        if (known == null) {
+            try {
+                known = register(adapter, holder, holder.borrowed);
+            } catch (DeviceException | IllegalStateException _) {
+                known = holder.add(adapter, true, null); // The copy reports an arena that has been closed.
+            }
+        }
+        known.posted = true;
+        return known.region;
+    }
+
+    private Registration register(Adapter adapter, FabricRegion region, boolean forPosts) throws DeviceException {
+        // The kernel refuses to pin most files' pages for writing, so a part asks for no more than it needs.
+        boolean readOnly = region.whole != null && READ_ONLY.containsAll(region.access());
+        MemorySegment memory = readOnly ? region.segment().asReadOnly() : region.segment();
+        return region.add(adapter, forPosts, domain(adapter).register(memory, region.access()));
+    }
+
+    private Adapter bestAdapter() throws DeviceException {
+        return best.adapter(new InetSocketAddress(0).getAddress());
+    }
+
+    private FabricRegion own(Region region) {
+        if (region instanceof FabricRegion own && own.owner.equals(this)) {
+            return own;
+        }
+        throw new IllegalArgumentException("the region belongs to another fabric");
+    }
+
+    private static void requireBytes(long size) {
+        if (size < 1) {
+            throw new IllegalArgumentException("a region needs at least one byte, not " + size);
+        }
+    }
+
+    private static void requireUsable(FabricRegion region) {
+        if (region.closed || !region.segment().scope().isAlive()) {
+            throw new IllegalStateException(
+                    region.closed ? "the region has been closed" : "the memory's arena has been closed");
+        }
+    }
+
+    private static FabricException cannotShare(Path file, Reason reason, String why, Exception cause) {
+        return new FabricException(reason, "cannot share " + file + ": " + why, cause);
     }
 }

@@ -1,12 +1,12 @@
 package weft.provider.support.progress;
 
 import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.Backpressure;
 import weft.fabric.CompletionKind;
 import weft.fabric.Completions;
 import weft.fabric.FabricException;
-import weft.provider.support.memory.Regions;
 
 /**
  * Posted operations, first in and first out. A link {@linkplain #start starts} them as it has room, and completes them
@@ -159,14 +159,11 @@ public final class OperationQueue {
         refuseHidden();
     }
 
-    /** Whether a pending operation's buffer lies in this native memory. */
-    public boolean uses(MemorySegment memory) {
+    /** Visits the buffer of each pending operation. */
+    public void forEachBuffer(Consumer<MemorySegment> action) {
         for (long i = head; i < tail; i++) {
-            if (Regions.contains(memory, at(i).segment)) {
-                return true;
-            }
+            action.accept(at(i).segment);
         }
-        return false;
     }
 
     /** How many the link has to complete. */

@@ -3,6 +3,7 @@ package weft.provider.support.reliable;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.BadBufferException;
@@ -98,8 +99,10 @@ final class PooledReceive {
         segment = MemorySegment.NULL;
     }
 
-    boolean uses(MemorySegment memory) {
-        return pending && Regions.contains(memory, segment);
+    void forEachBuffer(Consumer<MemorySegment> action) {
+        if (pending) {
+            action.accept(segment);
+        }
     }
 
     void freeStaging() {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.BadBufferException;
@@ -466,8 +467,8 @@ public final class ReceivePool implements SharedReceives {
         }
 
         @Override
-        public boolean uses(MemorySegment memory) {
-            return queue.lockedGet(() -> all.stream().anyMatch(receive -> receive.uses(memory)));
+        public void forEachBuffer(Consumer<MemorySegment> action) {
+            queue.locked(() -> all.forEach(receive -> receive.forEachBuffer(action)));
         }
     }
 }

@@ -170,11 +170,11 @@ class ChannelsTest {
 
     @ParameterizedTest
     @CsvSource({
-        "OPERATION,0,11,version 0", "OPERATION,7,11,version 7", "OPERATION,6,0,operation 0",
-                "OPERATION,6,22,operation 22",
-        "OPERATION,6,255,operation 255", "OPERATION,6,23,CM_EVENT", "EVENT,0,19,version 0", "EVENT,7,19,version 7",
-        "EVENT,6,0,operation 0", "EVENT,6,22,operation 22", "EVENT,6,255,operation 255",
-                "EVENT,6,6,MR_CREATE on the event channel"
+        "OPERATION,0,11,version 0", "OPERATION,8,11,version 8", "OPERATION,7,0,operation 0",
+                "OPERATION,7,22,operation 22",
+        "OPERATION,7,255,operation 255", "OPERATION,7,23,CM_EVENT", "EVENT,0,19,version 0", "EVENT,8,19,version 8",
+        "EVENT,7,0,operation 0", "EVENT,7,22,operation 22", "EVENT,7,255,operation 255",
+                "EVENT,7,6,MR_CREATE on the event channel"
     })
     void aBadHeaderClosesThatClientAloneAndFreesWhatItHeld(MixChannel channel, int version, int op, String named)
             throws IOException {
