@@ -5,6 +5,7 @@ public final class Errno {
     public static final int EPERM = 1;
     public static final int ENOENT = 2;
     public static final int EINTR = 4;
+    public static final int EIO = 5;
     public static final int EBADF = 9;
     public static final int EAGAIN = 11;
     public static final int ENOMEM = 12;
@@ -14,6 +15,7 @@ public final class Errno {
     public static final int EEXIST = 17;
     public static final int ENODEV = 19;
     public static final int ENOTDIR = 20;
+    public static final int EISDIR = 21;
     public static final int EINVAL = 22;
     public static final int ENFILE = 23;
     public static final int EMFILE = 24;
@@ -23,6 +25,7 @@ public final class Errno {
     public static final int EPIPE = 32;
     public static final int ENAMETOOLONG = 36;
     public static final int ENOSYS = 38;
+    public static final int ELOOP = 40;
     public static final int EMSGSIZE = 90;
     public static final int EPROTOTYPE = 91;
     public static final int EOPNOTSUPP = 95;
@@ -35,6 +38,7 @@ public final class Errno {
     public static final int ETIMEDOUT = 110;
     public static final int ECONNREFUSED = 111;
     public static final int EHOSTUNREACH = 113;
+    public static final int EDQUOT = 122;
 
     private Errno() {}
 
@@ -44,6 +48,7 @@ public final class Errno {
             case EPERM -> "operation not permitted";
             case ENOENT -> "no such file or directory";
             case EINTR -> "interrupted";
+            case EIO -> "input/output error";
             case EBADF -> "bad descriptor";
             case EAGAIN -> "resource temporarily unavailable";
             case ENOMEM -> "out of memory or mappings";
@@ -53,6 +58,7 @@ public final class Errno {
             case EEXIST -> "already exists";
             case ENODEV -> "no such device";
             case ENOTDIR -> "not a directory";
+            case EISDIR -> "is a directory";
             case EINVAL -> "invalid argument";
             case ENFILE -> "too many open files in the system";
             case EMFILE -> "too many open files";
@@ -62,6 +68,7 @@ public final class Errno {
             case EPIPE -> "broken pipe";
             case ENAMETOOLONG -> "name too long";
             case ENOSYS -> "not implemented by this kernel";
+            case ELOOP -> "a symbolic link is in the way";
             case EMSGSIZE -> "message too long";
             case EPROTOTYPE -> "wrong type of socket";
             case EOPNOTSUPP -> "operation not supported";
@@ -74,6 +81,7 @@ public final class Errno {
             case ETIMEDOUT -> "timed out";
             case ECONNREFUSED -> "connection refused";
             case EHOSTUNREACH -> "host unreachable";
+            case EDQUOT -> "disk quota exceeded";
             default -> "error " + errno;
         };
     }

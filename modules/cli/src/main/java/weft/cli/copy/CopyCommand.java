@@ -1,10 +1,7 @@
 package weft.cli.copy;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -18,20 +15,24 @@ import weft.cli.peer.TlsOptions;
 import weft.fabric.Address;
 import weft.fabric.ConnectionOptions;
 import weft.fabric.Fabric;
+import weft.linux.Linux;
+import weft.linux.OpenFile;
+import weft.tool.text.Text;
 import weft.tool.text.UsageException;
 
 @Command(
         name = "copy",
         customSynopsis = {"weft copy FILE... ADDRESS", "   or: weft copy --listen ADDRESS --into DIR [--overwrite]"},
         description = {
-            "Sends files, with an end-to-end checksum.",
-            "A file appears whole or not at all, and only inside DIR."
+            "Sends files and directories, with their modes and times. Links are sent as links.",
+            "A file appears whole or not at all, and only inside DIR.",
+            "Identical files are skipped, so running it again finishes an interrupted copy."
         })
 public final class CopyCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "FILE... ADDRESS",
             hideParamSyntax = true,
-            description = "The files, and where the receiver listens.")
+            description = "The files and directories, and where the receiver listens.")
     private List<String> operands = new ArrayList<>();
 
     @Option(
@@ -41,9 +42,9 @@ public final class CopyCommand implements Callable<Integer> {
     private @Nullable String listen;
 
     @Option(names = "--into", paramLabel = "DIR", description = "Where the listener puts the files.")
-    private @Nullable Path into;
+    private @Nullable String into;
 
-    @Option(names = "--overwrite", description = "Let the sender replace files that exist.")
+    @Option(names = "--overwrite", description = "Let the sender replace files that differ.")
     private boolean overwrite;
 
     @Mixin
@@ -51,57 +52,49 @@ public final class CopyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        if (!Linux.isSupported()) {
+            throw new UsageException("this needs Linux on x86-64 or AArch64; pipe tar through weft cat");
+        }
         if (listen != null && into != null && operands.isEmpty()) {
-            receive(Address.parse(listen), into);
+            receive(Address.parse(listen), RawArguments.pathsOf(List.of(into)).getFirst());
         } else if (listen == null && into == null && !overwrite && operands.size() >= 2) {
-            send(
-                    operands.subList(0, operands.size() - 1).stream()
-                            .map(Path::of)
-                            .toList(),
-                    Address.parse(operands.getLast()));
+            send(RawArguments.pathsOf(operands.subList(0, operands.size() - 1)), Address.parse(operands.getLast()));
         } else {
             throw new UsageException("give either FILE... ADDRESS, or --listen ADDRESS --into DIR [--overwrite]");
         }
         return ExitCode.OK;
     }
 
-    private void receive(Address local, Path directory) throws IOException {
-        if (!Files.isDirectory(directory) || !Files.isWritable(directory)) {
-            throw new UsageException(
-                    "cannot receive into " + directory + ": it is not a directory that you can write to");
-        }
+    private void receive(Address local, RawPath directory) throws IOException {
         ConnectionOptions options = tls.listening();
-        try (Fabric fabric = Fabric.open(local);
-                CommandLink link = CommandLink.accept(fabric, local, options)) {
-            new FileReceiver(link, directory.toAbsolutePath(), overwrite).receiveAll();
-        }
-    }
-
-    private void send(List<Path> files, Address remote) throws IOException {
-        checkBeforeConnecting(files);
-        ConnectionOptions options = tls.connecting();
-        try (Fabric fabric = Fabric.open(remote);
-                CommandLink link = CommandLink.connect(fabric, remote, options)) {
-            new FileSender(link).sendAll(files);
-        }
-    }
-
-    private static void checkBeforeConnecting(List<Path> files) {
-        var names = new HashSet<Path>();
-        for (Path file : files) {
-            if (!Files.exists(file)) {
-                throw cannotSend(file, "there is no such file");
-            } else if (!Files.isRegularFile(file)) {
-                throw cannotSend(file, "it is not a regular file; pipe it, or a tar of it, through weft cat");
-            } else if (!Files.isReadable(file)) {
-                throw cannotSend(file, "permission denied");
-            } else if (!names.add(file.getFileName())) {
-                throw cannotSend(file, "an earlier file has the same name");
+        try (OpenFile root = openToWrite(directory)) {
+            var receiver = new FileReceiver(root, overwrite);
+            try (Fabric fabric = Fabric.open(local);
+                    CommandLink link = CommandLink.accept(fabric, local, options)) {
+                receiver.receiveAll(link);
             }
         }
     }
 
-    private static UsageException cannotSend(Path file, String reason) {
-        return new UsageException("cannot send " + file + ": " + reason);
+    private static OpenFile openToWrite(RawPath directory) {
+        // The user has named this directory, so it may be a link.
+        byte[] within = directory.resolve(new RawPath(".")).bytes();
+        try {
+            if (OpenFile.WORKING_DIRECTORY.allows(within, true) && !directory.isEmpty()) {
+                return OpenFile.WORKING_DIRECTORY.openDirectory(within);
+            }
+        } catch (IOException e) {
+            throw new UsageException(Text.reason(CopyProtocol.failure("receive into", directory, e)));
+        }
+        throw new UsageException("cannot receive into " + directory + ": it is not a directory that you can write to");
+    }
+
+    private void send(List<RawPath> paths, Address remote) throws IOException {
+        ConnectionOptions options = tls.connecting();
+        var tree = new SourceTree(paths);
+        try (Fabric fabric = Fabric.open(remote);
+                CommandLink link = CommandLink.connect(fabric, remote, options)) {
+            new FileSender(link, tree).sendAll();
+        }
     }
 }

@@ -1,72 +1,123 @@
 package weft.cli.copy;
 
-import java.io.Console;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
+import java.util.List;
+import weft.cli.peer.CommandLink;
 import weft.tool.text.Text;
 import weft.tool.text.Units;
 
-/** Redraws one line of standard error as a file moves, if a person is watching. */
+/** Counts the whole copy, and redraws one line of standard error if a person is watching. */
 final class ProgressBar implements AutoCloseable {
     private static final int WIDTH = 20;
-    private static final int NAME_WIDTH = 20;
+    /** A file costs about as much time as this many of its bytes. */
+    private static final double BYTES_PER_ENTRY = 16 << 10;
+
     private static final long REDRAW_NANOS = 100_000_000;
     private static final String CLEAR_LINE = "\r\033[K";
     private static final boolean WATCHED = standardErrorIsTerminal();
 
-    private final PrintStream terminal = System.err;
-    private final String name;
-    private final long total;
-    private final long started = System.nanoTime();
-    private long drawn = started - REDRAW_NANOS;
+    private long totalEntries;
+    private long totalBytes;
+    private long started;
+    private long drawn;
+    // These count the batches that have ended.
+    private long entries;
+    private long bytes;
+    private long copiedFiles;
+    private long copiedBytes;
+    private long identicalFiles;
+    /** What the current batch has read so far, to send it or to compare it. */
+    private long batchBytes;
 
-    ProgressBar(String name, long total) {
-        this.name = Text.printable(name);
-        this.total = total;
+    void start(long entriesInAll, long bytesInAll) {
+        totalEntries = entriesInAll;
+        totalBytes = bytesInAll;
+        started = System.nanoTime();
+        drawn = started - REDRAW_NANOS;
     }
 
-    void show(long done) {
-        long now = System.nanoTime();
-        if (WATCHED && now - drawn >= REDRAW_NANOS) {
-            drawn = now;
-            terminal.print(CLEAR_LINE + line(done, now - started));
-            terminal.flush();
+    void addBytes(int count) {
+        batchBytes += count;
+        redraw();
+    }
+
+    /** Counts a batch, given what the receiver asked for in its two turns. */
+    void endBatch(List<Entry> batch, byte[] first, byte[] second) {
+        for (int i = 0; i < batch.size(); i++) {
+            Entry entry = batch.get(i);
+            entries += entry.kind() == Entry.Kind.DIRECTORY_END ? 0 : 1;
+            bytes += entry.size();
+            if (first[i] == CopyProtocol.CONTENTS || second[i] == CopyProtocol.CONTENTS) {
+                copiedFiles++;
+                copiedBytes += entry.size();
+            } else if (entry.kind() == Entry.Kind.FILE) {
+                identicalFiles++;
+            }
+        }
+        batchBytes = 0;
+        redraw();
+    }
+
+    private void redraw() {
+        if (WATCHED && System.nanoTime() - drawn >= REDRAW_NANOS) {
+            drawn = System.nanoTime();
+            System.err.print(CLEAR_LINE + line(drawn - started));
+            System.err.flush();
         }
     }
 
-    private String line(long done, long nanos) {
-        double part = total == 0 ? 1 : (double) done / total;
+    /** The totals are estimates: the tree may change, and the receiver has only the sender's word for them. */
+    String line(long nanos) {
+        long done = bytes + batchBytes;
+        double total = totalBytes + totalEntries * BYTES_PER_ENTRY;
+        double part = Math.min((done + entries * BYTES_PER_ENTRY) / Math.max(total, 1), 1);
+        double seconds = Math.max(nanos, 1) / 1e9;
         int filled = (int) (part * WIDTH);
         return Text.format(
-                "%s [%s%s] %3d%% of %s, %s/s",
-                name.substring(0, Math.min(name.length(), NAME_WIDTH)),
+                "[%s%s] %3d%% of %s, %s/s, %s left",
                 "#".repeat(filled),
                 " ".repeat(WIDTH - filled),
                 (int) (part * 100),
-                Units.roundSize(total),
-                Units.roundSize((long) (done * 1e9 / Math.max(nanos, 1))));
+                Units.roundSize(totalBytes),
+                Units.roundSize((long) (done / seconds)),
+                part == 0 || seconds < 0.1 ? "-:--" : clock((long) Math.ceil(seconds * (1 - part) / part)));
+    }
+
+    private static String clock(long seconds) {
+        return seconds < 3600
+                ? Text.format("%d:%02d", seconds / 60, seconds % 60)
+                : Text.format("%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    }
+
+    /** Prints a line to standard error, in the bar's place. */
+    void say(String line) {
+        close();
+        System.err.println(Text.printable(line));
+    }
+
+    String summary(String verb, CommandLink link) {
+        return verb + " " + copiedFiles + (copiedFiles == 1 ? " file, " : " files, ") + Units.roundSize(copiedBytes)
+                + ", over " + link.device() + (link.isEncrypted() ? " with TLS" : "")
+                + (identicalFiles == 0 ? "" : "; skipped " + identicalFiles + " identical");
     }
 
     @Override
     public void close() {
         if (WATCHED) {
-            terminal.print(CLEAR_LINE);
-            terminal.flush();
+            System.err.print(CLEAR_LINE);
+            System.err.flush();
         }
     }
 
-    /** The JDK can tell only whether input and output are a terminal, so Linux is asked first. */
+    /** The JDK can tell only whether input and output are a terminal. */
     private static boolean standardErrorIsTerminal() {
         try {
             String file = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
             return file.startsWith("/dev/pts/") || file.startsWith("/dev/tty");
-        } catch (IOException e) {
-            return Optional.ofNullable(System.console())
-                    .filter(Console::isTerminal)
-                    .isPresent();
+        } catch (IOException _) {
+            return false;
         }
     }
 }

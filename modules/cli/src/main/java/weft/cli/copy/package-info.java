@@ -1,2 +1,2 @@
-/** {@code weft copy}: sends one file, which appears at the receiver whole or not at all. */
+/** {@code weft copy}: sends trees of files, each of which appears at the receiver whole or not at all. */
 package weft.cli.copy;

@@ -1,22 +1,27 @@
 package weft.cli.copy;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static weft.fuzz.Oracles.require;
 
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import weft.fuzz.FuzzTarget;
 import weft.fuzz.ScriptedLink;
+import weft.linux.OpenFile;
 
 /**
  * All that {@code weft copy --listen} hears. A second reading of the input says which files it holds whole. Only those
@@ -26,6 +31,7 @@ public final class CopyTarget {
     private static final Path SANDBOX =
             Path.of(System.getProperty("java.io.tmpdir"), "copy").toAbsolutePath();
     private static final Path INTO = SANDBOX.resolve("a/b/into");
+    private static final long CRC_OF_ABC = 0x364b3fb7;
 
     private CopyTarget() {}
 
@@ -35,13 +41,26 @@ public final class CopyTarget {
     }
 
     private static List<byte[]> seeds() throws IOException {
-        byte[] greeting = ScriptedLink.greetingOf(CopyProtocol::open);
-        Path from = Files.createDirectories(SANDBOX.resolveSibling("from"));
-        List<Path> files = List.of(
-                Files.writeString(from.resolve("..one"), "some bytes"), Files.writeString(from.resolve("x"), ""));
-        ScriptedLink script = new ScriptedLink(Arrays.copyOf(greeting, greeting.length + 4 * Long.BYTES)); // It agrees.
-        new FileSender(script.link()).sendAll(files);
+        ScriptedLink script = new ScriptedLink(new byte[0]);
+        CopyOutput out = new CopyOutput(script.link());
+        out.write(ScriptedLink.greetingOf(CopyProtocol::open));
+        out.write(4, 3, 5);
+        for (Entry entry : List.of(
+                entry(Entry.Kind.DIRECTORY, "d", 0, ""),
+                entry(Entry.Kind.FILE, "d/..one", 3, ""),
+                entry(Entry.Kind.DIRECTORY_END, "d", 0, ""),
+                entry(Entry.Kind.LINK, "l", 0, ".."),
+                entry(Entry.Kind.FILE, "x", 0, ""))) {
+            entry.write(out);
+        }
+        out.write("abc".getBytes(UTF_8));
+        out.write(CRC_OF_ABC, 0, 0);
+        out.flush();
         return List.of(script.said());
+    }
+
+    private static Entry entry(Entry.Kind kind, String path, long size, String target) {
+        return new Entry(kind, new RawPath(path), 0755, 1, 2, size, new RawPath(target));
     }
 
     private static boolean receive(byte[] input) throws IOException {
@@ -51,49 +70,85 @@ public final class CopyTarget {
         }
         Files.createDirectories(INTO);
         boolean accepted = true;
-        try {
-            new FileReceiver(new ScriptedLink(input).link(), INTO, false).receiveAll();
+        try (OpenFile root =
+                OpenFile.WORKING_DIRECTORY.openDirectory(INTO.toString().getBytes(UTF_8))) {
+            new FileReceiver(root, false).receiveAll(new ScriptedLink(input).link());
         } catch (IOException _) {
             accepted = false;
         }
-        List<Path> files;
-        try (Stream<Path> all = Files.walk(SANDBOX)) {
-            files = all.filter(path -> !INTO.startsWith(path)).toList();
-        }
-        for (Path file : files) {
-            ByteBuffer content = ByteBuffer.wrap(Files.readAllBytes(file));
-            Files.delete(file);
-            require(INTO.equals(file.getParent()), "files only in " + INTO, file);
-            require(content.equals(whole.get(file.getFileName().toString())), "only whole files", file);
-        }
-        require(!accepted || files.size() == whole.size(), "all of " + whole.keySet(), files);
+        int files = checkAndRemove(SANDBOX, whole);
+        require(!accepted || files == whole.size(), "all of " + whole.keySet(), files);
         return accepted;
     }
 
-    /** Returns false if a name leads out of the sandbox, where even a faulty receiver must not be sent. */
-    private static boolean readWithinSandbox(ByteBuffer in, Map<String, ByteBuffer> whole) {
-        try {
-            while (in.get() != '\n') {}
-            for (long left = in.getLong(); left > 0; left--) {
-                String name = UTF_8.decode(counted(in)).toString();
-                if (!INTO.resolve(name).normalize().startsWith(SANDBOX.resolve("a"))) {
-                    return false;
-                }
-                ByteBuffer content = counted(in);
-                CRC32C checksum = new CRC32C();
-                checksum.update(content.duplicate());
-                if (in.getLong() == checksum.getValue()) {
-                    whole.putIfAbsent(name, content);
+    /** Returns how many files there were. */
+    private static int checkAndRemove(Path path, Map<String, ByteBuffer> whole) throws IOException {
+        require(INTO.startsWith(path) || path.startsWith(INTO), "files only in " + INTO, path);
+        int files = 0;
+        if (!Files.isSymbolicLink(path)) {
+            Files.setAttribute(path, "unix:mode", 0700);
+        }
+        if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
+            try (Stream<Path> children = Files.list(path)) {
+                for (Path child : children.toList()) {
+                    files += checkAndRemove(child, whole);
                 }
             }
-        } catch (BufferUnderflowException | InvalidPathException _) {
+        } else if (!Files.isSymbolicLink(path)) {
+            ByteBuffer content = ByteBuffer.wrap(Files.readAllBytes(path));
+            require(content.equals(whole.get(INTO.relativize(path).toString())), "only whole files", path);
+            files++;
+        }
+        Files.delete(path);
+        return files;
+    }
+
+    /**
+     * Returns false if a path could lead out of the sandbox, where even a faulty receiver must not be sent. It does so
+     * too where this reading could not follow: a name that is not ASCII, or a file offered twice.
+     */
+    private static boolean readWithinSandbox(ByteBuffer in, Map<String, ByteBuffer> whole) {
+        Set<String> offered = new HashSet<>();
+        int stepsUp = 0;
+        try {
+            while (in.get() != '\n') {}
+            in.getLong();
+            in.getLong();
+            for (long count; (count = in.getLong()) > 0; ) {
+                Map<String, Long> sizes = new LinkedHashMap<>();
+                for (; count > 0; count--) {
+                    long kind = in.getLong();
+                    take(in, 3 * Long.BYTES);
+                    long size = in.getLong();
+                    String path = ISO_8859_1.decode(take(in, in.getLong())).toString();
+                    String target = ISO_8859_1.decode(take(in, in.getLong())).toString();
+                    stepsUp += Collections.frequency(List.of((path + "/" + target).split("/", -1)), "..");
+                    if (path.startsWith("/") || target.startsWith("/") || stepsUp > 1 || !path.matches("\\p{ASCII}*")) {
+                        return false;
+                    }
+                    if (kind == Entry.Kind.FILE.ordinal()) {
+                        sizes.put(path, size);
+                        if (!offered.add(path)) {
+                            return false;
+                        }
+                    }
+                }
+                sizes.forEach((path, size) -> {
+                    ByteBuffer content = take(in, size);
+                    CRC32C checksum = new CRC32C();
+                    checksum.update(content.duplicate());
+                    if (in.getLong() == checksum.getValue()) {
+                        whole.put(path, content);
+                    }
+                });
+            }
+        } catch (BufferUnderflowException _) {
             // The receiver gets no further either.
         }
         return true;
     }
 
-    private static ByteBuffer counted(ByteBuffer in) {
-        long length = in.getLong();
+    private static ByteBuffer take(ByteBuffer in, long length) {
         if (length < 0 || length > in.remaining()) {
             throw new BufferUnderflowException();
         }
