@@ -47,6 +47,11 @@ class ManualTest {
     }
 
     @Test
+    void ownMemory() throws Throwable {
+        assertThat(outputOf(() -> OwnMemory.main(new String[0]))).isEqualTo("the buffer holds two");
+    }
+
+    @Test
     void sockets() throws Throwable {
         assertThat(outputOf(() -> SomeSockets.main(new String[0]))).isEqualTo("42 over shm");
     }
