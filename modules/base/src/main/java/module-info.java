@@ -29,6 +29,10 @@ module weft.base {
             weft.provider.rsocket,
             weft.provider.scm,
             weft.provider.support;
+    exports weft.base.wait to
+            weft.provider.mpxy,
+            weft.provider.support,
+            weft.sockets;
     exports weft.base.memory to
             weft.device.shm,
             weft.device.spi,

@@ -39,6 +39,11 @@ module weft.provider.support {
             weft.provider.o2ib,
             weft.provider.rsocket,
             weft.provider.scm;
+    exports weft.provider.support.ring to
+            weft.provider.mpxy,
+            weft.provider.o2ib,
+            weft.provider.rsocket,
+            weft.provider.scm;
     exports weft.provider.support.reliable to
             weft.provider.mpxy,
             weft.provider.o2ib,

@@ -8,6 +8,7 @@ import weft.conformance.fabric.ClosingContract;
 import weft.conformance.fabric.CompletionContract;
 import weft.conformance.fabric.ConnectingContract;
 import weft.conformance.fabric.DatagramContract;
+import weft.conformance.fabric.InPlaceContract;
 import weft.conformance.fabric.MappedFileContract;
 import weft.conformance.fabric.MappedWriteContract;
 import weft.conformance.fabric.MemoryContract;
@@ -38,6 +39,9 @@ public class FabricConformance {
 
     @Nested
     class Messages extends MessageContract {}
+
+    @Nested
+    class InPlace extends InPlaceContract {}
 
     @Nested
     class Batches extends BatchContract {}

@@ -10,6 +10,11 @@ public interface DeviceWait {
      */
     void await(long nanos);
 
+    /** How long the last {@link #await} took to return after a peer had woken it, or 0 if that is unknown. */
+    default long wakeUpNanos() {
+        return 0;
+    }
+
     /** Ends the wait, even if it has only been prepared. Needs the queue's lock. */
     void wakeUp();
 }

@@ -2,6 +2,7 @@ package weft.device;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reliable connected (RC) queue pair. Operations take effect at the peer in the order of posting. The success of a
@@ -73,19 +74,17 @@ public interface ReliablePair extends QueuePair {
             int remoteKey,
             int flags);
 
-    /**
-     * Does a whole {@link #write} without immediate data before it returns, if the device reaches that memory itself
-     * and the write overtakes nothing. The source may be any memory. Nothing is reported, and no entry is used.
-     *
-     * @return false if the write has to be posted instead, and the completion then reports any failure
-     */
-    default boolean writeNow(MemorySegment source, long offset, int length, long remoteAddress, int remoteKey) {
+    /** Offers the peer a {@link FrameRing}, or returns false if the device has none. Call it before connecting. */
+    default boolean offerFrames() {
         return false;
     }
 
-    /** As {@link #writeNow}, for a {@link #read}. */
-    default boolean readNow(MemorySegment target, long offset, int length, long remoteAddress, int remoteKey) {
-        return false;
+    /**
+     * Returns the frame ring if both sides have offered one, and otherwise null. Call it once, when the connection is
+     * established. The caller closes the ring, after the pair.
+     */
+    default @Nullable FrameRing openFrames() {
+        return null;
     }
 
     /** Adds to an aligned remote 64-bit word, and stores its old value, in native order, at {@code offset}. */

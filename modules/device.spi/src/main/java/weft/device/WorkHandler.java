@@ -30,6 +30,12 @@ public interface WorkHandler {
      */
     default void onDatagram(long id, int length, long gidHigh, long gidLow, int lid, int number) {}
 
+    /** The pair's {@link FrameRing} was empty, and has a frame now. */
+    default void onFrameArrived() {}
+
+    /** The pair's {@link FrameRing} had no room, and may have some now. */
+    default void onFrameRoom() {}
+
     /** A receive failed. */
     void onReceiveFailed(long id, Status status);
 

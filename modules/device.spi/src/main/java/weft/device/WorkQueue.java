@@ -35,6 +35,11 @@ public interface WorkQueue extends AutoCloseable {
         return null;
     }
 
+    /** A barrier that lets the queue's lock do without atomic instructions, or null if the device has none. */
+    default @Nullable ProcessBarrier barrier() {
+        return null;
+    }
+
     /** Releases the queue. Close its queue pairs first. */
     @Override
     void close();

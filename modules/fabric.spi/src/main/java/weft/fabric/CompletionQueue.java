@@ -4,7 +4,7 @@ package weft.fabric;
  * Collects the completions of any number of endpoints. Polling the queue also drives their protocols, and a background
  * thread takes over when the program stops polling. The queue cannot overflow, because posts are refused first. The
  * queue and its endpoints are thread-safe under one shared lock, so threads that should run in parallel need a queue
- * each.
+ * each. On shared memory, the lock costs a thread that has the queue to itself no atomic instruction.
  */
 public interface CompletionQueue extends AutoCloseable {
     /**
@@ -15,14 +15,30 @@ public interface CompletionQueue extends AutoCloseable {
     int poll(Completions batch);
 
     /**
-     * As {@link #poll}, but if nothing has completed it spins briefly and then sleeps.
+     * As {@link #poll(Completions)}, but if nothing has completed it waits as the queue's {@link WaitMode} says.
      *
      * @param timeoutNanos {@link Long#MAX_VALUE} for no limit
-     * @return 0 if the time ran out, {@link #wakeUp} was called, or the queue is closed and has nothing outstanding
+     * @return 0 if the time ran out, {@link #wakeUp} was called, an endpoint that refused {@link Endpoint#trySend} has
+     *     room, or the queue is closed and has nothing outstanding
      */
     int await(Completions batch, long timeoutNanos) throws FabricException;
 
-    /** Ends the current {@link #await}, or else the next. */
+    /**
+     * Hands the messages of the endpoints that {@linkplain EndpointOptions#withInPlaceReceives receive in place} to a
+     * handler, and returns how many calls that made. Endpoints take turns. It never waits for a message.
+     *
+     * @param limit the most calls to make
+     */
+    int poll(MessageHandler handler, int limit);
+
+    /**
+     * As {@link #poll(MessageHandler, int)}, but if no message has arrived it waits.
+     *
+     * @return 0 if completions wait to be polled, or for any reason of {@link #await(Completions, long)}
+     */
+    int await(MessageHandler handler, int limit, long timeoutNanos) throws FabricException;
+
+    /** Ends the current wait for completions or messages, or else the next. */
     void wakeUp();
 
     /** Closes the queue's endpoints, without waiting. Their last completions can still be polled. */

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One end of a {@code MESSAGE} or {@code STREAM} connection. The package's documentation has the rules for posts. */
 public interface Endpoint extends AutoCloseable {
+    /** The most bytes in a message of {@link #trySend} or {@link #tryClaim}. */
+    int LONGEST_COPIED = 32 * 1024;
+
     /** A number that is unique in the fabric. */
     long id();
 
@@ -49,6 +52,37 @@ public interface Endpoint extends AutoCloseable {
      * @return how many were posted
      */
     int sendEach(Buffers buffers, int from, long firstContext);
+
+    /**
+     * Sends a message of at most {@link #LONGEST_COPIED} bytes by copying it now, in order with the posted operations.
+     * There is no completion, and the buffer may be confined. This is the fastest way to send a small message.
+     *
+     * @return false if there is no room or the endpoint is still connecting. A wait on the queue then returns once
+     *     there is room
+     * @throws FabricException if the endpoint has been closed, the peer has closed or the connection has failed
+     * @throws UnsupportedOperationException unless this is a {@code MESSAGE} endpoint
+     */
+    boolean trySend(MemorySegment source, long offset, int length) throws FabricException;
+
+    /** As {@link #trySend(MemorySegment, long, int)}, for one message that is a header followed by a body. */
+    boolean trySend(
+            MemorySegment header,
+            long headerOffset,
+            int headerLength,
+            MemorySegment body,
+            long bodyOffset,
+            int bodyLength)
+            throws FabricException;
+
+    /**
+     * As {@link #trySend(MemorySegment, long, int)}, for a message that the program writes in place. While the claim is
+     * open, any other send or remote operation on this endpoint throws {@link IllegalStateException}. Closing the
+     * endpoint drops an open claim.
+     *
+     * @return null if there is no room
+     */
+    @Nullable
+    Claim tryClaim(int length) throws FabricException;
 
     /**
      * Posts a receive. It completes as {@link CompletionKind#RECEIVED} with one message, or with at least one byte of

@@ -41,7 +41,12 @@ public interface Fabric extends AutoCloseable {
      * the queue is full. The share is an eighth of the capacity, at least 1 and at most 32, less the completions that
      * wait to be polled.
      */
-    CompletionQueue createQueue(int capacity) throws FabricException;
+    default CompletionQueue createQueue(int capacity) throws FabricException {
+        return createQueue(capacity, WaitMode.ADAPTIVE);
+    }
+
+    /** As {@link #createQueue(int)}, with another way to wait. */
+    CompletionQueue createQueue(int capacity, WaitMode mode) throws FabricException;
 
     /** Allocates zeroed, page-aligned, registered memory, which {@linkplain RemoteAccess peers} may use as allowed. */
     Region allocate(long size, Access... remote) throws FabricException;

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import weft.base.memory.OwnedMemory;
 
 /** Anonymous files of a fixed size (sealed memfds), and their mappings. */
@@ -20,6 +21,7 @@ public final class SharedMemory {
     private static final int MAP_SHARED = 1;
     private static final int MAP_PRIVATE_ANONYMOUS = 0x2 | 0x20;
     private static final int MAP_FIXED_NORESERVE = 0x10 | 0x4000;
+    private static final int MADV_REMOVE = 9;
     private static final int ST_SIZE = 48;
     private static final long TMPFS_MAGIC = 0x01021994;
 
@@ -110,6 +112,34 @@ public final class SharedMemory {
     public static void unmap(MemorySegment mapping) {
         MappingBudget.remove(mapping.address());
         Syscall.MUNMAP.invoke(mapping.address(), mapping.byteSize(), 0);
+    }
+
+    /** Frees whole pages of a writable shared mapping, which every process then reads as zeros. It may do nothing. */
+    public static void discard(long address, long size) {
+        Syscall.MADVISE.invokeBare(address, size, MADV_REMOVE, 0, 0);
+    }
+
+    /**
+     * Returns a view of an unscoped mapping that is safe for any code to keep. End the mapping with {@link #retire}
+     * instead of {@link #unmap}; its addresses are freed once the view is unreachable.
+     */
+    public static MemorySegment view(MemorySegment mapping) {
+        MemorySegment view =
+                mapping.reinterpret(Arena.ofAuto(), gone -> Syscall.MUNMAP.invoke(gone.address(), gone.byteSize(), 0));
+        OwnedMemory.add(view);
+        return view;
+    }
+
+    /** Ends a mapping that has a {@link #view}. The kernel merges detached neighbours, so they are not counted. */
+    public static void retire(MemorySegment view) {
+        MappingBudget.remove(view.address());
+        try {
+            detach(view);
+        } catch (SystemCallException _) {
+            // The file then stays mapped until the view is unreachable.
+        } finally {
+            Reference.reachabilityFence(view);
+        }
     }
 
     /** Lets go of a mapping's file and pages but keeps its addresses valid: they become private zeros. */

@@ -21,6 +21,7 @@ enum Syscall {
     FSTAT(5, 80),
     MMAP(9, 222),
     MUNMAP(11, 215),
+    MADVISE(28, 233),
     SOCKET(41, 198),
     CONNECT(42, 203),
     SENDTO(44, 206),
@@ -59,6 +60,7 @@ enum Syscall {
     PRLIMIT(302, 261),
     SYNCFS(306, 267),
     MEMFD_CREATE(319, 279),
+    MEMBARRIER(324, 283),
     STATX(332, 291);
 
     static final int SCRATCH_BYTES = 512;

@@ -59,35 +59,6 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
-    void anAccessAtOnceIsWholeAndOvertakesNothingOrIsDeclined(DeviceRig rig) throws IOException {
-        DeviceRig.Link link = rig.connect();
-        ReliablePair pair = link.near().pair();
-        MemoryRegion remote = rig.server.allocate(64);
-        MemoryRegion local = rig.client.filled(64);
-        long address = remote.address();
-        int key = remote.remoteKey();
-        for (int round = 0; round < 4; round++) {
-            // Once this has completed, a device may access the memory directly.
-            link.near().write(1, local, 64, address, key);
-            link.near().expectSent(1);
-            ConnectionContract.exchange(link.far(), link.near());
-            MemorySegment copy = Bytes.zeros(64);
-            assertThat(pair.writeNow(copy, 0, 64, address + 1, key)).isFalse();
-            assertThat(pair.readNow(copy, 0, 64, address, key ^ 0x55)).isFalse();
-            if (pair.readNow(copy, 0, 64, address, key)) {
-                Bytes.check(copy, 0);
-            }
-
-            link.far().receive(2, remote, 0, 64);
-            link.near().send(3, local, 64);
-            link.near().expectSent(3);
-            boolean written = pair.writeNow(Bytes.of(64, 7), 0, 64, address, key);
-            link.far().expectReceived(2, 64);
-            Bytes.check(remote.segment().asSlice(0, 64), written ? 7 : 0);
-        }
-    }
-
-    @OnEachDevice
     void keysAndAddressesOfEmptyOperationsAreNotChecked(DeviceRig rig) throws IOException {
         DeviceRig.Link link = rig.connect();
         ReliablePair pair = link.near().pair();

@@ -26,7 +26,7 @@ class BoundedWorkTest extends TwoNodes {
     @Test
     void aLongWriteIsCopiedInSteps() throws IOException {
         try (MemoryRegion region = mappedRegion()) {
-            assertFalse(near.pair.writeNow(pattern, 0, SIZE, region.address(), region.remoteKey()));
+            assertFalse(near.frames().writeRemote(pattern, 0, SIZE, region.address(), region.remoteKey()));
             assertFalse(near.pair.write(
                     0, pattern, 0, SIZE, End.ANY, region.address(), region.remoteKey(), Post.INLINE, 0));
             near.write(region.address(), region.remoteKey(), pattern, 0);
@@ -39,7 +39,7 @@ class BoundedWorkTest extends TwoNodes {
         try (MemoryRegion region = mappedRegion()) {
             region.segment().copyFrom(pattern);
             MemorySegment target = End.filled(SIZE, 0);
-            assertFalse(near.pair.readNow(target, 0, SIZE, region.address(), region.remoteKey()));
+            assertFalse(near.frames().readRemote(target, 0, SIZE, region.address(), region.remoteKey()));
             assertTrue(
                     near.pair.read(0, target, 0, SIZE, End.ANY, region.address(), region.remoteKey(), Post.SIGNALLED));
             near.pair.flush();
@@ -66,7 +66,7 @@ class BoundedWorkTest extends TwoNodes {
         MemoryRegion region = server.domain.allocate(SIZE, EnumSet.allOf(Access.class));
         MemorySegment zero = End.filled(1, 0);
         near.write(region.address(), region.remoteKey(), zero, 0);
-        pollUntil(() -> near.sent == 1 && near.pair.writeNow(zero, 0, 1, region.address(), region.remoteKey()));
+        pollUntil(() -> near.sent == 1 && near.frames().writeRemote(zero, 0, 1, region.address(), region.remoteKey()));
         near.sent = 0;
         return region;
     }

@@ -89,11 +89,11 @@ class DirectAccessTest extends TwoNodes {
             int expected = far.received + 1;
             near.write(0, End.filled(8, expected), Post.IMMEDIATE);
             client.queue.poll();
-            assertFalse(near.pair.readNow(back, 0, 8, near.peerAddress, near.peerKey));
+            assertFalse(near.frames().readRemote(back, 0, 8, near.peerAddress, near.peerKey));
             Node.pollUntil(() -> far.received == expected, server);
             lastDeed.run();
             client.queue.poll();
-            assertTrue(near.pair.readNow(back, 0, 8, near.peerAddress, near.peerKey));
+            assertTrue(near.frames().readRemote(back, 0, 8, near.peerAddress, near.peerKey));
             assertEquals(expected, back.get(JAVA_BYTE, 0));
         }
     }

@@ -17,6 +17,7 @@ import weft.device.Access;
 import weft.device.ConnectionHandler;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
+import weft.device.FrameRing;
 import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.QueuePairConfig;
@@ -40,7 +41,10 @@ final class End implements WorkHandler, ConnectionHandler, AutoCloseable {
     int peerKey;
     int sent;
     int received;
+    int framesArrived;
+    int roomsFreed;
     Status pairError;
+    private FrameRing frames;
 
     End(Node node) {
         this.node = node;
@@ -64,6 +68,7 @@ final class End implements WorkHandler, ConnectionHandler, AutoCloseable {
 
     private byte[] createPair() throws IOException {
         pair = id.createPair(node.domain, config());
+        pair.offerFrames();
         region = pair.allocateForPeer(REGION, EnumSet.allOf(Access.class));
         return ByteBuffer.allocate(12)
                 .putLong(region.address())
@@ -99,6 +104,23 @@ final class End implements WorkHandler, ConnectionHandler, AutoCloseable {
     void write(long address, int key, MemorySegment source, int flags) {
         assertTrue(pair.write(0, source, 0, (int) source.byteSize(), ANY, address, key, flags | Post.SIGNALLED, 0));
         pair.flush();
+    }
+
+    FrameRing frames() {
+        if (frames == null) {
+            frames = pair.openFrames();
+        }
+        return frames;
+    }
+
+    @Override
+    public void onFrameArrived() {
+        framesArrived++;
+    }
+
+    @Override
+    public void onFrameRoom() {
+        roomsFreed++;
     }
 
     byte at(long offset) {
@@ -168,7 +190,7 @@ final class End implements WorkHandler, ConnectionHandler, AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        for (AutoCloseable part : new AutoCloseable[] {pair, region, id}) {
+        for (AutoCloseable part : new AutoCloseable[] {pair, frames, region, id}) {
             if (part != null) {
                 part.close();
             }

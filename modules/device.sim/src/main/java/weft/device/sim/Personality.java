@@ -6,7 +6,7 @@ import weft.device.sim.world.DeviceModel;
 /** The kind of device that a {@link Machine} has. */
 public enum Personality {
     /**
-     * Like shared memory or TCP: takes any memory, takes large inline posts, reports a peer's end at once, and on some
+     * Like TCP: takes any memory, takes large inline posts, reports a peer's end at once, and on some
      * queue pairs makes progress only while the target polls.
      */
     SOFTWARE,
@@ -16,15 +16,18 @@ public enum Personality {
      */
     INFINIBAND,
     /** Like an iWARP adapter: as {@link #INFINIBAND}, without immediate data, atomics or padding. */
-    IWARP;
+    IWARP,
+    /** Like shared memory: as {@link #SOFTWARE}, with frame rings, which no fault of the network affects. */
+    SHARED_MEMORY;
 
     DeviceModel model() {
-        return new DeviceModel(this != SOFTWARE, this == INFINIBAND, this::limits);
+        return new DeviceModel(
+                this == INFINIBAND || this == IWARP, this == SHARED_MEMORY, this == INFINIBAND, this::limits);
     }
 
     private Limits limits(int queueDepth) {
         return switch (this) {
-            case SOFTWARE -> new Limits(queueDepth, 256, 1 << 30, 4096, 16, 256, 256, true, true, true);
+            case SOFTWARE, SHARED_MEMORY -> new Limits(queueDepth, 256, 1 << 30, 4096, 16, 256, 256, true, true, true);
             case INFINIBAND -> new Limits(queueDepth, 64, 1 << 30, 1024, 16, 56, 148, true, true, false);
             case IWARP -> new Limits(queueDepth, 64, 1 << 30, 1024, 8, 255, 255, false, false, false);
         };

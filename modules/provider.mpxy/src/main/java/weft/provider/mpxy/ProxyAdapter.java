@@ -27,7 +27,6 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
     private final Proxy proxy;
     private final int port;
     private final int receiveDepth;
-    private final long spinNanos;
     private final Limits limits;
 
     private record SharedRegion(
@@ -45,11 +44,10 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
         }
     }
 
-    ProxyAdapter(Proxy proxy, ByteBuffer description, long spinNanos) {
+    ProxyAdapter(Proxy proxy, ByteBuffer description) {
         this.proxy = proxy;
         this.port = description.getInt(Mix.ID_AT);
         this.receiveDepth = description.getInt(12);
-        this.spinNanos = spinNanos;
         this.limits = new Limits(
                 description.getInt(8),
                 Mix.LARGEST_INLINE,
@@ -76,7 +74,7 @@ final class ProxyAdapter implements Adapter, ProtectionDomain {
     @Override
     public WorkQueue createWorkQueue(Lock guard, Runnable wakeUp) throws DeviceException {
         int id = proxy.call(Mix.request(MixOp.CQ_CREATE, 0)).getInt(Mix.ID_AT);
-        return new ProxyQueue(proxy, id, wakeUp, spinNanos);
+        return new ProxyQueue(proxy, id, wakeUp);
     }
 
     @Override

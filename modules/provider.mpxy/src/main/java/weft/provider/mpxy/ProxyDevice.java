@@ -14,7 +14,6 @@ import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Host;
 import weft.device.Settings;
-import weft.provider.mpxy.config.MpxySettings;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixOp;
 
@@ -22,7 +21,6 @@ import weft.provider.mpxy.wire.MixOp;
 final class ProxyDevice implements Device {
     private final Proxy proxy;
     private final String name;
-    private final long spinNanos;
     private final Map<Integer, ProxyAdapter> byPort = new ConcurrentHashMap<>();
     private final Map<InetAddress, ProxyAdapter> byAddress = new ConcurrentHashMap<>();
 
@@ -45,17 +43,16 @@ final class ProxyDevice implements Device {
 
         @Override
         public Device open(Host host, Settings settings) throws DeviceException {
-            ProxyDevice device = new ProxyDevice(proxy, name(), settings.get(MpxySettings.POLLING_TIME) * 1000L);
+            ProxyDevice device = new ProxyDevice(proxy, name());
             device.adapter(new InetSocketAddress(0).getAddress());
             proxy.retain(host);
             return device;
         }
     }
 
-    private ProxyDevice(Proxy proxy, String name, long spinNanos) {
+    private ProxyDevice(Proxy proxy, String name) {
         this.proxy = proxy;
         this.name = name;
-        this.spinNanos = spinNanos;
     }
 
     @Override
@@ -79,7 +76,7 @@ final class ProxyDevice implements Device {
         ProxyAdapter adapter = byAddress.get(local);
         if (adapter == null) {
             ByteBuffer answer = proxy.call(Mix.query(MixOp.QUERY_DEVICE, name, new InetSocketAddress(local, 0)));
-            adapter = byPort.computeIfAbsent(answer.getInt(Mix.ID_AT), _ -> new ProxyAdapter(proxy, answer, spinNanos));
+            adapter = byPort.computeIfAbsent(answer.getInt(Mix.ID_AT), _ -> new ProxyAdapter(proxy, answer));
             byAddress.put(local, adapter);
         }
         return adapter;

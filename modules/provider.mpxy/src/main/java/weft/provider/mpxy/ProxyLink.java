@@ -1,7 +1,6 @@
 package weft.provider.mpxy;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -156,11 +155,6 @@ final class ProxyLink implements MessageLink, Proxy.Handler {
             sentClosing = true;
             proxy.tell(Mix.onConnection(MixOp.CM_DISC, connection, 0, CloseReason.closing(data.longestUndelivered())));
         }
-    }
-
-    @Override
-    public boolean sendNow(MemorySegment source, long offset, int length) {
-        return data().sendNow(source, offset, length);
     }
 
     @Override

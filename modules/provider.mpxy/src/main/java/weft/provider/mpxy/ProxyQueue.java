@@ -7,7 +7,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceWait;
 import weft.device.WorkQueue;
-import weft.provider.mpxy.channel.MpxySpinner;
 import weft.provider.mpxy.wire.Mix;
 import weft.provider.mpxy.wire.MixOp;
 import weft.provider.mpxy.wire.MixRings;
@@ -23,7 +22,7 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
 
     private final Proxy proxy;
     private final Runnable wakeUp;
-    private final MpxySpinner spinner;
+
     private final List<ProxyPair> active = new ArrayList<>();
     // The pairs whose doorbells have rung, under their own monitor. A linked queue would allocate for every doorbell.
     private final List<ProxyPair> signalled = new ArrayList<>();
@@ -37,11 +36,10 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
     private volatile @Nullable ProxyPair waitPair;
     private volatile boolean waitOver;
 
-    ProxyQueue(Proxy proxy, int id, Runnable wakeUp, long spinNanos) {
+    ProxyQueue(Proxy proxy, int id, Runnable wakeUp) {
         this.proxy = proxy;
         this.id = id;
         this.wakeUp = wakeUp;
-        this.spinner = new MpxySpinner(spinNanos);
     }
 
     @Override
@@ -155,19 +153,11 @@ final class ProxyQueue implements WorkQueue, DeviceWait {
         return this;
     }
 
-    /** Yields for a while before sleeping, because the daemon or the peer may need this core. */
     @Override
     public void await(long nanos) {
         ProxyPair likeliest = Objects.requireNonNull(waitPair);
         try {
-            long start = System.nanoTime();
-            spinner.reset();
-            while (isQuiet()) {
-                if (!spinner.tryYield()) {
-                    sleep(likeliest, nanos - (System.nanoTime() - start));
-                    return;
-                }
-            }
+            sleep(likeliest, nanos);
         } finally {
             watched.clear();
             waitPair = null;

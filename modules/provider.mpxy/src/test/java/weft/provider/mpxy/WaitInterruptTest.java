@@ -71,7 +71,7 @@ class WaitInterruptTest {
         /** Returns whether the waiting thread was interrupted. */
         private static boolean closeDuringAWait() throws Exception {
             Proxy proxy = new Proxy(new AbsentDaemon(), () -> {});
-            ProxyQueue queue = new ProxyQueue(proxy, 1, () -> {}, 0);
+            ProxyQueue queue = new ProxyQueue(proxy, 1, () -> {});
             ProxyPair pair = pair(proxy, queue);
             proxy.add(pair);
             CountDownLatch started = new CountDownLatch(1);

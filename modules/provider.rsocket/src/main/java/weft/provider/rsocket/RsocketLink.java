@@ -13,6 +13,7 @@ import weft.device.Access;
 import weft.device.Adapter;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
+import weft.device.FrameRing;
 import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.Status;
@@ -32,6 +33,7 @@ import weft.provider.support.common.Failures;
 import weft.provider.support.common.OversizedMessage;
 import weft.provider.support.link.Session;
 import weft.provider.support.link.StreamLink;
+import weft.provider.support.ring.RingStream;
 
 /** One rsocket connection: it routes the device's events to the {@link RsocketStream}, and decides how the stream ended. */
 final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
@@ -46,6 +48,9 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     private final Queue<Integer> early = new ArrayDeque<>(1);
     private @Nullable StreamResources resources;
     private @Nullable RsocketStream stream;
+    // A frame ring carries the bytes if both sides have one. The control messages stay on the queue pair, behind them.
+    private @Nullable FrameRing frames;
+    private @Nullable RingStream framed;
     private @Nullable PairError broken;
     private Host.Timer keepalive = () -> {};
     private Phase phase = Phase.CONNECTING;
@@ -83,6 +88,9 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
         StreamResources created = StreamResources.create(
                 id, sizes, session.regions().domain(adapter), session.queue().workQueue(adapter), this);
         resources = created;
+        if (RsocketSettings.allowsFrames(session.settings())) {
+            created.pair.offerFrames();
+        }
         created.postReceives();
         created.sendQueue.flush();
         return created;
@@ -101,6 +109,8 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
             return;
         }
         phase = broken == null ? Phase.OPEN : Phase.STOPPED;
+        frames = resources().pair.openFrames();
+        framed = frames == null ? null : new RingStream(frames);
         session.established();
         scheduleKeepalive();
         while (!early.isEmpty() && !session.isOver()) {
@@ -109,6 +119,21 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
         if (broken != null) {
             checkTerminationLater();
         }
+    }
+
+    @Override
+    public void onFrameArrived() {
+        session.onInput();
+    }
+
+    @Override
+    public void onFrameRoom() {
+        session.wake();
+    }
+
+    @Override
+    public @Nullable FrameRing frames() {
+        return frames;
     }
 
     @Override
@@ -252,16 +277,23 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
 
     @Override
     public int write(MemorySegment source, long offset, int length) {
-        return phase == Phase.OPEN ? stream().write(source, offset, length) : 0;
+        if (phase != Phase.OPEN) {
+            return 0;
+        }
+        return framed != null ? framed.write(source, offset, length) : stream().write(source, offset, length);
     }
 
     @Override
     public boolean writable() {
-        return phase == Phase.OPEN && stream().writable();
+        return phase == Phase.OPEN
+                && (framed != null ? framed.writable() : stream().writable());
     }
 
     @Override
     public int read(MemorySegment target, long offset, int length) {
+        if (framed != null) {
+            return framed.read(target, offset, length);
+        }
         int count = peek(target, offset, length);
         if (count > 0) {
             resources().ring.consume(count);
@@ -271,19 +303,32 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
 
     @Override
     public int peek(MemorySegment target, long offset, int length) {
+        if (framed != null) {
+            return framed.peek(target, offset, length);
+        }
         return resources == null ? 0 : resources.ring.peek(target, offset, length);
     }
 
     @Override
     public void skipAll() {
-        if (resources != null) {
+        if (framed != null) {
+            framed.skipAll();
+        } else if (resources != null) {
             resources.ring.consume(resources.ring.available());
         }
     }
 
     @Override
     public int available() {
+        if (framed != null) {
+            return framed.available();
+        }
         return resources == null ? 0 : resources.ring.available();
+    }
+
+    @Override
+    public boolean readable() {
+        return framed != null ? framed.readable() : available() > 0;
     }
 
     @Override
@@ -362,6 +407,9 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
 
     @Override
     public void discard() {
+        if (frames != null) {
+            frames.close();
+        }
         if (resources != null) {
             resources.discard();
         }
@@ -376,6 +424,9 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     public void describe(Map<String, String> details) {
         if (stream != null) {
             stream.describe(details);
+        }
+        if (framed != null && session.options().kind() == EndpointKind.STREAM) {
+            framed.describe(details);
         }
     }
 

@@ -13,7 +13,7 @@ import weft.provider.support.datagram.AbstractDatagramEndpoint;
 /** rsocket's settings, under librdmacm's names and read from its files. */
 final class RsocketSettings {
     static final Setting<Integer> POLLING_TIME = traditional(
-                    "polling_time", 10, 1_000_000, "The most microseconds that a wait spins before it sleeps.")
+                    "polling_time", 250, 1_000_000, "The most microseconds that a wait spins before it sleeps.")
             .orElse(CoreSettings.POLLING_TIME)
             .fabricWide();
 
@@ -71,6 +71,11 @@ final class RsocketSettings {
     private static final int SPARE_RECEIVES = 8;
 
     private RsocketSettings() {}
+
+    /** A frame ring has a fixed size and no mapped writes, so it serves only a side that asks for neither. */
+    static boolean allowsFrames(Settings settings) {
+        return settings.get(RING) == 0 && settings.get(IOMAP) == 0;
+    }
 
     /** Fits the settings to an adapter. */
     static StreamSizes sizes(Settings settings, Limits limits) {

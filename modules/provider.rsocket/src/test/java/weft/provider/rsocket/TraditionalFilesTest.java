@@ -18,16 +18,16 @@ class TraditionalFilesTest {
     Path etc;
 
     @ParameterizedTest
-    @CsvSource({"0, 0", "500, 500", "'500\r\n', 500", "'\uFEFF 25 # tuned\n', 25", "soon, 10", "-1, 10", "'', 10"})
+    @CsvSource({"0, 0", "500, 500", "'500\r\n', 500", "'\uFEFF 25 # tuned\n', 25", "soon, 250", "-1, 250", "'', 250"})
     void pollingTimeComesFromItsFile(String contents, int micros) throws IOException {
         Files.writeString(Files.createDirectories(etc.resolve("rdma/rsocket")).resolve("polling_time"), contents);
         assertThat(settings().get(RsocketSettings.POLLING_TIME)).isEqualTo(micros);
     }
 
     @Test
-    void withoutTheFileItIsTenMicroseconds() {
+    void withoutTheFileItIsTheDefault() {
         assertThat(settings().describe(RsocketSettings.POLLING_TIME))
-                .isEqualTo(new Settings.Value<>(10, "10", "default"));
+                .isEqualTo(new Settings.Value<>(250, "250", "default"));
     }
 
     private Settings settings() {

@@ -1,7 +1,6 @@
 package weft.provider.scm;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.util.Map;
@@ -15,8 +14,8 @@ import weft.fabric.RemoteRegion;
 import weft.provider.support.common.OversizedMessage;
 import weft.provider.support.link.MessageLink;
 import weft.provider.support.link.Session;
-import weft.provider.support.progress.Operation;
 import weft.provider.support.reliable.ReliableMessages;
+import weft.provider.support.ring.RingMessages;
 
 /**
  * A reliable connection: a queue pair for the data, and a socket that stays open to report how the connection ends. The
@@ -160,14 +159,15 @@ abstract sealed class ScmLink implements MessageLink permits ScmActiveLink, ScmP
     }
 
     @Override
-    public final boolean sendNow(MemorySegment source, long offset, int length) {
-        return data().sendNow(source, offset, length);
+    public final @Nullable RingMessages ring() {
+        return data().ring();
     }
 
     @Override
-    public final boolean accessNow(
-            Operation.Type type, MemorySegment buffer, long offset, int length, long remoteAddress, int remoteKey) {
-        return data().accessNow(type, buffer, offset, length, remoteAddress, remoteKey);
+    public final void discard() {
+        if (data != null) {
+            data.discard();
+        }
     }
 
     @Override

@@ -24,6 +24,7 @@ import weft.fabric.FabricLimits;
 import weft.fabric.Reason;
 import weft.fabric.Region;
 import weft.fabric.SharedReceives;
+import weft.fabric.WaitMode;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
 import weft.fabric.stat.Monitor;
@@ -155,8 +156,8 @@ public final class FabricCore implements Fabric {
     }
 
     @Override
-    public CompletionQueue createQueue(int capacity) throws FabricException {
-        return context.queues().create(capacity);
+    public CompletionQueue createQueue(int capacity, WaitMode mode) throws FabricException {
+        return context.queues().create(capacity, mode);
     }
 
     @Override

@@ -5,7 +5,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import weft.device.internal.KeyedMemory;
 import weft.device.shm.ring.RingMemory;
 import weft.device.shm.ring.ShmChannel;
 
@@ -15,12 +14,6 @@ public final class PeerMappings {
     private PeerMapping[] mappings = new PeerMapping[0];
     private int lastUsed;
 
-    // A copy of the fields of the mapping that was last written to. The size -1 matches no range.
-    private int writableKey;
-    private long writableAddress;
-    private long writableSize = -1;
-    private long writableGrant;
-
     public PeerMappings(ShmChannel channel) {
         this.channel = channel;
     }
@@ -29,25 +22,7 @@ public final class PeerMappings {
     public @Nullable PeerMapping find(int key, int right, long address, int length) {
         PeerMapping mapping =
                 lastUsed < mappings.length && mappings[lastUsed].key == key ? mappings[lastUsed] : search(key);
-        if (mapping == null || !mapping.allows(right, address, length) || !isGranted(mapping)) {
-            return null;
-        }
-        if (right == KeyedMemory.WRITE) {
-            writableKey = key;
-            writableAddress = mapping.address;
-            writableSize = mapping.size;
-            writableGrant = channel.peerGrantAddress(mapping.index);
-        }
-        return mapping;
-    }
-
-    /** A faster {@link #find} that checks only the mapping that was last written to. */
-    public boolean isWritable(int key, long address, int length) {
-        long offset = address - writableAddress;
-        return key == writableKey
-                && offset >= 0
-                && offset <= writableSize - length
-                && RingMemory.acquireInt(writableGrant) == key;
+        return mapping != null && mapping.allows(right, address, length) && isGranted(mapping) ? mapping : null;
     }
 
     private boolean isGranted(PeerMapping mapping) {

@@ -1,11 +1,9 @@
 package weft.device.shm.queue;
 
 import weft.base.collections.Fifo;
-import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.Status;
 import weft.device.WorkHandler;
-import weft.device.shm.ring.RingEntry;
 
 /**
  * A send queue. It counts entries as an adapter would, and keeps the work requests that still have something to do or
@@ -56,17 +54,9 @@ public final class ShmSendQueue extends Fifo<ShmWorkRequest> {
         return work;
     }
 
-    /** Whether an operation that is done at once can be {@linkplain #addDone added} as such. */
+    /** Whether every request is issued, and none waits for the peer's confirmation. */
     public boolean isClear() {
-        return !isFull() && !hasBacklog() && unconfirmed == 0;
-    }
-
-    public void addDone(long id, int flags) {
-        if ((flags & Post.SIGNALLED) == 0) {
-            posted++;
-        } else {
-            addIssued(prepare(RingEntry.SEND, id, 0, 0, MemoryRegion.NO_KEY, flags));
-        }
+        return !hasBacklog() && unconfirmed == 0;
     }
 
     public void addIssued(ShmWorkRequest work) {

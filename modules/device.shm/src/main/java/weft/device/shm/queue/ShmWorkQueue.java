@@ -1,6 +1,5 @@
 package weft.device.shm.queue;
 
-import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,6 +8,7 @@ import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceWait;
+import weft.device.ProcessBarrier;
 import weft.device.WorkQueue;
 import weft.device.shm.ring.ShmChannel;
 
@@ -40,6 +40,7 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     private volatile boolean blocked;
     private @Nullable ShmChannel blockedOn;
     private int blockedValue;
+    private long wakeUpNanos;
 
     public ShmWorkQueue(Lock lock, Runnable wakeUp) {
         this.lock = lock;
@@ -123,16 +124,30 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
                 }
             }
         }
-        channel.arm(armed ? armedValue(likeliest, ShmChannel.WAKE_SOCKET) : 0);
+        if (armed) {
+            ShmChannel.fence(setArmed(likeliest, ShmChannel.WAKE_SOCKET));
+        } else {
+            channel.disarm();
+        }
         return null;
     }
 
     @Override
     public void await(long nanos) {
         if (blocked) {
-            Objects.requireNonNull(blockedOn).sleep(blockedValue, nanos);
+            wakeUpNanos = Objects.requireNonNull(blockedOn).sleep(blockedValue, nanos);
             blocked = false;
         }
+    }
+
+    @Override
+    public long wakeUpNanos() {
+        return wakeUpNanos;
+    }
+
+    @Override
+    public ProcessBarrier barrier() {
+        return KernelBarrier.INSTANCE;
     }
 
     @Override
@@ -192,7 +207,7 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
         active[activeCount++] = member;
         ShmChannel channel = member.channel();
         if (channel != null && !isAsleep()) {
-            channel.arm(0);
+            channel.disarm();
         }
     }
 
@@ -211,8 +226,7 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
 
     /** Asks a member's peer for a doorbell. Returns false if there is work already. */
     public boolean armMember(Pollable member) {
-        setArmed(member, ShmChannel.WAKE_SOCKET);
-        VarHandle.fullFence();
+        ShmChannel.fence(setArmed(member, ShmChannel.WAKE_SOCKET));
         return !member.hasWork();
     }
 
@@ -223,10 +237,12 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
         if (activeCount > 1 && !polling) {
             parkIdleMembers();
         }
+        boolean anyWasAwake = false;
         for (int i = 0; i < activeCount; i++) {
-            setArmed(active[i], active[i].equals(sleeper) ? ShmChannel.WAKE_FUTEX : ShmChannel.WAKE_SOCKET);
+            anyWasAwake |=
+                    setArmed(active[i], active[i].equals(sleeper) ? ShmChannel.WAKE_FUTEX : ShmChannel.WAKE_SOCKET);
         }
-        VarHandle.fullFence(); // Pairs with the fence in ShmChannel.wakePeer.
+        ShmChannel.fence(anyWasAwake);
         return !anyHasWork();
     }
 
@@ -239,12 +255,11 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
         return false;
     }
 
-    private static void setArmed(Pollable member, int how) {
+    /** See {@link ShmChannel#arm}. */
+    private static boolean setArmed(Pollable member, int how) {
         member.publishReadPosition();
         ShmChannel channel = member.channel();
-        if (channel != null) {
-            channel.arm(armedValue(member, how));
-        }
+        return channel != null && channel.arm(armedValue(member, how));
     }
 
     private static int armedValue(Pollable member, int how) {

@@ -135,6 +135,12 @@ final class ShmConnection {
         return true;
     }
 
+    void wakePeer(int mask) {
+        if (channel.wakePeer(mask)) {
+            link.sendDoorbell();
+        }
+    }
+
     void updateMappings() {
         List<PeerMapping> arrivals = link.takeMappings();
         if (arrivals != null) {

@@ -5,16 +5,15 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
-import weft.device.BadBufferException;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.FrameRing;
 import weft.device.MemoryRegion;
 import weft.device.PathOptions;
 import weft.device.Post;
 import weft.device.QueuePairAddress;
 import weft.device.QueuePairConfig;
 import weft.device.Status;
-import weft.device.internal.KeyedMemory;
 import weft.device.internal.WorkRequestPair;
 import weft.device.shm.link.ShmSockets;
 import weft.device.shm.memory.RegionTable;
@@ -39,6 +38,8 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
     /** The connection's requester while traffic flows, and otherwise null. */
     private @Nullable ShmRequester requester;
 
+    private @Nullable ShmFrameRing frames;
+    private boolean offersFrames;
     private boolean receivesUnpublished;
 
     /** Why the socket ended, once the device's thread has reported it. */
@@ -73,70 +74,23 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
     }
 
     @Override
-    public boolean send(
-            long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate) {
-        ShmRequester fastPath = fastPathFor(source, offset, length, localKey, flags);
-        try {
-            if (fastPath != null && fastPath.sendAtOnce(source, offset, length, flags, immediate)) {
-                sends.addDone(id, flags);
-                return true;
-            }
-        } catch (BadBufferException _) {
-            // Fall through: the slow path hits the same exception and reports it.
+    public boolean offerFrames() {
+        offersFrames = true;
+        return true;
+    }
+
+    @Override
+    public @Nullable FrameRing openFrames() {
+        if (frames == null && offersFrames && connection != null && connection.channel.peerOffersFrames()) {
+            frames = new ShmFrameRing(this, connection, host);
+            activate();
         }
-        return post(Kind.SEND, id, source, offset, length, localKey, 0, 0, flags, immediate, 0, 0);
+        return frames;
     }
 
-    @Override
-    public boolean write(
-            long id,
-            MemorySegment source,
-            long offset,
-            int length,
-            int localKey,
-            long remoteAddress,
-            int remoteKey,
-            int flags,
-            int immediate) {
-        ShmRequester fastPath =
-                (flags & Post.IMMEDIATE) == 0 ? null : fastPathFor(source, offset, length, localKey, flags);
-        try {
-            if (fastPath != null && fastPath.writeAtOnce(source, offset, length, remoteAddress, remoteKey, immediate)) {
-                sends.addDone(id, flags);
-                return true;
-            }
-        } catch (BadBufferException _) {
-            // Fall through, as a send does.
-        }
-        return post(Kind.WRITE, id, source, offset, length, localKey, remoteAddress, remoteKey, flags, immediate, 0, 0);
-    }
-
-    @Override
-    public boolean writeNow(MemorySegment source, long offset, int length, long remoteAddress, int remoteKey) {
-        return accessNow(KeyedMemory.WRITE, source, offset, length, remoteAddress, remoteKey);
-    }
-
-    @Override
-    public boolean readNow(MemorySegment target, long offset, int length, long remoteAddress, int remoteKey) {
-        return accessNow(KeyedMemory.READ, target, offset, length, remoteAddress, remoteKey);
-    }
-
-    private boolean accessNow(int right, MemorySegment buffer, long offset, int length, long address, int key) {
-        return requester != null
-                && disconnection == null
-                && sends.isClear()
-                && regions.permits(buffer, offset, length, MemoryRegion.NO_KEY)
-                && requester.accessNow(right, buffer, offset, length, address, key);
-    }
-
-    /**
-     * Returns the requester if a post may take the fast path: it is small and valid, and no request is queued ahead.
-     */
-    private @Nullable ShmRequester fastPathFor(MemorySegment source, long offset, int length, int localKey, int flags) {
-        boolean clear = length >= 0 && length <= RingEntry.CARRIED && !isParked() && sends.isClear();
-        return clear && ((flags & Post.INLINE) != 0 || regions.permits(source, offset, length, localKey))
-                ? requester
-                : null;
+    /** Whether traffic flows, and no work request is waiting to take effect. */
+    boolean isIdle() {
+        return ready && disconnection == null && sends.isClear();
     }
 
     @Override
@@ -239,7 +193,10 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
     private int advance(ShmConnection current) {
         // Load the peer's state first, so that the steps below see everything that the peer did before it ended.
         boolean peerEnded = hasPeerEnded(current);
-        int done = current.requests.watchForEntry() ? current.responder.poll() : 0;
+        int done = frames == null ? 0 : frames.poll();
+        if (ready && current.requests.watchForEntry()) {
+            done += current.responder.poll();
+        }
         if (!sends.isEmpty() && ready) {
             done += current.advanceSends(peerEnded);
         }
@@ -291,12 +248,17 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
         if (!ready || current == null) {
             return hasFailuresToReport();
         }
-        return current.responder.hasWork() || hasPeerEnded(current) || (!sends.isEmpty() && current.canAdvanceSends());
+        return (frames != null && frames.hasWork())
+                || current.responder.hasWork()
+                || hasPeerEnded(current)
+                || (!sends.isEmpty() && current.canAdvanceSends());
     }
 
     @Override
     public boolean isWaiting() {
-        return !sends.isEmpty() || (connection != null && connection.responder.isWaiting());
+        return !sends.isEmpty()
+                || (frames != null && frames.isWaiting())
+                || (connection != null && connection.responder.isWaiting());
     }
 
     @Override
@@ -310,6 +272,9 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
             return;
         }
         disconnection = handshake.advance();
+        if (frames != null) {
+            frames.onPollRequested();
+        }
         if (connection != null) {
             connection.updateMappings();
             if (!ready && connection.link.isEstablished()) {
@@ -324,6 +289,9 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
     /** Takes over the connection. No traffic flows until {@link #start}. */
     void attach(ShmConnection attached) {
         connection = attached;
+        if (offersFrames) {
+            attached.channel.offerFrames();
+        }
         receives.publishOn(attached.channel);
         if (hasFailed()) {
             attached.channel.end(Status.PEER_GONE);
@@ -345,10 +313,7 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
     }
 
     void wakePeer(int mask) {
-        ShmConnection current = Objects.requireNonNull(connection);
-        if (current.channel.wakePeer(mask)) {
-            current.link.sendDoorbell();
-        }
+        Objects.requireNonNull(connection).wakePeer(mask);
     }
 
     @Override
@@ -362,6 +327,9 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
         ready = false;
         requester = null;
         handshake.stop();
+        if (frames != null) {
+            frames.stop();
+        }
         if (connection != null) {
             connection.requests.publishPosition();
             connection.channel.end(status);

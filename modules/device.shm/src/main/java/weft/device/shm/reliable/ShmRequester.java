@@ -52,44 +52,8 @@ public final class ShmRequester extends RingWriter {
         retryBits = Math.clamp(notReadyRetries, 0, PathOptions.FOR_EVER) << RingEntry.RETRIES_SHIFT;
     }
 
-    /**
-     * The fast path for a send that fits in slots and cannot fail. For any other send it does nothing and returns
-     * false.
-     */
-    boolean sendAtOnce(MemorySegment source, long offset, int length, int flags, int immediate) {
-        if (!isClear() || length > shortestReceive) {
-            return false;
-        }
-        int control = RingEntry.SEND | retryBits | ((flags & Post.IMMEDIATE) != 0 ? RingEntry.IMMEDIATE : 0);
-        carry(control, source, offset, length, 0, 0, immediate);
-        ordering.onBarrier(position());
-        reloadIfNeeded();
-        return true;
-    }
-
-    /** As {@link #sendAtOnce}, for a write with immediate data. */
-    boolean writeAtOnce(MemorySegment source, long offset, int length, long address, int key, int immediate) {
-        if (!isClear() || !mappings.isWritable(key, address, length)) {
-            return false;
-        }
-        carry(RingEntry.WRITE | RingEntry.IMMEDIATE | retryBits, source, offset, length, address, key, immediate);
-        ordering.onCarriedWrite(address, length, position(), consumed());
-        reloadIfNeeded();
-        return true;
-    }
-
-    /** Reloads the peer's counters if the next post would need them, so that the cache miss overlaps this delivery. */
-    private void reloadIfNeeded() {
-        if (++receivesUsed == receivesPosted) {
-            reloadReceives();
-        }
-        if (!hasSlots()) {
-            reload();
-        }
-    }
-
-    /** The fast path for a plain write or a read of mapped memory. Returns false if the operation must be posted. */
-    boolean accessNow(int right, MemorySegment buffer, long offset, int length, long address, int key) {
+    /** Writes or reads mapped memory without a work request. Returns false if the operation must be posted. */
+    boolean access(int right, MemorySegment buffer, long offset, int length, long address, int key) {
         PeerMapping mapping = length > 0 && length <= BUDGET ? mappings.find(key, right, address, length) : null;
         if (mapping == null || channel.peerHasEnded() || !hasConsumed(ordering.last())) {
             return false;
@@ -103,10 +67,6 @@ public final class ShmRequester extends RingWriter {
         } catch (BadBufferException _) {
             return false; // The slow path hits the same exception, and reports it.
         }
-    }
-
-    private boolean isClear() {
-        return hasSlots() && receivesUsed < receivesPosted && !channel.peerHasEnded();
     }
 
     /** Issues as much of a request as possible, and returns whether it is fully issued. Throws if the buffer is bad. */

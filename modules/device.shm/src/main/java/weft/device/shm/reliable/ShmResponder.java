@@ -2,7 +2,6 @@ package weft.device.shm.reliable;
 
 import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
-import weft.device.BufferAccess;
 import weft.device.Status;
 import weft.device.WorkHandler;
 import weft.device.internal.KeyedMemory;
@@ -37,7 +36,6 @@ final class ShmResponder {
     /** The size of the response that waits for room in the ring, or 0. */
     private int blockedPiece;
 
-    private @Nullable ShmRegion lastWritten;
     private boolean responded;
     private boolean lacksReceive;
 
@@ -65,7 +63,7 @@ final class ShmResponder {
     /** Performs a batch of requests, of which there must be at least one. Stops early if a handler ends the pair. */
     int poll() {
         int done = 0;
-        while (stepAtOnce() || step()) {
+        while (step()) {
             if (++done == ENTRIES_PER_POLL || !pair.isReady() || !requests.hasEntry()) {
                 break;
             }
@@ -75,52 +73,6 @@ final class ShmResponder {
             pair.wakePeer(ShmChannel.WAITING);
         }
         return pair.isReady() ? done : done + 1;
-    }
-
-    /** The fast path for a request that fits in slots, uses a receive and succeeds. For any other it returns false. */
-    private boolean stepAtOnce() {
-        long entry = requests.entry();
-        long shape = RingMemory.getLong(entry, RingEntry.SHAPE);
-        int length = RingEntry.piece(shape);
-        if (length > RingEntry.CARRIED || length != RingEntry.length(shape) || progress != 0 || lacksReceive) {
-            return false;
-        }
-        if (receives.isEmpty()) {
-            return false;
-        }
-        int what = (int) shape & (RingEntry.KIND | RingEntry.IMMEDIATE | RingEntry.CONFIRM);
-        if (what == (RingEntry.WRITE | RingEntry.IMMEDIATE)) {
-            return writeAtOnce(entry, length);
-        }
-        if (what != RingEntry.SEND
-                || receives.fill(RingMemory.at(entry, RingEntry.HEADER), length, 0, length) != null) {
-            return false;
-        }
-        requests.consumeCarried(length);
-        handler.onReceived(receives.take(), length);
-        return true;
-    }
-
-    private boolean writeAtOnce(long entry, int length) {
-        long keys = RingMemory.getLong(entry, RingEntry.KEY);
-        long address = RingMemory.getLong(entry, RingEntry.ADDRESS);
-        ShmRegion region = lastWritten;
-        if (region == null || region.key != (int) keys || !region.covers(address, length) || region.isClosed()) {
-            return false;
-        }
-        try {
-            BufferAccess.toBuffer(
-                    RingMemory.ALL,
-                    RingMemory.at(entry, RingEntry.HEADER),
-                    region.memory,
-                    address - region.address,
-                    length);
-        } catch (BadBufferException _) {
-            return false;
-        }
-        requests.consumeCarried(length);
-        handler.onImmediate(receives.take(), length, (int) (keys >>> 32), true);
-        return true;
     }
 
     private boolean step() {
@@ -197,9 +149,6 @@ final class ShmResponder {
             ShmRegion region = findRegion((int) keys, KeyedMemory.WRITE, address, length, control);
             if (region == null) {
                 return false;
-            }
-            if (!region.equals(lastWritten) && region.isAllocated()) {
-                lastWritten = region;
             }
             try {
                 region.pin();

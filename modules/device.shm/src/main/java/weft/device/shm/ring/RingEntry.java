@@ -50,11 +50,7 @@ public final class RingEntry {
     private RingEntry() {}
 
     static int slots(int piece) {
-        return piece > CARRIED ? 1 : slotsToCarry(piece);
-    }
-
-    static int slotsToCarry(int piece) {
-        return (HEADER + SLOT - 1 + piece) >>> SLOT_BITS;
+        return piece > CARRIED ? 1 : (HEADER + SLOT - 1 + piece) >>> SLOT_BITS;
     }
 
     public static long shape(int control, int piece, int length) {

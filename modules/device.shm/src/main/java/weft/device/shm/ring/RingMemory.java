@@ -49,6 +49,15 @@ public final class RingMemory {
         return (int) INT.getAcquire(ALL, address & HALF_WORD);
     }
 
+    /**
+     * A load that the compiler keeps after every earlier store. The processor may still let it pass them, so the other
+     * side of the handshake must run a barrier on this core.
+     */
+    static int loadAfterStores(long address) {
+        VarHandle.releaseFence(); // HotSpot moves no access across any fence, and on x86 this one costs nothing.
+        return acquireInt(address);
+    }
+
     static void releaseInt(long address, int value) {
         INT.setRelease(ALL, address & HALF_WORD, value);
     }

@@ -71,11 +71,6 @@ public final class RingReader {
         }
     }
 
-    /** Moves past an entry that carried its payload and asked for no confirmation. */
-    public void consumeCarried(int length) {
-        position += RingEntry.slotsToCarry(length);
-    }
-
     /**
      * Publishes the read position if the writer may be waiting for it, and returns whether it did. Otherwise the store
      * is put off: the writer's load has made it a cache miss, which would delay a reply.

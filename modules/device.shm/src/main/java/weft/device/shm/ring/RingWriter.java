@@ -1,7 +1,6 @@
 package weft.device.shm.ring;
 
 import java.lang.foreign.MemorySegment;
-import weft.device.BufferAccess;
 
 /** The only writer of a ring. Not thread-safe. */
 public class RingWriter {
@@ -66,27 +65,6 @@ public class RingWriter {
         if (piece > 0) {
             ShmCopies.fromBuffer(source, offset, RingMemory.ALL, base + to, piece);
         }
-    }
-
-    /** Whether the longest entry that carries its payload fits, judged without reloading the reader's position. */
-    public boolean hasSlots() {
-        return position - consumed <= RingLayout.SLOTS - RingEntry.slots(RingEntry.CARRIED);
-    }
-
-    /**
-     * {@link #put} and {@link #publish} for a whole operation that travels in slots. The payload is stored first, so
-     * that both cache lines are requested together. Otherwise the spinning reader would take the first line back while
-     * we waited for the second.
-     */
-    public void carry(
-            int control, MemorySegment source, long offset, int length, long address, int key, int immediate) {
-        long start = position;
-        long entry = base + RingLayout.slotOffset(start);
-        if (length > 0) {
-            BufferAccess.fromBuffer(source, offset, RingMemory.ALL, RingMemory.at(entry, RingEntry.HEADER), length);
-        }
-        stamp(entry, start, RingEntry.shape(control, length, length), address, key, immediate);
-        position = start + RingEntry.slotsToCarry(length);
     }
 
     private void stamp(long entry, long start, long shape, long address, int key, int immediate) {

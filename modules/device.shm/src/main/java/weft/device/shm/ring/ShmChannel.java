@@ -4,14 +4,16 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import weft.device.Status;
 import weft.linux.Futex;
+import weft.linux.Membarrier;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
 /**
  * One side's view of the memory that two queue pairs share: a page of control words, then a ring of requests and a ring
- * of responses in each direction (see {@link RingLayout}). Pages cost nothing until they are used.
+ * of responses (see {@link RingLayout}) and a ring of frames (see {@link FrameLayout}) in each direction. Pages cost nothing until they are used.
  *
  * <p>The mapping has no arena, since closing a shared arena stops every thread. That is safe because the work queue's
  * lock covers both every access and {@link #unmap}. The few methods for other threads are synchronized instead.
@@ -26,20 +28,31 @@ public final class ShmChannel {
     /** Added when the side also wants a wake-up for its own entries being consumed. */
     public static final int WAITING = 4;
 
+    /** The side polls, and runs a barrier on the peer's cores before it arms, so the peer needs no fence. */
+    static final int AWAKE = 8;
+
+    /** A side says {@link #AWAKE} after this many events without a sleep, which pays for the barrier many times over. */
+    static final int EVENTS_UNTIL_AWAKE = 1024;
+
     // Each side has half of the control page. Words that change at different times lie 128 bytes apart.
     static final int SIDE_BYTES = 2048;
     static final int ARMED = 0;
     static final int ENDED = 4;
     public static final int SALT = 8;
+    static final int OFFERS_FRAMES = 16;
+    static final int WOKEN_AT = 24;
     static final int REQUESTS_CONSUMED = 128;
     static final int RESPONSES_CONSUMED = 256;
     static final int RECEIVES_POSTED = 384;
     static final int SHORTEST_RECEIVE = 392;
     static final int DATAGRAMS_DROPPED = 512;
+    static final int FRAMES_CONSUMED = 640;
     static final int GRANTED_KEYS = 1024;
 
     public static final int RINGS = 2 * SIDE_BYTES;
-    public static final int BYTES = RINGS + 4 * RingLayout.BYTES;
+    private static final int LARGEST_PAGE = 64 * 1024;
+    public static final int FRAMES = (RINGS + 4 * RingLayout.BYTES + LARGEST_PAGE - 1) & -LARGEST_PAGE;
+    public static final int BYTES = FRAMES + 2 * FrameLayout.BYTES;
 
     /** The values of the "ended" word, from 1. */
     private static final List<Status> ENDINGS = List.of(
@@ -50,7 +63,15 @@ public final class ShmChannel {
     private final long mine;
     private final long theirs;
     private final long salt;
+    private @Nullable MemorySegment view;
+    private int users = 1;
     private boolean unmapped;
+
+    private int events;
+    private boolean saidAwake;
+
+    /** The value of the peer's "armed" word that spares this side the fence, once the peer's barriers reach it. */
+    private int peerAwake = Integer.MIN_VALUE;
 
     private ShmChannel(MemorySegment memory, int side) {
         this.memory = memory;
@@ -91,6 +112,31 @@ public final class ShmChannel {
 
     public RingLayout responsesIn() {
         return new RingLayout(ringAddress(3 - side), mine + RESPONSES_CONSUMED, salt);
+    }
+
+    public FrameLayout framesOut() {
+        return new FrameLayout(memory.address() + FRAMES + (long) side * FrameLayout.BYTES, theirs + FRAMES_CONSUMED);
+    }
+
+    public FrameLayout framesIn() {
+        return new FrameLayout(memory.address() + FRAMES + (1L - side) * FrameLayout.BYTES, mine + FRAMES_CONSUMED);
+    }
+
+    /** Returns a frame ring as a segment that a program may keep. */
+    public synchronized MemorySegment view(FrameLayout ring) {
+        if (view == null) {
+            view = SharedMemory.view(memory);
+        }
+        return view.asSlice(ring.address() - memory.address(), FrameLayout.BYTES);
+    }
+
+    /** Offers frames. The handshake's messages order this store before the peer's load. */
+    public void offerFrames() {
+        RingMemory.releaseInt(mine + OFFERS_FRAMES, 1);
+    }
+
+    public boolean peerOffersFrames() {
+        return RingMemory.acquireInt(theirs + OFFERS_FRAMES) != 0;
     }
 
     private long ringAddress(int index) {
@@ -157,26 +203,69 @@ public final class ShmChannel {
         return code >= 1 && code <= ENDINGS.size() ? ENDINGS.get(code - 1) : Status.PROTOCOL;
     }
 
-    /** Sets this side's "armed" word. Before sleeping, the caller needs a full fence and another check for work. */
-    public void arm(int how) {
+    /**
+     * Sets this side's "armed" word. Before sleeping, the caller needs {@link #fence} and another check for work.
+     *
+     * @return whether the peer may have skipped its fence
+     */
+    public boolean arm(int how) {
         if (RingMemory.acquireInt(mine + ARMED) != how) {
             RingMemory.releaseInt(mine + ARMED, how);
+        }
+        boolean wasAwake = saidAwake;
+        saidAwake = false;
+        events = 0;
+        return wasAwake;
+    }
+
+    /** Asks for no wake-up. */
+    public void disarm() {
+        if (!saidAwake) {
+            arm(0);
+        }
+    }
+
+    /** Orders {@link #arm} before the check for work, and pairs with {@link #wakePeer}. */
+    public static void fence(boolean forPeersToo) {
+        VarHandle.fullFence();
+        if (forPeersToo) {
+            Membarrier.fenceHost();
         }
     }
 
     /**
-     * Wakes the peer if it sleeps for any of the reasons in {@code mask}.
+     * Wakes the peer if it sleeps for any of the reasons in {@code mask}. Either the peer sees what this side has
+     * stored, or this side sees that the peer is armed.
      *
      * @return whether the caller must send a doorbell on the socket
      */
     public boolean wakePeer(int mask) {
-        VarHandle.fullFence(); // Either the peer sees what we stored, or we see that it is armed.
-        return (RingMemory.acquireInt(theirs + ARMED) & mask) != 0 && disarmPeer();
+        if (++events == EVENTS_UNTIL_AWAKE) {
+            sayAwake();
+        }
+        return RingMemory.loadAfterStores(theirs + ARMED) != peerAwake && wakeAfterFence(mask);
     }
 
-    private boolean disarmPeer() {
+    private void sayAwake() {
+        events = 0;
+        if (Membarrier.isRegistered()) {
+            peerAwake = AWAKE;
+            // A word of 0 asks for no wake-up either, so the exchange cannot lose one.
+            if (RingMemory.acquireInt(mine + ARMED) == 0) {
+                saidAwake = true;
+                RingMemory.replaceInt(mine + ARMED, 0, AWAKE);
+            }
+        }
+    }
+
+    private boolean wakeAfterFence(int mask) {
+        VarHandle.fullFence();
+        if ((RingMemory.acquireInt(theirs + ARMED) & mask) == 0) {
+            return false;
+        }
         int how = RingMemory.swapInt(theirs + ARMED, 0);
         if ((how & WAKE_FUTEX) != 0) {
+            RingMemory.releaseLong(theirs + WOKEN_AT, System.nanoTime());
             Futex.wake(theirs + ARMED);
         }
         return (how & WAKE_SOCKET) != 0;
@@ -184,10 +273,18 @@ public final class ShmChannel {
 
     /**
      * Sleeps while the "armed" word holds {@code how}. Safe on any thread: an unmapped word only fails the system call.
+     *
+     * @return the time since the peer woke this side, or 0 if it did not
      */
-    public void sleep(int how, long nanos) {
+    public long sleep(int how, long nanos) {
+        long start = System.nanoTime();
         Futex.await(mine + ARMED, how, nanos);
-        disarm(how);
+        long end = System.nanoTime();
+        synchronized (this) {
+            disarm(how);
+            long wokenAt = unmapped ? start : RingMemory.acquireLong(mine + WOKEN_AT);
+            return wokenAt > start && wokenAt < end ? end - wokenAt : 0;
+        }
     }
 
     /** Ends a {@link #sleep}. For any thread. */
@@ -202,10 +299,22 @@ public final class ShmChannel {
         }
     }
 
+    /** Adds a user, who also calls {@link #unmap}. */
+    public synchronized void retain() {
+        users++;
+    }
+
+    /** Ends one user's access, and unmaps the memory after the last. */
     public synchronized void unmap() {
-        if (!unmapped) {
-            unmapped = true;
+        if (--users != 0) {
+            return;
+        }
+        unmapped = true;
+        if (view == null) {
             SharedMemory.unmap(memory);
+        } else {
+            SharedMemory.retire(view);
+            view = null;
         }
     }
 }

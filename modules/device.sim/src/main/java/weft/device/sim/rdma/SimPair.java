@@ -32,7 +32,7 @@ abstract class SimPair implements QueuePair, SimResource {
     /** Whether the work queue has this pair in its list. */
     boolean listed;
 
-    private final WorkHandler handler;
+    final WorkHandler handler;
     private final int sendDepth;
     private final int inlineLimit;
     private final Queue<SimWorkRequest> heldBack = new ArrayDeque<>();

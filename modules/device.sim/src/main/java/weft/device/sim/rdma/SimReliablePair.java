@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.Access;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.FrameRing;
 import weft.device.Limits;
 import weft.device.MemoryRegion;
 import weft.device.PathOptions;
@@ -29,6 +30,9 @@ final class SimReliablePair extends SimPair implements WorkRequestPair {
 
     private PathOptions options = new PathOptions(0, 0, 0, 0, 0);
     private @Nullable QueuePairAddress peerAddress;
+    private @Nullable SimFrameRing frames;
+    private boolean framesJoined;
+    private boolean framesOpen;
     private boolean peerWaits;
     private boolean serving;
 
@@ -57,6 +61,29 @@ final class SimReliablePair extends SimPair implements WorkRequestPair {
 
     void join(QueuePairAddress peer) {
         peerAddress = peer;
+        SimReliablePair other = peer();
+        if (frames != null && other != null && other.frames != null) {
+            frames.join(other.frames);
+            framesJoined = true;
+            other.framesJoined = true;
+        }
+    }
+
+    @Override
+    public boolean offerFrames() {
+        frames = machine.model.sharesMemory() ? new SimFrameRing(this) : null;
+        return frames != null;
+    }
+
+    @Override
+    public @Nullable FrameRing openFrames() {
+        framesOpen = framesJoined;
+        queue.list(this);
+        return framesOpen ? frames : null;
+    }
+
+    private boolean hasFrameWork() {
+        return frames != null && framesOpen && working() && frames.hasWork();
     }
 
     PathOptions options() {
@@ -134,11 +161,15 @@ final class SimReliablePair extends SimPair implements WorkRequestPair {
 
     @Override
     boolean hasWork() {
-        return (peerWaits && working()) || super.hasWork();
+        return (peerWaits && working()) || hasFrameWork() || super.hasWork();
     }
 
     @Override
     void serve() {
+        if (frames != null && hasFrameWork() && (!super.hasWork() || world.random.nextBoolean())) {
+            frames.serve(handler);
+            return;
+        }
         if (super.hasWork()) {
             super.serve();
             return;

@@ -15,10 +15,10 @@ public final class MpxySettings {
 
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
                     "mpxy.polling_time",
-                    100,
+                    250,
                     0,
                     1_000_000,
-                    "The most microseconds that a client or the daemon gives way to other threads before it sleeps.")
+                    "The most microseconds that a client or the daemon spins before it sleeps.")
             .orElse(CoreSettings.POLLING_TIME)
             .fabricWide();
 

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.base.wait.SpinPolicy;
 import weft.device.DeviceProvider;
 import weft.device.Host;
 import weft.device.Settings;
@@ -16,7 +17,6 @@ import weft.linux.Linux;
 import weft.linux.SystemCallException;
 import weft.linux.UnixSockets;
 import weft.provider.mpxy.channel.DaemonSockets;
-import weft.provider.mpxy.channel.MpxySpinner;
 import weft.provider.mpxy.channel.UnixClientChannels;
 import weft.provider.mpxy.config.Config;
 import weft.provider.mpxy.config.MpxySettings;
@@ -35,7 +35,7 @@ public final class Service implements AutoCloseable {
     private final Host host;
     private final AtomicBoolean asleep = new AtomicBoolean();
     private final Consumer<String> log;
-    private final MpxySpinner spinner;
+    private final SpinPolicy spinPolicy;
     private final ListeningSocket listener;
     private final DaemonSockets sockets;
     private final int doorbell;
@@ -56,7 +56,7 @@ public final class Service implements AutoCloseable {
         this.host = devices.isEmpty() ? Host.system() : devices.getFirst().openHost(settings);
         this.listener = listener;
         this.log = log;
-        this.spinner = new MpxySpinner(settings.get(MpxySettings.POLLING_TIME) * 1000L);
+        this.spinPolicy = new SpinPolicy(settings.get(MpxySettings.POLLING_TIME) * 1000L);
         this.runtime = new DaemonRuntime(host, settings, config, log, this::wakeUp);
         this.daemon = new Daemon(runtime, devices, settings, Capacity.ofThisProcess());
         this.sockets = new DaemonSockets();
@@ -134,8 +134,8 @@ public final class Service implements AutoCloseable {
             int ready = 0;
             for (int turns = 1; !stopped; turns++) {
                 if (turn(ready) > 0) {
-                    spinner.reset();
-                } else if (!spinner.tryYield()) {
+                    spinPolicy.onWork();
+                } else if (!spinPolicy.keepPolling(Long.MAX_VALUE)) {
                     ready = sleep();
                     continue;
                 }

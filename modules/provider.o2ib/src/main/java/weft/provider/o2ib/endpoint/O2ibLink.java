@@ -1,7 +1,6 @@
 package weft.provider.o2ib.endpoint;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
@@ -73,12 +72,6 @@ public final class O2ibLink implements MessageLink {
         PieceSender sender =
                 new PieceSender(connection, session.sends(), env.tunables().timeoutNanos());
         open = new Open(connection, sender, new PieceReceiver(connection, session.receives()));
-    }
-
-    @Override
-    public boolean sendNow(MemorySegment source, long offset, int length) {
-        Open now = open;
-        return now != null && !released && !now.receiver.peerClosed() && now.sender.sendNow(source, offset, length);
     }
 
     @Override

@@ -8,6 +8,7 @@ import weft.device.ConnectionId;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.fabric.FabricException;
+import weft.fabric.WaitMode;
 import weft.provider.o2ib.connection.O2ibConnection.TimeoutMode;
 import weft.provider.o2ib.connection.O2ibEnvironment;
 import weft.provider.o2ib.connection.O2ibTunables;
@@ -80,7 +81,7 @@ public final class O2ibListener {
         try {
             if (!closed && !responders.containsKey(nid)) {
                 if (responderQueue == null) {
-                    responderQueue = fabric.queues().create(1);
+                    responderQueue = fabric.queues().create(1, WaitMode.SLEEP);
                 }
                 responders.put(nid, LocalNode.answeringPings(fabric, responderQueue, tunables, local));
             }

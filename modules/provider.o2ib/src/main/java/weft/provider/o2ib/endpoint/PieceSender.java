@@ -37,10 +37,6 @@ final class PieceSender implements TransferListener {
         header.to(connection.params.peerNid(), LNetHeader.LUSTRE_PID);
     }
 
-    boolean sendNow(MemorySegment source, long offset, int length) {
-        return connection.sendNow(header.put(EndpointFraming.PORTAL, dataBits, 0, length, length), source, offset);
-    }
-
     /** Starts sends. At most one piece is left queued, because pieces in different transmit queues can be reordered. */
     void start() throws DeviceException {
         for (Operation send = sends.next(); send != null && hasRoom(); send = sends.next()) {

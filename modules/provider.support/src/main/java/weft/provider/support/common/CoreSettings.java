@@ -12,7 +12,7 @@ import weft.fabric.stat.Monitor;
 public final class CoreSettings {
 
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
-                    "polling_time", 10, 0, 1_000_000, "The most microseconds that a wait spins before it sleeps.")
+                    "polling_time", 250, 0, 1_000_000, "The most microseconds that a wait spins before it sleeps.")
             .fabricWide();
 
     public static final Setting<Integer> SEND_DEPTH =

@@ -7,7 +7,6 @@ import weft.device.Host;
 import weft.fabric.Address;
 import weft.fabric.Backpressure;
 import weft.fabric.Buffers;
-import weft.fabric.CompletionKind;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointState;
 import weft.fabric.FabricException;
@@ -45,15 +44,14 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
     /** Throws if the buffer cannot be received into. */
     abstract void checkTarget(MemorySegment target, long offset, int length);
 
-    /** Sends a run of buffers at once, if the link can gather them. Returns the index of the first one not sent. */
-    int sendNow(Buffers buffers, int from, int to) {
-        return from;
+    /** Completes or queues a receive that has room for its completion. */
+    void startReceive(MemorySegment target, long offset, int length, long context) {
+        receives.add(Operation.Type.RECEIVE, target, offset, length, context);
+        queue.schedule(lifecycle);
     }
 
-    /** Fills a run of buffers with messages that have arrived. Returns the index of the first one not filled. */
-    int receiveNow(Buffers buffers, int from, int to, long firstContext) {
-        return from;
-    }
+    /** Throws if no operation may be added to the sends now. */
+    void checkSendOrder() {}
 
     /** Completes or queues a send that has room for its completion. */
     abstract void startSend(MemorySegment source, long offset, int length, long context);
@@ -66,12 +64,8 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
         return lifecycle.phase() == EndpointPhase.OPEN && sends.isClear();
     }
 
-    /** Hands what the link has taken to the device. */
-    final void flush() {
-        if (lifecycle.phase().isUp()) {
-            link().flush();
-        }
-    }
+    /** Hands what the link has taken outside a pump to the device. */
+    void flush() {}
 
     @Override
     public final boolean send(MemorySegment source, long offset, int length, long context) {
@@ -91,12 +85,7 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
         checkEach(buffers, from, true);
         queue.enter();
         try {
-            int to = from + Math.min(buffers.size() - from, queue.room(sends.pending()));
-            int i = sendNow(buffers, from, to);
-            queue.reserveAll(i - from);
-            for (int sent = from; sent < i; sent++) {
-                sends.completeAtOnce(CompletionKind.SENT, firstContext + sent, buffers.length(sent));
-            }
+            int i = from;
             while (i < buffers.size()
                     && postSend(buffers.segment(i), buffers.offset(i), buffers.length(i), firstContext + i)) {
                 i++;
@@ -109,6 +98,7 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
     }
 
     private boolean postSend(MemorySegment source, long offset, int length, long context) {
+        checkSendOrder();
         if (!queue.reserve(sends)) {
             return false;
         }
@@ -119,7 +109,20 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
     @Override
     public final boolean receive(MemorySegment target, long offset, int length, long context) {
         checkTarget(target, offset, length);
-        return queue.postReceive(lifecycle, receives, target, offset, length, context);
+        queue.enter();
+        try {
+            return postReceive(target, offset, length, context);
+        } finally {
+            queue.exit();
+        }
+    }
+
+    private boolean postReceive(MemorySegment target, long offset, int length, long context) {
+        if (!queue.reserve(receives)) {
+            return false;
+        }
+        startReceive(target, offset, length, context);
+        return true;
     }
 
     @Override
@@ -127,18 +130,11 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
         checkEach(buffers, from, false);
         queue.enter();
         try {
-            int to = from + Math.min(buffers.size() - from, queue.room(receives.pending()));
-            int i = receiveNow(buffers, from, to, firstContext);
-            queue.reserveAll(i - from);
-            for (; i < buffers.size() && queue.reserve(receives); i++) {
-                receives.add(
-                        Operation.Type.RECEIVE,
-                        buffers.segment(i),
-                        buffers.offset(i),
-                        buffers.length(i),
-                        firstContext + i);
+            int i = from;
+            while (i < buffers.size()
+                    && postReceive(buffers.segment(i), buffers.offset(i), buffers.length(i), firstContext + i)) {
+                i++;
             }
-            queue.schedule(lifecycle);
             return i - from;
         } finally {
             queue.exit();
@@ -183,11 +179,6 @@ abstract sealed class AbstractEndpoint implements EndpointDataPath permits Strea
     @Override
     public boolean isHeldUp() {
         return !sends.isEmpty();
-    }
-
-    @Override
-    public boolean leavesInputUnread() {
-        return false;
     }
 
     @Override

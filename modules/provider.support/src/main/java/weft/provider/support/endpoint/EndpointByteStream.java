@@ -76,6 +76,7 @@ final class EndpointByteStream implements ByteStream, Awaitable {
             }
         }
         written += count;
+        queue.progressIfDue();
         return count;
     }
 
@@ -108,7 +109,12 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         checkTarget(target, offset, length);
         queue.enter();
         try {
-            int count = lookForInput(length) ? endpoint.link().read(target, offset, length) : 0;
+            int count = readSome(target, offset, length);
+            if (count == 0) {
+                queue.progress();
+                count = readSome(target, offset, length);
+            }
+            queue.progressIfDue();
             return count > 0 ? count : nothingRead(length > 0);
         } catch (BadBufferException e) {
             throw endpoint.onBadBuffer(e);
@@ -122,10 +128,10 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         checkTarget(target, offset, length);
         queue.enter();
         try {
-            if (unread() < length) {
+            if (length > 0) {
                 queue.awaitTraffic(this, READABLE, timeoutNanos);
             }
-            int count = endpoint.takesReads() ? endpoint.link().read(target, offset, length) : 0;
+            int count = readSome(target, offset, length);
             return count > 0 ? count : nothingRead(length > 0);
         } catch (BadBufferException e) {
             throw endpoint.onBadBuffer(e);
@@ -170,6 +176,10 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         } finally {
             queue.exit();
         }
+    }
+
+    private int readSome(MemorySegment target, long offset, int length) {
+        return endpoint.takesReads() ? endpoint.link().read(target, offset, length) : 0;
     }
 
     private static void checkTarget(MemorySegment target, long offset, int length) {
@@ -235,7 +245,8 @@ final class EndpointByteStream implements ByteStream, Awaitable {
     }
 
     private boolean isReadable() {
-        return unread() > 0 || (endpoint.receives.isEmpty() && endpoint.inputEnded());
+        return (endpoint.takesReads() && endpoint.link().readable())
+                || (endpoint.receives.isEmpty() && endpoint.inputEnded());
     }
 
     private boolean isWritable() {

@@ -13,8 +13,19 @@ interface EndpointDataPath extends Endpoint {
     /** Moves data between the link and the pending operations, in any phase until the link is discarded. */
     void transfer();
 
-    /** Whether new input needs no pump, because it just waits in the link for the program to read it. */
-    boolean leavesInputUnread();
+    /** Notes that the link is established. */
+    default void onUp() {}
+
+    /** Notes that the link has been released, or that the program has closed. */
+    default void onEnding() {}
+
+    /** Whether a handler is reading a message in the link's memory. The endpoint is pumped again afterwards. */
+    default boolean isShowingMessage() {
+        return false;
+    }
+
+    /** Notes new input, and returns whether it needs no pump, because it just waits in the link for the program. */
+    boolean takeInput();
 
     /** The count of queued sends plus the bytes written. The stall detector samples it without the lock. */
     long accepted();

@@ -154,6 +154,7 @@ public final class EndpointLifecycle extends QueueMember {
         }
         wasUp = true;
         phase = phase.afterUp();
+        path.onUp();
         deadlines.cancel();
         remote = remote.withDevice(device.name());
         context.counters().increment(devices == null ? "connections_accepted" : "connections_made");
@@ -203,6 +204,14 @@ public final class EndpointLifecycle extends QueueMember {
         }
     }
 
+    /** Records a failed receive that the program sees only as an end, even if the peer has closed in order since. */
+    void onInputLost(FabricException cause) {
+        if (failure == null && phase == EndpointPhase.ENDED) {
+            failure = cause;
+            publish(EndpointState.FAILED);
+        }
+    }
+
     /** Releases the last link, for a cause or in order. */
     private void end(@Nullable FabricException cause) {
         phase = phase.afterLinkEnd();
@@ -245,12 +254,18 @@ public final class EndpointLifecycle extends QueueMember {
 
     @Override
     protected void pump() {
+        if (phase.isClosed() && path.isShowingMessage()) {
+            return;
+        }
         if (link != null) {
             try {
                 path.transfer();
             } catch (RuntimeException e) {
                 onUnchecked(e);
             }
+        }
+        if (phase.isOver() || phase.isClosed()) {
+            path.onEnding();
         }
         if (phase.isOver()) {
             settle();
@@ -567,7 +582,7 @@ public final class EndpointLifecycle extends QueueMember {
 
         @Override
         public void onInput() {
-            if (!path.leavesInputUnread()) {
+            if (!path.takeInput()) {
                 wake();
             }
         }

@@ -136,11 +136,11 @@ final class EndpointRemoteAccess implements RemoteAccess {
         ProgressQueue queue = endpoint.queue;
         queue.enter();
         try {
+            endpoint.checkSendOrder();
             if (!queue.reserve(endpoint.sends)) {
                 return false;
             }
-            if (endpoint.takesSendsNow()
-                    && endpoint.link().accessNow(type, buffer, offset, length, address, region.key())) {
+            if (endpoint.accessDirectly(type, buffer, offset, length, address, region.key())) {
                 endpoint.sends.completeAtOnce(type.completion, context, length);
                 return true;
             }

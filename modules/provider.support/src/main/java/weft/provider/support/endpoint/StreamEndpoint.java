@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
 import weft.fabric.ByteStream;
 import weft.fabric.Capability;
+import weft.fabric.Claim;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.MappedWrites;
@@ -172,8 +173,8 @@ final class StreamEndpoint extends AbstractEndpoint {
     }
 
     @Override
-    public boolean leavesInputUnread() {
-        return takesReads();
+    public boolean takeInput() {
+        return nativeLink && takesReads();
     }
 
     /** Whether a reader that finds nothing has reached the end. */
@@ -217,6 +218,38 @@ final class StreamEndpoint extends AbstractEndpoint {
     @Override
     StreamLink link() {
         return Objects.requireNonNull(link);
+    }
+
+    @Override
+    void flush() {
+        if (lifecycle.phase().isUp()) {
+            link().flush();
+        }
+    }
+
+    @Override
+    public boolean trySend(MemorySegment source, long offset, int length) {
+        throw noMessages();
+    }
+
+    @Override
+    public boolean trySend(
+            MemorySegment header,
+            long headerOffset,
+            int headerLength,
+            MemorySegment body,
+            long bodyOffset,
+            int bodyLength) {
+        throw noMessages();
+    }
+
+    @Override
+    public Claim tryClaim(int length) {
+        throw noMessages();
+    }
+
+    private static UnsupportedOperationException noMessages() {
+        return new UnsupportedOperationException("a STREAM endpoint has no messages; write to its stream()");
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
+import weft.device.FrameRing;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.provider.support.link.Link;
@@ -17,6 +18,7 @@ import weft.provider.support.link.StreamLink;
 import weft.provider.support.progress.CompletionSink;
 import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
+import weft.provider.support.ring.RingMessages;
 
 /**
  * A stream on messages: each message carries 1 to 65,536 bytes, and an empty message ends that direction. Flow control is
@@ -113,14 +115,15 @@ public final class ChunkedStream implements StreamLink, CompletionSink {
 
     @Override
     public int write(MemorySegment source, long offset, int length) {
-        if (length > 0
-                && length <= ChunkPool.BYTES
-                && gathering == null
-                && sends.isEmpty()
-                && link.sendNow(source, offset, length)) {
-            return length;
-        }
+        RingMessages ring = gathering == null && sends.isEmpty() ? link.ring() : null;
         int done = 0;
+        while (ring != null && done < Math.min(length, ChunkPool.BYTES)) {
+            int piece = Math.min(length - done, FrameRing.LONGEST);
+            if (!ring.trySend(source, offset + done, piece)) {
+                break;
+            }
+            done += piece;
+        }
         while (done < length && writable()) {
             ChunkPool.Chunk chunk = gathering != null ? gathering : outgoing.take(link.prefersRegions());
             gathering = chunk;

@@ -1,14 +1,12 @@
 package weft.provider.support.framing;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import weft.device.BadBufferException;
-import weft.fabric.Buffers;
+import weft.device.FrameRing;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -18,8 +16,12 @@ import weft.provider.support.link.Session;
 import weft.provider.support.link.StreamLink;
 import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
+import weft.provider.support.ring.RingMessages;
 
-/** Messages on a stream: each is its length, in four big-endian bytes, and then its bytes. */
+/**
+ * Messages on a stream: each is its length, in four big-endian bytes, and then its bytes. Where a frame ring carries the
+ * stream, the messages use that ring as it is, and the stream only opens and closes the connection.
+ */
 public final class FramedMessages implements MessageLink {
     static final VarHandle LENGTH = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     static final int HEADER = Integer.BYTES;
@@ -35,6 +37,7 @@ public final class FramedMessages implements MessageLink {
     private final MessageFramer framer;
     private final MessageDeframer deframer;
     private int arriving = BETWEEN_MESSAGES;
+    private @Nullable RingMessages ring;
     private @Nullable OversizedMessage oversized;
     private boolean closing;
     private boolean closeDue;
@@ -54,13 +57,22 @@ public final class FramedMessages implements MessageLink {
     }
 
     @Override
+    public @Nullable RingMessages ring() {
+        FrameRing frames = ring == null ? stream.frames() : null;
+        if (frames != null) {
+            ring = new RingMessages(frames);
+        }
+        return ring;
+    }
+
+    @Override
     public void pump() {
         if (closing) {
             deframer.skipAll();
         } else {
             receiveAll();
         }
-        while (!sends.isEmpty() && framer.isOpen() && send(sends.head())) {
+        while (!sends.isEmpty() && send(sends.head())) {
             sends.complete();
         }
         if (framer.drain() && closeDue && sends.isEmpty() && !session.isOver()) {
@@ -70,35 +82,14 @@ public final class FramedMessages implements MessageLink {
         stream.pump();
     }
 
-    @Override
-    public boolean sendNow(MemorySegment source, long offset, int length) {
-        return length <= SMALL && framer.add(source, offset, length, length);
-    }
-
-    /** Takes small messages that may pass {@link Session#sends}, and returns the index of the first that it left. */
-    public int sendNow(Buffers buffers, int from, int to) {
-        return framer.addEach(buffers, from, to);
-    }
-
-    /** Completes receives that may pass {@link Session#receives}, and returns the index of the first that it left. */
-    public int receiveNow(Buffers buffers, int from, int to, long firstContext) {
-        int i = from;
-        try {
-            for (; i < to; i++) {
-                int length = deframer.takeWhole(buffers.segment(i), buffers.offset(i), buffers.length(i));
-                if (length < 0) {
-                    break;
-                }
-                receives.completeAtOnce(CompletionKind.RECEIVED, firstContext + i, length);
-            }
-        } catch (BadBufferException _) {
-            // The caller queues this receive, which then fails again and is reported.
-        }
-        return i;
-    }
-
     /** Writes more of a message, counting its header in {@code done}, and returns whether that was all. */
     private boolean send(Operation message) {
+        if (ring != null) {
+            return !session.isOver() && ring.send(message);
+        }
+        if (!framer.isOpen()) {
+            return false;
+        }
         if (message.done == 0) {
             int joined = message.length <= SMALL ? message.length : 0;
             if (!framer.add(message.segment, message.offset, message.length, joined)) {
@@ -120,6 +111,10 @@ public final class FramedMessages implements MessageLink {
             }
             return;
         }
+        if (ring != null) {
+            receiveFrom(ring);
+            return;
+        }
         while (!receives.isEmpty()) {
             Operation buffer = receives.head();
             int length = arriving == BETWEEN_MESSAGES
@@ -129,6 +124,22 @@ public final class FramedMessages implements MessageLink {
                 receives.complete(CompletionKind.RECEIVED, length, 0);
             } else if (!receive(buffer)) {
                 return;
+            }
+        }
+    }
+
+    private void receiveFrom(RingMessages messages) {
+        try {
+            messages.receive(receives, !session.isOver());
+            if (!receives.isEmpty() && messages.isEmpty()) {
+                starve(messages.isInsideMessage());
+            }
+        } catch (FabricException e) {
+            OversizedMessage message = messages.oversized();
+            if (message != null) {
+                refuse(message);
+            } else {
+                refuse(e.reason(), String.valueOf(e.getMessage()));
             }
         }
     }
@@ -155,17 +166,20 @@ public final class FramedMessages implements MessageLink {
             return refuse(Reason.PROTOCOL, "the peer announced a message of " + length + " bytes");
         }
         if (length > buffer.length) {
-            OversizedMessage message = new OversizedMessage(length, buffer.length);
-            if (session.isOver() || !stream.report(message)) {
-                return refuse(Reason.MESSAGE_TOO_LONG, message.forReceiver());
-            }
-            // The receive fails with the session, so that a program which aborts at once does not cut the notice off.
-            oversized = message;
-            session.failAfterNotice(message);
-            return false;
+            return refuse(new OversizedMessage(length, buffer.length));
         }
         arriving = length;
         return true;
+    }
+
+    private boolean refuse(OversizedMessage message) {
+        if (session.isOver() || !stream.report(message)) {
+            return refuse(Reason.MESSAGE_TOO_LONG, message.forReceiver());
+        }
+        // The receive fails with the session, so that a program which aborts at once does not cut the notice off.
+        oversized = message;
+        session.failAfterNotice(message);
+        return false;
     }
 
     private boolean starve(boolean insideMessage) {
@@ -214,5 +228,8 @@ public final class FramedMessages implements MessageLink {
     @Override
     public void describe(Map<String, String> details) {
         stream.describe(details);
+        if (ring != null) {
+            ring.describe(details);
+        }
     }
 }

@@ -2,9 +2,7 @@ package weft.provider.support.framing;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import weft.device.BadBufferException;
 import weft.device.BufferAccess;
-import weft.fabric.Buffers;
 import weft.provider.support.link.Session;
 import weft.provider.support.link.StreamLink;
 
@@ -33,23 +31,6 @@ final class MessageFramer {
         }
         put(source, offset, length, count);
         return true;
-    }
-
-    /** Adds small messages as long as that needs no more room, and returns the index of the first that it left. */
-    int addEach(Buffers buffers, int from, int to) {
-        int i = from;
-        try {
-            for (; i < to; i++) {
-                int length = buffers.length(i);
-                if (length > Math.min(FramedMessages.SMALL, bytes.length - end - FramedMessages.HEADER)) {
-                    break;
-                }
-                put(buffers.segment(i), buffers.offset(i), length, length);
-            }
-        } catch (BadBufferException _) {
-            // The caller sends this message by itself, which fails again and is reported.
-        }
-        return i;
     }
 
     private void put(MemorySegment source, long offset, int length, int count) {

@@ -1,11 +1,11 @@
 package weft.provider.support.link;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 import weft.fabric.Region;
 import weft.fabric.RemoteAccess;
 import weft.fabric.RemoteRegion;
-import weft.provider.support.progress.Operation;
+import weft.provider.support.ring.RingMessages;
 
 /**
  * A link that carries messages. Its {@link #pump} works through {@link Session#sends} and {@link Session#receives}, and
@@ -13,22 +13,11 @@ import weft.provider.support.progress.Operation;
  */
 public interface MessageLink extends Link {
     /**
-     * A short cut past {@link Session#sends}, tried when that is empty and the link established. {@link #flush} follows.
-     *
-     * @return true if the whole message has been taken, so that the buffer is free; false if nothing was done
+     * The link's frame ring, or null if it has none. Asked once the link is established. While no operation is pending
+     * in a direction, the endpoint uses the ring itself, until {@link #discard}.
      */
-    default boolean sendNow(MemorySegment source, long offset, int length) {
-        return false;
-    }
-
-    /**
-     * A short cut for an operation on the peer's memory, tried as {@link #sendNow} is.
-     *
-     * @return true if it has succeeded; false if it has to be queued
-     */
-    default boolean accessNow(
-            Operation.Type type, MemorySegment buffer, long offset, int length, long remoteAddress, int remoteKey) {
-        return false;
+    default @Nullable RingMessages ring() {
+        return null;
     }
 
     /** Whether buffers inside a {@link Region} save this link a copy. Asked once it is established. */

@@ -64,7 +64,7 @@ public interface Session {
     /** Has the link pumped, and the program's waits looked at, before the lock is next released. */
     void wake();
 
-    /** As {@link #wake}, when all that happened is that a stream has more to read. */
+    /** As {@link #wake}, when all that happened is that a stream or a frame ring has more to read. */
     void onInput();
 
     /** Takes the lock and, unless the link has been released, runs a step and then pumps. For events and timers. */

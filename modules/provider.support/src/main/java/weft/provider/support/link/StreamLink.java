@@ -2,6 +2,7 @@ package weft.provider.support.link;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
+import weft.device.FrameRing;
 import weft.fabric.MappedWrites;
 import weft.provider.support.common.OversizedMessage;
 
@@ -24,6 +25,16 @@ public interface StreamLink extends Link {
 
     /** How many bytes have arrived and are unread. */
     int available();
+
+    /** Whether {@link #available} is above 0. */
+    default boolean readable() {
+        return available() > 0;
+    }
+
+    /** The frame ring that carries the bytes, or null. A layer of messages may use it in place of the stream. */
+    default @Nullable FrameRing frames() {
+        return null;
+    }
 
     /** Whether the peer has ended its output in order, and nothing more will become available. */
     boolean inputEnded();

@@ -3,9 +3,11 @@ package weft.provider.support.progress;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import weft.base.wait.SpinPolicy;
 import weft.device.Host;
 import weft.fabric.CompletionQueue;
 import weft.fabric.FabricException;
+import weft.fabric.WaitMode;
 import weft.provider.support.common.MemberRegistry;
 
 /** Creates a fabric's completion queues, and keeps each until it is closed and its members have left. Thread-safe. */
@@ -27,13 +29,18 @@ public final class CompletionQueues {
         this.spinNanos = spinNanos;
     }
 
-    public synchronized ProgressQueue create(int capacity) throws FabricException {
+    public synchronized ProgressQueue create(int capacity, WaitMode mode) throws FabricException {
         if (capacity < 1 || capacity > LARGEST_CAPACITY) {
             throw new IllegalArgumentException(
                     "a queue holds 1 to " + LARGEST_CAPACITY + " operations, not " + capacity);
         }
         members.requireOpen();
-        ProgressQueue queue = new ProgressQueue(host, members, background, observer, capacity, spinNanos, this::forget);
+        long ceiling = switch (mode) {
+            case ADAPTIVE -> spinNanos;
+            case SPIN -> SpinPolicy.FOR_EVER;
+            case SLEEP -> 0;
+        };
+        ProgressQueue queue = new ProgressQueue(host, members, background, observer, capacity, ceiling, this::forget);
         open.add(queue);
         return queue;
     }

@@ -3,21 +3,21 @@ package weft.provider.support.progress;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.DeviceException;
 import weft.device.DeviceWait;
+import weft.device.ProcessBarrier;
 import weft.device.WorkQueue;
 
 /** The devices' work queues under one completion queue, one for each adapter in use. Guarded by the queue's lock. */
 final class DeviceQueues {
-    private final Lock lock;
+    private final QueueLock lock;
     private final Runnable wakeUp;
     private final List<Adapter> adapters = new ArrayList<>(1);
     private WorkQueue[] queues = {};
 
-    DeviceQueues(Lock lock, Runnable wakeUp) {
+    DeviceQueues(QueueLock lock, Runnable wakeUp) {
         this.lock = lock;
         this.wakeUp = wakeUp;
     }
@@ -28,6 +28,10 @@ final class DeviceQueues {
             return queues[index];
         }
         WorkQueue created = adapter.createWorkQueue(lock, wakeUp);
+        ProcessBarrier barrier = created.barrier();
+        if (barrier != null) {
+            lock.allowOwners(barrier);
+        }
         queues = Arrays.copyOf(queues, queues.length + 1);
         queues[adapters.size()] = created;
         adapters.add(adapter);

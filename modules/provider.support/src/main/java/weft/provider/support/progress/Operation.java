@@ -53,6 +53,9 @@ public final class Operation {
     /** For the link's own use; starts at 0. */
     public long note;
 
+    /** Whether the operation reports no completion, and has reserved no room for one. */
+    public boolean silent;
+
     long context;
 
     public void set(Type newType, MemorySegment newSegment, long newOffset, int newLength, long newContext) {
@@ -66,5 +69,6 @@ public final class Operation {
         context = newContext;
         done = 0;
         note = 0;
+        silent = false;
     }
 }

@@ -15,7 +15,8 @@ import weft.fabric.FabricException;
  * <p>Once the queue is {@linkplain #seal sealed}, the link does not see new operations, and they fail in their turn.
  */
 public final class OperationQueue {
-    private final CompletionSink sink;
+    private CompletionSink sink;
+    private Runnable onSilentSuccess = () -> {};
     private final long source;
     private final int depth;
     private Operation[] ring = {new Operation()};
@@ -34,6 +35,16 @@ public final class OperationQueue {
         this.sink = sink;
         this.source = source;
         this.depth = depth;
+    }
+
+    /** Replaces the sink, before any operation is added. */
+    public void completeInto(CompletionSink other) {
+        sink = other;
+    }
+
+    /** Sets what runs in place of a {@linkplain Operation#silent silent} operation's completion. */
+    public void onSilentSuccess(Runnable action) {
+        onSilentSuccess = action;
     }
 
     /** The most that can be pending. */
@@ -59,6 +70,11 @@ public final class OperationQueue {
     /** Records that a post was refused, here or by the completion queue. */
     void onRefused() {
         backpressure = isFull() ? Backpressure.ENDPOINT_FULL : Backpressure.QUEUE_FULL;
+    }
+
+    /** Records that the link had no room for a send that bypasses this queue. */
+    public void onFull() {
+        backpressure = Backpressure.ENDPOINT_FULL;
     }
 
     /** Whether the link has nothing to complete. */
@@ -131,7 +147,11 @@ public final class OperationQueue {
 
     /** Completes the head, with another source than the queue's. */
     public void complete(CompletionKind kind, int length, long value, long from) {
-        sink.add(kind, head().context, length, value, from);
+        if (!head().silent) {
+            sink.add(kind, head().context, length, value, from);
+        } else {
+            onSilentSuccess.run();
+        }
         advance();
     }
 
@@ -142,7 +162,9 @@ public final class OperationQueue {
 
     /** Fails the head alone. */
     public void fail(FabricException failure) {
-        sink.addFailure(head().context, source, failure);
+        if (!head().silent) {
+            sink.addFailure(head().context, source, failure);
+        }
         advance();
     }
 
@@ -208,12 +230,16 @@ public final class OperationQueue {
             return;
         }
         for (; head < tail; head++) {
-            if (refusal == null) {
-                sink.add(CompletionKind.END, at(head).context, 0, 0, source);
-            } else {
-                sink.addFailure(at(head).context, source, refusal);
+            Operation refused = at(head);
+            refused.segment = MemorySegment.NULL;
+            if (refused.silent) {
+                continue;
             }
-            at(head).segment = MemorySegment.NULL;
+            if (refusal == null) {
+                sink.add(CompletionKind.END, refused.context, 0, 0, source);
+            } else {
+                sink.addFailure(refused.context, source, refusal);
+            }
         }
         started = head;
         visible = head;

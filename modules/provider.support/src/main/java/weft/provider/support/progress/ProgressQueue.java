@@ -17,6 +17,7 @@ import weft.device.WorkQueue;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Completions;
 import weft.fabric.FabricException;
+import weft.fabric.MessageHandler;
 import weft.fabric.Reason;
 import weft.provider.support.common.FabricMember;
 import weft.provider.support.common.MemberRegistry;
@@ -44,6 +45,8 @@ public final class ProgressQueue implements CompletionQueue {
     private final DeviceQueues devices = new DeviceQueues(lock, onDeviceWork);
     private final Set<QueueMember> members = new LinkedHashSet<>(2);
     private final Awaitable pollable = _ -> isPollable();
+    private final ReadySources sources = new ReadySources();
+    private final Awaitable deliverable = _ -> !sources.isEmpty() || isPollable();
     private final WaiterList waiters;
     private final WaitLoop waitLoop;
     // Past dueCount, only the first slot may hold a member, and only an attached one.
@@ -56,6 +59,7 @@ public final class ProgressQueue implements CompletionQueue {
     // The background thread reads polls without the lock; a stale value only makes that thread try the lock.
     private int polls;
     private int uses;
+    private volatile boolean pollDue;
     private int pollsAtSweep;
     private int usesAtSweep;
 
@@ -81,11 +85,9 @@ public final class ProgressQueue implements CompletionQueue {
     @Override
     public int poll(Completions batch) {
         batch.clear();
-        if (lock.isContended()) {
-            lock.giveWay();
-        }
-        enter();
+        enterToPoll();
         try {
+            sources.requireOutsideHandler();
             progress();
             return take(batch);
         } finally {
@@ -98,7 +100,7 @@ public final class ProgressQueue implements CompletionQueue {
         batch.clear();
         enter();
         try {
-            waitLoop.forTraffic(pollable, 0, timeoutNanos);
+            awaitTraffic(pollable, 0, timeoutNanos);
             int count = take(batch);
             wokenUp &= count > 0;
             return count;
@@ -108,8 +110,66 @@ public final class ProgressQueue implements CompletionQueue {
     }
 
     @Override
+    public int poll(MessageHandler handler, int limit) {
+        requirePositive(limit);
+        enterToPoll();
+        try {
+            sources.requireOutsideHandler();
+            progress();
+            return sources.deliver(handler, limit);
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
+    public int await(MessageHandler handler, int limit, long timeoutNanos) throws FabricException {
+        requirePositive(limit);
+        enter();
+        try {
+            // An endpoint that closes after it was listed has nothing after all.
+            int count = 0;
+            while (count == 0 && awaitTraffic(deliverable, 0, timeoutNanos)) {
+                count = sources.deliver(handler, limit);
+                if (count == 0 && isPollable()) {
+                    wokenUp = false;
+                    break;
+                }
+            }
+            return count;
+        } finally {
+            exit();
+        }
+    }
+
+    private static void requirePositive(int limit) {
+        if (limit < 1) {
+            throw new IllegalArgumentException("a poll needs a limit of at least 1, not " + limit);
+        }
+    }
+
+    private void enterToPoll() {
+        if (lock.isContended()) {
+            lock.giveWay();
+        }
+        enter();
+    }
+
+    @Override
     public void wakeUp() {
-        locked(() -> wokenUp = true);
+        enter();
+        endWait();
+        exit();
+    }
+
+    /** As {@link #wakeUp}, for a caller that has the lock. */
+    public void endWait() {
+        wokenUp = true;
+    }
+
+    /** The endpoints that have messages for a handler. Needs the lock. */
+    public ReadySources sources() {
+        return sources;
     }
 
     @Override
@@ -183,6 +243,14 @@ public final class ProgressQueue implements CompletionQueue {
             }
         } finally {
             lock.unlock();
+        }
+    }
+
+    /** Does the poll that {@link #sweep} has left to the queue's owner, for the calls that send without polling. */
+    public void progressIfDue() {
+        if (pollDue) {
+            pollDue = false;
+            progress();
         }
     }
 
@@ -302,11 +370,13 @@ public final class ProgressQueue implements CompletionQueue {
 
     /** Sleeps, without spinning, until a condition holds or the time is up. Needs the lock, which it lets go meanwhile. */
     public boolean awaitEvent(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        sources.requireOutsideHandler();
         return waitLoop.forEvent(what, wanted, timeoutNanos);
     }
 
     /** As {@link #awaitEvent}, for something that a peer may be about to do; so the thread spins first. */
     public boolean awaitTraffic(Awaitable what, int wanted, long timeoutNanos) throws FabricException {
+        sources.requireOutsideHandler();
         return waitLoop.forTraffic(what, wanted, timeoutNanos);
     }
 
@@ -335,7 +405,7 @@ public final class ProgressQueue implements CompletionQueue {
 
     /** Waits until the members of a closed queue have left. */
     public void awaitEmpty(long timeoutNanos) throws FabricException {
-        locked(() -> waitLoop.forEvent(_ -> members.isEmpty(), 0, timeoutNanos));
+        locked(() -> awaitEvent(_ -> members.isEmpty(), 0, timeoutNanos));
     }
 
     public int pollDevices() {
@@ -356,7 +426,7 @@ public final class ProgressQueue implements CompletionQueue {
     /** Polls or arms the devices if the program has stopped polling. Returns whether the queue must stay watched. */
     boolean sweep() {
         observer.onUsed();
-        if (polls != pollsAtSweep || !lock.tryLock()) {
+        if (polls != pollsAtSweep || leavesPollToOwner() || !lock.tryLock()) {
             pollsAtSweep = polls;
             return true;
         }
@@ -374,6 +444,13 @@ public final class ProgressQueue implements CompletionQueue {
         } finally {
             lock.unlock();
         }
+    }
+
+    /** Asks a busy owner to poll, once, because taking its lock would cost a barrier and the ownership. */
+    private boolean leavesPollToOwner() {
+        boolean asks = !pollDue && lock.isOwned();
+        pollDue = asks;
+        return asks;
     }
 
     private void onDeviceWork() {

@@ -7,56 +7,191 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import weft.device.ProcessBarrier;
 
 /**
- * A queue's re-entrant lock. Taking it is one compare-and-swap and releasing it a plain store, where the JDK's locks
- * need a second fence to look for sleepers. In return contenders must poll, so a holder must do bounded work.
+ * A queue's re-entrant lock. Contenders poll, so a holder must do bounded work.
+ *
+ * <p>A thread takes the lock with one compare-and-swap, until it has done so many times in a row and becomes the owner.
+ * The owner enters with a plain store of its depth and a load of its "revoked" flag. Any other thread sets that flag,
+ * runs a {@link ProcessBarrier} and loads the depth, so that at least one of the two sees the other.
  */
 final class QueueLock implements Lock {
+    /** So many locked entries cost several barriers, which bounds the loss when ownership keeps being revoked. */
+    static final int ENTRIES_TO_OWN = 4096;
+
     private static final int SPINS = 200;
     private static final int YIELDS = 20;
     private static final long PAUSE_NANOS = 50_000;
-    private static final VarHandle OWNER;
+    private static final Owner NOBODY = new Owner(0);
+    private static final VarHandle HOLDER;
+    private static final VarHandle DEPTH;
 
     static {
         try {
-            OWNER = MethodHandles.lookup().findVarHandle(QueueLock.class, "owner", long.class);
+            HOLDER = MethodHandles.lookup().findVarHandle(QueueLock.class, "holder", long.class);
+            DEPTH = MethodHandles.lookup().findVarHandle(Owner.class, "depth", int.class);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError(e.getMessage(), e);
         }
     }
 
     private final AtomicInteger contenders = new AtomicInteger();
-    private volatile long owner;
+    private final int entriesToOwn;
+    private volatile long holder;
+    private volatile Owner owner = NOBODY;
+    private volatile @Nullable ProcessBarrier barrier;
+
+    // These belong to the holder.
     private int reentries;
+    private long lastHolder;
+    private int entries;
+
+    // A reader and a writer that take turns reuse their records, so that changes of owner allocate nothing.
+    private Owner lastOwner = NOBODY;
+    private Owner ownerBefore = NOBODY;
+
+    /** One thread's ownership. Only that thread stores the depth, so a former owner cannot disturb the next. */
+    private static final class Owner {
+        final long thread;
+        int depth;
+        volatile boolean revoked;
+
+        Owner(long thread) {
+            this.thread = thread;
+        }
+    }
+
+    QueueLock() {
+        this(ENTRIES_TO_OWN);
+    }
+
+    QueueLock(int entriesToOwn) {
+        this.entriesToOwn = entriesToOwn;
+    }
+
+    /** Lets threads become owners from now on. */
+    void allowOwners(ProcessBarrier available) {
+        barrier = available;
+    }
 
     @Override
     public void lock() {
-        if (!tryLock()) {
-            contend();
+        if (!enterAsOwner()) {
+            lockAsOutsider();
         }
     }
 
     @Override
     public boolean tryLock() {
-        long me = Thread.currentThread().threadId();
-        if (OWNER.compareAndSet(this, 0L, me)) {
+        return enterAsOwner() || tryLockAsOutsider();
+    }
+
+    private boolean enterAsOwner() {
+        Owner current = owner;
+        if (current.thread != Thread.currentThread().threadId()) {
+            return false;
+        }
+        int depth = current.depth;
+        DEPTH.setOpaque(current, depth + 1);
+        VarHandle.releaseFence(); // HotSpot moves no access across any fence, and on x86 this one costs nothing.
+        if (!current.revoked || depth > 0) {
             return true;
         }
-        if (owner == me) {
+        DEPTH.setRelease(current, 0);
+        return false;
+    }
+
+    @Override
+    public void unlock() {
+        Owner current = owner;
+        if (current != NOBODY) { // No outsider holds the lock while there is an owner.
+            DEPTH.setRelease(current, current.depth - 1);
+        } else {
+            unlockAsOutsider();
+        }
+    }
+
+    private void lockAsOutsider() {
+        if (tryLockAsOutsider()) {
+            return;
+        }
+        contenders.incrementAndGet();
+        try {
+            for (int turn = 0; holder != 0 || !tryLock(); turn = Math.min(turn + 1, SPINS + YIELDS)) {
+                backOff(turn);
+            }
+        } finally {
+            contenders.decrementAndGet();
+        }
+    }
+
+    private boolean tryLockAsOutsider() {
+        long me = Thread.currentThread().threadId();
+        if (HOLDER.compareAndSet(this, 0L, me)) {
+            return owner == NOBODY || revoke(me);
+        }
+        if (holder == me) {
             reentries++;
             return true;
         }
         return false;
     }
 
-    @Override
-    public void unlock() {
-        if (reentries == 0) {
-            OWNER.setRelease(this, 0L);
-        } else {
-            reentries--;
+    /** Ends the ownership and returns true, or gives the lock up again if the owner is inside. */
+    private boolean revoke(long me) {
+        Owner current = owner;
+        ProcessBarrier fence = barrier;
+        boolean outside = false;
+        try {
+            if (current.thread != me && fence != null && !current.revoked) {
+                current.revoked = true;
+                fence.run();
+            }
+            outside = (int) DEPTH.getAcquire(current) == 0;
+        } finally {
+            if (outside) {
+                owner = NOBODY;
+            } else {
+                HOLDER.setRelease(this, 0L);
+            }
         }
+        return outside;
+    }
+
+    private void unlockAsOutsider() {
+        if (reentries > 0) {
+            reentries--;
+            return;
+        }
+        long me = holder;
+        entries = me == lastHolder ? entries + 1 : 1;
+        lastHolder = me;
+        if (entries >= entriesToOwn) {
+            becomeOwner(me);
+        }
+        HOLDER.setRelease(this, 0L);
+    }
+
+    private void becomeOwner(long me) {
+        entries = 0;
+        ProcessBarrier fence = barrier;
+        if (fence == null || !fence.isReady() || isContended()) {
+            return;
+        }
+        if (lastOwner.thread != me) {
+            Owner mine = ownerBefore.thread == me ? ownerBefore : new Owner(me);
+            ownerBefore = lastOwner;
+            lastOwner = mine;
+        }
+        lastOwner.revoked = false;
+        owner = lastOwner;
+    }
+
+    /** Whether some thread owns the queue, so that taking the lock would cost that thread a barrier. */
+    boolean isOwned() {
+        return owner != NOBODY;
     }
 
     /** Contends for the lock for some microseconds, without sleeping, and returns whether it got it. */
@@ -68,7 +203,7 @@ final class QueueLock implements Lock {
         boolean locked = false;
         for (int turn = 0; turn < SPINS + YIELDS && !locked; turn++) {
             backOff(turn);
-            locked = owner == 0 && tryLock();
+            locked = holder == 0 && tryLock();
         }
         contenders.decrementAndGet();
         return locked;
@@ -83,14 +218,6 @@ final class QueueLock implements Lock {
         for (int turn = 0; turn < SPINS + YIELDS && isContended(); turn++) {
             backOff(turn);
         }
-    }
-
-    private void contend() {
-        contenders.incrementAndGet();
-        for (int turn = 0; owner != 0 || !tryLock(); turn = Math.min(turn + 1, SPINS + YIELDS)) {
-            backOff(turn);
-        }
-        contenders.decrementAndGet();
     }
 
     private void backOff(int turn) {

@@ -1,5 +1,6 @@
 package weft.provider.support.progress;
 
+import weft.base.wait.SpinPolicy;
 import weft.device.DeviceWait;
 import weft.device.Host;
 import weft.fabric.FabricException;
@@ -10,10 +11,12 @@ import weft.fabric.Reason;
  * wakes it. Every method needs the queue's lock, taken once, and lets it go while the thread sleeps.
  */
 final class WaitLoop {
-    private static final int SPINS_PER_CLOCK = 16;
-    // PAUSE costs several shm polls, so the first spins skip it. An adapter's reply takes hundreds of polls.
-    private static final int SPINS_WITHOUT_PAUSE = 1024;
-    private static final int CORES = Runtime.getRuntime().availableProcessors();
+    private static final int POLLS_BEFORE_CLOCK = 16;
+    private static final int VISITS_PER_SPIN = 4;
+
+    // A pure spin looks at its interrupt and at the other waiters this often.
+    private static final long LONGEST_SPIN_NANOS = 1_000_000;
+
     // A wait on the device misses interrupts, so it is short. It outlasts the kernel's tick, which spares it a timer.
     private static final long DEVICE_WAIT_NANOS = 12_000_000;
 
@@ -23,7 +26,7 @@ final class WaitLoop {
     private final WaiterList waiters;
     private final Host host;
     private final QueueObserver observer;
-    private final SpinBudget budget;
+    private final SpinPolicy policy;
 
     WaitLoop(
             ProgressQueue queue,
@@ -39,7 +42,7 @@ final class WaitLoop {
         this.waiters = waiters;
         this.host = host;
         this.observer = observer;
-        this.budget = new SpinBudget(host.realTime() ? spinNanos : 0, CORES);
+        this.policy = new SpinPolicy(host.realTime() ? spinNanos : 0, host::nanoTime);
     }
 
     /** Waits for something that a peer may be about to do, and returns whether it happened. */
@@ -47,21 +50,20 @@ final class WaitLoop {
         if (lock.isContended()) {
             letOthersIn();
         }
-        queue.progress();
-        if (what.holds(wanted)) {
-            return true;
+        // A prompt answer never pays for the clock.
+        for (int polls = 0; polls < POLLS_BEFORE_CLOCK; polls++) {
+            boolean moved = queue.progress() > 0;
+            if (moved) {
+                policy.onWork();
+            }
+            if ((moved || polls == 0) && what.holds(wanted)) {
+                return true;
+            }
+            if (timeoutNanos <= 0 || moved || !policy.isPrompt()) {
+                break;
+            }
         }
-        if (timeoutNanos <= 0) {
-            return false;
-        }
-        long spinNanos = Math.min(budget.next(), timeoutNanos);
-        boolean moved = spinNanos > 0 && pollBriefly();
-        if (moved && what.holds(wanted)) {
-            return true; // A prompt answer never pays for the clock.
-        }
-        long start = host.nanoTime();
-        moved = moved || spin(what, wanted, start, spinNanos);
-        return what.holds(wanted) || keepWaiting(what, wanted, start, timeoutNanos, moved);
+        return timeoutNanos > 0 && keepWaiting(what, wanted, host.nanoTime(), timeoutNanos);
     }
 
     /** Waits for something that takes too long to spin for, and returns whether it happened. */
@@ -77,30 +79,30 @@ final class WaitLoop {
         return true;
     }
 
-    private boolean keepWaiting(Awaitable what, int wanted, long start, long timeoutNanos, boolean justMoved)
-            throws FabricException {
-        boolean moved = justMoved;
+    private boolean keepWaiting(Awaitable what, int wanted, long start, long timeoutNanos) throws FabricException {
+        boolean maySpin = true;
         boolean mayBlock = true;
-        while (!what.holds(wanted)) {
-            long left = timeLeft(start, timeoutNanos);
-            if (left <= 0) {
-                return false;
+        for (long left = timeoutNanos; left > 0; left = timeLeft(start, timeoutNanos)) {
+            boolean moved;
+            if (maySpin) {
+                moved = spin(what, wanted, Math.min(left, LONGEST_SPIN_NANOS));
+                mayBlock = true;
+            } else {
+                moved = sleep(what, wanted, left, mayBlock);
+                mayBlock = false;
             }
             if (moved) {
-                mayBlock = true;
-                moved = attendToOthers(what, wanted) || spinAgain(what, wanted, left);
-                continue;
+                policy.onWork();
             }
-            if (!mayBlock || !waitOnDevice(what, wanted, left)) {
-                moved = queue.progress() > 0;
-                if (!moved && !what.holds(wanted)) {
-                    park(what, wanted, left);
-                }
+            if (what.holds(wanted)) {
+                return true;
             }
-            mayBlock = false;
-            moved |= queue.progress() > 0;
+            maySpin = moved || policy.neverSleeps();
+            if (maySpin && attendToOthers(what, wanted)) {
+                return true;
+            }
         }
-        return true;
+        return false;
     }
 
     /**
@@ -116,48 +118,40 @@ final class WaitLoop {
         return false;
     }
 
-    private boolean spinAgain(Awaitable what, int wanted, long limitNanos) {
-        long nanos = Math.min(budget.next(), limitNanos);
-        return nanos > 0 && (pollBriefly() || spin(what, wanted, host.nanoTime(), nanos));
-    }
-
-    /** The first stretch of a spin, which reads no clock. Returns whether there was traffic. */
-    private boolean pollBriefly() {
-        for (int spins = 0; spins < SPINS_PER_CLOCK; spins++) {
-            if (queue.progress() > 0) {
-                budget.paid();
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** The rest of a spin: polls until there is traffic, another thread ends the wait, or the time is spent. */
-    private boolean spin(Awaitable what, int wanted, long start, long nanos) {
-        if (nanos == 0) {
-            return false;
-        }
-        for (int spins = 1; queue.progress() == 0; spins++) {
-            if (lock.isContended()) {
-                letOthersIn(); // This earns no new budget, or two waiters would keep each other awake.
-                if (what.holds(wanted)) {
+    /** Polls until there is traffic, another thread ends the wait, or the policy says stop. Returns false for the last. */
+    private boolean spin(Awaitable what, int wanted, long limitNanos) {
+        int visits = 0;
+        try {
+            while (policy.keepPolling(limitNanos)) {
+                if (queue.progress() > 0) {
                     return true;
                 }
-            }
-            if (spins % SPINS_PER_CLOCK == 0) {
-                long stretches = spins / SPINS_PER_CLOCK;
-                // The estimate includes the stretch before the start, and the one that would follow this.
-                if ((host.nanoTime() - start) * (stretches + 2) >= nanos * stretches) {
-                    budget.wasted();
-                    return false;
+                if (lock.isContended()) {
+                    policy.stop(); // The policy belongs to whoever has the lock.
+                    letOthersIn();
+                    // Two waiters would keep each other awake if every visit began a new spin.
+                    if (what.holds(wanted) || ++visits == VISITS_PER_SPIN) {
+                        return what.holds(wanted);
+                    }
                 }
             }
-            if (spins > SPINS_WITHOUT_PAUSE) {
-                Thread.onSpinWait();
+            return false;
+        } finally {
+            policy.stop();
+        }
+    }
+
+    /** Sleeps once, and returns whether there was traffic. */
+    private boolean sleep(Awaitable what, int wanted, long left, boolean mayBlock) {
+        if (!mayBlock || !waitOnDevice(what, wanted, left)) {
+            if (queue.progress() > 0) {
+                return true;
+            }
+            if (!what.holds(wanted)) {
+                park(what, wanted, left);
             }
         }
-        budget.paid();
-        return true;
+        return queue.progress() > 0 || what.holds(wanted);
     }
 
     private boolean waitOnDevice(Awaitable what, int wanted, long left) {
@@ -179,6 +173,7 @@ final class WaitLoop {
             queue.enter();
             waiters.leave(waiter);
         }
+        policy.onWokenAfter(deviceWait.wakeUpNanos());
         return true;
     }
 

@@ -1,11 +1,11 @@
 package weft.provider.support.reliable;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import weft.device.Adapter;
 import weft.device.DeviceException;
+import weft.device.FrameRing;
 import weft.device.Host;
 import weft.device.Limits;
 import weft.device.MemoryRegion;
@@ -24,8 +24,8 @@ import weft.provider.support.link.Link;
 import weft.provider.support.link.MessageLink;
 import weft.provider.support.link.Session;
 import weft.provider.support.memory.Regions;
-import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
+import weft.provider.support.ring.RingMessages;
 
 /**
  * The data path of a {@link MessageLink} whose operations are a reliable queue pair's own, with no header. Its owner
@@ -43,12 +43,15 @@ public final class ReliableMessages implements WorkHandler {
     private final Adapter adapter;
     private final ReceivePool.@Nullable Share shared;
     private final ReliablePair pair;
+    private final boolean offersFrames;
     private final ReliableSends sends;
     private final ReliableReceives receives;
+    private @Nullable RingMessages ring;
+    private @Nullable RingReceives ringReceives;
     private long taken;
     private @Nullable OversizedMessage oversized;
     private boolean up;
-    private boolean unflushed;
+
     private boolean confirming;
     private boolean released;
     private @Nullable PairError error;
@@ -80,6 +83,7 @@ public final class ReliableMessages implements WorkHandler {
         if (shared != null) {
             shared.join(session);
         }
+        this.offersFrames = shared == null && pair.offerFrames();
     }
 
     private static int depth(OperationQueue operations, Limits limits) {
@@ -98,37 +102,33 @@ public final class ReliableMessages implements WorkHandler {
 
     /** Establishes the session, and lets sends go. A message that overtakes the handshake does this too. */
     public void start() {
+        FrameRing frames = up ? null : pair.openFrames();
+        if (frames != null) {
+            ring = new RingMessages(frames);
+            ringReceives = new RingReceives(session, ring);
+            sends.useRing(ring);
+        }
         up = true;
         session.established();
     }
 
-    /** See {@link MessageLink#sendNow}. */
-    public boolean sendNow(MemorySegment source, long offset, int length) {
-        boolean sent = error == null && sends.sendInline(source, offset, length);
-        unflushed |= sent;
-        return sent;
-    }
-
-    /** See {@link MessageLink#accessNow}. */
-    public boolean accessNow(
-            Operation.Type type, MemorySegment buffer, long offset, int length, long remoteAddress, int remoteKey) {
-        if (error != null) {
-            return false;
-        }
-        return type == Operation.Type.WRITE
-                ? pair.writeNow(buffer, offset, length, remoteAddress, remoteKey)
-                : type == Operation.Type.READ && pair.readNow(buffer, offset, length, remoteAddress, remoteKey);
+    /** See {@link MessageLink#ring}. */
+    public @Nullable RingMessages ring() {
+        return ring;
     }
 
     /** See {@link Link#flush}. */
     public void flush() {
-        unflushed = false;
         pair.flush();
     }
 
     /** See {@link Link#pump}. */
     public void pump() {
-        receives.passOnHeld();
+        if (ringReceives != null) {
+            ringReceives.pump();
+        } else {
+            receives.passOnHeld();
+        }
         if (!released) {
             continueCopies();
         }
@@ -136,10 +136,10 @@ public final class ReliableMessages implements WorkHandler {
             return;
         }
         try {
-            boolean posted = receives.postWaiting();
+            // Until the connection is up, nobody knows whether a frame ring will fill the receives.
+            boolean posted = ring == null && (up || !offersFrames) && receives.postWaiting();
             posted |= up && sends.postWaiting();
-            // A stream may have posted inline sends just before this pump, without a flush.
-            if ((posted || unflushed) && !released) {
+            if (posted && !released) {
                 flush();
             }
         } catch (DeviceException e) {
@@ -188,22 +188,33 @@ public final class ReliableMessages implements WorkHandler {
         return !confirming;
     }
 
-    /** The greatest length that an undelivered message can have, for the peer's {@link #onPeerClosing}. */
+    /** The greatest length that an undelivered message can have, or -1, for the peer's {@link #onPeerClosing}. */
     public int longestUndelivered() {
         return sends.longestUndelivered();
     }
 
     /** Takes a closing peer's last messages, within a bound, without waiting for the program's receives. */
     public void onPeerClosing(int longest) {
-        if (shared == null) {
+        if (ringReceives != null) {
+            if (longest >= 0) {
+                ringReceives.onPeerClosing();
+            }
+        } else if (shared == null) {
             receives.onPeerClosing(longest);
         } else {
             shared.onPeerClosing(session, pair, longest);
         }
     }
 
-    /** How many messages and notifications have arrived. The count wraps around. */
+    /**
+     * How many messages and notifications have arrived. The count wraps around. A sender on a frame ring has no use for
+     * the count and does not remember its messages, so it is told the length of an oversized one instead.
+     */
     public int taken() {
+        OversizedMessage refused = ring == null ? null : ring.oversized();
+        if (refused != null) {
+            return refused.length();
+        }
         return (int) taken;
     }
 
@@ -211,17 +222,22 @@ public final class ReliableMessages implements WorkHandler {
     public void describe(Map<String, String> details) {
         details.put("sent", Long.toString(sends.messages()));
         details.put("received", Long.toString(taken));
+        if (ring != null) {
+            ring.describe(details);
+        }
     }
 
     /** Takes a closing peer's {@link #taken}, which may overtake its device's last acknowledgements. Call it last. */
     public void onPeerTook(int count) {
         finishCopies();
-        sends.onPeerTook(count);
+        if (ring == null) {
+            sends.onPeerTook(count);
+        }
     }
 
     /** The message that broke the pair, or null. Its owner tells the peer, along with {@link #taken}. */
     public @Nullable OversizedMessage oversized() {
-        return oversized;
+        return ring == null ? oversized : ring.oversized();
     }
 
     /** Fails the session because the peer took {@code count} messages, and had only {@code room} bytes for the next. */
@@ -229,7 +245,9 @@ public final class ReliableMessages implements WorkHandler {
         session.drain();
         if (!session.isOver()) {
             onPeerTook(count);
-            session.fail(Reason.MESSAGE_TOO_LONG, new OversizedMessage(sends.lengthAfter(count), room).forSender());
+            session.fail(
+                    Reason.MESSAGE_TOO_LONG,
+                    new OversizedMessage(ring == null ? sends.lengthAfter(count) : count, room).forSender());
         }
     }
 
@@ -268,6 +286,23 @@ public final class ReliableMessages implements WorkHandler {
         } else {
             shared.leave(session, pair, this::freeMemory);
         }
+    }
+
+    /** See {@link Link#discard}. */
+    public void discard() {
+        if (ring != null) {
+            ring.frames().close();
+        }
+    }
+
+    @Override
+    public void onFrameArrived() {
+        session.onInput();
+    }
+
+    @Override
+    public void onFrameRoom() {
+        session.wake();
     }
 
     private void freeMemory() {

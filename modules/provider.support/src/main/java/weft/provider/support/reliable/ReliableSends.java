@@ -15,6 +15,7 @@ import weft.fabric.Reason;
 import weft.provider.support.common.OversizedMessage;
 import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
+import weft.provider.support.ring.RingMessages;
 
 /**
  * The send queue of {@link ReliableMessages}. Posts are numbered from 1, and an operation's {@link Operation#note} is
@@ -28,10 +29,11 @@ final class ReliableSends {
     private final ReliableBuffers memory;
     private final Limits limits;
     private final int inlineLimit;
-    private final int directLimit;
+
     private final int signalEvery;
     // The lengths of the latest messages, by their number, for naming one that the peer refuses.
     private final int[] lengths;
+    private @Nullable RingMessages ring;
     private long posted;
     private long signalled;
     private long confirmed;
@@ -47,17 +49,22 @@ final class ReliableSends {
         this.memory = memory;
         this.limits = limits;
         this.inlineLimit = pair.inlineLimit();
-        this.directLimit = limits.anyMemory() ? limits.message() : inlineLimit;
+
         this.signalEvery = Math.clamp(depth / 2, 1, MOST_UNSIGNALLED);
         this.lengths = new int[Integer.highestOneBit(2 * depth - 1)];
     }
 
+    /** Sends messages and notifications as frames from now on. */
+    void useRing(RingMessages messages) {
+        ring = messages;
+    }
+
     /** Posts a send that is done with its buffer at once, if the device can do that now. */
-    boolean sendInline(MemorySegment source, long offset, int length) {
+    private boolean sendInline(MemorySegment source, long offset, int length) {
         long id = posted + 1;
         boolean signal = id - signalled >= signalEvery;
         int flags = signal ? Post.INLINE | Post.SIGNALLED : Post.INLINE;
-        if (length > directLimit || !pair.send(id, source, offset, length, MemoryRegion.NO_KEY, flags, 0)) {
+        if (!pair.send(id, source, offset, length, MemoryRegion.NO_KEY, flags, 0)) {
             return false;
         }
         posted = id;
@@ -88,6 +95,17 @@ final class ReliableSends {
     }
 
     private boolean post(Operation operation) throws DeviceException {
+        if (ring != null) {
+            // A frame would overtake the work requests in flight.
+            if (operation.type == Operation.Type.SEND) {
+                return sends.inFlight() == 0 && ring.send(operation);
+            }
+            if (operation.type == Operation.Type.WRITE_AND_NOTIFY
+                    && sends.inFlight() == 0
+                    && writeAndAnnounce(ring, operation)) {
+                return true;
+            }
+        }
         if (operation.type == Operation.Type.SEND && operation.length <= inlineLimit) {
             return sendInline(operation.segment, operation.offset, operation.length);
         }
@@ -103,6 +121,14 @@ final class ReliableSends {
             countMessage(operation.length);
         }
         return true;
+    }
+
+    /** A write that finds room for its notification first needs no completion in between. */
+    private static boolean writeAndAnnounce(RingMessages ring, Operation write) {
+        return ring.frames().hasRoom()
+                && ring.frames()
+                        .writeRemote(write.segment, write.offset, write.length, write.remoteAddress, write.remoteKey)
+                && ring.announce(write.length, (int) write.operand);
     }
 
     private void countMessage(int length) {
@@ -128,7 +154,16 @@ final class ReliableSends {
             case SEND -> pair.send(id, local, offset, length, key, flags, 0);
             case WRITE -> pair.write(id, local, offset, length, key, address, remoteKey, flags, 0);
             case WRITE_AND_NOTIFY ->
-                pair.write(id, local, offset, length, key, address, remoteKey, flags | Post.IMMEDIATE, (int) operand);
+                pair.write(
+                        id,
+                        local,
+                        offset,
+                        length,
+                        key,
+                        address,
+                        remoteKey,
+                        ring == null ? flags | Post.IMMEDIATE : flags,
+                        (int) operand);
             case READ -> pair.read(id, local, offset, length, key, address, remoteKey, flags);
             case FETCH_ADD -> pair.fetchAdd(id, local, offset, key, address, remoteKey, operand, flags);
             case COMPARE_AND_SWAP ->
@@ -174,7 +209,12 @@ final class ReliableSends {
 
     private boolean completeOldest() {
         Operation operation = sends.head();
-        if (isAtomic(operation)) {
+        if (ring != null && operation.type == Operation.Type.WRITE_AND_NOTIFY) {
+            if (!ring.announce(operation.length, (int) operation.operand)) {
+                return false;
+            }
+            sends.complete();
+        } else if (isAtomic(operation)) {
             long found = memory.segment(operation).get(ValueLayout.JAVA_LONG, memory.offset(operation));
             memory.finish(operation, 0);
             sends.complete(CompletionKind.ATOMIC, Long.BYTES, found);
@@ -217,7 +257,7 @@ final class ReliableSends {
     }
 
     int longestUndelivered() {
-        int longest = longestInline;
+        int longest = ring != null && sends.isEmpty() ? -1 : longestInline;
         for (int i = 0; i < sends.size(); i++) {
             longest = Math.max(longest, sends.get(i).type == Operation.Type.SEND ? sends.get(i).length : 0);
         }

@@ -7,6 +7,7 @@ import java.lang.reflect.Proxy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weft.base.wait.SpinPolicy;
 import weft.device.Adapter;
 import weft.device.Host;
 import weft.device.WorkQueue;
@@ -34,25 +35,24 @@ class WaitLoopTest {
 
     @Test
     void anAnswerWithinTheSpinNeedsNoArmingAndNoSleep() throws IOException {
-        open(10);
-        arrivesAt = 8000;
+        open(10_000);
+        arrivesAt = 1500;
         assertThat(queue.await(batch, TIMEOUT)).isOne();
         assertThat(armings + sleeps).isZero();
     }
 
-    @ParameterizedTest
-    @CsvSource({"0, 0, 1000", "10, 9000, 10100", "500, 499000, 500100"})
-    void theSpinLastsAtMostThePollingTime(int micros, long atLeast, long atMost) throws IOException {
-        open(micros);
+    @Test
+    void aQueueThatNeverSpinsSleepsAtOnce() throws IOException {
+        open(0);
         arrivesAt = 1_000_000;
         assertThat(queue.await(batch, TIMEOUT)).isOne();
-        assertThat(firstSleepAt).isBetween(atLeast, atMost);
+        assertThat(firstSleepAt).isLessThan(5 * POLL_NANOS);
         assertThat(sleeps).isOne();
     }
 
     @Test
     void anAnswerBetweenTheSpinAndTheArmingIsNotLost() throws IOException {
-        open(10);
+        open(10_000);
         beforeArming = () -> {
             beforeArming = () -> {};
             arrivesAt = now;
@@ -63,7 +63,7 @@ class WaitLoopTest {
 
     @Test
     void anAnswerBetweenTheArmingAndTheSleepIsNotLost() throws IOException {
-        open(10);
+        open(10_000);
         beforeSleeping = () -> {
             arrivesAt = now;
             fire();
@@ -75,7 +75,7 @@ class WaitLoopTest {
     @ParameterizedTest
     @CsvSource({"20000, 10000000", "20000, 30000000", "10, 8000", "10, 1000000", "0, 1000000"})
     void aWaitEndsAtItsTimeOutHoweverLongItSpins(int micros, long timeout) throws IOException {
-        open(micros);
+        open(micros * 1000L);
 
         assertThat(queue.await(batch, timeout)).isZero();
 
@@ -84,30 +84,18 @@ class WaitLoopTest {
 
     @Test
     void pollingNeverSpins() throws IOException {
-        open(10);
+        open(10_000);
         assertThat(queue.poll(batch) + queue.await(batch, 0)).isZero();
         assertThat(now).isEqualTo(2 * POLL_NANOS);
     }
 
     @Test
-    void spinningStopsWhileItDoesNotPayAndResumesWhenItDoes() throws IOException {
-        open(10);
-        long spun = 0;
-        for (int i = 0; i < 1000; i++) {
-            long start = now;
-            firstSleepAt = -1;
-            arrivesAt = now + 50_000;
-            assertThat(queue.await(batch, TIMEOUT)).isOne();
-            spun += firstSleepAt - start;
-        }
-        assertThat(spun / 1000).as("nanoseconds spun a wait").isLessThan(1000);
-
-        for (int i = 0; i < 2100; i++) {
-            sleeps = i == 2000 ? 0 : sleeps;
-            arrivesAt = now + 3000;
-            assertThat(queue.await(batch, TIMEOUT)).isOne();
-        }
-        assertThat(sleeps).isZero();
+    void aQueueThatOnlySpinsNeverArmsOrSleeps() throws IOException {
+        open(SpinPolicy.FOR_EVER);
+        arrivesAt = 5_000_000;
+        assertThat(queue.await(batch, TIMEOUT)).isOne();
+        assertThat(queue.await(batch, 3_000_000)).isZero();
+        assertThat(armings + sleeps).isZero();
     }
 
     private void fire() {
@@ -157,7 +145,7 @@ class WaitLoopTest {
         public void close() {}
     }
 
-    private void open(int micros) throws IOException {
+    private void open(long spinNanos) throws IOException {
         Host host = fake(Host.class, (name, arguments) -> switch (name) {
             case "nanoTime" -> now;
             case "realTime" -> true;
@@ -176,13 +164,7 @@ class WaitLoopTest {
             return new ScriptedQueue();
         });
         queue = new ProgressQueue(
-                host,
-                new MemberRegistry(),
-                new BackgroundProgress(host),
-                QueueObserver.NONE,
-                4,
-                micros * 1000L,
-                _ -> {});
+                host, new MemberRegistry(), new BackgroundProgress(host), QueueObserver.NONE, 4, spinNanos, _ -> {});
         queue.workQueue(adapter);
     }
 

@@ -1,0 +1,2 @@
+/** When a thread that has nothing to do spins, yields or sleeps. */
+package weft.base.wait;

@@ -1,0 +1,224 @@
+package weft.device.shm.reliable;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import weft.device.FrameRing;
+import weft.device.Host;
+import weft.device.Status;
+import weft.device.internal.KeyedMemory;
+import weft.device.shm.ring.FrameReader;
+import weft.device.shm.ring.FrameWriter;
+import weft.device.shm.ring.ShmChannel;
+
+/** A reliable pair's frame rings. It wakes the peer, and tells the pair's handler what it waits for. Not thread-safe. */
+final class ShmFrameRing implements FrameRing {
+    private static final long NOT_BLOCKED = -1;
+    private static final long PAUSED = -2;
+
+    private final ShmReliablePair pair;
+    private final ShmConnection connection;
+    private final ShmChannel channel;
+    private final FrameWriter writer;
+    private final FrameReader reader;
+    private final FrameTrimmer trimmer;
+
+    private @Nullable MemorySegment outgoing;
+    private @Nullable MemorySegment incoming;
+
+    /** Whether the handler has seen the ring empty, and so must be told of the next frame. */
+    private boolean watching = true;
+
+    /** The reader's position when the writer last found no room. */
+    private long blockedAt = NOT_BLOCKED;
+
+    private boolean closed;
+
+    ShmFrameRing(ShmReliablePair pair, ShmConnection connection, Host host) {
+        this.pair = pair;
+        this.connection = connection;
+        channel = connection.channel;
+        writer = new FrameWriter(channel.framesOut());
+        reader = new FrameReader(channel.framesIn());
+        trimmer = new FrameTrimmer(host, writer, pair::requestPoll);
+        channel.retain();
+    }
+
+    @Override
+    public boolean reserve(int length) {
+        return writer.fits(length) || findRoom(length);
+    }
+
+    private boolean findRoom(int length) {
+        trimmer.onPagesUsed();
+        return writer.findRoom(length) || block(writer.consumed());
+    }
+
+    @Override
+    public boolean hasRoom() {
+        return writer.hasRoom() || block(writer.consumed());
+    }
+
+    @Override
+    public void resumeLater() {
+        block(PAUSED);
+    }
+
+    private boolean block(long consumed) {
+        blockedAt = blockedAt == PAUSED ? PAUSED : consumed;
+        pair.activate();
+        pair.workQueue.onWaiting(channel);
+        return false;
+    }
+
+    @Override
+    public void put(int at, MemorySegment source, long offset, int length) {
+        writer.put(at, source, offset, length);
+    }
+
+    @Override
+    public void publish(int length, int tag) {
+        writer.publish(length, tag);
+        connection.wakePeer(ShmChannel.WAKE_SOCKET | ShmChannel.WAKE_FUTEX);
+        pair.activate(); // An answer is likely.
+    }
+
+    @Override
+    public MemorySegment outgoing() {
+        if (outgoing == null) {
+            outgoing = channel.view(channel.framesOut());
+        }
+        return outgoing;
+    }
+
+    @Override
+    public long claim() {
+        trimmer.onClaimed();
+        return writer.payloadOffset();
+    }
+
+    @Override
+    public int next() {
+        int length = reader.next();
+        if (length == NONE) {
+            onEmpty();
+        }
+        return length;
+    }
+
+    private void onEmpty() {
+        watching = true;
+        publishPosition();
+    }
+
+    private void publishPosition() {
+        if (reader.publish()) {
+            connection.wakePeer(ShmChannel.WAITING);
+        }
+    }
+
+    @Override
+    public int tag() {
+        return reader.tag();
+    }
+
+    @Override
+    public void get(int from, MemorySegment target, long offset, int length) {
+        reader.get(from, target, offset, length);
+    }
+
+    @Override
+    public MemorySegment incoming() {
+        if (incoming == null) {
+            incoming = channel.view(channel.framesIn()).asReadOnly();
+        }
+        return incoming;
+    }
+
+    @Override
+    public long offset() {
+        return reader.payloadOffset();
+    }
+
+    @Override
+    public void consume() {
+        reader.consume();
+        if (!reader.hasHeader()) {
+            onEmpty();
+        } else if (reader.isPublicationDue()) {
+            publishPosition();
+        }
+    }
+
+    @Override
+    public int unread() {
+        return next() == NONE ? 0 : reader.unread();
+    }
+
+    @Override
+    public int peek(int from, MemorySegment target, long offset, int length) {
+        return next() == NONE ? 0 : reader.peek(from, target, offset, length);
+    }
+
+    @Override
+    public boolean writeRemote(MemorySegment source, long offset, int length, long remoteAddress, int remoteKey) {
+        return pair.isIdle()
+                && connection.requester.access(KeyedMemory.WRITE, source, offset, length, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public boolean readRemote(MemorySegment target, long offset, int length, long remoteAddress, int remoteKey) {
+        return pair.isIdle()
+                && connection.requester.access(KeyedMemory.READ, target, offset, length, remoteAddress, remoteKey);
+    }
+
+    /** Tells the handler of a frame or of room, and returns 0 if there was neither. */
+    int poll() {
+        int done = 0;
+        if (watching && reader.watchForHeader()) {
+            done = 1;
+            onHeader();
+        }
+        if (blockedAt != NOT_BLOCKED && pair.isReady() && writer.reload() != blockedAt) {
+            done++;
+            blockedAt = NOT_BLOCKED;
+            pair.handler.onFrameRoom();
+        }
+        return done;
+    }
+
+    private void onHeader() {
+        if (next() != NONE) {
+            watching = false;
+            pair.handler.onFrameArrived();
+        } else if (reader.isCorrupt()) {
+            pair.refuse(Status.PROTOCOL, "a frame in shared memory has an impossible header");
+        }
+    }
+
+    boolean hasWork() {
+        return (watching && reader.hasHeader()) || (isWaiting() && writer.reload() != blockedAt);
+    }
+
+    boolean isWaiting() {
+        return blockedAt != NOT_BLOCKED;
+    }
+
+    void onPollRequested() {
+        trimmer.trimIfDue();
+    }
+
+    /** Stops the timer of a pair that has failed or closed. */
+    void stop() {
+        trimmer.stop();
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            outgoing = null;
+            incoming = null;
+            channel.unmap();
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package weft.device.shm.ring;
+
+import static weft.device.shm.ring.FrameLayout.BYTES;
+import static weft.device.shm.ring.FrameLayout.HEADER;
+
+import java.lang.foreign.MemorySegment;
+import weft.device.FrameRing;
+
+/**
+ * The only reader of a frame ring. It never writes to the ring, and loads each header once, because the peer can change
+ * it at any time. Not thread-safe.
+ */
+public final class FrameReader {
+    private static final int PUBLISH_EVERY = BYTES / 8;
+    private static final int LINE = 64;
+
+    /** An honest writer never leaves more jumps in a row. */
+    private static final int MOST_JUMPS = 3;
+
+    private final long base;
+    private final long counter;
+
+    private long position;
+    private long published;
+    private int length = FrameRing.NONE;
+    private int tag;
+    private boolean corrupt;
+
+    // The payload bytes before the position, and before the frame at which the last count stopped.
+    private long bytesConsumed;
+    private long bytesCounted;
+    private long countedTo;
+
+    @SuppressWarnings("unused") // The compiler drops a load whose value goes nowhere, even an acquiring one.
+    private long watched;
+
+    public FrameReader(FrameLayout layout) {
+        base = layout.address();
+        counter = layout.consumed();
+    }
+
+    /** Whether the writer has stored anything at the position. */
+    public boolean hasHeader() {
+        return headerAt(position) != 0;
+    }
+
+    /** As {@link #hasHeader}, for a reader that spins. Loading the next cache line too lets the two misses overlap. */
+    public boolean watchForHeader() {
+        if (hasHeader()) {
+            return true;
+        }
+        watched = headerAt(position + LINE);
+        return false;
+    }
+
+    /** Returns the length of the frame at the position, or {@link FrameRing#NONE}. */
+    public int next() {
+        if (length == FrameRing.NONE) {
+            long header = headerAt(position);
+            if (header != 0 && !accept(header)) {
+                followJumps(header);
+            }
+        }
+        return length;
+    }
+
+    private boolean accept(long header) {
+        int found = lengthAt(position, header);
+        length = found;
+        tag = FrameLayout.tag(header);
+        return found >= 0;
+    }
+
+    private void followJumps(long first) {
+        long header = first;
+        for (int jumps = 0; jumps < MOST_JUMPS && FrameLayout.kind(header) == FrameLayout.JUMP; jumps++) {
+            position = FrameLayout.jump(position, FrameLayout.tag(header));
+            header = headerAt(position);
+            if (header == 0 || accept(header)) {
+                return;
+            }
+        }
+        corrupt = true;
+    }
+
+    /** Returns a frame's length, or {@link FrameRing#NONE} if this is no frame or does not lie inside the ring. */
+    private static int lengthAt(long position, long header) {
+        int length = FrameLayout.length(header);
+        return FrameLayout.offset(position) + HEADER + length <= BYTES ? length : FrameRing.NONE;
+    }
+
+    private long headerAt(long at) {
+        return RingMemory.acquireLong(base + FrameLayout.offset(at));
+    }
+
+    /** Whether {@link #next} has met a header that no honest writer stores. */
+    public boolean isCorrupt() {
+        return corrupt;
+    }
+
+    public int tag() {
+        return tag;
+    }
+
+    /** The offset in the ring of the current frame's payload. */
+    public int payloadOffset() {
+        return FrameLayout.offset(position) + HEADER;
+    }
+
+    public void get(int from, MemorySegment target, long offset, int count) {
+        ShmCopies.toBuffer(RingMemory.ALL, RingMemory.at(base, payloadOffset() + from), target, offset, count);
+    }
+
+    /** Moves past the current frame. */
+    public void consume() {
+        position += FrameLayout.size(length);
+        bytesConsumed += length;
+        length = FrameRing.NONE;
+    }
+
+    /** Whether a writer that waits for room should hear of the position. More frequent stores would miss the cache. */
+    public boolean isPublicationDue() {
+        return position - published >= PUBLISH_EVERY;
+    }
+
+    /** Publishes the position, and returns whether it had moved. */
+    public boolean publish() {
+        if (published == position) {
+            return false;
+        }
+        published = position;
+        RingMemory.releaseLong(counter, position);
+        return true;
+    }
+
+    /** The total length of the unread frames. Each frame is counted once, so that frequent calls stay cheap. */
+    public int unread() {
+        if (next() == FrameRing.NONE) {
+            return 0;
+        }
+        if (countedTo <= position) {
+            countedTo = position + FrameLayout.size(length);
+            bytesCounted = bytesConsumed + length;
+        }
+        for (long end = position + 2L * BYTES; countedTo < end; ) {
+            long header = headerAt(countedTo);
+            long after = after(countedTo, header);
+            if (after == countedTo) {
+                break;
+            }
+            bytesCounted += Math.max(0, lengthAt(countedTo, header));
+            countedTo = after;
+        }
+        return Math.clamp(bytesCounted - bytesConsumed, length, BYTES);
+    }
+
+    /** See {@link FrameRing#peek}. */
+    public int peek(int from, MemorySegment target, long offset, int room) {
+        if (next() == FrameRing.NONE) {
+            return 0;
+        }
+        int done = Math.min(length - from, room);
+        get(from, target, offset, done);
+        for (long at = position + FrameLayout.size(length); done < room && at < position + 2L * BYTES; ) {
+            long header = headerAt(at);
+            int count = Math.min(lengthAt(at, header), room - done);
+            if (count > 0) {
+                long payload = RingMemory.at(base, FrameLayout.offset(at) + HEADER);
+                ShmCopies.toBuffer(RingMemory.ALL, payload, target, offset + done, count);
+                done += count;
+            }
+            long after = after(at, header);
+            at = after == at ? Long.MAX_VALUE : after;
+        }
+        return done;
+    }
+
+    /** The position after a frame or a jump, or the same position for any other header. */
+    private static long after(long at, long header) {
+        if (FrameLayout.kind(header) == FrameLayout.JUMP) {
+            return FrameLayout.jump(at, FrameLayout.tag(header));
+        }
+        int length = lengthAt(at, header);
+        return length < 0 ? at : at + FrameLayout.size(length);
+    }
+}

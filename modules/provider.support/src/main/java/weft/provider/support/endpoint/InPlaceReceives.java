@@ -1,0 +1,180 @@
+package weft.provider.support.endpoint;
+
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+import weft.fabric.CompletionKind;
+import weft.fabric.Endpoint;
+import weft.fabric.FabricException;
+import weft.fabric.MessageHandler;
+import weft.provider.support.progress.CompletionSink;
+import weft.provider.support.progress.MessageSource;
+import weft.provider.support.progress.Operation;
+import weft.provider.support.progress.OperationQueue;
+import weft.provider.support.progress.ProgressQueue;
+import weft.provider.support.ring.RingMessages;
+
+/**
+ * Hands an endpoint's messages to a handler. A message that is one frame of a ring stays there. Any other arrives in a
+ * receive that this class posts, and so does the end. Guarded by the queue's lock.
+ */
+final class InPlaceReceives extends MessageSource implements CompletionSink {
+    // Without a ring, the receives of one endpoint hold about this much.
+    private static final int POSTED_BYTES = 64 * 1024;
+    private static final int FEWEST_POSTED = 2;
+    private static final int MOST_POSTED = 32;
+
+    private final EndpointLifecycle lifecycle;
+    private final Endpoint endpoint;
+    private final ProgressQueue queue;
+    private final OperationQueue receives;
+    private final int longest;
+
+    private final ArrayDeque<Slot> posted = new ArrayDeque<>(0);
+    private final ArrayDeque<Slot> arrived = new ArrayDeque<>(0);
+    private final ArrayDeque<Slot> spare = new ArrayDeque<>(0);
+    private int slots;
+
+    private @Nullable RingMessages ring;
+    private int whole;
+    private boolean showing;
+    private boolean ended;
+
+    private static final class Slot {
+        final MemorySegment memory;
+        final MemorySegment view;
+        CompletionKind kind = CompletionKind.RECEIVED;
+        int length;
+        int value;
+
+        Slot(int bytes) {
+            memory = MemorySegment.ofArray(new long[Math.ceilDiv(bytes, Long.BYTES)]);
+            view = memory.asReadOnly();
+        }
+    }
+
+    InPlaceReceives(EndpointLifecycle lifecycle, Endpoint endpoint, int longest) {
+        this.lifecycle = lifecycle;
+        this.endpoint = endpoint;
+        this.queue = lifecycle.queue();
+        this.receives = lifecycle.receives();
+        this.longest = longest;
+        receives.completeInto(this);
+    }
+
+    void useRing(RingMessages messages) {
+        ring = messages;
+    }
+
+    /** Takes the news of a frame, and returns true, unless a posted receive is waiting for that frame. */
+    boolean onFrame() {
+        boolean direct = ring != null && receives.isEmpty();
+        if (direct) {
+            queue.sources().add(this);
+        }
+        return direct;
+    }
+
+    /** Lists the endpoint, or posts the receives that its link should fill. */
+    void update() {
+        if (lifecycle.phase().isClosed()) {
+            queue.sources().remove(this);
+            return;
+        }
+        if (ring == null && lifecycle.phase() != EndpointPhase.CONNECTING) {
+            int wanted = Math.clamp(POSTED_BYTES / longest, FEWEST_POSTED, MOST_POSTED);
+            while ((slots < wanted || !spare.isEmpty()) && !receives.isFull() && !ended) {
+                post();
+            }
+        }
+        queue.sources().add(this);
+    }
+
+    /** Whether a handler is reading the ring, which must therefore outlive a close. */
+    boolean isShowing() {
+        return showing;
+    }
+
+    private void post() {
+        if (spare.isEmpty()) {
+            slots++;
+            spare.add(new Slot(longest));
+        }
+        Slot slot = spare.removeLast();
+        posted.add(slot);
+        receives.add(Operation.Type.RECEIVE, slot.memory, 0, longest, 0);
+    }
+
+    @Override
+    protected boolean isReady() {
+        RingMessages messages = ring;
+        if (lifecycle.phase().isClosed() || showing) {
+            return false;
+        }
+        if (messages == null || spare.size() != slots || ended) {
+            return !arrived.isEmpty();
+        }
+        whole = messages.nextWhole(longest);
+        if (whole < 0 && (!messages.isEmpty() || lifecycle.phase().isOver())) {
+            post();
+            queue.schedule(lifecycle);
+        }
+        return whole >= 0;
+    }
+
+    @Override
+    protected void deliverNext(MessageHandler handler) {
+        RingMessages messages = ring;
+        if (messages == null || spare.size() != slots) {
+            deliver(arrived.remove(), handler);
+            return;
+        }
+        showing = true;
+        try {
+            messages.show(handler, endpoint, whole);
+        } finally {
+            showing = false;
+            messages.release();
+            if (lifecycle.phase().isClosed()) {
+                queue.schedule(lifecycle);
+            }
+        }
+    }
+
+    private void deliver(Slot slot, MessageHandler handler) {
+        try {
+            switch (slot.kind) {
+                case RECEIVED -> handler.onMessage(endpoint, slot.view, 0, slot.length);
+                case NOTIFIED -> handler.onNotified(endpoint, slot.length, slot.value);
+                default -> handler.onEnd(endpoint);
+            }
+        } finally {
+            spare.add(slot);
+            if (ring == null) {
+                queue.schedule(lifecycle);
+            }
+        }
+    }
+
+    @Override
+    public void add(CompletionKind kind, long context, int length, long value, long source) {
+        Slot slot = posted.remove();
+        if (ended || lifecycle.phase().isClosed()) {
+            return;
+        }
+        ended = kind == CompletionKind.END;
+        slot.kind = kind;
+        slot.length = length;
+        slot.value = (int) value;
+        arrived.add(slot);
+        queue.sources().add(this);
+    }
+
+    @Override
+    public void addFailure(long context, long source, FabricException failure) {
+        if (!ended) {
+            lifecycle.onInputLost(failure);
+        }
+        add(CompletionKind.END, context, 0, 0, source);
+    }
+}

@@ -1,0 +1,96 @@
+package weft.provider.support.ring;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import weft.device.BadBufferException;
+import weft.device.FrameRing;
+
+/** A byte stream on a frame ring: each write is one or more frames, and a read copies straight out of them. */
+public final class RingStream {
+    private final FrameRing ring;
+
+    /** The bytes of the oldest frame that have been read. */
+    private int taken;
+
+    private long written;
+    private long read;
+
+    public RingStream(FrameRing ring) {
+        this.ring = ring;
+    }
+
+    public int write(MemorySegment source, long offset, int length) {
+        int done = 0;
+        while (done < length && done < RingMessages.BUDGET) {
+            int piece = Math.min(length - done, FrameRing.LONGEST);
+            if (!ring.reserve(piece)) {
+                break;
+            }
+            ring.put(0, source, offset + done, piece);
+            ring.publish(piece, 0);
+            done += piece;
+        }
+        if (done >= RingMessages.BUDGET) {
+            ring.resumeLater();
+        }
+        written += done;
+        return done;
+    }
+
+    public boolean writable() {
+        return ring.hasRoom();
+    }
+
+    public int read(MemorySegment target, long offset, int length) {
+        int done = 0;
+        try {
+            while (done < length && done < RingMessages.BUDGET && readable()) {
+                int left = ring.next() - taken;
+                int count = Math.min(left, length - done);
+                ring.get(taken, target, offset + done, count);
+                done += count;
+                taken = count == left ? 0 : taken + count;
+                if (count == left) {
+                    ring.consume();
+                }
+            }
+        } catch (BadBufferException e) {
+            if (done == 0) {
+                throw e; // Otherwise the bytes that were consumed are reported, or the stream would have a gap.
+            }
+        }
+        read += done;
+        return done;
+    }
+
+    /** Whether a frame waits. An honest peer writes no empty frame, and a dishonest one's ends its input. */
+    public boolean readable() {
+        return ring.next() > 0;
+    }
+
+    public int peek(MemorySegment target, long offset, int length) {
+        return ring.peek(taken, target, offset, length);
+    }
+
+    public int available() {
+        return readable() ? ring.unread() - taken : 0;
+    }
+
+    public void skipAll() {
+        taken = 0;
+        for (int done = 0; ring.next() != FrameRing.NONE; ring.consume()) {
+            done += Long.BYTES + ring.next();
+            if (done > 2 * RingMessages.BUDGET) {
+                ring.resumeLater();
+                return;
+            }
+        }
+    }
+
+    /** Adds the counts to an endpoint's listing. */
+    public void describe(Map<String, String> details) {
+        details.put("bytes_sent", Long.toString(written));
+        details.put("bytes_received", Long.toString(read + available()));
+        details.put("unread", Integer.toString(available()));
+    }
+}
