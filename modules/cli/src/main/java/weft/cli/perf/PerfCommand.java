@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -19,14 +18,11 @@ import weft.cli.peer.Dialogue;
 import weft.cli.peer.LocalAddress;
 import weft.cli.peer.TlsOptions;
 import weft.cli.perf.traffic.PerfPlan;
-import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.Capability;
 import weft.fabric.ConnectionOptions;
 import weft.fabric.EndpointKind;
 import weft.fabric.Fabric;
-import weft.fabric.FabricBuilder;
-import weft.fabric.FabricException;
 import weft.fabric.spi.FabricProvider;
 import weft.tool.measure.Meter.Timing;
 import weft.tool.text.Text;
@@ -36,12 +32,9 @@ import weft.tool.text.UsageException;
         name = "perf",
         description = {
             "Measures latency, bandwidth, message rate and connection rate between two processes.",
-            "With no address it starts the second process itself, and for mpxy a daemon.",
-            "Waits spin for up to 20 ms, unless polling_time is set or there is one core."
+            "With no address it starts the second process itself, and for mpxy a daemon."
         })
 public final class PerfCommand implements Callable<Integer> {
-
-    private static final String POLLING_MICROSECONDS = "20000";
 
     @Mixin
     private TestOptions tests = new TestOptions();
@@ -96,7 +89,7 @@ public final class PerfCommand implements Callable<Integer> {
             Address remote = address(connect);
             List<PerfPlan> plans = plansFor(remote);
             ConnectionOptions options = tls.connecting();
-            try (Fabric fabric = openFabric(remote)) {
+            try (Fabric fabric = Fabric.open(remote)) {
                 measure(fabric, remote, options, plans, timing);
             }
         } else {
@@ -110,7 +103,7 @@ public final class PerfCommand implements Callable<Integer> {
             ChildCommand.exitWithParent();
         }
         ConnectionOptions options = tls.listening();
-        try (Fabric fabric = openFabric(local);
+        try (Fabric fabric = Fabric.open(local);
                 CommandLink link = CommandLink.accept(fabric, local, options)) {
             // A child ends with its parent, so it can wait however long the parent pauses.
             new PerfResponder(fabric, child ? PerfProtocol.open(link, CommandLink.FOR_EVER) : PerfProtocol.open(link))
@@ -127,7 +120,7 @@ public final class PerfCommand implements Callable<Integer> {
         arguments.addAll(tls.listenerArguments());
         try (var _ = PrivateDaemon.startFor(local);
                 var peer = ChildCommand.start(arguments.toArray(String[]::new));
-                Fabric fabric = openFabric(local)) {
+                Fabric fabric = Fabric.open(local)) {
             measure(fabric, Address.parse(peer.awaitListening()), options, plans, timing);
         }
     }
@@ -200,23 +193,5 @@ public final class PerfCommand implements Callable<Integer> {
             throw new UsageException("--device " + device + " contradicts the address " + address);
         }
         return device == null ? address : address.withDevice(device);
-    }
-
-    /**
-     * Opens a fabric with a long polling time, unless the user has set one or there is only one core. Two processes that
-     * wake each other can be left on one core, and only a spin of several scheduler ticks makes the control part them.
-     */
-    private static Fabric openFabric(Address address) throws FabricException {
-        FabricBuilder builder = Fabric.builder().address(address);
-        if (Runtime.getRuntime().availableProcessors() > 1) {
-            Settings given = Settings.of(Map.of());
-            FabricProvider.installed().stream()
-                    .filter(provider -> provider.name().equals(address.provider()))
-                    .flatMap(provider -> provider.settings().stream())
-                    .filter(setting -> setting.name().endsWith("polling_time"))
-                    .filter(setting -> given.describe(setting).origin().equals("default"))
-                    .forEach(setting -> builder.set(setting.name(), POLLING_MICROSECONDS));
-        }
-        return builder.open();
     }
 }

@@ -26,7 +26,7 @@ import weft.tool.measure.Traffic;
 final class PerfProtocol {
     static final long NO_MORE_ROUNDS = 0;
 
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
     private PerfProtocol() {}

@@ -76,6 +76,11 @@ final class TestOptions {
             description = "Messages that the rate test posts in one call. Default: 16.")
     private @Nullable Integer batch;
 
+    @Option(
+            names = "--completions",
+            description = "Move single messages with send and receive, not with trySend and a handler.")
+    private boolean completions;
+
     @Option(names = "--verify", description = "Compare every byte that arrives, which lowers the figures.")
     private boolean verify;
 
@@ -102,7 +107,8 @@ final class TestOptions {
             for (int size : sizes(test, chosen)) {
                 for (int busy : counts("--connections", connections, connects ? CONNECTIONS_AT_ONCE : 1)) {
                     for (int silent : counts("--idle", connects ? null : idle, 0)) {
-                        plans.add(new PerfPlan(test, chosen, op, size, busy, silent, batch(test, chosen), verify));
+                        plans.add(new PerfPlan(
+                                test, chosen, op, size, busy, silent, batch(test, chosen), completions, verify));
                     }
                 }
             }

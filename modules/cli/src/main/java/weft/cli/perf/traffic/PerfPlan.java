@@ -6,6 +6,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import weft.cli.peer.Dialogue;
 import weft.fabric.Capability;
+import weft.fabric.Endpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.FabricLimits;
 import weft.tool.text.Text;
@@ -17,9 +18,18 @@ import weft.tool.text.UsageException;
  *
  * @param idle how many more connections are open, and silent
  * @param batch how many messages are posted in one call
+ * @param completions whether to post sends and receives even where a copied send and a handler would be faster
  */
 public record PerfPlan(
-        Test test, EndpointKind kind, Op op, int size, int connections, int idle, int batch, boolean verify) {
+        Test test,
+        EndpointKind kind,
+        Op op,
+        int size,
+        int connections,
+        int idle,
+        int batch,
+        boolean completions,
+        boolean verify) {
     static final int MAX_CONNECTIONS = 100_000;
     static final int MAX_BATCH = 128;
 
@@ -63,6 +73,16 @@ public record PerfPlan(
         }
     }
 
+    /** Whether the test uses {@link Endpoint#trySend} and a handler. */
+    boolean isInPlace() {
+        return kind == EndpointKind.MESSAGE
+                && op == Op.SEND
+                && test != Test.CONNECT
+                && batch == 1
+                && !completions
+                && size <= Endpoint.LONGEST_COPIED;
+    }
+
     public List<Capability> needs() {
         return switch (op) {
             case WRITE -> List.of(Capability.REMOTE_WRITE);
@@ -94,7 +114,7 @@ public record PerfPlan(
         for (Enum<?> choice : List.of(test, kind, op)) {
             dialogue.send(choice.name());
         }
-        dialogue.send(size, connections, idle, batch, verify ? 1 : 0);
+        dialogue.send(size, connections, idle, batch, completions ? 1 : 0, verify ? 1 : 0);
     }
 
     public static PerfPlan receive(Dialogue dialogue) throws IOException {
@@ -106,6 +126,7 @@ public record PerfPlan(
                 (int) dialogue.receive("a number of connections", 1, MAX_CONNECTIONS),
                 (int) dialogue.receive("a number of idle connections", 0, MAX_CONNECTIONS),
                 (int) dialogue.receive("a batch", 1, MAX_BATCH),
+                dialogue.receive("a flag", 0, 1) == 1,
                 dialogue.receive("a flag", 0, 1) == 1);
     }
 

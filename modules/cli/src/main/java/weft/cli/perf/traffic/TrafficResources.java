@@ -46,7 +46,8 @@ public final class TrafficResources implements AutoCloseable {
         this.plan = plan;
         this.initiates = initiates;
         this.local = dialogue.link().local().withPort(0);
-        this.options = EndpointOptions.of(plan.kind()).withTimeout(SET_UP);
+        EndpointOptions plain = EndpointOptions.of(plan.kind()).withTimeout(SET_UP);
+        this.options = plan.isInPlace() ? plain.withInPlaceReceives(plan.size()) : plain;
     }
 
     /** Sets up the plan's traffic, in step with the peer. */
@@ -65,7 +66,7 @@ public final class TrafficResources implements AutoCloseable {
             case DATAGRAM -> new DatagramTraffic(this);
             case MESSAGE ->
                 switch (plan.op()) {
-                    case SEND -> new MessageTraffic(this);
+                    case SEND -> plan.isInPlace() ? new InPlaceTraffic(this) : new MessageTraffic(this);
                     case WRITE -> new WriteTraffic(this);
                     case READ -> new ReadTraffic(this);
                 };
@@ -166,6 +167,15 @@ public final class TrafficResources implements AutoCloseable {
                 CommandLink link = dialogue.link().another(endpoint);
                 link.write(scratch, 1, 1, Traffic.PATIENCE_NANOS);
                 link.readFully(scratch, 1, Traffic.PATIENCE_NANOS);
+            }
+            return;
+        }
+        if (plan.isInPlace()) {
+            for (Endpoint endpoint : idle) {
+                if (!endpoint.trySend(scratch, 1, 1)
+                        || queue.await((_, _, _, _) -> {}, 1, Traffic.PATIENCE_NANOS) == 0) {
+                    throw new IOException("the peer has not answered on every idle connection");
+                }
             }
             return;
         }

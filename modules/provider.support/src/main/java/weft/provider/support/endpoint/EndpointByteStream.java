@@ -11,7 +11,7 @@ import weft.provider.support.common.Failures;
 import weft.provider.support.progress.Awaitable;
 import weft.provider.support.progress.ProgressQueue;
 
-/** A stream endpoint's {@link ByteStream}. A call polls the devices only when it would otherwise come up short. */
+/** A stream endpoint's {@link ByteStream}. A call polls the devices only when it would otherwise move too little. */
 final class EndpointByteStream implements ByteStream, Awaitable {
     private final StreamEndpoint endpoint;
     private final EndpointLifecycle lifecycle;
@@ -128,10 +128,12 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         checkTarget(target, offset, length);
         queue.enter();
         try {
-            if (length > 0) {
-                queue.awaitTraffic(this, READABLE, timeoutNanos);
-            }
             int count = readSome(target, offset, length);
+            if (count == 0 && length > 0) {
+                queue.awaitTraffic(this, READABLE, timeoutNanos);
+                count = readSome(target, offset, length);
+            }
+            queue.progressIfDue();
             return count > 0 ? count : nothingRead(length > 0);
         } catch (BadBufferException e) {
             throw endpoint.onBadBuffer(e);

@@ -21,6 +21,7 @@ class BackgroundProgressTest {
             timers.add((Runnable) arguments[2]);
             yield arguments[0];
         }
+        case "nanoTime" -> 0L;
         default -> null;
     });
     private final BackgroundProgress sweeper = new BackgroundProgress(host);
