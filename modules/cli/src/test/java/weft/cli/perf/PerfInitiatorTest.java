@@ -66,12 +66,13 @@ class PerfInitiatorTest {
         var plans = new ArrayList<PerfPlan>();
         for (EndpointKind kind : EndpointKind.values()) {
             int connections = kind == EndpointKind.DATAGRAM ? 1 : 2;
-            plans.add(new PerfPlan(PerfPlan.Test.CONNECT, kind, Op.SEND, 1, 3, 0, 1, false));
+            plans.add(new PerfPlan(PerfPlan.Test.CONNECT, kind, Op.SEND, 1, 3, 0, 1, false, false));
             for (Op op : kind == EndpointKind.MESSAGE ? List.of(Op.values()) : List.of(Op.SEND)) {
                 int batch = kind == EndpointKind.MESSAGE && op == Op.SEND ? 3 : 1;
-                plans.add(new PerfPlan(PerfPlan.Test.LATENCY, kind, op, SIZE, connections, 0, 1, true));
-                plans.add(new PerfPlan(PerfPlan.Test.BANDWIDTH, kind, op, SIZE, connections, 0, 1, true));
-                plans.add(new PerfPlan(PerfPlan.Test.RATE, kind, op, 1, connections, connections - 1, batch, false));
+                plans.add(new PerfPlan(PerfPlan.Test.LATENCY, kind, op, SIZE, connections, 0, 1, false, true));
+                plans.add(new PerfPlan(PerfPlan.Test.BANDWIDTH, kind, op, SIZE, connections, 0, 1, true, true));
+                plans.add(new PerfPlan(
+                        PerfPlan.Test.RATE, kind, op, 1, connections, connections - 1, batch, false, false));
             }
         }
         return plans.stream();

@@ -34,7 +34,7 @@ class SweepChartTest {
 
     private static PerfResult result(int size, int connections, int idle) {
         var plan = new PerfPlan(
-                PerfPlan.Test.RATE, EndpointKind.MESSAGE, PerfPlan.Op.SEND, size, connections, idle, 1, false);
+                PerfPlan.Test.RATE, EndpointKind.MESSAGE, PerfPlan.Op.SEND, size, connections, idle, 1, false, false);
         return new PerfResult(plan, "scm", "shm", new RoundTotals(1000, 1000, 0, 0), new Histogram(1));
     }
 }

@@ -14,7 +14,7 @@ class PerfPayloadTest {
 
     @Test
     void verifyingCatchesAChangedAShortAndAStaleMessage() throws IOException {
-        var plan = new PerfPlan(PerfPlan.Test.RATE, EndpointKind.MESSAGE, Op.SEND, SIZE, 1, 0, 1, true);
+        var plan = new PerfPlan(PerfPlan.Test.RATE, EndpointKind.MESSAGE, Op.SEND, SIZE, 1, 0, 1, false, true);
         var payload = new PerfPayload(plan, MemorySegment.ofArray(new byte[(int) PerfPayload.roomFor(plan)]));
         byte[] bytes = payload.bytes().asSlice(payload.offset(7), SIZE).toArray(ValueLayout.JAVA_BYTE);
         MemorySegment seventh = MemorySegment.ofArray(bytes);
