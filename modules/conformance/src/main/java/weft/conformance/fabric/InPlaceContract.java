@@ -85,12 +85,6 @@ public abstract class InPlaceContract {
         peer.node.rig.await("room", () -> peer.endpoint.trySend(source, 0, length));
     }
 
-    private static Claim claim(Peer peer, int length) throws IOException {
-        Claim[] claim = new Claim[1];
-        peer.node.rig.await("room", () -> (claim[0] = peer.endpoint.tryClaim(length)) != null);
-        return claim[0];
-    }
-
     private static MemorySegment bytesOf(Claim claim) {
         return claim.segment().asSlice(claim.offset(), claim.length());
     }
@@ -271,7 +265,7 @@ public abstract class InPlaceContract {
         trySend(link.near(), 8);
         List<MemorySegment> views = new ArrayList<>();
         rig.await("a message", () -> link.far().node.queue.poll((_, segment, _, _) -> views.add(segment), 1) > 0);
-        Claim claim = claim(link.near(), 64);
+        Claim claim = Objects.requireNonNull(endpoint.tryClaim(64));
         MemorySegment stale = claim.segment();
         assertThatThrownBy(() -> endpoint.tryClaim(1)).isInstanceOf(IllegalStateException.class);
         assertThatThrownBy(() -> endpoint.send(Bytes.zeros(1), 0, 1, 0)).isInstanceOf(IllegalStateException.class);

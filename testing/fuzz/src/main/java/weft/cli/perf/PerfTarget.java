@@ -27,6 +27,7 @@ public final class PerfTarget {
                                         1,
                                         0,
                                         1,
+                                        false,
                                         false),
                                 new PerfPlan(
                                         PerfPlan.Test.RATE,
@@ -36,6 +37,7 @@ public final class PerfTarget {
                                         8,
                                         9,
                                         32,
+                                        false,
                                         true)))
                 .refusingWith(IOException.class)
                 .refusingWith(UsageException.class);
