@@ -3,6 +3,7 @@ package weft.bench;
 import static weft.bench.contender.JavaPeer.AERON_INVOKED;
 import static weft.bench.contender.JavaPeer.AERON_SHARED;
 import static weft.bench.contender.JavaPeer.READ_FLOOR;
+import static weft.bench.contender.JavaPeer.SSL_SOCKET;
 import static weft.bench.contender.JavaPeer.TCP;
 import static weft.bench.contender.JavaPeer.TCP_ON_ONE_CORE;
 import static weft.bench.contender.JavaPeer.TWO_COPIES;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import weft.bench.contender.Libfabric;
 import weft.bench.contender.StartUp;
+import weft.bench.contender.TlsPerf;
 import weft.bench.contender.Ucx;
 import weft.bench.contender.WeftPerf;
 import weft.bench.process.BenchProcess;
@@ -28,6 +30,7 @@ import weft.bench.report.Metric;
 import weft.bench.row.CatCheck;
 import weft.bench.row.CloseCheck;
 import weft.bench.row.Comparison;
+import weft.bench.row.CopyCheck;
 import weft.bench.row.IdleCheck;
 import weft.bench.row.KillCheck;
 import weft.bench.row.Row;
@@ -77,6 +80,7 @@ final class Catalogue {
         catalogue.besideTcp();
         catalogue.sweeps();
         catalogue.rows.addAll(List.of(new IdleCheck(), new CloseCheck(), new KillCheck(weft), new CatCheck(weft)));
+        catalogue.rows.addAll(List.of(new CopyCheck(weft, false), new CopyCheck(weft, true)));
         return List.copyOf(catalogue.rows);
     }
 
@@ -182,6 +186,9 @@ final class Catalogue {
                 .atAnyDistance();
         add("tcp-bandwidth", "64 KiB on a stream over the tcp device", overTcp, BANDWIDTH, LARGE)
                 .target(0.9, TCP)
+                .atAnyDistance();
+        add("tls-bandwidth", "64 KiB on a stream, under TLS", new TlsPerf(rsocket), BANDWIDTH, LARGE)
+                .target(1.2, SSL_SOCKET)
                 .atAnyDistance();
         add("mpxy-latency", "64 B messages through the daemon", shm("mpxy"), MEDIAN, SMALL)
                 .target(1.5, TCP)

@@ -28,7 +28,7 @@ public record WeftPerf(String name, List<String> command) implements Contender {
         return new PacedTrial(BenchProcess.with(command(test, points, effort), "--paced"), () -> {});
     }
 
-    private List<String> command(String test, List<Point> points, Effort effort) {
+    List<String> command(String test, List<Point> points, Effort effort) {
         return BenchProcess.with(
                 command,
                 test,

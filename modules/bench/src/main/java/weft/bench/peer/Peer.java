@@ -10,6 +10,7 @@ public enum Peer {
     AERON_INVOKED,
     UNIX_SOCKETS,
     LOOPBACK_TCP,
+    SSL_SOCKET,
     TWO_COPIES,
     ONE_COPY_WRITE,
     ONE_COPY_READ;
@@ -20,6 +21,7 @@ public enum Peer {
             case AERON_INVOKED -> new AeronTraffic(side, ThreadingMode.INVOKER);
             case UNIX_SOCKETS -> new SocketTraffic(side, StandardProtocolFamily.UNIX);
             case LOOPBACK_TCP -> new SocketTraffic(side, StandardProtocolFamily.INET);
+            case SSL_SOCKET -> new SslSocketTraffic(side);
             case TWO_COPIES -> new TwoCopies(side);
             case ONE_COPY_WRITE -> new OneCopy(side, true);
             case ONE_COPY_READ -> new OneCopy(side, false);
