@@ -16,9 +16,11 @@ import static weft.bench.report.Metric.RATE;
 import static weft.bench.report.Metric.START;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import weft.bench.contender.JavaPeer;
 import weft.bench.contender.Libfabric;
 import weft.bench.contender.StartUp;
 import weft.bench.contender.TlsPerf;
@@ -33,6 +35,9 @@ import weft.bench.row.Comparison;
 import weft.bench.row.CopyCheck;
 import weft.bench.row.IdleCheck;
 import weft.bench.row.KillCheck;
+import weft.bench.row.MemoryCheck;
+import weft.bench.row.PacedCheck;
+import weft.bench.row.RecoveryCheck;
 import weft.bench.row.Row;
 import weft.bench.row.Sweep;
 import weft.bench.trial.Contender;
@@ -81,6 +86,17 @@ final class Catalogue {
         catalogue.sweeps();
         catalogue.rows.addAll(List.of(new IdleCheck(), new CloseCheck(), new KillCheck(weft), new CatCheck(weft)));
         catalogue.rows.addAll(List.of(new CopyCheck(weft, false), new CopyCheck(weft, true)));
+        catalogue.rows.addAll(List.of(
+                new RecoveryCheck(),
+                new PacedCheck("paced", "One request a millisecond", Duration.ofMillis(1), false),
+                new PacedCheck(
+                        "paced-one-core",
+                        "One request a millisecond, both processes on one core",
+                        Duration.ofMillis(1),
+                        true),
+                new PacedCheck(
+                        "one-core-cpu", "Requests back to back, both processes on one core", Duration.ZERO, true),
+                new MemoryCheck()));
         return List.copyOf(catalogue.rows);
     }
 
@@ -97,7 +113,8 @@ final class Catalogue {
                 .target(1, OTHER_PEERS)
                 .beside(TWO_COPIES)
                 .tailTarget(1, ucx)
-                .tailTarget(1, OTHER_PEERS);
+                .tailTarget(1.1, AERON_INVOKED)
+                .tailTarget(1, LIBFABRIC, UNIX_SOCKETS);
         add(provider + "-among-idle", "64 B on one connection among 1,000 idle", ours, MEDIAN, SMALL.among(1000))
                 .target(1.2, "one alone", new Reading(ours, MEDIAN, SMALL));
     }
@@ -105,11 +122,24 @@ final class Catalogue {
     private void rate() {
         batched("message-rate", shm("rsocket", "--kind=message", "--batch=64"));
         batched("scm-batched-rate", shm("scm", "--batch=64"));
-        add("scm-rate", "64 B messages, one post each", shm("scm", "--batch=1"), RATE, SMALL)
-                .target(1, TAG_BW)
-                .beside(AERON_INVOKED, AERON_SHARED);
+        single("scm-rate", shm("scm", "--batch=1"));
+        single("rsocket-message-rate", shm("rsocket", "--kind=message", "--batch=1"));
+        String posted = "64 B messages with send, receive and completions";
+        add("scm-posted-rate", posted, shm("scm", "--batch=1", "--completions"), RATE, SMALL)
+                .target(1.5, TAG_BW);
+        add("rsocket-posted-rate", posted, shm("rsocket", "--kind=message", "--batch=1", "--completions"), RATE, SMALL)
+                .target(1.5, TAG_BW);
         add("rsocket-rate", "64 B on a stream, one write each", rsocket, RATE, SMALL)
-                .beside(STREAM_BW, AERON_INVOKED, AERON_SHARED);
+                .target(1.25, AERON_INVOKED, AERON_SHARED)
+                .beside(STREAM_BW);
+        add("connection-rate", "64 B writes of a blocking Connection", JavaPeer.CONNECTION, RATE, SMALL)
+                .target(1.5, TAG_BW, STREAM_BW);
+    }
+
+    private void single(String name, Contender ours) {
+        add(name, "64 B messages, one trySend each", ours, RATE, SMALL)
+                .target(1.25, AERON_INVOKED, AERON_SHARED)
+                .beside(TAG_BW, TWO_COPIES);
     }
 
     private void batched(String name, Contender ours) {
@@ -164,17 +194,6 @@ final class Catalogue {
     private void besideTcp() throws IOException {
         var oneCore = WeftPerf.of(BenchProcess.onOneCore(weft), "rsocket", "shm");
         var overTcp = WeftPerf.of(weft, "rsocket", "tcp");
-        var briefSpin = WeftPerf.of(
-                BenchProcess.with(List.of("env", "WEFT_POLLING_TIME=10"), weft.toArray()), "rsocket", "shm");
-        add(
-                        "default-spin-latency",
-                        "64 B on a stream, with the library's default spin of 10 µs",
-                        briefSpin,
-                        MEDIAN,
-                        SMALL)
-                .beside(TCP)
-                .tailBeside(TCP)
-                .atAnyDistance();
         add("one-core-latency", "64 B on a stream, both processes on one core", oneCore, MEDIAN, SMALL)
                 .target(1, TCP_ON_ONE_CORE)
                 .atAnyDistance();

@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import weft.cli.copy.CopyTarget;
 import weft.cli.perf.PerfTarget;
 import weft.device.shm.link.ShmTargets;
+import weft.device.shm.ring.FrameTargets;
 import weft.device.tcp.TcpTargets;
 import weft.fabric.stat.StatTarget;
 import weft.provider.mpxy.daemon.MpxyTargets;
@@ -28,6 +29,7 @@ public final class Catalogue {
                         MpxyTargets.all(),
                         Conversations.all(),
                         ShmTargets.all(),
+                        FrameTargets.all(),
                         TcpTargets.all(),
                         SocketTargets.all(),
                         UnitTargets.all(),

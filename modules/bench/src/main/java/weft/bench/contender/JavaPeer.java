@@ -23,6 +23,7 @@ public record JavaPeer(String name, Peer peer, Kind kind, boolean onOneCore) imp
     public static final JavaPeer TCP = rival("JDK loopback TCP", Peer.LOOPBACK_TCP);
     public static final JavaPeer TCP_ON_ONE_CORE = new JavaPeer(TCP.name, Peer.LOOPBACK_TCP, Kind.PEER, true);
     public static final JavaPeer SSL_SOCKET = rival("JDK SSLSocket", Peer.SSL_SOCKET);
+    public static final JavaPeer CONNECTION = new JavaPeer("Weft Connection", Peer.WEFT_CONNECTION, Kind.WEFT, false);
     public static final JavaPeer TWO_COPIES = floor("two-copy floor", Peer.TWO_COPIES);
     public static final JavaPeer WRITE_FLOOR = floor("one-copy floor, writing", Peer.ONE_COPY_WRITE);
     public static final JavaPeer READ_FLOOR = floor("one-copy floor, reading", Peer.ONE_COPY_READ);

@@ -11,6 +11,7 @@ public enum Peer {
     UNIX_SOCKETS,
     LOOPBACK_TCP,
     SSL_SOCKET,
+    WEFT_CONNECTION,
     TWO_COPIES,
     ONE_COPY_WRITE,
     ONE_COPY_READ;
@@ -22,6 +23,7 @@ public enum Peer {
             case UNIX_SOCKETS -> new SocketTraffic(side, StandardProtocolFamily.UNIX);
             case LOOPBACK_TCP -> new SocketTraffic(side, StandardProtocolFamily.INET);
             case SSL_SOCKET -> new SslSocketTraffic(side);
+            case WEFT_CONNECTION -> new ConnectionTraffic(side);
             case TWO_COPIES -> new TwoCopies(side);
             case ONE_COPY_WRITE -> new OneCopy(side, true);
             case ONE_COPY_READ -> new OneCopy(side, false);

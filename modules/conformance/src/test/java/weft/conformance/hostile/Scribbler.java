@@ -22,7 +22,7 @@ import java.util.SplittableRandom;
  * and learns which words matter by watching them change.
  */
 final class Scribbler {
-    private static final int WATCHED_WORDS = 1 << 19;
+    private static final int WATCHED_WORDS = 1 << 20;
     private static final int LONGEST_SLOT_WORDS = 256;
     private static final int MOST_CHANGES = 512;
     private static final int KEPT = 24;
@@ -114,7 +114,9 @@ final class Scribbler {
 
         /** Forges a ring's next entry, or else spoils a word that has just changed, or its neighbour. */
         void aim() {
-            if (dice.nextInt(3) == 0 || !forge()) {
+            if (dice.nextInt(4) == 0) {
+                forgeFrame();
+            } else if (dice.nextInt(3) == 0 || !forge()) {
                 spoil(changes[dice.nextInt(changes.length)] + (dice.nextBoolean() ? 0 : dice.nextInt(-4, 5)));
             }
         }
@@ -141,6 +143,13 @@ final class Scribbler {
                 }
             }
             return false;
+        }
+
+        /** A packed ring's next header follows the last changed word, so a small number there may pass for a frame. */
+        private void forgeFrame() {
+            int header = (changes[dice.nextBoolean() ? changes.length - 1 : dice.nextInt(changes.length)] + 2) & -2;
+            spoil(header + 1);
+            set(header, dice.nextInt(1 << dice.nextInt(2, 20)));
         }
 
         /** A few words near the start, where control words tend to be; or a run anywhere; or, seldom, everything. */

@@ -92,7 +92,7 @@ class SharedFileTest extends TwoNodes {
     }
 
     private boolean readNow(MemoryRegion region) {
-        return near.pair.readNow(target, 0, SIZE, region.address(), region.remoteKey());
+        return near.frames().readRemote(target, 0, SIZE, region.address(), region.remoteKey());
     }
 
     private static Path create(Path directory, String mode) throws IOException {

@@ -20,7 +20,17 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     /** A member is parked after it has been idle for between one and two of these intervals. */
     private static final long SWEEP_NANOS = 2_000_000;
 
+    /**
+     * While traffic is dense, an interval also lasts for this many events for each active member. Members that take turns
+     * are then never parked, however long a round takes.
+     */
+    private static final int EVENTS_PER_MEMBER = 8;
+
+    private static final long DENSE_NANOS_PER_EVENT = 250_000;
     private static final int VISITS_PER_CLOCK = 4096;
+
+    /** A poll that has found work returns after this many idle members in a row, and the next starts after the last busy one. */
+    private static final int IDLE_VISITS_AFTER_WORK = 8;
 
     public final Lock lock;
 
@@ -29,7 +39,9 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     private Pollable[] active = new Pollable[1];
     private int activeCount;
     private int lastBusy;
+    private int next;
     private int visits;
+    private long events;
     private long lastSweep = System.nanoTime();
     private boolean polling;
 
@@ -72,16 +84,22 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     private int pollEach() {
         int done = 0;
         int count = activeCount;
-        for (int i = 0; i < count; i++) {
+        int i = next;
+        int visited = 0;
+        for (int end = count; visited < end; visited++, i++) {
+            i = i < count ? i : 0;
             Pollable member = active[i];
             int work = member.poll();
             if (work != 0) {
                 member.busy = true;
                 lastBusy = i;
                 done += work;
+                events++;
+                end = Math.min(count, visited + 1 + IDLE_VISITS_AFTER_WORK);
             }
         }
-        visits += count;
+        next = done > 0 ? lastBusy + 1 : next;
+        visits += visited;
         return done;
     }
 
@@ -288,9 +306,11 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     private void parkIdleMembers() {
         visits = 0;
         long now = System.nanoTime();
-        if (now - lastSweep < SWEEP_NANOS) {
+        boolean dense = now - lastSweep < events * DENSE_NANOS_PER_EVENT;
+        if (now - lastSweep < SWEEP_NANOS || (dense && events < (long) EVENTS_PER_MEMBER * activeCount)) {
             return;
         }
+        events = 0;
         lastSweep = now;
         for (int i = activeCount - 1; i >= 0 && activeCount > 1; i--) {
             Pollable member = active[i];

@@ -32,7 +32,7 @@ public final class ShmChannel {
     static final int AWAKE = 8;
 
     /** A side says {@link #AWAKE} after this many events without a sleep, which pays for the barrier many times over. */
-    static final int EVENTS_UNTIL_AWAKE = 1024;
+    public static final int EVENTS_UNTIL_AWAKE = 1024;
 
     // Each side has half of the control page. Words that change at different times lie 128 bytes apart.
     static final int SIDE_BYTES = 2048;

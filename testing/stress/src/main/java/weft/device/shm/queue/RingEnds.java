@@ -1,10 +1,15 @@
 package weft.device.shm.queue;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
+import weft.device.shm.ring.FrameReader;
+import weft.device.shm.ring.FrameWriter;
 import weft.device.shm.ring.RingEntry;
 import weft.device.shm.ring.RingReader;
 import weft.device.shm.ring.RingWriter;
@@ -17,13 +22,20 @@ import weft.linux.Linux;
  */
 final class RingEnds {
     private static final Queue<RingEnds> SPARE = new ConcurrentLinkedQueue<>();
+    private static final int FRAME = 200;
     private static final int PAYLOAD = 2 * Long.BYTES;
 
     final ShmChannel near;
     final ShmChannel far;
     final RingWriter writer;
     final RingReader reader;
+    final FrameWriter frameWriter;
+    final FrameReader frameReader;
     final ShmWorkQueue poller = new ShmWorkQueue(new ReentrantLock(), () -> {});
+    private final MemorySegment outgoing = MemorySegment.ofArray(new byte[FRAME]);
+    private final MemorySegment incoming = MemorySegment.ofArray(new byte[FRAME]);
+    private int framesWritten;
+    private int framesRead;
     private int written;
     private int read;
 
@@ -38,6 +50,8 @@ final class RingEnds {
         }
         writer = new RingWriter(near.requestsOut());
         reader = new RingReader(far.requestsIn());
+        frameWriter = new FrameWriter(near.framesOut());
+        frameReader = new FrameReader(far.framesIn());
         new Incoming().activate();
     }
 
@@ -74,6 +88,35 @@ final class RingEnds {
         return whole;
     }
 
+    void writeFrame() {
+        int number = ++framesWritten;
+        if (!frameWriter.fits(FRAME) && !frameWriter.findRoom(FRAME)) {
+            throw new IllegalStateException("an empty ring has no room");
+        }
+        frameWriter.put(0, outgoing.fill((byte) number), 0, FRAME);
+        frameWriter.publish(FRAME, number);
+    }
+
+    /** Consumes a frame, and returns whether it was the one that was due, whole and with no header after it. */
+    boolean readFrame() {
+        int number = ++framesRead;
+        boolean whole = frameReader.next() == FRAME && frameReader.tag() == number;
+        frameReader.get(0, incoming, 0, FRAME);
+        frameReader.consume();
+        whole &= !frameReader.hasHeader() && incoming.get(JAVA_BYTE, FRAME - 1) == (byte) number;
+        frameReader.publish();
+        return whole && incoming.get(JAVA_BYTE, 0) == (byte) number;
+    }
+
+    /** Has both ends say that they are awake, so that a writer skips its fence. */
+    void stayAwake() {
+        far.disarm();
+        for (int i = 0; i < ShmChannel.EVENTS_UNTIL_AWAKE; i++) {
+            far.wakePeer(0);
+            near.wakePeer(0);
+        }
+    }
+
     private final class Incoming extends Pollable {
         Incoming() {
             super(RingEnds.this.poller);
@@ -86,7 +129,7 @@ final class RingEnds {
 
         @Override
         public boolean hasWork() {
-            return reader.hasEntry();
+            return reader.hasEntry() || frameReader.hasHeader();
         }
 
         @Override

@@ -99,4 +99,64 @@ public final class RingStress {
             wire.giveBack();
         }
     }
+
+    /** Whoever sees a frame's header sees its payload, and never takes an earlier lap's payload for the next header. */
+    @JCStressTest
+    @State
+    @Outcome(id = "false, false", expect = ACCEPTABLE, desc = "Not there yet.")
+    @Outcome(id = "true, true", expect = ACCEPTABLE, desc = "There and whole.")
+    @Outcome(expect = FORBIDDEN, desc = "The header came before its frame.")
+    public static class FramePublication {
+        private final RingEnds wire = RingEnds.take();
+
+        @Actor
+        public void writer() {
+            wire.writeFrame();
+        }
+
+        @Actor
+        public void reader(ZZ_Result result) {
+            result.r1 = wire.frameReader.next() >= 0;
+            result.r2 = result.r1 && wire.readFrame();
+        }
+
+        @Arbiter
+        public void tidy(ZZ_Result result) {
+            if (!result.r1) {
+                wire.readFrame();
+            }
+            wire.giveBack();
+        }
+    }
+
+    /** As {@link WakeUp}, when the writer has no fence and the sleeper's barrier must stand in for it. */
+    @JCStressTest
+    @State
+    @Outcome(id = "true, false", expect = FORBIDDEN, desc = "Asleep, and nobody rang.")
+    @Outcome(expect = ACCEPTABLE, desc = "Awake, or rung.")
+    public static class WakeUpWithoutFence {
+        private final RingEnds wire = RingEnds.take();
+
+        public WakeUpWithoutFence() {
+            wire.stayAwake();
+        }
+
+        @Actor
+        public void sleeper(ZZ_Result result) {
+            result.r1 = wire.poller.arm();
+        }
+
+        @Actor
+        public void waker(ZZ_Result result) {
+            wire.writeFrame();
+            result.r2 = wire.near.wakePeer(ShmChannel.WAKE_SOCKET);
+        }
+
+        @Arbiter
+        public void tidy(ZZ_Result result) {
+            wire.readFrame();
+            wire.far.arm(0);
+            wire.giveBack();
+        }
+    }
 }
