@@ -251,6 +251,12 @@ public final class ShmLink {
             if (length == -Errno.EMSGSIZE) {
                 throw new IOException("a message is too long");
             }
+            if (length <= 0 && phase == Phase.AWAITING_ANSWER) {
+                throw new DeviceException(
+                        Fault.UNREACHABLE,
+                        peer
+                                + " hung up without an answer: it has died, or its Weft has another shared-memory layout; use the same Weft on both sides, or another device");
+            }
             if (length <= 0) {
                 throw new DeviceException(Fault.UNREACHABLE, peer + " closed the connection or died");
             }

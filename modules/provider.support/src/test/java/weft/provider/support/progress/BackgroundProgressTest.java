@@ -40,7 +40,10 @@ class BackgroundProgressTest {
     }
 
     private void watch(Runnable onPoll) throws IOException {
-        WorkQueue device = fake(WorkQueue.class, (_, _) -> {
+        WorkQueue device = fake(WorkQueue.class, (name, _) -> {
+            if (name.equals("barrier")) {
+                return null;
+            }
             onPoll.run();
             return 0;
         });
