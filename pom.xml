@@ -41,6 +41,7 @@
     <module>modules/agent</module>
     <module>modules/fabric.stat</module>
     <module>modules/conformance</module>
+    <module>modules/rpc</module>
     <module>modules/sockets</module>
     <!-- The command -->
     <module>modules/tool.support</module>
@@ -171,6 +172,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>weft-provider-support</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-rpc</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

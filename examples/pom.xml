@@ -22,6 +22,10 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-rpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-sockets</artifactId>
     </dependency>
     <!-- For the providers and devices that it lists. -->

@@ -13,6 +13,7 @@
   <name>Weft benchmarks</name>
 
   <properties>
+    <grpc.version>1.75.0</grpc.version>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -24,6 +25,10 @@
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-tool-support</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-rpc</artifactId>
     </dependency>
     <!-- The command's pom lists the providers and devices. -->
     <dependency>
@@ -49,6 +54,16 @@
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
       <version>2.13.2</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
     </dependency>
   </dependencies>
 

@@ -107,6 +107,11 @@
       </dependency>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-rpc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-soak</artifactId>
         <version>${project.version}</version>
       </dependency>

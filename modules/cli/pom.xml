@@ -19,6 +19,10 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-rpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-sockets</artifactId>
     </dependency>
     <dependency>

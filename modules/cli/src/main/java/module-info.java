@@ -8,6 +8,7 @@ module weft.cli {
     requires info.picocli;
     requires jdk.management;
     requires weft.fabric.spi;
+    requires weft.rpc;
     requires weft.sockets;
     requires weft.fabric.stat;
     requires weft.linux;

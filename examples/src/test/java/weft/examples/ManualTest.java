@@ -52,6 +52,16 @@ class ManualTest {
     }
 
     @Test
+    void calls() throws Throwable {
+        assertThat(outputOf(() -> Calls.main(new String[0]))).isEqualTo("hello");
+    }
+
+    @Test
+    void blockStore() throws Throwable {
+        assertThat(outputOf(() -> BlockClient.main(new String[0]))).startsWith("values of 16 B to 8 MiB came back");
+    }
+
+    @Test
     void sockets() throws Throwable {
         assertThat(outputOf(() -> SomeSockets.main(new String[0]))).isEqualTo("42 over shm");
     }

@@ -26,6 +26,7 @@ import weft.bench.contender.StartUp;
 import weft.bench.contender.TlsPerf;
 import weft.bench.contender.Ucx;
 import weft.bench.contender.WeftPerf;
+import weft.bench.peer.Peer;
 import weft.bench.process.BenchProcess;
 import weft.bench.report.Kind;
 import weft.bench.report.Metric;
@@ -39,6 +40,7 @@ import weft.bench.row.MemoryCheck;
 import weft.bench.row.PacedCheck;
 import weft.bench.row.RecoveryCheck;
 import weft.bench.row.Row;
+import weft.bench.row.SharedFileCheck;
 import weft.bench.row.Sweep;
 import weft.bench.trial.Contender;
 import weft.bench.trial.Point;
@@ -81,6 +83,7 @@ final class Catalogue {
         catalogue.rate();
         catalogue.bandwidth();
         catalogue.remoteAccess();
+        catalogue.calls();
         catalogue.setUp();
         catalogue.besideTcp();
         catalogue.sweeps();
@@ -173,6 +176,41 @@ final class Catalogue {
                 .target(0.95, READ_FLOOR)
                 .beside(GET)
                 .atAnyDistance();
+    }
+
+    private void calls() {
+        add(
+                        "call-latency",
+                        "A 64 B call to an inline handler, halved as a message's round trip is",
+                        rpc(Peer.WEFT_INLINE),
+                        MEDIAN,
+                        SMALL)
+                .target(2, "Weft's own messages", new Reading(scm, MEDIAN, SMALL))
+                .target(1 / 30.0, grpc(Peer.GRPC_INLINE));
+        add(
+                        "call-rate",
+                        "64 B calls, 64 in flight, beside Aeron's messages one way",
+                        rpc(Peer.WEFT_PIPELINED),
+                        RATE,
+                        SMALL)
+                .target(0.2, AERON_INVOKED)
+                .beside(grpc(Peer.GRPC_PIPELINED));
+        add("call-threads", "64 B calls from 16 threads, to default handlers", rpc(Peer.WEFT_THREADED), RATE, SMALL)
+                .target(5, grpc(Peer.GRPC_THREADED))
+                .atAnyDistance();
+        add("call-file", "A 1 MiB value from a mapped file, one call at a time", rpc(Peer.WEFT_FILE), BANDWIDTH, BULK)
+                .target(0.7, READ_FLOOR)
+                .target(5, grpc(Peer.GRPC_FILE))
+                .atAnyDistance();
+        rows.add(new SharedFileCheck());
+    }
+
+    private static Contender rpc(Peer pattern) {
+        return new JavaPeer("Weft rpc", pattern, Kind.WEFT, false);
+    }
+
+    private static Contender grpc(Peer pattern) {
+        return new JavaPeer("gRPC-java on loopback TCP", pattern, Kind.PEER, false);
     }
 
     private void setUp() throws IOException {

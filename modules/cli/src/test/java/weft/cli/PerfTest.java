@@ -34,6 +34,17 @@ class PerfTest {
     }
 
     @Test
+    void aCallHasTheFieldsOfLatency() throws Exception {
+        try (Run perf = Run.weft("perf", "latency", "call", "--json", "--time=5ms", "--size=64,100k", "--verify")) {
+            List<String> lines = perf.output().lines().toList();
+            perf.assertSucceeds();
+            assertThat(lines).hasSize(4).last().asString().contains("\"test\":\"call\"", "\"size\":102400");
+            assertThat(lines.stream().map(line -> line.replaceAll(":[^,]*", "")).distinct())
+                    .hasSize(1);
+        }
+    }
+
+    @Test
     void whenPacedItMeasuresEachSizeAsOftenAsItIsTold() throws Exception {
         try (Run perf = Run.weft("perf", "rate", "--json", "--paced", "--time=5ms", "--warm-up=5ms", "--size=8,16")) {
             try (var orders = perf.process.outputWriter(UTF_8)) {

@@ -13,6 +13,7 @@ import weft.provider.mpxy.daemon.MpxyTargets;
 import weft.provider.o2ib.wire.O2ibTargets;
 import weft.provider.rsocket.RsocketTargets;
 import weft.provider.scm.ScmTargets;
+import weft.rpc.RpcTargets;
 import weft.sockets.route.SocketTargets;
 import weft.tool.text.UnitTargets;
 
@@ -28,6 +29,7 @@ public final class Catalogue {
                         O2ibTargets.all(),
                         MpxyTargets.all(),
                         Conversations.all(),
+                        RpcTargets.all(),
                         ShmTargets.all(),
                         FrameTargets.all(),
                         TcpTargets.all(),

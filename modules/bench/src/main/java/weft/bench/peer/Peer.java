@@ -12,6 +12,14 @@ public enum Peer {
     LOOPBACK_TCP,
     SSL_SOCKET,
     WEFT_CONNECTION,
+    WEFT_INLINE,
+    WEFT_PIPELINED,
+    WEFT_THREADED,
+    WEFT_FILE,
+    GRPC_INLINE,
+    GRPC_PIPELINED,
+    GRPC_THREADED,
+    GRPC_FILE,
     TWO_COPIES,
     ONE_COPY_WRITE,
     ONE_COPY_READ;
@@ -24,6 +32,14 @@ public enum Peer {
             case LOOPBACK_TCP -> new SocketTraffic(side, StandardProtocolFamily.INET);
             case SSL_SOCKET -> new SslSocketTraffic(side);
             case WEFT_CONNECTION -> new ConnectionTraffic(side);
+            case WEFT_INLINE -> new WeftCalls(side, CallTraffic.Pattern.INLINE);
+            case WEFT_PIPELINED -> new WeftCalls(side, CallTraffic.Pattern.PIPELINED);
+            case WEFT_THREADED -> new WeftCalls(side, CallTraffic.Pattern.THREADED);
+            case WEFT_FILE -> new WeftCalls(side, CallTraffic.Pattern.FILE);
+            case GRPC_INLINE -> new GrpcCalls(side, CallTraffic.Pattern.INLINE);
+            case GRPC_PIPELINED -> new GrpcCalls(side, CallTraffic.Pattern.PIPELINED);
+            case GRPC_THREADED -> new GrpcCalls(side, CallTraffic.Pattern.THREADED);
+            case GRPC_FILE -> new GrpcCalls(side, CallTraffic.Pattern.FILE);
             case TWO_COPIES -> new TwoCopies(side);
             case ONE_COPY_WRITE -> new OneCopy(side, true);
             case ONE_COPY_READ -> new OneCopy(side, false);

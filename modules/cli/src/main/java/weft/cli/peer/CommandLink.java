@@ -79,6 +79,11 @@ public final class CommandLink implements AutoCloseable {
         return establish(other, options, client);
     }
 
+    /** The options that this stream was made with, for further connections to the same peer. */
+    public ConnectionOptions options() {
+        return tls != null ? options : ConnectionOptions.defaults();
+    }
+
     public boolean isEncrypted() {
         return tls != null;
     }

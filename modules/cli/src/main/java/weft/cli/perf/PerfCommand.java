@@ -166,7 +166,7 @@ public final class PerfCommand implements Callable<Integer> {
                 .orElseThrow(
                         () -> new UsageException("there is no provider named " + address.provider() + "; choose one of "
                                 + installed.stream().map(FabricProvider::name).collect(Collectors.joining(", "))));
-        List<PerfPlan> plans = tests.plans(tls.isEnabled() ? EndpointKind.STREAM : chosen.ownKind());
+        List<PerfPlan> plans = tests.plans(tls.isEnabled() ? EndpointKind.STREAM : chosen.ownKind(), tls.isEnabled());
         if (tls.isEnabled()) {
             plans.forEach(PerfPlan::checkEncryptable);
         }

@@ -27,8 +27,7 @@ record PerfInitiator(PerfPlan plan, Dialogue dialogue, Traffic traffic) {
             var trial = new PerfInitiator(plan, dialogue, resources.openTraffic());
             dialogue.expectAgreement();
             trial.measure(timing, (tally, roundTrips) -> {
-                if (tally.delivered() == 0
-                        || (plan.test() == PerfPlan.Test.LATENCY && roundTrips.getTotalCount() == 0)) {
+                if (tally.delivered() == 0 || (plan.test().isTimed() && roundTrips.getTotalCount() == 0)) {
                     throw new IOException("too many datagrams were lost to measure anything");
                 }
                 results.add(
@@ -55,7 +54,7 @@ record PerfInitiator(PerfPlan plan, Dialogue dialogue, Traffic traffic) {
         dialogue.send(count);
         long before = PerfProtocol.allocatedBytes();
         long start = System.nanoTime();
-        if (plan.test() == PerfPlan.Test.LATENCY) {
+        if (plan.test().isTimed()) {
             traffic.ping(count, roundTrips);
         } else {
             traffic.flood(count);

@@ -41,7 +41,7 @@ record PerfResponder(Fabric fabric, Dialogue dialogue) {
 
     private void round(Traffic traffic, PerfPlan plan, long count) throws IOException {
         long before = PerfProtocol.allocatedBytes();
-        long delivered = plan.test() == PerfPlan.Test.LATENCY ? traffic.echo(count) : traffic.drain(count);
+        long delivered = plan.test().isTimed() ? traffic.echo(count) : traffic.drain(count);
         traffic.settle();
         long allocated = PerfProtocol.allocatedBytes() - before;
         dialogue.expectAgreement();

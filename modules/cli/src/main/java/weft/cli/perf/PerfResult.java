@@ -40,7 +40,7 @@ record PerfResult(PerfPlan plan, String provider, String device, RoundTotals tot
         fields.put("connections", plan.connections());
         fields.put("idle", plan.idle());
         switch (plan.test()) {
-            case LATENCY -> {
+            case LATENCY, CALL -> {
                 fields.put("p50_us", microseconds(50));
                 fields.put("p99_us", microseconds(99));
                 fields.put("p999_us", microseconds(99.9));
@@ -59,7 +59,7 @@ record PerfResult(PerfPlan plan, String provider, String device, RoundTotals tot
 
     private String figures() {
         return switch (plan.test()) {
-            case LATENCY ->
+            case LATENCY, CALL ->
                 format("%.3f us (p99 %.3f, p99.9 %.3f)", microseconds(50), microseconds(99), microseconds(99.9));
             case BANDWIDTH -> format("%.4g GB/s", gigabytesPerSecond());
             case RATE ->
@@ -79,9 +79,9 @@ record PerfResult(PerfPlan plan, String provider, String device, RoundTotals tot
         return oneWayMicroseconds(roundTrips.getValueAtPercentile(percentile));
     }
 
-    /** Halves a round trip, except that of a remote read, which a program sees only as a whole. */
+    /** Halves a round trip, except that of a remote read or a call, which a program sees only as a whole. */
     private double oneWayMicroseconds(long roundTripNanos) {
-        return roundTripNanos / (plan.op() == PerfPlan.Op.READ ? 1e3 : 2e3);
+        return roundTripNanos / (plan.op() == PerfPlan.Op.READ || plan.test() == PerfPlan.Test.CALL ? 1e3 : 2e3);
     }
 
     double gigabytesPerSecond() {

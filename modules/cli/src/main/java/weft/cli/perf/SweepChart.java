@@ -101,7 +101,7 @@ final class SweepChart {
 
     private static List<Map.Entry<String, Double>> figures(PerfResult result) {
         return switch (result.plan().test()) {
-            case LATENCY ->
+            case LATENCY, CALL ->
                 List.of(Map.entry("median", result.microseconds(50)), Map.entry("p99", result.microseconds(99)));
             case BANDWIDTH -> List.of(Map.entry("delivered", result.gigabytesPerSecond()));
             case RATE -> List.of(Map.entry("delivered", result.totals().perSecond() / 1e6));
@@ -113,6 +113,7 @@ final class SweepChart {
         PerfPlan plan = result.plan();
         String what = switch (plan.test()) {
             case LATENCY -> "Latency, µs";
+            case CALL -> "A whole call, µs";
             case BANDWIDTH -> "Bandwidth, GB/s";
             case RATE -> "Million messages a second";
             case CONNECT -> "Connections a second";

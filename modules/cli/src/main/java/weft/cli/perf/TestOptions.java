@@ -25,7 +25,7 @@ final class TestOptions {
     private static final int BATCH = 16;
     private static final int WARM_UP_TIMES = 6;
 
-    @Parameters(paramLabel = "TEST", description = "latency, bandwidth, rate or connect. Default: all.")
+    @Parameters(paramLabel = "TEST", description = "latency, bandwidth, rate, connect or call. Default: all but call.")
     private List<Test> tests = new ArrayList<>();
 
     @Option(
@@ -96,19 +96,31 @@ final class TestOptions {
 
     /** What a provider needs to run these tests. */
     List<Capability> needs() {
-        return plans(EndpointKind.MESSAGE).getFirst().needs();
+        return plans(EndpointKind.MESSAGE, false).getFirst().needs();
     }
 
-    List<PerfPlan> plans(EndpointKind ownKind) {
+    List<PerfPlan> plans(EndpointKind ownKind, boolean encrypted) {
+        EndpointKind ofCalls = encrypted ? EndpointKind.STREAM : EndpointKind.MESSAGE;
+        if (tests.contains(Test.CALL) && kind != null && kind != ofCalls) {
+            throw new UsageException("call chooses its own kind of endpoint; leave out --kind");
+        }
         EndpointKind chosen = Objects.requireNonNullElse(kind, op == Op.SEND ? ownKind : EndpointKind.MESSAGE);
         var plans = new ArrayList<PerfPlan>();
-        for (Test test : tests.isEmpty() ? List.of(Test.values()) : tests) {
+        for (Test test : tests.isEmpty() ? List.of(Test.LATENCY, Test.BANDWIDTH, Test.RATE, Test.CONNECT) : tests) {
             boolean connects = test == Test.CONNECT;
             for (int size : sizes(test, chosen)) {
                 for (int busy : counts("--connections", connections, connects ? CONNECTIONS_AT_ONCE : 1)) {
                     for (int silent : counts("--idle", connects ? null : idle, 0)) {
                         plans.add(new PerfPlan(
-                                test, chosen, op, size, busy, silent, batch(test, chosen), completions, verify));
+                                test,
+                                test == Test.CALL ? ofCalls : chosen,
+                                op,
+                                size,
+                                busy,
+                                silent,
+                                batch(test, chosen),
+                                completions,
+                                verify));
                     }
                 }
             }

@@ -39,7 +39,13 @@ public record PerfPlan(
         LATENCY,
         BANDWIDTH,
         RATE,
-        CONNECT
+        CONNECT,
+        CALL;
+
+        /** Whether the test times round trips, one after another. */
+        public boolean isTimed() {
+            return this == LATENCY || this == CALL;
+        }
     }
 
     public enum Op {
@@ -54,6 +60,9 @@ public record PerfPlan(
         }
         if (idle < 0 || idle > MAX_CONNECTIONS) {
             throw new UsageException("--idle must be from 0 to " + MAX_CONNECTIONS);
+        }
+        if (test == Test.CALL && (connections > 1 || idle > 0 || op != Op.SEND || kind == EndpointKind.DATAGRAM)) {
+            throw new UsageException("call has one connection, and chooses how payloads travel; give it only --size");
         }
         if (idle > 0 && kind == EndpointKind.DATAGRAM) {
             throw new UsageException("datagrams have no connections; leave out --idle");
@@ -97,7 +106,7 @@ public record PerfPlan(
             throw new UsageException(
                     provider + " lacks " + Text.of(needs()) + "; weft info shows which provider has it");
         }
-        if (kind == EndpointKind.MESSAGE && size > limits.message()) {
+        if (kind == EndpointKind.MESSAGE && test != Test.CALL && size > limits.message()) {
             throw new UsageException("a message of " + provider + " holds at most " + Units.exactSize(limits.message())
                     + "; lower --size");
         }

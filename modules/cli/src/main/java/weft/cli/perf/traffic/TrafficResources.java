@@ -56,6 +56,9 @@ public final class TrafficResources implements AutoCloseable {
         if (dialogue.link().isEncrypted()) {
             plan.checkEncryptable();
         }
+        if (plan.test() == PerfPlan.Test.CALL) {
+            return new CallTraffic(this);
+        }
         if (plan.test() == PerfPlan.Test.CONNECT) {
             return plan.kind() == EndpointKind.DATAGRAM
                     ? ConnectTraffic.resolving(this)
@@ -77,6 +80,14 @@ public final class TrafficResources implements AutoCloseable {
         Region region = fabric.allocate(size, remote);
         cleanUp.addLast(region::close);
         return region;
+    }
+
+    Address local() {
+        return local;
+    }
+
+    void onClose(Runnable action) {
+        cleanUp.addFirst(action);
     }
 
     PerfPayload payload() throws IOException {

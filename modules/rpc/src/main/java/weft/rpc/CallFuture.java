@@ -1,0 +1,88 @@
+package weft.rpc;
+
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
+
+/** A call's future. Whoever completes it first gives the call up, so it is never done while its buffers are in use. */
+final class CallFuture<T> extends CompletableFuture<T> implements Runnable {
+    private final RpcClient client;
+    private final ClientCall call;
+    private final Function<ClientCall, T> result;
+    private volatile boolean givenUp;
+
+    private CallFuture(RpcClient client, ClientCall call, Function<ClientCall, T> result) {
+        this.client = client;
+        this.call = call;
+        this.result = result;
+    }
+
+    static <T> CallFuture<T> start(RpcClient client, ClientCall call, Function<ClientCall, T> result) {
+        var future = new CallFuture<>(client, call, result);
+        call.callback = future;
+        client.start(call);
+        return future;
+    }
+
+    /** The call is done. */
+    @Override
+    public void run() {
+        RpcException failure = call.failure;
+        if (failure == null) {
+            super.complete(result.apply(call));
+        } else if (!givenUp || failure.kind() != RpcException.Kind.CANCELLED) {
+            super.completeExceptionally(failure);
+        }
+    }
+
+    /** The {@link CancellationException}'s cause is the {@link RpcException} that says whether the call may have run. */
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        giveUp();
+        if (!isDone()) {
+            super.completeExceptionally(new CancellationException("the call was cancelled").initCause(call.failure));
+        }
+        return isCancelled();
+    }
+
+    @Override
+    public boolean complete(T value) {
+        giveUp();
+        return super.complete(value);
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+        Objects.requireNonNull(failure);
+        giveUp();
+        return super.completeExceptionally(failure);
+    }
+
+    private void giveUp() {
+        if (!isDone()) {
+            givenUp = true;
+            client.cancel(call, "the call was cancelled");
+        }
+    }
+
+    @Override
+    public T join() {
+        pollIfOwner();
+        return super.join();
+    }
+
+    @Override
+    public T get() throws InterruptedException, ExecutionException {
+        pollIfOwner();
+        return super.get();
+    }
+
+    /** A callback that waited for another call without polling would wait for itself. */
+    private void pollIfOwner() {
+        if (client.loop().isOwner()) {
+            client.loop().turnUntil(() -> call.done);
+        }
+    }
+}

@@ -1,0 +1,325 @@
+package weft.rpc;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import weft.fabric.CompletionKind;
+import weft.fabric.CompletionQueue;
+import weft.fabric.Completions;
+import weft.fabric.Endpoint;
+import weft.fabric.FabricException;
+import weft.fabric.MessageHandler;
+
+/**
+ * Drives one completion queue for a client or a server. All their state belongs to the loop's <i>owner</i>, which is
+ * one thread at a time: a caller that found the loop free, or else the background thread. Other threads {@linkplain
+ * #post post} tasks. A lone caller therefore sends and polls for itself, and no thread is woken for its reply.
+ */
+final class EventLoop implements MessageHandler {
+    private static final int BATCH = 64;
+    private static final long TIMER_RESOLUTION_NANOS = 1_000_000;
+
+    /** The start of each frame that is sent is built here. */
+    final MemorySegment prefix = Arena.ofAuto().allocate(Frame.LONGEST_PREFIX, Long.BYTES);
+
+    final Frame frame = new Frame();
+
+    private final CompletionQueue queue;
+    private final LongSupplier clock;
+    private final Executor background;
+    private final Engine engine;
+    private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean waiting = new AtomicBoolean();
+    private final AtomicBoolean summoned = new AtomicBoolean();
+
+    private final Map<Endpoint, Channel.Receiver> receivers = new HashMap<>();
+    private final ArrayDeque<Session> sending = new ArrayDeque<>();
+    private final Completions completions = Completions.withCapacity(BATCH);
+    private @Nullable Endpoint lastSource;
+    private Channel.@Nullable Receiver lastReceiver;
+    private int accesses;
+    private long now;
+    private long lastTimer;
+    private long nextTimer;
+    private boolean timerSet;
+    private boolean clockIsStale;
+    private boolean stopped;
+
+    /** A client's or a server's part. */
+    interface Engine {
+        /** Whether somebody has to turn the loop. */
+        boolean hasWork();
+
+        /** Handles the deadlines that have passed, and asks again for the rest with {@link EventLoop#wakeAt}. */
+        void onTimer(long now);
+
+        /** A remote read or write has completed. */
+        default void onAccessed(long context, @Nullable FabricException failure) {}
+
+        /** Whether {@link #deliver} has anything to do. */
+        default boolean hasResults() {
+            return false;
+        }
+
+        /** Runs the program's callbacks, outside the queue's lock, so that they may turn the loop themselves. */
+        default void deliver(long now) {}
+    }
+
+    EventLoop(CompletionQueue queue, LongSupplier clock, Executor background, Engine engine) {
+        this.queue = queue;
+        this.clock = clock;
+        this.background = background;
+        this.engine = engine;
+        this.now = clock.getAsLong();
+        this.lastTimer = now - TIMER_RESOLUTION_NANOS;
+    }
+
+    /** Returns an executor whose one thread ends when it has been idle for a second, so that nobody has to stop it. */
+    static Executor backgroundThread(String name, boolean daemon) {
+        ThreadFactory threads = Thread.ofPlatform().name(name).daemon(daemon).factory();
+        return new ThreadPoolExecutor(
+                0, 1, daemon ? 1000 : 0, TimeUnit.MILLISECONDS, new LinkedBlockingQueue<>(), threads);
+    }
+
+    // Any thread may call the methods from here to the next comment.
+
+    CompletionQueue queue() {
+        return queue;
+    }
+
+    long nanoTime() {
+        return clock.getAsLong();
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    boolean isOwner() {
+        return owner.get() == Thread.currentThread();
+    }
+
+    boolean tryAcquire() {
+        return owner.get() == null && owner.compareAndSet(null, Thread.currentThread());
+    }
+
+    void post(Runnable task) {
+        tasks.add(task);
+        if (owner.get() == null) {
+            summon();
+        } else if (waiting.get() && waiting.compareAndSet(true, false)) {
+            queue.wakeUp();
+        }
+    }
+
+    /** Has the owner start something, and waits, whatever interrupts arrive, until that runs the action it is given. */
+    void runAndWait(Consumer<Runnable> task) {
+        var done = new CompletableFuture<@Nullable Void>();
+        post(() -> task.accept(() -> done.complete(null)));
+        if (isOwner()) {
+            turnUntil(done::isDone);
+        }
+        done.join();
+    }
+
+    private void summon() {
+        if (summoned.compareAndSet(false, true)) {
+            background.execute(this::runInBackground);
+        }
+    }
+
+    private void runInBackground() {
+        summoned.set(false);
+        if (tryAcquire()) { // If not, the owner summons this thread again as it leaves.
+            try {
+                while (engine.hasWork() || !tasks.isEmpty()) {
+                    Thread.interrupted(); // A handler or a callback may have set the status.
+                    turn(true);
+                }
+            } finally {
+                release();
+            }
+        }
+    }
+
+    // Only the owner calls the rest.
+
+    void release() {
+        boolean work = engine.hasWork();
+        owner.set(null);
+        if (work || !tasks.isEmpty()) {
+            summon();
+        }
+    }
+
+    /** Turns the loop until a condition holds, and keeps any interrupt for afterwards. */
+    void turnUntil(BooleanSupplier condition) {
+        boolean interrupted = false;
+        while (!condition.getAsBoolean()) {
+            interrupted |= Thread.interrupted();
+            turn(true);
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Does what is ready. If nothing is, it may wait for traffic, a task, the next timer or an interrupt. */
+    void turn(boolean mayWait) {
+        boolean busy = runTasks() | pumpSessions() | runTimer() | engine.hasResults() | clockIsStale;
+        if (busy || !mayWait) {
+            poll();
+        } else {
+            await();
+        }
+        if (accesses > 0) {
+            takeCompletions();
+        }
+        now = nanoTime();
+        clockIsStale = false;
+        engine.deliver(now);
+    }
+
+    void poll() {
+        if (!stopped) {
+            queue.poll(this, BATCH);
+        }
+    }
+
+    private void await() {
+        waiting.set(true);
+        try {
+            if (tasks.isEmpty() && !stopped) {
+                queue.await(this, BATCH, timerSet ? nextTimer - now : Long.MAX_VALUE);
+            }
+        } catch (FabricException _) {
+            // The thread was interrupted, and its status says so.
+        } finally {
+            waiting.setRelease(false);
+        }
+    }
+
+    private boolean runTasks() {
+        int count = 0;
+        for (Runnable task; count < BATCH && (task = tasks.poll()) != null; count++) {
+            task.run();
+        }
+        return count > 0;
+    }
+
+    private boolean pumpSessions() {
+        boolean moved = false;
+        for (int left = sending.size(); left > 0; left--) {
+            Session session = sending.removeFirst();
+            moved |= session.pump();
+            if (session.hasOutput()) {
+                sending.addLast(session);
+            } else {
+                session.scheduled = false;
+            }
+        }
+        return moved;
+    }
+
+    private boolean runTimer() {
+        if (!timerSet || now - nextTimer < 0) {
+            return false;
+        }
+        timerSet = false;
+        lastTimer = now;
+        engine.onTimer(now);
+        return true;
+    }
+
+    private void takeCompletions() {
+        int count = queue.poll(completions);
+        accesses -= count;
+        for (int i = 0; i < count; i++) {
+            boolean failed = completions.kind(i) == CompletionKind.FAILED;
+            engine.onAccessed(completions.context(i), failed ? completions.failure(i) : null);
+        }
+    }
+
+    /** Reads the clock, for an owner that may have been away from the loop. */
+    long updateTime() {
+        now = nanoTime();
+        return now;
+    }
+
+    /** The program's code has run for an unknown time, so the next turn reads the clock before it would wait. */
+    void onCallback() {
+        clockIsStale = true;
+    }
+
+    /** Asks for {@link Engine#onTimer} at this time. An engine then checks all its deadlines, so timers are merged. */
+    void wakeAt(long time) {
+        if (!timerSet || time - nextTimer < 0) {
+            nextTimer = lastTimer + Math.max(time - lastTimer, TIMER_RESOLUTION_NANOS);
+            timerSet = true;
+        }
+    }
+
+    /** Pumps a session in every turn, until it has nothing more to send. */
+    void schedule(Session session) {
+        if (!session.scheduled) {
+            session.scheduled = true;
+            sending.addLast(session);
+        }
+    }
+
+    void onAccessPosted() {
+        accesses++;
+    }
+
+    /** Leaves the queue alone from now on. Tasks still run. */
+    void stop() {
+        stopped = true;
+    }
+
+    void attach(Endpoint endpoint, Channel.Receiver receiver) {
+        receivers.put(endpoint, receiver);
+        lastSource = null;
+    }
+
+    Channel.@Nullable Receiver detach(Endpoint endpoint) {
+        lastSource = null;
+        lastReceiver = null;
+        return receivers.remove(endpoint);
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public void onMessage(Endpoint source, MemorySegment segment, long offset, int length) {
+        if (source != lastSource) {
+            lastSource = source;
+            lastReceiver = receivers.get(source);
+        }
+        if (lastReceiver != null) {
+            lastReceiver.onFrame(segment, offset, length);
+        }
+    }
+
+    @Override
+    public void onEnd(Endpoint source) {
+        Channel.Receiver receiver = detach(source);
+        if (receiver != null) {
+            FabricException failure = source.failure();
+            source.close();
+            receiver.onEnd(failure);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package weft.rpc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import weft.rpc.RpcException.Kind;
+
+/** Payloads of every length and in every kind of memory, on each provider. */
+class PayloadTest extends Rig {
+    private static final int[] SIZES = {0, 1, 64, Frame.LONGEST_BODY, Frame.LONGEST_BODY + 1, Session.BURST, 1_000_003};
+
+    @ParameterizedTest
+    @MethodSource("schemes")
+    void payloadsArriveWhole(String scheme) throws Exception {
+        MemorySegment memory = Arena.ofAuto().allocate(1 << 20);
+        RpcServer server = listen(scheme).handle("placed", _ -> memory.asSlice(7), Request::payload);
+        server.register(memory);
+        RpcClient client = connect(server);
+        MemorySegment reply = Arena.ofAuto().allocate(1 << 20);
+        for (int size : SIZES) {
+            assertEchoes(client, size);
+            MemorySegment request = MemorySegment.ofArray(random(size));
+            assertThat(client.procedure("placed").callAsync(request, reply).get())
+                    .isEqualTo(size);
+            assertThat(reply.asSlice(0, size).mismatch(request)).isEqualTo(-1);
+            assertThat(memory.asSlice(7, size).mismatch(request)).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void aSharedFileIsReadWhileTheServersThreadIsBusy(@TempDir Path directory) throws Exception {
+        byte[] bytes = random(1 << 20);
+        var gate = new Gate();
+        RpcServer server = listen(SCM).handleInline("block", gate);
+        MemorySegment file =
+                server.share(Files.write(directory.resolve("file"), bytes)).segment();
+        RpcClient client = connect(server.handleInline("get", _ -> file.asSlice(5)));
+        Procedure get = client.procedure("get");
+        get.call(NONE); // The first read brings the file's descriptor.
+        get.call(NONE);
+        CompletableFuture<byte[]> read = get.callAsync(NONE);
+        CompletableFuture<byte[]> blocked = client.procedure("block").callAsync(NONE);
+        try {
+            assertThat(Arrays.mismatch(read.get(10, TimeUnit.SECONDS), Arrays.copyOfRange(bytes, 5, bytes.length)))
+                    .isEqualTo(-1);
+        } finally {
+            gate.open.countDown();
+        }
+        assertThat(blocked.get()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"scm+shm", "rsocket+shm"})
+    void aShortCallOvertakesALongOne(String scheme) throws Exception {
+        MemorySegment memory = Arena.ofAuto().allocate(16 << 20);
+        RpcServer server = listen(scheme).handleInline("long", _ -> memory);
+        server.register(memory);
+        RpcClient client = connect(server);
+        MemorySegment reply = Arena.ofAuto().allocate(memory.byteSize());
+        Procedure echo = client.procedure("echo");
+        CompletableFuture<Integer> large = client.procedure("long").callAsync(MemorySegment.NULL, reply);
+        // The second call is made after the long reply has begun.
+        assertThat(echo.callAsync(NONE)
+                        .thenCompose(echo::callAsync)
+                        .thenApply(_ -> large.isDone())
+                        .get())
+                .isFalse();
+        assertThat(large.get()).isEqualTo(16 << 20);
+    }
+
+    @Test
+    void aHeaderAndThePeerReachTheHandler() throws Exception {
+        RpcClient client = connect(listen(SCM)
+                .handle(
+                        "größe",
+                        request -> text(new String(request.header(), UTF_8)
+                                + request.size()
+                                + request.peer().device()
+                                + request.peerCertificate())));
+        assertThat(client.procedure("größe").withHeader("key".getBytes(UTF_8)).call(new byte[99_999]))
+                .asString(UTF_8)
+                .isEqualTo("key99999shmOptional.empty");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {64, 100_000})
+    void memoryThatIsGoneCostsOneCall(int size) throws Exception {
+        MemorySegment freed;
+        try (Arena arena = Arena.ofShared()) {
+            freed = arena.allocate(size);
+        }
+        RpcClient client = connect(listen(SCM).handle("freed", _ -> freed));
+        Procedure echo = client.procedure("echo");
+        assertFails(
+                Kind.BAD_BUFFER, false, () -> echo.call(freed, Arena.ofAuto().allocate(size)));
+        assertFails(Kind.BAD_BUFFER, true, () -> echo.call(Arena.ofAuto().allocate(size), freed));
+        assertFails(Kind.BAD_BUFFER, true, () -> client.procedure("freed").call(NONE));
+        assertEchoes(client, size);
+    }
+
+    @Test
+    void aTruncatedFileFailsTheCallAndTheServerGoesOn(@TempDir Path directory) throws Exception {
+        try (var file = FileChannel.open(
+                directory.resolve("file"),
+                StandardOpenOption.CREATE,
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE)) {
+            MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 20, Arena.ofAuto());
+            file.truncate(0);
+            RpcClient client = connect(listen(SCM)
+                    .handleInline("get", request -> mapped.asSlice(0, request.size()))
+                    .handleInline("put", _ -> mapped, _ -> MemorySegment.NULL));
+            for (String name : List.of("get", "put")) {
+                for (int size : new int[] {64, 100_000}) {
+                    assertThatThrownBy(() -> client.procedure(name).call(new byte[size]))
+                            .as("%s of %d bytes", name, size)
+                            .isInstanceOfSatisfying(
+                                    RpcException.class,
+                                    e -> assertThat(e.kind()).isNotEqualTo(Kind.TIMED_OUT));
+                    assertEchoes(client, 64);
+                }
+            }
+        }
+    }
+
+    @Test
+    @SuppressWarnings("MustBeClosedChecker") // The handler makes this mistake on purpose.
+    void confinedMemoryIsRefused() throws Exception {
+        RpcClient client =
+                connect(listen(SCM).handle("confined", _ -> Arena.ofConfined().allocate(8)));
+        try (Arena arena = Arena.ofConfined()) {
+            assertThatThrownBy(() -> client.procedure("echo").call(arena.allocate(8), MemorySegment.NULL))
+                    .isInstanceOf(IllegalArgumentException.class);
+        }
+        assertThat(assertFails(
+                        Kind.HANDLER_FAILED,
+                        true,
+                        () -> client.procedure("confined").call(NONE)))
+                .hasMessageContaining("confined");
+    }
+}
