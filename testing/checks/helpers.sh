@@ -14,7 +14,7 @@ quick_start=(-XX:+UseSerialGC -XX:-UsePerfData -XX:TieredStopAtLevel=1
 
 # class_path [DIRECTORY...]: those, every library module, the simulated mpxy daemon and the examples.
 class_path() {
-  local entries=("$@" "$PWD"/{modules/{base,linux,*.*,conformance},testing/mpxy.sim,examples}/"$CHECKS_TARGET"/weft-*.jar)
+  local entries=("$@" "$PWD"/{modules/{base,linux,*.*,rpc,conformance},testing/mpxy.sim,examples}/"$CHECKS_TARGET"/weft-*.jar)
   (IFS=: && echo "${CHECKS_CLASSPATH:-${entries[*]}}:$PWD/testing/checks/$CHECKS_TARGET/classes")
 }
 
