@@ -32,6 +32,8 @@ class ManualTest {
     void messages(String provider) throws Throwable {
         assertThat(outputOf(() -> Messages.main(new String[] {provider + "://127.0.0.1:0"})))
                 .isEqualTo("512 bytes over " + provider);
+        assertThat(outputOf(() -> SmallMessages.main(new String[] {provider + "://127.0.0.1:0"})))
+                .isEqualTo("42 over " + provider);
     }
 
     @ParameterizedTest

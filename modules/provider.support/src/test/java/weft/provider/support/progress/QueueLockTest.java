@@ -27,6 +27,7 @@ class QueueLockTest {
     }
 
     @Test
+    @SuppressWarnings("LockNotBeforeTry") // The test looks at the lock between its calls.
     void anOutsiderPaysOneBarrierAndNeverEntersBesideTheOwner() throws Exception {
         AtomicInteger barriers = new AtomicInteger();
         guard.allowOwners(new ProcessBarrier() {

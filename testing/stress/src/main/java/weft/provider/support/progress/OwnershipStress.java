@@ -44,8 +44,11 @@ public class OwnershipStress {
     private void countUp() {
         for (int i = 0; i < ENTRIES; i++) {
             guard.lock();
-            count++;
-            guard.unlock();
+            try {
+                count++;
+            } finally {
+                guard.unlock();
+            }
         }
     }
 }
