@@ -20,4 +20,13 @@ info: | doctor: | run: | completion: | --version: | --help:)
     --module weft.cli/weft.cli.WeftCommand "$@"
   ;;
 esac
+# A copy spends its time in the kernel, and on few cores the optimising compiler costs it more than it gains. So that
+# compiler waits 40 times as long as usual, except for ciphers and digests, which only it makes fast.
+if [ "$1" = copy ]; then
+  soon=-XX:CompileCommand=CompileThresholdScaling
+  exec "$bin/java" -XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=24000 \
+    -XX:Tier4CompileThreshold=600000 -XX:Tier4BackEdgeThreshold=1600000 -XX:CompileCommand=quiet \
+    "$soon,com.sun.crypto.provider.*::*,0.02" "$soon,sun.security.provider.SHA2::*,0.02" \
+    "$soon,sun.security.provider.DigestBase::*,0.02" --module weft.cli/weft.cli.WeftCommand "$@"
+fi
 exec "$bin/java" --module weft.cli/weft.cli.WeftCommand "$@"

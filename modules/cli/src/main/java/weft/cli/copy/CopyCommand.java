@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -90,11 +92,19 @@ public final class CopyCommand implements Callable<Integer> {
     }
 
     private void send(List<RawPath> paths, Address remote) throws IOException {
+        // Counting a large tree takes as long as opening the fabric, so the two run side by side.
+        var counting = CompletableFuture.supplyAsync(() -> new SourceTree(paths));
         ConnectionOptions options = tls.connecting();
-        var tree = new SourceTree(paths);
-        try (Fabric fabric = Fabric.open(remote);
-                CommandLink link = CommandLink.connect(fabric, remote, options)) {
-            new FileSender(link, tree).sendAll();
+        try (Fabric fabric = Fabric.open(remote)) {
+            SourceTree tree;
+            try {
+                tree = counting.join();
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof UsageException cause ? cause : e;
+            }
+            try (CommandLink link = CommandLink.connect(fabric, remote, options)) {
+                new FileSender(link, tree).sendAll();
+            }
         }
     }
 }

@@ -25,7 +25,8 @@ final class Publisher implements AutoCloseable {
     private static final long GROUP_NANOS = 1_000_000_000;
 
     private static final long GROUP_BYTES = 128 << 20;
-    private static final int MOST_DESCRIPTORS = 4096;
+    private static final int WORTH_A_SYNC = 2000;
+    private static final int MOST_DESCRIPTORS = 16_384;
     private static final int SPARE_DESCRIPTORS = 96;
 
     private final Destination destination;
@@ -67,11 +68,12 @@ final class Publisher implements AutoCloseable {
         fileSystems.putIfAbsent(device, directory);
     }
 
-    /** Ends the group if the next file would keep it waiting too long. */
+    /** Ends the group if it is full, if it is worth a sync and none is running, or if the next file would delay it. */
     void makeRoom(long size) throws IOException {
-        if (filling.files.size() + filling.directories.size() >= groupSize
-                || (!filling.files.isEmpty()
-                        && (size > GROUP_BYTES - filling.bytes || System.nanoTime() - filling.started > GROUP_NANOS))) {
+        int count = filling.files.size() + filling.directories.size();
+        boolean overdue = !filling.files.isEmpty()
+                && (size > GROUP_BYTES - filling.bytes || System.nanoTime() - filling.started > GROUP_NANOS);
+        if (count >= groupSize || (count >= WORTH_A_SYNC && publishing.isDone()) || overdue) {
             awaitPublished();
             Group group = takeGroup();
             publishing = CompletableFuture.supplyAsync(
