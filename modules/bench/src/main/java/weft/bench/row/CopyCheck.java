@@ -32,7 +32,7 @@ public final class CopyCheck extends Check {
 
     /** If {@code apart}, the two ends are in two network namespaces, on tcp with mutual TLS. */
     public CopyCheck(List<String> weft, boolean apart) {
-        super(apart ? "copy-tls" : "copy", "weft copy" + (apart ? " between namespaces, on tcp with TLS" : ""));
+        super(apart ? "copy-tls" : "copy-shm", "weft copy" + (apart ? " between namespaces, on tcp with TLS" : ""));
         this.weft = weft;
         this.apart = apart;
     }
