@@ -41,10 +41,7 @@ public interface FrameRing extends AutoCloseable {
     /** The offset of the reserved frame in {@link #outgoing}, a multiple of 8. The bytes stay until the next frame. */
     long claim();
 
-    /**
-     * Returns the length of the oldest unread frame, or {@link #NONE}. After {@code NONE}, {@link
-     * WorkHandler#onFrameArrived} announces the next frame.
-     */
+    /** Returns the length of the oldest unread frame, or {@link #NONE}. */
     int next();
 
     /** The tag of the frame that {@link #next} found. Untrusted. */

@@ -30,7 +30,7 @@ public interface WorkHandler {
      */
     default void onDatagram(long id, int length, long gidHigh, long gidLow, int lid, int number) {}
 
-    /** The pair's {@link FrameRing} was empty, and has a frame now. */
+    /** The pair's {@link FrameRing} has a frame. The next call comes only after a frame has been consumed. */
     default void onFrameArrived() {}
 
     /** The pair's {@link FrameRing} had no room, and may have some now. */

@@ -25,7 +25,7 @@ final class ShmFrameRing implements FrameRing {
     private @Nullable MemorySegment outgoing;
     private @Nullable MemorySegment incoming;
 
-    /** Whether the handler has seen the ring empty, and so must be told of the next frame. */
+    /** Whether the handler has consumed a frame since it was last told of one. */
     private boolean watching = true;
 
     /** The reader's position when the writer last found no room. */
@@ -98,22 +98,7 @@ final class ShmFrameRing implements FrameRing {
 
     @Override
     public int next() {
-        int length = reader.next();
-        if (length == NONE) {
-            onEmpty();
-        }
-        return length;
-    }
-
-    private void onEmpty() {
-        watching = true;
-        publishPosition();
-    }
-
-    private void publishPosition() {
-        if (reader.publish()) {
-            connection.wakePeer(ShmChannel.WAITING);
-        }
+        return reader.next();
     }
 
     @Override
@@ -141,22 +126,20 @@ final class ShmFrameRing implements FrameRing {
 
     @Override
     public void consume() {
-        reader.consume();
-        if (!reader.hasHeader()) {
-            onEmpty();
-        } else if (reader.isPublicationDue()) {
-            publishPosition();
+        watching = true;
+        if (reader.consume()) {
+            connection.wakePeer(ShmChannel.WAITING);
         }
     }
 
     @Override
     public int unread() {
-        return next() == NONE ? 0 : reader.unread();
+        return reader.unread();
     }
 
     @Override
     public int peek(int from, MemorySegment target, long offset, int length) {
-        return next() == NONE ? 0 : reader.peek(from, target, offset, length);
+        return reader.peek(from, target, offset, length);
     }
 
     @Override
@@ -193,6 +176,10 @@ final class ShmFrameRing implements FrameRing {
         } else if (reader.isCorrupt()) {
             pair.refuse(Status.PROTOCOL, "a frame in shared memory has an impossible header");
         }
+    }
+
+    void publishReadPosition() {
+        reader.publish();
     }
 
     boolean hasWork() {

@@ -209,6 +209,9 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
 
     @Override
     public void publishReadPosition() {
+        if (frames != null && ready) {
+            frames.publishReadPosition();
+        }
         if (connection != null) {
             connection.requests.publishPosition();
         }

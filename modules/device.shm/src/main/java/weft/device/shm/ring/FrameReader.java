@@ -11,7 +11,11 @@ import weft.device.FrameRing;
  * it at any time. Not thread-safe.
  */
 public final class FrameReader {
-    private static final int PUBLISH_EVERY = BYTES / 8;
+    private static final int NOTICE_EVERY = BYTES / 8;
+
+    /** A reader that catches up with a frame of this size says so at once, so that the writer reuses its pages. */
+    private static final int LARGE_FRAME = 4096;
+
     private static final int LINE = 64;
 
     /** An honest writer never leaves more jumps in a row. */
@@ -22,6 +26,7 @@ public final class FrameReader {
 
     private long position;
     private long published;
+    private long noticeDue = NOTICE_EVERY;
     private int length = FrameRing.NONE;
     private int tag;
     private boolean corrupt;
@@ -44,12 +49,12 @@ public final class FrameReader {
         return headerAt(position) != 0;
     }
 
-    /** As {@link #hasHeader}, for a reader that spins. Loading the next cache line too lets the two misses overlap. */
+    /** As {@link #hasHeader}, for a reader that spins. An empty ring's position is published. */
     public boolean watchForHeader() {
         if (hasHeader()) {
             return true;
         }
-        watched = headerAt(position + LINE);
+        publish();
         return false;
     }
 
@@ -57,7 +62,9 @@ public final class FrameReader {
     public int next() {
         if (length == FrameRing.NONE) {
             long header = headerAt(position);
-            if (header != 0 && !accept(header)) {
+            if (header == 0) {
+                watched = headerAt(position + LINE); // A frame's two cache misses then overlap.
+            } else if (!accept(header)) {
                 followJumps(header);
             }
         }
@@ -111,26 +118,29 @@ public final class FrameReader {
         ShmCopies.toBuffer(RingMemory.ALL, RingMemory.at(base, payloadOffset() + from), target, offset, count);
     }
 
-    /** Moves past the current frame. */
-    public void consume() {
-        position += FrameLayout.size(length);
-        bytesConsumed += length;
+    /**
+     * Moves past the current frame. Returns whether that gave enough room back for a waiting writer to be woken. Otherwise
+     * the position is published when the ring is next found empty, because the store may miss the cache.
+     */
+    public boolean consume() {
+        int consumed = length;
+        position += FrameLayout.size(consumed);
+        bytesConsumed += consumed;
         length = FrameRing.NONE;
-    }
-
-    /** Whether a writer that waits for room should hear of the position. More frequent stores would miss the cache. */
-    public boolean isPublicationDue() {
-        return position - published >= PUBLISH_EVERY;
-    }
-
-    /** Publishes the position, and returns whether it had moved. */
-    public boolean publish() {
-        if (published == position) {
+        if (position < noticeDue && (consumed < LARGE_FRAME || hasHeader())) {
             return false;
         }
-        published = position;
-        RingMemory.releaseLong(counter, position);
+        noticeDue = position + NOTICE_EVERY;
+        publish();
         return true;
+    }
+
+    /** Publishes the position. */
+    public void publish() {
+        if (published != position) {
+            published = position;
+            RingMemory.releaseLong(counter, position);
+        }
     }
 
     /** The total length of the unread frames. Each frame is counted once, so that frequent calls stay cheap. */

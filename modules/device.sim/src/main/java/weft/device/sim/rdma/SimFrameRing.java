@@ -105,7 +105,6 @@ final class SimFrameRing implements FrameRing {
     @Override
     public int next() {
         requireOpen();
-        watching |= frames.isEmpty();
         return frames.isEmpty() ? NONE : frames.element().length();
     }
 
@@ -139,7 +138,10 @@ final class SimFrameRing implements FrameRing {
             shown.fill((byte) POISON);
             shown = null;
         }
-        watching |= frames.isEmpty();
+        watching = true;
+        if (pair.working()) {
+            pair.queue.list(pair);
+        }
         if (frames.isEmpty() || freed >= capacity / 4) {
             used -= freed;
             freed = 0;
@@ -159,7 +161,6 @@ final class SimFrameRing implements FrameRing {
     public int peek(int from, MemorySegment target, long offset, int length) {
         int done = 0;
         int skip = from;
-        watching |= frames.isEmpty();
         for (Frame frame : frames) {
             int count = Math.min(frame.length() - skip, length - done);
             BufferAccess.toBuffer(frame.bytes(), skip, target, offset + done, count);

@@ -33,10 +33,10 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
     private final ArrayDeque<Slot> posted = new ArrayDeque<>(0);
     private final ArrayDeque<Slot> arrived = new ArrayDeque<>(0);
     private final ArrayDeque<Slot> spare = new ArrayDeque<>(0);
-    private int slots;
+    private int slotsInUse;
 
     private @Nullable RingMessages ring;
-    private int whole;
+
     private boolean showing;
     private boolean ended;
 
@@ -83,7 +83,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         }
         if (ring == null && lifecycle.phase() != EndpointPhase.CONNECTING) {
             int wanted = Math.clamp(POSTED_BYTES / longest, FEWEST_POSTED, MOST_POSTED);
-            while ((slots < wanted || !spare.isEmpty()) && !receives.isFull() && !ended) {
+            while (slotsInUse < wanted && !receives.isFull() && !ended) {
                 post();
             }
         }
@@ -96,11 +96,8 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
     }
 
     private void post() {
-        if (spare.isEmpty()) {
-            slots++;
-            spare.add(new Slot(longest));
-        }
-        Slot slot = spare.removeLast();
+        Slot slot = spare.isEmpty() ? new Slot(longest) : spare.removeLast();
+        slotsInUse++;
         posted.add(slot);
         receives.add(Operation.Type.RECEIVE, slot.memory, 0, longest, 0);
     }
@@ -111,33 +108,72 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         if (lifecycle.phase().isClosed() || showing) {
             return false;
         }
-        if (messages == null || spare.size() != slots || ended) {
+        if (messages == null || slotsInUse != 0 || ended) {
             return !arrived.isEmpty();
         }
-        whole = messages.nextWhole(longest);
-        if (whole < 0 && (!messages.isEmpty() || lifecycle.phase().isOver())) {
+        return messages.nextWhole(longest) >= 0 || postForTheRest(messages);
+    }
+
+    /** Posts a receive for what the ring cannot show in place, if anything. Returns false, as nothing is ready yet. */
+    private boolean postForTheRest(RingMessages messages) {
+        if (!messages.isEmpty() || lifecycle.phase().isOver()) {
             post();
             queue.schedule(lifecycle);
         }
-        return whole >= 0;
+        return false;
     }
 
     @Override
-    protected void deliverNext(MessageHandler handler) {
+    protected boolean hasFrame() {
         RingMessages messages = ring;
-        if (messages == null || spare.size() != slots) {
-            deliver(arrived.remove(), handler);
-            return;
+        return messages != null
+                && slotsInUse == 0
+                && !showing
+                && lifecycle.phase() == EndpointPhase.OPEN
+                && messages.nextWhole(longest) >= 0;
+    }
+
+    @Override
+    protected int deliver(MessageHandler handler, int limit) {
+        RingMessages messages = ring;
+        if (messages == null || slotsInUse != 0) {
+            return deliverArrived(handler, limit);
         }
+        int count = 0;
+        boolean drained = false;
         showing = true;
         try {
-            messages.show(handler, endpoint, whole);
+            while (count < limit && !lifecycle.phase().isClosed() && messages.show(handler, endpoint, longest)) {
+                count++;
+            }
+            // The device announces whatever follows a consumed frame, for as long as the connection is up.
+            drained = count > 0 && count < limit && lifecycle.phase() == EndpointPhase.OPEN;
+            return count;
         } finally {
             showing = false;
-            messages.release();
-            if (lifecycle.phase().isClosed()) {
-                queue.schedule(lifecycle);
+            if (!drained) {
+                afterShowing();
             }
+        }
+    }
+
+    private void afterShowing() {
+        if (lifecycle.phase().isClosed()) {
+            queue.schedule(lifecycle);
+        } else {
+            queue.sources().add(this);
+        }
+    }
+
+    private int deliverArrived(MessageHandler handler, int limit) {
+        int count = 0;
+        try {
+            for (; count < limit && !arrived.isEmpty() && !lifecycle.phase().isClosed(); count++) {
+                deliver(arrived.remove(), handler);
+            }
+            return count;
+        } finally {
+            queue.sources().add(this);
         }
     }
 
@@ -150,6 +186,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
             }
         } finally {
             spare.add(slot);
+            slotsInUse--;
             if (ring == null) {
                 queue.schedule(lifecycle);
             }

@@ -9,6 +9,9 @@ public abstract class MessageSource {
     /** Whether a message or the end can be delivered now. If not, the source lists itself when that changes. */
     protected abstract boolean isReady();
 
-    /** Hands over what {@link #isReady} found. */
-    protected abstract void deliverNext(MessageHandler handler);
+    /** Whether a message lies in a frame ring, even if the device has not announced it yet. It changes nothing. */
+    protected abstract boolean hasFrame();
+
+    /** Makes up to {@code limit} calls of the handler, and returns their count. The source lists itself if it has more. */
+    protected abstract int deliver(MessageHandler handler, int limit);
 }

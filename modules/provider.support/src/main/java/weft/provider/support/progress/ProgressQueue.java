@@ -46,7 +46,7 @@ public final class ProgressQueue implements CompletionQueue {
     private final Set<QueueMember> members = new LinkedHashSet<>(2);
     private final Awaitable pollable = _ -> isPollable();
     private final ReadySources sources = new ReadySources();
-    private final Awaitable deliverable = _ -> !sources.isEmpty() || isPollable();
+    private final Awaitable deliverable = _ -> sources.hasReady() || isPollable();
     private final WaiterList waiters;
     private final WaitLoop waitLoop;
     // Past dueCount, only the first slot may hold a member, and only an attached one.

@@ -11,6 +11,7 @@ public final class ReadySources {
     // The first source stays in this field between its turns, which spares a lone source the collector's write barrier.
     private @Nullable MessageSource first;
     private boolean firstIsReady;
+    private int size;
     private boolean delivering;
 
     /** Lists a source if it has something to deliver. */
@@ -20,7 +21,7 @@ public final class ReadySources {
             return;
         }
         source.listed = true;
-        if (!isEmpty()) {
+        if (size++ != 0) {
             waiting.add(source);
             return;
         }
@@ -38,12 +39,19 @@ public final class ReadySources {
         }
         if (source.listed) {
             waiting.remove(source);
+            size--;
         }
         source.listed = false;
     }
 
-    boolean isEmpty() {
-        return !firstIsReady && waiting.isEmpty();
+    /** Whether any source is ready. The last one that was is asked directly, which is far shorter than a poll. */
+    boolean hasReady() {
+        if (size == 0 && first != null && first.hasFrame()) {
+            first.listed = true;
+            firstIsReady = true;
+            size = 1;
+        }
+        return size != 0;
     }
 
     /** Throws inside a handler, which holds the lock and a message. */
@@ -56,26 +64,18 @@ public final class ReadySources {
     /** Delivers up to {@code limit} messages. A source that reaches the limit goes to the back. */
     int deliver(MessageHandler handler, int limit) {
         int count = 0;
-        while (count < limit && !isEmpty()) {
-            MessageSource source = firstIsReady && first != null ? first : waiting.remove();
-            firstIsReady = false;
-            source.listed = false;
-            count += deliver(source, handler, limit - count);
-        }
-        return count;
-    }
-
-    private int deliver(MessageSource source, MessageHandler handler, int limit) {
-        int count = 0;
         delivering = true;
         try {
-            for (; count < limit && source.isReady(); count++) {
-                source.deliverNext(handler);
+            while (count < limit && size != 0) {
+                MessageSource source = firstIsReady && first != null ? first : waiting.remove();
+                firstIsReady = false;
+                source.listed = false;
+                size--;
+                count += source.deliver(handler, limit - count);
             }
             return count;
         } finally {
             delivering = false;
-            add(source);
         }
     }
 }

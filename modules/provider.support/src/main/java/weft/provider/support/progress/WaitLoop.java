@@ -11,7 +11,10 @@ import weft.fabric.Reason;
  * wakes it. Every method needs the queue's lock, taken once, and lets it go while the thread sleeps.
  */
 final class WaitLoop {
-    private static final int POLLS_BEFORE_CLOCK = 16;
+    private static final int POLLS_BEFORE_CLOCK = 12;
+
+    // A condition may read a frame ring itself, which sees an answer sooner than a poll and its callbacks do.
+    private static final int LOOKS_PER_POLL = 12;
     private static final int VISITS_PER_SPIN = 4;
 
     // A pure spin looks at its interrupt and at the other waiters this often.
@@ -53,17 +56,29 @@ final class WaitLoop {
         // A prompt answer never pays for the clock.
         for (int polls = 0; polls < POLLS_BEFORE_CLOCK; polls++) {
             boolean moved = queue.progress() > 0;
-            if (moved) {
+            boolean more = timeoutNanos > 0 && !moved && policy.isPrompt();
+            int looks = lookFor(what, wanted, more ? LOOKS_PER_POLL : 1);
+            if (moved || looks > 1 || (looks == 1 && polls > 0)) {
                 policy.onWork();
             }
-            if ((moved || polls == 0) && what.holds(wanted)) {
+            if (looks > 0) {
                 return true;
             }
-            if (timeoutNanos <= 0 || moved || !policy.isPrompt()) {
+            if (!more) {
                 break;
             }
         }
         return timeoutNanos > 0 && keepWaiting(what, wanted, host.nanoTime(), timeoutNanos);
+    }
+
+    /** Returns which of some looks found the condition to hold, from 1, or else 0. */
+    private static int lookFor(Awaitable what, int wanted, int most) {
+        for (int looks = 1; looks <= most; looks++) {
+            if (what.holds(wanted)) {
+                return looks;
+            }
+        }
+        return 0;
     }
 
     /** Waits for something that takes too long to spin for, and returns whether it happened. */

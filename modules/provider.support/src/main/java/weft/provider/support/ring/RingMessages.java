@@ -120,15 +120,19 @@ public final class RingMessages {
         received++;
     }
 
-    /** Hands over the message that {@link #nextWhole} found. The caller then calls {@link #release}. */
-    public void show(MessageHandler handler, Endpoint source, int length) {
-        handler.onMessage(source, ring.incoming(), ring.offset(), length);
-    }
-
-    /** Frees the message that was {@linkplain #show shown}. */
-    public void release() {
-        ring.consume();
-        received++;
+    /** Hands the next message to a handler in place, if {@link #nextWhole} finds one, and then frees it. */
+    public boolean show(MessageHandler handler, Endpoint source, int room) {
+        int length = nextWhole(room);
+        if (length < 0) {
+            return false;
+        }
+        try {
+            handler.onMessage(source, ring.incoming(), ring.offset(), length);
+        } finally {
+            ring.consume();
+            received++;
+        }
+        return true;
     }
 
     /** Makes every later message go through {@link #receive}, for a link that takes some of them itself. */
