@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.fabric.Claim;
+import weft.fabric.CompletionKind;
 import weft.fabric.Endpoint;
 import weft.fabric.FabricException;
 import weft.provider.support.common.BufferChecks;
@@ -222,6 +223,7 @@ final class CopiedSends implements Claim {
     private void publish(int length) {
         if (ring != null) {
             ring.commit(length);
+            sends.count(CompletionKind.SENT, length);
             queue.progressIfDue();
         } else {
             staging().commit(stagedOffset, length);

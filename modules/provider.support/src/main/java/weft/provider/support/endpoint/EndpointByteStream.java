@@ -16,7 +16,6 @@ final class EndpointByteStream implements ByteStream, Awaitable {
     private final StreamEndpoint endpoint;
     private final EndpointLifecycle lifecycle;
     private final ProgressQueue queue;
-    private long written;
 
     EndpointByteStream(StreamEndpoint endpoint) {
         this.endpoint = endpoint;
@@ -74,14 +73,13 @@ final class EndpointByteStream implements ByteStream, Awaitable {
             if (endpoint.takesSendsNow()) {
                 count += endpoint.link().write(source, offset + count, length - count);
             }
+            if (count == 0) {
+                endpoint.sends.countRefusal();
+            }
         }
-        written += count;
+        endpoint.sends.countBytes(count);
         queue.progressIfDue();
         return count;
-    }
-
-    long written() {
-        return written;
     }
 
     void flushAndExit() {
@@ -155,7 +153,7 @@ final class EndpointByteStream implements ByteStream, Awaitable {
             boolean more = lookForInput(room);
             for (int i = 0; more && i < targets.size(); i++) {
                 int count = endpoint.link().read(targets.segment(i), targets.offset(i), targets.length(i));
-                total += count;
+                total += endpoint.receives.countBytes(count);
                 more = count == targets.length(i);
             }
             return total > 0 ? total : nothingRead(room > 0);
@@ -181,7 +179,9 @@ final class EndpointByteStream implements ByteStream, Awaitable {
     }
 
     private int readSome(MemorySegment target, long offset, int length) {
-        return endpoint.takesReads() ? endpoint.link().read(target, offset, length) : 0;
+        return endpoint.takesReads()
+                ? endpoint.receives.countBytes(endpoint.link().read(target, offset, length))
+                : 0;
     }
 
     private static void checkTarget(MemorySegment target, long offset, int length) {

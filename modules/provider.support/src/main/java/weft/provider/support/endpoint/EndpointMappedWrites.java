@@ -3,6 +3,7 @@ package weft.provider.support.endpoint;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import weft.device.BadBufferException;
+import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.MappedWrites;
 import weft.fabric.Region;
@@ -36,7 +37,9 @@ record EndpointMappedWrites(StreamEndpoint endpoint, EndpointByteStream calls) i
         try {
             endpoint.queue.progress(); // The peer may have replaced the mapping.
             calls.requireOutput();
-            return endpoint.takesSendsNow() ? link().write(source, offset, length, mappedOffset) : 0;
+            int count = endpoint.takesSendsNow() ? link().write(source, offset, length, mappedOffset) : 0;
+            endpoint.sends.count(CompletionKind.WRITTEN, count);
+            return count;
         } catch (BadBufferException e) {
             throw endpoint.onBadBuffer(e);
         } finally {

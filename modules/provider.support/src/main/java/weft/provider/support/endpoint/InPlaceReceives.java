@@ -143,7 +143,9 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         boolean drained = false;
         showing = true;
         try {
-            while (count < limit && !lifecycle.phase().isClosed() && messages.show(handler, endpoint, longest)) {
+            while (count < limit
+                    && !lifecycle.phase().isClosed()
+                    && messages.show(handler, endpoint, longest, receives)) {
                 count++;
             }
             // The device announces whatever follows a consumed frame, for as long as the connection is up.

@@ -159,7 +159,7 @@ final class StreamEndpoint extends AbstractEndpoint {
 
     @Override
     public long accepted() {
-        return super.accepted() + calls.written();
+        return super.accepted() + sends.bytes();
     }
 
     @Override

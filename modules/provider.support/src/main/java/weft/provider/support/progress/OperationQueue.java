@@ -26,6 +26,12 @@ public final class OperationQueue {
     private long visible;
     private long tail;
     private long steps;
+    // What has succeeded or been refused, here or past this queue. EndpointTraffic reads these without the lock.
+    long messages;
+    long bytes;
+    long bytesWritten;
+    long bytesRead;
+    long refusals;
     private boolean sealed;
     private Backpressure backpressure = Backpressure.NONE;
     private @Nullable FabricException refusal;
@@ -70,11 +76,41 @@ public final class OperationQueue {
     /** Records that a post was refused, here or by the completion queue. */
     void onRefused() {
         backpressure = isFull() ? Backpressure.ENDPOINT_FULL : Backpressure.QUEUE_FULL;
+        refusals++;
     }
 
     /** Records that the link had no room for a send that bypasses this queue. */
     public void onFull() {
         backpressure = Backpressure.ENDPOINT_FULL;
+        refusals++;
+    }
+
+    /** Counts a success. Only a transfer that does not complete through this queue needs to call this. */
+    public void count(CompletionKind kind, int length) {
+        if (kind == CompletionKind.SENT || kind == CompletionKind.RECEIVED) {
+            messages++;
+            bytes += length;
+        } else if (kind == CompletionKind.WRITTEN) {
+            bytesWritten += length;
+        } else if (kind == CompletionKind.READ) {
+            bytesRead += length;
+        }
+    }
+
+    /** Counts the bytes that a stream's call has moved, and returns them. */
+    public int countBytes(int length) {
+        bytes += length;
+        return length;
+    }
+
+    /** Counts a stream's write that found no room. */
+    public void countRefusal() {
+        refusals++;
+    }
+
+    /** The bytes that have been sent or received. */
+    public long bytes() {
+        return bytes;
     }
 
     /** Whether the link has nothing to complete. */
@@ -147,6 +183,7 @@ public final class OperationQueue {
 
     /** Completes the head, with another source than the queue's. */
     public void complete(CompletionKind kind, int length, long value, long from) {
+        count(kind, length);
         if (!head().silent) {
             sink.add(kind, head().context, length, value, from);
         } else {
@@ -157,6 +194,7 @@ public final class OperationQueue {
 
     /** Reports the success of an operation that bypassed this queue. */
     public void completeAtOnce(CompletionKind kind, long context, int length) {
+        count(kind, length);
         sink.add(kind, context, length, 0, source);
     }
 

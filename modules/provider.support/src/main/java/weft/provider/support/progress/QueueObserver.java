@@ -1,6 +1,6 @@
 package weft.provider.support.progress;
 
-/** Is told when a queue is used or slept on. Called off the data path, with no lock held. */
+/** Is told when a queue is used or slept on. Called off the data path, with no lock held unless a method says so. */
 public interface QueueObserver {
     /** The observer of a simulated fabric, where monitoring must not change the order of events. */
     QueueObserver NONE = new QueueObserver() {};
@@ -10,4 +10,10 @@ public interface QueueObserver {
 
     /** The calling thread has been parked for this long. */
     default void onSlept(long nanos) {}
+
+    /** A wait for traffic has stopped spinning, and is about to sleep. Called with the queue's lock. */
+    default void onSleep() {}
+
+    /** Traffic, and not the clock, has ended that sleep. Called with the queue's lock. */
+    default void onWokenUp() {}
 }

@@ -103,7 +103,11 @@ final class WaitLoop {
                 moved = spin(what, wanted, Math.min(left, LONGEST_SPIN_NANOS));
                 mayBlock = true;
             } else {
+                observer.onSleep();
                 moved = sleep(what, wanted, left, mayBlock);
+                if (moved) {
+                    observer.onWokenUp();
+                }
                 mayBlock = false;
             }
             if (moved) {

@@ -121,11 +121,12 @@ public final class RingMessages {
     }
 
     /** Hands the next message to a handler in place, if {@link #nextWhole} finds one, and then frees it. */
-    public boolean show(MessageHandler handler, Endpoint source, int room) {
+    public boolean show(MessageHandler handler, Endpoint source, int room, OperationQueue counted) {
         int length = nextWhole(room);
         if (length < 0) {
             return false;
         }
+        counted.count(CompletionKind.RECEIVED, length);
         try {
             handler.onMessage(source, ring.incoming(), ring.offset(), length);
         } finally {
