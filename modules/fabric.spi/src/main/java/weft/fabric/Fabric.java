@@ -81,7 +81,10 @@ public interface Fabric extends AutoCloseable {
      */
     SharedReceives createSharedReceives(CompletionQueue queue, int depth) throws FabricException;
 
-    /** The current value of every counter, by name. */
+    /**
+     * The current value of every counter, by name. A total such as {@code bytes_sent} has its parts beside it, such as
+     * {@code bytes_sent.tcp} and {@code fallbacks.tcp.no_listener}. Reading holds up no traffic.
+     */
     Map<String, Long> counters();
 
     /** Returns a provider-specific interface, or empty if this provider does not offer the type. */

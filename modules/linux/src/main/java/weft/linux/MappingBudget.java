@@ -4,7 +4,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -14,7 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class MappingBudget {
     private static final int RESERVE = 4096;
     private static final int KERNELS_DEFAULT = 65_530;
-    private static final Set<Long> MAPPED = ConcurrentHashMap.newKeySet();
+    private static final Map<Long, Long> MAPPED = new ConcurrentHashMap<>(); // Sizes, by address.
 
     private static volatile int most = read(KERNELS_DEFAULT - RESERVE);
 
@@ -34,8 +34,12 @@ final class MappingBudget {
         return MAPPED.size() < most / 4 * 3;
     }
 
-    static void add(long address) {
-        MAPPED.add(address);
+    static long bytes() {
+        return MAPPED.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    static void add(long address, long size) {
+        MAPPED.put(address, size);
     }
 
     static void remove(long address) {

@@ -92,9 +92,14 @@ public final class SharedMemory {
         int protection = writable ? PROT_READ_WRITE : PROT_READ;
         MappingBudget.requireRoom();
         long address = Syscall.MMAP.checked(0, size, protection, MAP_SHARED, descriptor, 0);
-        MappingBudget.add(address);
+        MappingBudget.add(address, size);
         MemorySegment mapping = MemorySegment.ofAddress(address).reinterpret(size);
         return writable ? mapping : mapping.asReadOnly();
+    }
+
+    /** The sum of the sizes of the shared mappings that this class has made. */
+    public static long mappedBytes() {
+        return MappingBudget.bytes();
     }
 
     /** Whether the process can afford a mapping that it could also do without. */

@@ -43,6 +43,7 @@ public final class Monitor implements AutoCloseable {
     private final long stallNanos;
     private volatile @Nullable Supplier<Map<String, Long>> counters;
     private volatile @Nullable Runnable withdrawBean;
+    private boolean lacksJmx;
     private int looksForServer; // Updates may race, which only shifts the next check.
 
     private enum Jmx {
@@ -88,6 +89,13 @@ public final class Monitor implements AutoCloseable {
      */
     public boolean isWatched() {
         return hasBean() || logs || (mayRecord() && Recorder.wantsStalls());
+    }
+
+    /** Tells the process's metrics system, if there is one, that a counter has appeared. */
+    public void onNewCounter() {
+        if (counters != null && ProcessCounters.isObserved()) {
+            background.execute(ProcessCounters::announce);
+        }
     }
 
     /** The shortest delay that counts as a stall, or 0 if stalls are not reported. */
@@ -153,9 +161,9 @@ public final class Monitor implements AutoCloseable {
 
     private synchronized boolean hasBean() {
         Supplier<Map<String, Long>> offered = counters;
-        if (withdrawBean == null && offered != null) {
+        if (withdrawBean == null && offered != null && !lacksJmx) {
             if (jmx == Jmx.ON && !OptionalModule.MANAGEMENT.isPresent()) {
-                counters = null;
+                lacksJmx = true;
                 log(Level.WARNING, "monitor.jmx is on, but this runtime lacks java.management; add that module");
             } else if (jmx == Jmx.ON || (jmx == Jmx.AUTO && OptionalModule.MANAGEMENT.isInUse())) {
                 withdrawBean = Beans.register(source, offered, jmx == Jmx.ON);

@@ -3,7 +3,9 @@ package weft.provider.support;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import weft.device.Device;
 import weft.device.Setting;
@@ -23,11 +25,13 @@ import weft.fabric.spi.FabricProvider;
 import weft.fabric.spi.SettingNames;
 import weft.provider.support.common.AddressResolver;
 import weft.provider.support.common.BufferChecks;
+import weft.provider.support.common.FabricMember;
 import weft.provider.support.common.Failures;
 import weft.provider.support.endpoint.DeviceChoice;
 import weft.provider.support.endpoint.EndpointFactory;
 import weft.provider.support.endpoint.EndpointLifecycle;
 import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.progress.ProgressQueue;
 
 /** A fabric's {@link ConnectionManager}. */
 final class FabricConnections implements ConnectionManager {
@@ -80,8 +84,20 @@ final class FabricConnections implements ConnectionManager {
 
     @Override
     public List<ConnectionInfo> list() {
+        // Each queue is locked once for all its members, because every entry may cost the queue's owner a barrier.
+        Map<FabricMember, List<ConnectionInfo>> listed = new HashMap<>();
+        for (ProgressQueue queue : context.queues().all()) {
+            queue.locked(() -> queue.members()
+                    .forEach(member -> member.list(listed.computeIfAbsent(member, _ -> new ArrayList<>()))));
+        }
         List<ConnectionInfo> lines = new ArrayList<>();
-        context.members().all().forEach(member -> member.list(lines));
+        for (FabricMember member : context.members().all()) {
+            if (listed.containsKey(member)) {
+                lines.addAll(listed.get(member));
+            } else {
+                member.list(lines);
+            }
+        }
         return List.copyOf(lines);
     }
 

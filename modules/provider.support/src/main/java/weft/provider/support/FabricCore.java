@@ -27,7 +27,10 @@ import weft.fabric.SharedReceives;
 import weft.fabric.WaitMode;
 import weft.fabric.spi.FabricContext;
 import weft.fabric.spi.FabricProvider;
+import weft.fabric.spi.LayerCounters;
+import weft.fabric.stat.CounterKey;
 import weft.fabric.stat.Monitor;
+import weft.fabric.stat.ProcessCounters;
 import weft.provider.support.common.AddressResolver;
 import weft.provider.support.common.CoreSettings;
 import weft.provider.support.common.Counters;
@@ -46,6 +49,7 @@ import weft.provider.support.memory.Regions;
 import weft.provider.support.progress.CompletionQueues;
 import weft.provider.support.progress.ProgressQueue;
 import weft.provider.support.progress.QueueObserver;
+import weft.provider.support.progress.SleepCounter;
 
 /** The fabric of any {@link Protocol}. It creates the shared parts, wires them together and closes them. Thread-safe. */
 public final class FabricCore implements Fabric {
@@ -69,8 +73,8 @@ public final class FabricCore implements Fabric {
         this.provider = provider;
         this.host = host;
         this.devices = devices;
-        Counters counters = new Counters();
         Monitor monitor = new Monitor(provider.name(), settings, host::execute);
+        Counters counters = new Counters(OpenDevices.names(devices.all()), monitor::onNewCounter);
         QueueObserver stalls =
                 host.realTime() ? new StallDetector(host, members, counters, monitor) : QueueObserver.NONE;
         this.context = new ProtocolContext(
@@ -82,12 +86,13 @@ public final class FabricCore implements Fabric {
                 members,
                 new AddressResolver(provider.name(), host, devices),
                 new Regions(host, members, devices.all().getFirst()),
-                new CompletionQueues(host, members, stalls, spinNanos));
+                new CompletionQueues(host, members, new SleepCounter(counters, stalls), spinNanos));
+        counters.addGauge("registered_bytes", context.regions()::bytes);
         this.protocol = protocols.apply(context);
         this.connections = new FabricConnections(
                 new EndpointFactory(context, protocol, new ConnectionEvents(host, monitor), lostData));
         this.withdrawTables = host.realTime()
-                ? FabricTables.publish(this, members, monitor, () -> host.execute(stalls::onUsed))
+                ? FabricTables.publish(this, counters, monitor, () -> host.execute(stalls::onUsed))
                 : () -> {};
     }
 
@@ -189,12 +194,16 @@ public final class FabricCore implements Fabric {
 
     @Override
     public Map<String, Long> counters() {
-        return context.counters().snapshot();
+        Map<CounterKey, Long> values = context.counters().read();
+        if (host.realTime()) {
+            values.putAll(ProcessCounters.memory());
+        }
+        return CounterKey.flatten(values);
     }
 
     @Override
     public <T> Optional<T> extension(Class<T> type) {
-        return protocol.extension(type);
+        return type == LayerCounters.class ? Optional.of(type.cast(context.counters())) : protocol.extension(type);
     }
 
     @Override

@@ -76,7 +76,7 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
     protected BoundPort listen(InetSocketAddress address) throws IOException {
         ControlDatagrams bound = fabric.host().bind(address, this::onReadable);
         udp = bound;
-        Counters.Sample dropped = fabric.counters().sample("datagrams_dropped", bound::dropped);
+        Counters.Sample dropped = fabric.counters().sample("datagrams_dropped", device.name(), bound::dropped);
         return new BoundPort(bound.address(), List.of(device), () -> {
             dropped.end();
             bound.close();
@@ -192,7 +192,8 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
                 }
             }
         } catch (IOException _) {
-            fabric.counters().increment("datagrams_dropped"); // Or a reply was dropped, and the peer asks again.
+            fabric.counters()
+                    .increment("datagrams_dropped", device.name()); // Or a reply was dropped, and the peer asks again.
         } finally {
             queue.exit();
         }
@@ -235,7 +236,7 @@ public final class RsocketDatagrams extends AbstractDatagramEndpoint {
 
     private void keep(ByteBuffer payload, @Nullable DatagramPeer sender) {
         if (waiting.size() == mostWaiting) {
-            fabric.counters().increment("datagrams_dropped");
+            fabric.counters().increment("datagrams_dropped", device.name());
             return;
         }
         byte[] bytes = new byte[payload.remaining()];

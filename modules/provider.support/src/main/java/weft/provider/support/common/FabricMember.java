@@ -8,7 +8,7 @@ import weft.fabric.Reason;
 
 /** An endpoint, listener, request or pool, which its fabric lists and closes. Methods are called with no lock held. */
 public interface FabricMember {
-    /** Adds its lines to the listing. */
+    /** Adds its lines to the listing. The caller may hold the lock of the member's own queue. */
     void list(List<ConnectionInfo> lines);
 
     /** Begins an orderly close, after which the member leaves the fabric. May be called again. */

@@ -34,6 +34,7 @@ import weft.provider.support.common.Failures;
 import weft.provider.support.link.BoundPort;
 import weft.provider.support.link.Protocol;
 import weft.provider.support.link.ProtocolContext;
+import weft.provider.support.progress.EndpointTraffic;
 import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
 import weft.provider.support.progress.ProgressQueue;
@@ -69,6 +70,7 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
     private final OperationQueue receives;
     private volatile @Nullable BoundPort binding;
     private @Nullable FabricException end;
+    private @Nullable EndpointTraffic traffic;
     private boolean released;
     private long lastForgot;
 
@@ -98,7 +100,15 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
         this.receives = new OperationQueue(queue.sink(), id, settings.get(CoreSettings.RECEIVE_DEPTH));
         ProtectionDomain domain = fabric.regions().domain(adapter);
         this.path = new DatagramPath(
-                domain, adapter, fabric.counters(), queue, this, this::onBroken, queueKey, receives.depth());
+                domain,
+                adapter,
+                device.name(),
+                fabric.counters(),
+                queue,
+                this,
+                this::onBroken,
+                queueKey,
+                receives.depth());
         this.peerOwner = new DatagramPeer.Owner(fabric, queue, device, peers, path, this::retrySends);
         this.sends =
                 new DatagramSends(path, new OperationQueue(queue.sink(), id, settings.get(CoreSettings.SEND_DEPTH))) {
@@ -142,6 +152,7 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
             try {
                 queue.attach(endpoint);
                 endpoint.binding = endpoint.listen(local);
+                endpoint.startCounting();
                 return endpoint;
             } catch (IOException | RuntimeException e) {
                 endpoint.close();
@@ -150,6 +161,11 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
         } finally {
             queue.exit();
         }
+    }
+
+    private void startCounting() {
+        traffic = new EndpointTraffic(id, localAddress(), sends.operations, receives, true, () -> false);
+        fabric.counters().traffic().add(traffic);
     }
 
     /** Takes the port at which peers find this endpoint. */
@@ -383,6 +399,9 @@ public abstract class AbstractDatagramEndpoint extends QueueMember implements Da
                 end = new FabricException(Reason.CLOSED, "the datagram endpoint has been closed");
             }
             release(end);
+            if (traffic != null) {
+                fabric.counters().traffic().retire(traffic);
+            }
             queue.detach(this);
         } finally {
             queue.exit();

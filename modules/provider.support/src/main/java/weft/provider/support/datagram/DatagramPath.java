@@ -69,6 +69,7 @@ final class DatagramPath implements WorkHandler {
     DatagramPath(
             ProtectionDomain domain,
             Adapter adapter,
+            String device,
             Counters counters,
             ProgressQueue queue,
             QueueMember owner,
@@ -86,7 +87,7 @@ final class DatagramPath implements WorkHandler {
         this.receiveSlots = Math.min(Math.max(depth, FEWEST_RECEIVES) + SPARE_RECEIVES, limits.queueDepth());
         this.mostWaiting = Math.max(receiveSlots - SPARE_RECEIVES, Math.ceilDiv(receiveSlots, 2));
         this.waiting = new ArrayDeque<>(mostWaiting);
-        this.dropped = counters.named(DROPPED);
+        this.dropped = counters.named(DROPPED, device);
         this.arrivals = new Arrival[receiveSlots];
         QueuePairConfig config = new QueuePairConfig(queue.workQueue(adapter), this, sendSlots, receiveSlots, 0);
         this.buffers = domain.allocate((long) (receiveSlots + sendSlots) * slotBytes, Set.of());
@@ -101,7 +102,7 @@ final class DatagramPath implements WorkHandler {
             postReceive(slot);
         }
         pair.flush();
-        this.droppedByDevice = counters.sample(DROPPED, pair::dropped);
+        this.droppedByDevice = counters.sample(DROPPED, device, pair::dropped);
     }
 
     int mtu() {

@@ -6,6 +6,7 @@ import java.net.InetSocketAddress;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -18,6 +19,7 @@ import weft.device.Settings;
 import weft.fabric.Address;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.Endpoint;
+import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.EndpointState;
 import weft.fabric.FabricException;
@@ -32,6 +34,7 @@ import weft.provider.support.link.ProtocolContext;
 import weft.provider.support.link.Session;
 import weft.provider.support.memory.Regions;
 import weft.provider.support.progress.Awaitable;
+import weft.provider.support.progress.EndpointTraffic;
 import weft.provider.support.progress.OperationQueue;
 import weft.provider.support.progress.ProgressQueue;
 import weft.provider.support.progress.QueueMember;
@@ -70,6 +73,8 @@ public final class EndpointLifecycle extends QueueMember {
     private @Nullable DeviceChoice devices;
     private @Nullable Attempt attempt;
     private @Nullable Link link;
+    private @Nullable Reason fellBackFor;
+    private @Nullable EndpointTraffic traffic;
     private Runnable onFailureTold = () -> {};
 
     EndpointLifecycle(
@@ -157,13 +162,24 @@ public final class EndpointLifecycle extends QueueMember {
         path.onUp();
         deadlines.cancel();
         remote = remote.withDevice(device.name());
-        context.counters().increment(devices == null ? "connections_accepted" : "connections_made");
+        startCounting(device.name());
         queue.schedule(this);
         if (phase == EndpointPhase.OPEN) {
             publish(EndpointState.CONNECTED);
         } else {
             deadlines.limitClosing(this::progress);
         }
+    }
+
+    private void startCounting(String device) {
+        Counters counters = context.counters();
+        counters.increment(devices == null ? "connections_accepted" : "connections_made", device);
+        if (fellBackFor != null) {
+            counters.onFallback(device, fellBackFor);
+        }
+        boolean hasMessages = options.kind() == EndpointKind.MESSAGE;
+        traffic = new EndpointTraffic(id, remote, sends, receives, hasMessages, () -> state == EndpointState.CONNECTED);
+        counters.traffic().add(traffic);
     }
 
     private void fail(Reason reason, String why, @Nullable Throwable cause) {
@@ -176,6 +192,7 @@ public final class EndpointLifecycle extends QueueMember {
         } else if (choice == null || attempt == null) {
             end(new FabricException(reason, "cannot accept " + remote + ": " + why, cause));
         } else if (choice.onFailed(attempt.device, reason, why)) {
+            fellBackFor = fellBackFor == null ? reason : fellBackFor;
             releaseLink();
             discardLink();
             sends.rewind();
@@ -219,7 +236,7 @@ public final class EndpointLifecycle extends QueueMember {
         releaseLink();
         failure = cause;
         if (cause != null) {
-            context.counters().increment("connections_failed");
+            context.counters().increment("connections_failed", attempt == null ? "none" : attempt.device.name());
             if (phase.isClosed() && path.accepted() > 0) {
                 onFailureTold = lostData.add(cause);
             }
@@ -285,6 +302,9 @@ public final class EndpointLifecycle extends QueueMember {
             discardLink();
             if (failure == null) {
                 publish(EndpointState.CLOSED);
+            }
+            if (traffic != null) {
+                context.counters().traffic().retire(traffic);
             }
             queue.detach(this);
         } else if (!receives.isEmpty()) {
@@ -417,6 +437,9 @@ public final class EndpointLifecycle extends QueueMember {
             String own = link == null || phase.isOver() ? null : link.state();
             if (link != null) {
                 link.describe(details);
+            }
+            if (fellBackFor != null) {
+                details.put("fell_back", fellBackFor.name().toLowerCase(Locale.ROOT));
             }
             var direction = devices == null ? ConnectionInfo.Direction.INCOMING : ConnectionInfo.Direction.OUTGOING;
             String shown = own != null ? own : state.name();

@@ -2,6 +2,7 @@ package weft.provider.support.endpoint;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import weft.device.Host;
 import weft.fabric.stat.Monitor;
 import weft.provider.support.common.Counters;
@@ -14,13 +15,12 @@ import weft.provider.support.progress.QueueObserver;
  * log is watching. Until then a busy fabric only checks for a watcher now and then, and an idle fabric sets no timer.
  */
 public final class StallDetector implements QueueObserver {
-    public static final String COUNTER = "send_stalls";
 
     private static final long SHORTEST_PERIOD_NANOS = 1_000_000;
 
     private final Host host;
     private final MemberRegistry members;
-    private final Counters counters;
+    private final AtomicLong stalls;
     private final Monitor monitor;
     private final long stallNanos;
     private final Runnable tick = this::tick;
@@ -31,7 +31,7 @@ public final class StallDetector implements QueueObserver {
     public StallDetector(Host host, MemberRegistry members, Counters counters, Monitor monitor) {
         this.host = host;
         this.members = members;
-        this.counters = counters;
+        this.stalls = counters.named("send_stalls", "");
         this.monitor = monitor;
         this.stallNanos = monitor.stallNanos() == 0 ? Long.MAX_VALUE : monitor.stallNanos();
     }
@@ -103,7 +103,7 @@ public final class StallDetector implements QueueObserver {
                 reported = 0;
             } else if ((now - since) / stallNanos > reported) {
                 if (reported == 0) {
-                    counters.increment(COUNTER);
+                    stalls.incrementAndGet();
                 }
                 reported = (now - since) / stallNanos;
                 monitor.onHeldUp(endpoint.id(), endpoint.remoteAddress(), now - since);

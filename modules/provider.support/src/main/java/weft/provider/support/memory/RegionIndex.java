@@ -38,6 +38,15 @@ final class RegionIndex {
         return top == null ? null : top.region;
     }
 
+    /** The sum of the regions' sizes. */
+    long bytes() {
+        return bytes(root);
+    }
+
+    private static long bytes(@Nullable Node node) {
+        return node == null ? 0 : node.region.end - node.region.start + bytes(node.left) + bytes(node.right);
+    }
+
     /** Offers {@code wanted} each region that holds a segment, and returns the first that it takes. */
     @Nullable
     FabricRegion find(MemorySegment segment, BiPredicate<FabricRegion, MemorySegment> wanted) {

@@ -80,6 +80,11 @@ public final class Regions {
         return Objects.requireNonNull((known != null ? known : register(adapter, own, false)).region);
     }
 
+    /** The sum of the open regions' sizes. Takes no lock. */
+    public long bytes() {
+        return open.bytes();
+    }
+
     /** What peers may do to one of this fabric's regions. */
     public Set<Access> access(Region region) {
         return own(region).access();

@@ -268,6 +268,11 @@ public final class ProgressQueue implements CompletionQueue {
         }
     }
 
+    /** A copy of the members. Needs the lock. */
+    public List<QueueMember> members() {
+        return List.copyOf(members);
+    }
+
     public boolean holds(QueueMember member) {
         return members.contains(member);
     }
