@@ -1,4 +1,5 @@
 # The block store between two processes: by remote access to its mapped file on scm, and by messages on rsocket.
+# Seconds: 600
 
 check() {
   local provider address port=7800

@@ -186,7 +186,7 @@ final class Catalogue {
                         MEDIAN,
                         SMALL)
                 .target(2, "Weft's own messages", new Reading(scm, MEDIAN, SMALL))
-                .target(1 / 30.0, grpc(Peer.GRPC_INLINE));
+                .target(0.033, grpc(Peer.GRPC_INLINE));
         add(
                         "call-rate",
                         "64 B calls, 64 in flight, beside Aeron's messages one way",

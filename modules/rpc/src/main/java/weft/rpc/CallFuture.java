@@ -2,18 +2,17 @@ package weft.rpc;
 
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.function.Function;
 
 /** A call's future. Whoever completes it first gives the call up, so it is never done while its buffers are in use. */
-final class CallFuture<T> extends CompletableFuture<T> implements Runnable {
+final class CallFuture<T> extends PollingFuture<T> implements Runnable {
     private final RpcClient client;
     private final ClientCall call;
     private final Function<ClientCall, T> result;
     private volatile boolean givenUp;
 
     private CallFuture(RpcClient client, ClientCall call, Function<ClientCall, T> result) {
+        super(client.loop());
         this.client = client;
         this.call = call;
         this.result = result;
@@ -64,25 +63,6 @@ final class CallFuture<T> extends CompletableFuture<T> implements Runnable {
         if (!isDone()) {
             givenUp = true;
             client.cancel(call, "the call was cancelled");
-        }
-    }
-
-    @Override
-    public T join() {
-        pollIfOwner();
-        return super.join();
-    }
-
-    @Override
-    public T get() throws InterruptedException, ExecutionException {
-        pollIfOwner();
-        return super.get();
-    }
-
-    /** A callback that waited for another call without polling would wait for itself. */
-    private void pollIfOwner() {
-        if (client.loop().isOwner()) {
-            client.loop().turnUntil(() -> call.done);
         }
     }
 }

@@ -81,6 +81,17 @@ final class ClientEngine implements EventLoop.Engine {
         }
     }
 
+    /**
+     * Leaves a callback's call to the next turn, which sends all such calls together. A future's atomic updates between
+     * two sends would each wait until the peer's core had given up the memory of the first.
+     */
+    void startFromCallback(ClientCall call) {
+        if (admit(call)) {
+            call.started = loop.nanoTime();
+            follow(call, false);
+        }
+    }
+
     /** Starts a call that another thread has made, and has given its time. */
     void startPosted(ClientCall call) {
         if (live == 0) {

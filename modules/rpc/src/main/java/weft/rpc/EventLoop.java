@@ -32,7 +32,9 @@ import weft.fabric.MessageHandler;
  * #post post} tasks. A lone caller therefore sends and polls for itself, and no thread is woken for its reply.
  */
 final class EventLoop implements MessageHandler {
-    private static final int BATCH = 64;
+    /** Short batches let the two sides work at the same time on a window of calls. */
+    private static final int BATCH = 16;
+
     private static final long TIMER_RESOLUTION_NANOS = 1_000_000;
 
     /** The start of each frame that is sent is built here. */
@@ -98,7 +100,7 @@ final class EventLoop implements MessageHandler {
                 0, 1, daemon ? 1000 : 0, TimeUnit.MILLISECONDS, new LinkedBlockingQueue<>(), threads);
     }
 
-    // Any thread may call the methods from here to the next comment.
+    // Any thread may call these.
 
     CompletionQueue queue() {
         return queue;
@@ -146,6 +148,7 @@ final class EventLoop implements MessageHandler {
         summoned.set(false);
         if (tryAcquire()) { // If not, the owner summons this thread again as it leaves.
             try {
+                updateTime();
                 while (engine.hasWork() || !tasks.isEmpty()) {
                     Thread.interrupted(); // A handler or a callback may have set the status.
                     turn(true);

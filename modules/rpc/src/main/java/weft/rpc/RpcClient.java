@@ -133,7 +133,7 @@ public final class RpcClient implements AutoCloseable {
 
     void start(ClientCall call) {
         if (loop.isOwner()) {
-            engine.startNow(call);
+            engine.startFromCallback(call);
         } else if (loop.tryAcquire()) {
             try {
                 engine.startNow(call);

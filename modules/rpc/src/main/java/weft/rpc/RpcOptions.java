@@ -66,7 +66,7 @@ public final class RpcOptions {
         return new RpcOptions(connection, timeout, maxCalls, bytes, maxMemory, maxClients);
     }
 
-    /** Limits the bytes that are held for one client's calls. Memory that the program placed or registered is free. */
+    /** Limits the bytes that are held for one client's calls. The program's own buffers do not count. */
     public RpcOptions withMaxMemory(long bytes) {
         check("a client's memory", bytes, Long.MAX_VALUE / 2);
         return new RpcOptions(connection, timeout, maxCalls, maxPayload, bytes, maxClients);

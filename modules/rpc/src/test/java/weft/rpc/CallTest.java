@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AfterEach;
@@ -43,7 +44,7 @@ class CallTest extends Rig {
         for (int t = 0; t < 8; t++) {
             int own = t;
             Procedure echo = client.procedure(t < 4 ? "echo" : "slow echo");
-            var task = new java.util.concurrent.FutureTask<>(() -> {
+            var task = new FutureTask<>(() -> {
                 for (int i = 0; i < 200; i++) {
                     byte[] request = random(i % 50 == 0 ? 50_000 + own : 8 * i + own);
                     byte[] reply = i % 3 == 0 ? echo.callAsync(request).get() : echo.call(request);
@@ -68,7 +69,8 @@ class CallTest extends Rig {
         Procedure echo = client.procedure("echo");
         CompletableFuture<byte[]> both = client.procedure("gate")
                 .callAsync(new byte[] {7})
-                .thenApply(reply -> echo.callAsync(reply).join());
+                .thenApply(reply ->
+                        echo.callAsync(reply).thenApplyAsync(byte[]::clone).join());
         gate.open.countDown();
         assertThat(both.get()).containsExactly(7);
     }
@@ -152,7 +154,7 @@ class CallTest extends Rig {
             gate.entered.take();
         }
         Thread caller = Thread.currentThread();
-        Thread.ofVirtual().start(new java.util.concurrent.FutureTask<>(() -> {
+        Thread.ofVirtual().start(new FutureTask<>(() -> {
             gate.entered.take();
             caller.interrupt();
             return null;

@@ -11,6 +11,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /**
@@ -104,7 +105,7 @@ abstract class CallTraffic extends PeerTraffic {
         return count;
     }
 
-    private static void inParallel(int lanes, long count, java.util.function.BiFunction<Integer, Long, Future<?>> start)
+    private static void inParallel(int lanes, long count, BiFunction<Integer, Long, Future<?>> start)
             throws IOException {
         var started = new ArrayList<Future<?>>();
         for (int lane = 0; lane < Math.min(lanes, count); lane++) {

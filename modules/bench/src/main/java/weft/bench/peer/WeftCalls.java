@@ -6,6 +6,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import weft.rpc.Procedure;
 import weft.rpc.Request;
@@ -58,7 +59,7 @@ final class WeftCalls extends CallTraffic {
         return chain.done;
     }
 
-    private final class Chain implements java.util.function.BiConsumer<Integer, @Nullable Throwable> {
+    private final class Chain implements BiConsumer<Integer, @Nullable Throwable> {
         final CompletableFuture<Long> done = new CompletableFuture<>();
         private final MemorySegment request = Arena.ofAuto().allocate(side.size());
         private final MemorySegment reply = Arena.ofAuto().allocate(side.size());
