@@ -15,6 +15,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-base</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-fabric-spi</artifactId>
     </dependency>
     <dependency>

@@ -76,9 +76,9 @@ class AgentTest {
             assertThat(guest.awaitExit()).isZero();
             assertThat(guest.errors().lines()).allMatch(line -> line.startsWith("weft: "));
             assertThat(guest.errors())
-                    .contains("on shm: sent 3 bytes, received 0", "on shm: sent 0 bytes, received 3")
-                    .contains("on kernel: the peer came over TCP")
-                    .containsOnlyOnce("on kernel: it goes through a SOCKS proxy");
+                    .contains("on kernel: sent 3 bytes, received 0", "on kernel: sent 0 bytes, received 3")
+                    .contains("on kernel: the client has not moved it to Weft")
+                    .containsOnlyOnce(":" + proxy.getLocalPort() + " on kernel: it has not been busy");
         }
     }
 

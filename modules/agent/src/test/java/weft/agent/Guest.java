@@ -59,6 +59,19 @@ final class Guest implements AutoCloseable {
         return output.readLine();
     }
 
+    /** Sends a byte to its standard input. */
+    void tell() throws IOException {
+        process.getOutputStream().write('\n');
+        process.getOutputStream().flush();
+    }
+
+    void signal(String name) throws IOException, InterruptedException {
+        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
     String errors() throws IOException {
         return Files.readString(errors);
     }

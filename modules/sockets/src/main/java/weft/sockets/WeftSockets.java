@@ -12,15 +12,15 @@ import weft.sockets.route.DeviceOption;
 import weft.sockets.route.Router;
 
 /**
- * Factories for a program that wants only some of its sockets on Weft; {@code weft run} puts all of them there.
+ * Factories for a program that wants only some of its sockets on Weft; {@code weft run} covers all of them.
  *
- * <p>What they make behaves as the JDK's own does. A connection uses Weft if both ends have it and the settings {@code
+ * <p>What they make behaves as the JDK's own does. A connection is on Weft from its first byte if both ends have it and the settings {@code
  * sockets.include} and {@code sockets.exclude} allow it, and TCP otherwise. The first call reads those settings, and
  * throws {@link IllegalArgumentException} if one is malformed.
  */
 public final class WeftSockets {
     /**
-     * A read-only option of a connected socket or channel from here: {@code shm}, {@code verbs}, or {@code kernel} for
+     * A read-only option of a connected socket or channel from here: where it is now. That is {@code shm}, {@code verbs}, or {@code kernel} for
      * plain TCP. It is not among the {@code supportedOptions}, which are the JDK's.
      */
     public static final SocketOption<String> DEVICE = DeviceOption.WEFT_DEVICE;
@@ -32,8 +32,7 @@ public final class WeftSockets {
     /** Opens channels and selectors. Its selectors also take the JDK's channels; the JDK's do not take its. */
     public static synchronized SelectorProvider selectorProvider() {
         if (provider == null) {
-            SelectorProvider installed = SelectorProvider.provider();
-            provider = installed instanceof WeftSelectorProvider ? installed : new WeftSelectorProvider(router());
+            provider = new WeftSelectorProvider(router());
         }
         return provider;
     }
@@ -50,6 +49,6 @@ public final class WeftSockets {
 
     private static Router router() {
         SelectorProvider platform = SelectorProvider.provider();
-        return Router.shared(() -> () -> platform);
+        return Router.shared(() -> platform, true);
     }
 }

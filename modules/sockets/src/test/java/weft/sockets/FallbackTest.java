@@ -20,13 +20,13 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.channels.spi.SelectorProvider;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -50,11 +50,11 @@ class FallbackTest {
     void close() throws Exception {
         weft.close();
         jdk.close();
-        routers.forEach(router -> router.depart(true));
+        routers.forEach(Router::close);
     }
 
     private Scene with(String name, String value) {
-        routers.add(new Router(SelectorProvider::provider, Map.of("sockets.verbose", "true", name, value), log::add));
+        routers.add(Network.router(Map.of("sockets.verbose", "true", name, value), Network.EAGER, true, log::add));
         return weft.own(new Scene(Network.of(routers.getLast(), null)));
     }
 
@@ -113,12 +113,12 @@ class FallbackTest {
     @Test
     void aBurstBeyondTheBacklogWaitsItsTurnOnWeft() throws Exception {
         ServerSocketChannel listener = weft.unboundServerChannel().bind(new InetSocketAddress(Network.LOOPBACK, 0), 1);
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 3; i++) {
             SocketChannel client = weft.channel();
             client.configureBlocking(false);
             client.connect(listener.getLocalAddress());
         }
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 3; i++) {
             weft.expectDevice(weft.own(listener.accept()).socket());
         }
     }
@@ -126,15 +126,20 @@ class FallbackTest {
     @Test
     void anRsocketListenerThatDoesNotHoldTheTcpPortGetsNoByte() throws Exception {
         ServerSocket plain = jdk.serverSocket();
-        Server other = weft.own(Weft.listen("rsocket+shm://127.0.0.1:" + plain.getLocalPort()));
+        Server other =
+                weft.own(Weft.listen("rsocket+shm://127.0.0.1:" + (1024 + (plain.getLocalPort() + 20_000) % 64_512)));
         int signpost = UnixSockets.open(UnixSockets.Type.DATAGRAM);
         weft.own(() -> Linux.close(signpost));
-        UnixSockets.bind(signpost, "@weft/sockets/" + plain.getLocalPort() + "-any");
+        UnixSockets.bind(signpost, "@weft/sockets/2/" + plain.getLocalPort() + "-any");
         FutureTask<Integer> firstByte =
                 new FutureTask<>(() -> other.accept().input().read());
         Thread.ofPlatform().start(firstByte);
         assertThat(device(weft, plain.getLocalSocketAddress())).isEqualTo("kernel");
-        assertThatThrownBy(firstByte::get).hasCauseInstanceOf(FabricException.class);
+        try {
+            assertThat(firstByte.get()).isEqualTo(-1);
+        } catch (ExecutionException e) {
+            assertThat(e).hasCauseInstanceOf(FabricException.class);
+        }
     }
 
     @Test

@@ -1,11 +1,12 @@
 package weft.sockets;
 
 import java.net.InetAddress;
-import java.net.Socket;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.Map;
+import java.util.function.Consumer;
 import javax.net.ServerSocketFactory;
 import javax.net.SocketFactory;
+import weft.sockets.link.MovePolicy;
 import weft.sockets.net.WeftServerSocketFactory;
 import weft.sockets.net.WeftSocketFactory;
 import weft.sockets.nio.WeftSelectorProvider;
@@ -15,24 +16,24 @@ import weft.sockets.route.Router;
 record Network(
         SelectorProvider channels, SocketFactory sockets, ServerSocketFactory servers, String device, Router router) {
     static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
+
+    /** Every call counts as busy, a full ring is left within a millisecond, and nothing is left for being idle. */
+    static final MovePolicy EAGER = new MovePolicy(1, 1L << 36, 0, 1_000_000, 1L << 35, 200_000);
+
     static final Network JDK = new Network(
             SelectorProvider.provider(), SocketFactory.getDefault(), ServerSocketFactory.getDefault(), null, null);
-    static final Network WEFT = of(router(Map.of()), "shm");
 
-    /** A {@link Scene}'s pairs on it have a stream that earlier sockets have used. */
-    static final Network REUSING = of(router(Map.of()), "shm");
+    /** On Weft from the first byte. */
+    static final Network WEFT = of(router(Map.of(), EAGER, true, System.err::println), "shm");
 
-    /** Weft's classes in front of the kernel's sockets. */
-    static final Network FALLEN_BACK = of(router(Map.of("sockets.include", "none")), "kernel");
+    /** Begins on TCP, and moves at some point of a scenario. */
+    static final Network MOVING = of(router(Map.of(), EAGER, false, System.err::println), null);
 
-    boolean isReused(Socket client) {
-        return router.journal().rows().stream()
-                .anyMatch(row -> row.get("local_port").equals(client.getLocalPort())
-                        && row.get("why").toString().contains("stream to spare"));
-    }
+    /** The agent's defaults, with which a short connection never moves. */
+    static final Network QUIET = of(router(Map.of(), MovePolicy.DEFAULT, false, System.err::println), "kernel");
 
-    static Router router(Map<String, String> settings) {
-        return new Router(SelectorProvider::provider, settings, System.err::println);
+    static Router router(Map<String, String> settings, MovePolicy policy, boolean startsOnWeft, Consumer<String> log) {
+        return new Router(SelectorProvider::provider, settings, policy, startsOnWeft, log);
     }
 
     static Network of(Router router, String device) {

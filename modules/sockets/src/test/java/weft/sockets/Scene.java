@@ -62,18 +62,18 @@ final class Scene implements AutoCloseable {
         this.network = network;
     }
 
-    /** Plays a scenario on the JDK, on new and on reused streams of Weft, and on its fall-back. All must see the same. */
+    /** Plays a scenario on the JDK, on Weft, while moving to it, and on Weft's classes over TCP. All must see the same. */
     static void compare(Scenario scenario) throws Exception {
         List<String> expected = play(Network.JDK, scenario);
         assertThat(expected).isNotEmpty();
         assertThat(differences(expected, play(Network.WEFT, scenario)))
                 .as("on Weft")
                 .isEmpty();
-        assertThat(differences(expected, play(Network.REUSING, scenario)))
-                .as("on a reused stream")
+        assertThat(differences(expected, play(Network.MOVING, scenario)))
+                .as("while moving")
                 .isEmpty();
-        assertThat(differences(expected, play(Network.FALLEN_BACK, scenario)))
-                .as("fallen back to TCP")
+        assertThat(differences(expected, play(Network.QUIET, scenario)))
+                .as("on TCP")
                 .isEmpty();
     }
 
@@ -199,29 +199,21 @@ final class Scene implements AutoCloseable {
             return new Sockets(pair.client().socket(), pair.server().socket());
         }
         try (ServerSocket listener = serverSocket()) {
-            return connect(listener, this::socket, network.equals(Network.REUSING));
+            return connect(listener, this::socket);
         }
     }
 
     Channels channels() throws IOException {
         try (ServerSocketChannel listener = serverChannel()) {
-            Sockets pair = connect(listener.socket(), () -> channel().socket(), network.equals(Network.REUSING));
+            Sockets pair = connect(listener.socket(), () -> channel().socket());
             return new Channels(pair.client().getChannel(), pair.server().getChannel());
         }
     }
 
-    /** With {@code reused} it goes on making and closing connections until one has the stream of an earlier one. */
-    Sockets connect(ServerSocket listener, Opener clients, boolean reused) throws IOException {
-        for (int attempt = 0; attempt < 100; attempt++) {
-            Socket client = clients.open();
-            client.connect(listener.getLocalSocketAddress());
-            Sockets pair = new Sockets(expectDevice(client), expectDevice(own(listener.accept())));
-            if (!reused || network.isReused(client)) {
-                return pair;
-            }
-            pair.exchangeAndClose();
-        }
-        throw new AssertionError("no stream was reused");
+    Sockets connect(ServerSocket listener, Opener clients) throws IOException {
+        Socket client = clients.open();
+        client.connect(listener.getLocalSocketAddress());
+        return new Sockets(expectDevice(client), expectDevice(own(listener.accept())));
     }
 
     /** A comparison would prove nothing if Weft had quietly fallen back. */

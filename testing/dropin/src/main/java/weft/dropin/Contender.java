@@ -22,10 +22,16 @@ final class Contender implements AutoCloseable {
 
     /** Starts both, and returns the client once it is ready for its first round. */
     Jvm warmUp(Class<?> program, String mode, List<String> launcher) throws IOException, InterruptedException {
+        Jvm client = start(program, mode, launcher);
+        client.awaitReady(1);
+        return client;
+    }
+
+    /** Starts both, and returns the client. */
+    Jvm start(Class<?> program, String mode, List<String> launcher) throws IOException, InterruptedException {
         started.add(new Jvm(folder, launcher, OPTIONS, program));
         started.add(
                 new Jvm(folder, launcher, OPTIONS, program, started.getFirst().port(), mode));
-        started.getLast().awaitReady(1);
         return started.getLast();
     }
 

@@ -21,16 +21,19 @@ record Figure(String title, String key, String unit, Target target, double limit
         /** Weft's rate over TCP's is at least the limit. */
         MORE,
         /** Weft's figure itself is at most the limit. */
-        AT_MOST
+        AT_MOST,
+        /** Weft's figure exceeds TCP's by at most the limit. */
+        AT_MOST_MORE
     }
 
     /** A Markdown row, from one figure of each for every round. */
     String row(String name, double[] weft, double[] tcp) {
-        boolean absolute = target == Target.AT_MOST;
+        boolean absolute = target == Target.AT_MOST || target == Target.AT_MOST_MORE;
+        double base = target == Target.AT_MOST_MORE ? median(tcp) : 0;
         double[] speeds = IntStream.range(0, weft.length)
                 .mapToDouble(round -> target == Target.MORE ? weft[round] / tcp[round] : tcp[round] / weft[round])
                 .toArray();
-        boolean met = absolute ? median(weft) <= limit : median(speeds) >= limit;
+        boolean met = absolute ? median(weft) <= base + limit : median(speeds) >= limit;
         return String.join(
                         " | ",
                         "| `" + name + "`",
@@ -38,7 +41,7 @@ record Figure(String title, String key, String unit, Target target, double limit
                         withRange(weft, unit),
                         withRange(tcp, unit),
                         absolute ? "" : withRange(speeds, ""),
-                        (absolute ? "≤ " : "≥ ")
+                        (target == Target.AT_MOST_MORE ? "≤ TCP + " : absolute ? "≤ " : "≥ ")
                                 + (limit + " ").replace(".0 ", "").strip()
                                 + (absolute ? unit : ""),
                         met ? "yes" : "**no**")

@@ -1,6 +1,7 @@
 package weft.dropin;
 
 import static weft.dropin.Figure.Target.AT_MOST;
+import static weft.dropin.Figure.Target.AT_MOST_MORE;
 import static weft.dropin.Figure.Target.FASTER;
 import static weft.dropin.Figure.Target.MORE;
 
@@ -11,23 +12,37 @@ import weft.dropin.programs.timed.ChannelFlood;
 import weft.dropin.programs.timed.IdleCrowd;
 import weft.dropin.programs.timed.KafkaProducerRate;
 import weft.dropin.programs.timed.NettyLatency;
+import weft.dropin.programs.timed.Requests;
 import weft.dropin.programs.timed.SocketEcho;
 
 /**
- * Runs the same programs on loopback TCP and under {@code weft run --require}. Once both are warm they take rounds in
- * turns. It prints a Markdown table of medians and ranges, in which each speed is the ratio within one round.
+ * Runs the same programs on loopback TCP and under {@code weft run}. Once both are warm they take rounds in
+ * turns; a trial of a new process starts both ends anew for each round. It prints a Markdown table of medians and ranges, in which each speed is the ratio within one round.
  */
 public final class Measure {
-    private static final String FRESH = "fresh";
+    /** The trials that time a new process. */
+    private static final List<String> COLD = List.of("first", "burst");
+
     private static final List<Trial> TRIALS = List.of(
-            new Trial("socket", SocketEcho.class, time("`Socket`, 64 B round trip", 15)),
-            new Trial("netty", NettyLatency.class, time("Netty echo, 64 B round trip", 5)),
+            new Trial(
+                    "first",
+                    Requests.class,
+                    new Figure("A new process's first answer, from `main`", "answer", " ms", FASTER, 0.67),
+                    new Figure("Its next 10,000 requests, at 10,000 a second: median", "median", " µs", FASTER, 1),
+                    new Figure("Their p99", "p99", " µs", FASTER, 0.5)),
+            new Trial(
+                    "burst",
+                    Requests.class,
+                    new Figure("300 connects at once in a new process", "millis", " ms", FASTER, 0.8)),
+            paced("paced", "0.3 ms"),
+            paced("slow", "5 ms"),
+            new Trial("socket", SocketEcho.class, time("`Socket`, 64 B round trip", 25)),
+            new Trial("netty", NettyLatency.class, time("Netty echo, 64 B round trip", 10)),
             new Trial(
                     "channel",
                     ChannelFlood.class,
-                    new Figure("`SocketChannel`, 64 KiB writes", "gigabytes_per_second", " GB/s", MORE, 2)),
-            new Trial("connect", SocketEcho.class, time("Connect, one exchange, close; again and again", 0.5)),
-            new Trial(FRESH, SocketEcho.class, time("The same, with `sockets.reuse_time=0s`", 0.5)),
+                    new Figure("`SocketChannel`, 64 KiB writes", "gigabytes_per_second", " GB/s", MORE, 4)),
+            new Trial("connect", SocketEcho.class, time("Connect, one exchange, close; again and again", 0.8)),
             new Trial("busy", SocketEcho.class, time("200 busy threads, for each round trip", 1)),
             new Trial(
                     "kafka",
@@ -37,7 +52,7 @@ public final class Measure {
                     "idle",
                     IdleCrowd.class,
                     new Figure("Those, idle: the busier process", "percent_of_a_core", "% of a core", AT_MOST, 1),
-                    new Figure("Resident for each, in the larger process", "kib_each", " KiB", AT_MOST, 64),
+                    new Figure("Resident for each, in the larger process", "kib_each", " KiB", AT_MOST_MORE, 4),
                     new Figure(
                             "A round trip on their selector, over one on an empty one", "slowdown", "", AT_MOST, 1.1)));
 
@@ -48,6 +63,15 @@ public final class Measure {
 
     private static Figure time(String title, double target) {
         return new Figure(title, "micros", " µs", FASTER, target);
+    }
+
+    private static Trial paced(String name, String gap) {
+        return new Trial(
+                name,
+                Requests.class,
+                new Figure("Warm, a request every " + gap + ": median", "median", " µs", FASTER, 1),
+                new Figure("Their p99", "p99", " µs", FASTER, 1),
+                new Figure("The server's CPU for each", "cpu", " µs", FASTER, 0.8));
     }
 
     private Measure() {}
@@ -67,28 +91,36 @@ public final class Measure {
     }
 
     private static void compare(Trial trial) throws IOException, InterruptedException {
-        try (Contender tcp = new Contender();
-                Contender weft = new Contender()) {
-            Jvm onTcp = tcp.warmUp(trial.program(), trial.name(), List.of());
-            Jvm onWeft = weft.warmUp(trial.program(), trial.name(), launcher(trial));
+        List<String> ofTcp = new ArrayList<>();
+        List<String> ofWeft = new ArrayList<>();
+        List<String> launcher = Jvm.weft("run", "--");
+        if (COLD.contains(trial.name())) {
             for (int round = 1; round <= ROUNDS; round++) {
-                onTcp.takeRound(round);
-                onWeft.takeRound(round);
+                ofTcp.addAll(runAnew(trial, List.of()));
+                ofWeft.addAll(runAnew(trial, launcher));
             }
-            List<String> ofTcp = onTcp.finish();
-            List<String> ofWeft = onWeft.finish();
-            for (Figure figure : trial.figures()) {
-                System.out.println(figure.row(trial.name(), values(ofWeft, figure.key()), values(ofTcp, figure.key())));
+        } else {
+            try (Contender tcp = new Contender();
+                    Contender weft = new Contender()) {
+                Jvm onTcp = tcp.warmUp(trial.program(), trial.name(), List.of());
+                Jvm onWeft = weft.warmUp(trial.program(), trial.name(), launcher);
+                for (int round = 1; round <= ROUNDS; round++) {
+                    onTcp.takeRound(round);
+                    onWeft.takeRound(round);
+                }
+                ofTcp.addAll(onTcp.finish());
+                ofWeft.addAll(onWeft.finish());
             }
+        }
+        for (Figure figure : trial.figures()) {
+            System.out.println(figure.row(trial.name(), values(ofWeft, figure.key()), values(ofTcp, figure.key())));
         }
     }
 
-    private static List<String> launcher(Trial trial) {
-        List<String> launcher = new ArrayList<>(Jvm.weft("run", "--require", "--"));
-        if (trial.name().equals(FRESH)) {
-            launcher.addAll(0, List.of("env", "WEFT_SOCKETS_REUSE_TIME=0s"));
+    private static List<String> runAnew(Trial trial, List<String> launcher) throws IOException, InterruptedException {
+        try (Contender contender = new Contender()) {
+            return contender.start(trial.program(), trial.name(), launcher).finish();
         }
-        return launcher;
     }
 
     private static double[] values(List<String> lines, String key) {

@@ -61,7 +61,7 @@ class RealProgramsTest {
         try (Jvm server = new Jvm(folder, script, QUICK_START, JdkHttp.class)) {
             assertThat(run("curl", "-sS", "--noproxy", "*", "-d", "hello", "http://127.0.0.1:" + server.port()))
                     .isEqualTo("hello");
-            assertThat(server.errors()).contains("on shm and kernel", "on kernel: the peer came over TCP");
+            assertThat(server.errors()).contains("on shm and kernel", "on kernel: the client has not moved it to Weft");
         }
     }
 
@@ -74,7 +74,7 @@ class RealProgramsTest {
             do {
                 listing = run(stat);
             } while (!listing.contains("\"sockets\""));
-            assertThat(listing).contains("kernel", "the peer came over TCP", "" + plain.getLocalPort());
+            assertThat(listing).contains("kernel", "the client has not moved it to Weft", "" + plain.getLocalPort());
         }
     }
 
@@ -98,7 +98,7 @@ class RealProgramsTest {
             assertThat(client.finish()).contains("ok");
             server.finish();
             for (Jvm side : List.of(server, client)) {
-                assertThat(side.errors()).doesNotContain("on kernel");
+                assertThat(side.errors()).doesNotContainPattern("(connected|accepted) .* on kernel");
                 assertThat(total(side, 1)).as("bytes sent on shm").isGreaterThan(LEAST_PAYLOAD);
                 assertThat(total(side, 2)).as("bytes received on shm").isGreaterThan(LEAST_PAYLOAD);
             }

@@ -2,11 +2,7 @@ package weft.sockets.agent;
 
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.nio.channels.spi.SelectorProvider;
-import weft.sockets.net.WeftServerSocketImpl;
-import weft.sockets.net.WeftSocketImpl;
 import weft.sockets.route.Router;
 
 /** What the agent calls once it knows that the JVM is new enough. */
@@ -20,7 +16,6 @@ public final class Installer {
      *
      * @throws IllegalArgumentException if a setting is malformed
      */
-    @SuppressWarnings("deprecation") // The factories are the only way to reach "new Socket()".
     public static void install(Instrumentation instrumentation) throws ReflectiveOperationException, IOException {
         String chosen = System.getProperty(PROVIDER_PROPERTY);
         if (chosen != null) {
@@ -29,8 +24,11 @@ public final class Installer {
         if (SelectorProviderOfAgent.isInstalled()) {
             return; // The agent was named twice, as happens when one "weft run" starts another.
         }
-        JdkPlatform platform = JdkPlatform.unlock(instrumentation);
-        Router router = Router.shared(() -> platform);
+        boolean patched = JdkPatches.apply(instrumentation);
+        InternalsLoader loader = new InternalsLoader(instrumentation);
+        JdkPlatform platform = new JdkPlatform(loader.key());
+        Router router = Router.shared(platform, false);
+        SelectorProviderOfAgent.prepare(router, loader);
         System.setProperty(PROVIDER_PROPERTY, SelectorProviderOfAgent.class.getName());
         try {
             if (!(SelectorProvider.provider() instanceof SelectorProviderOfAgent)) {
@@ -40,17 +38,12 @@ public final class Installer {
             // Programs pass their properties on to JVMs that have no agent.
             System.clearProperty(PROVIDER_PROPERTY);
         }
-        Socket.setSocketImplFactory(() -> new WeftSocketImpl(router, !isForExplicitProxy()));
-        ServerSocket.setSocketFactory(() -> new WeftServerSocketImpl(router));
+        if (patched) {
+            DefaultSockets.setSource(router, platform, loader);
+        } else {
+            DefaultSockets.setFactories(router);
+        }
         // gRPC would pick a native transport, which passes the JDK's sockets by. Its own Netty does as well without.
         System.getProperties().putIfAbsent("io.grpc.netty.shaded.io.netty.transport.noNative", "true");
-    }
-
-    /** Only {@code new Socket(Proxy.NO_PROXY)} calls the factory straight from a constructor. */
-    private static boolean isForExplicitProxy() {
-        return StackWalker.getInstance()
-                .walk(frames -> frames.skip(2).findFirst())
-                .filter(caller -> caller.getMethodName().equals("<init>"))
-                .isPresent();
     }
 }

@@ -1,77 +1,68 @@
 package weft.sockets.agent;
 
+import java.io.Closeable;
+import java.io.FileDescriptor;
 import java.io.IOException;
-import java.io.InputStream;
-import java.lang.instrument.Instrumentation;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketImpl;
+import java.nio.channels.Channel;
 import java.nio.channels.spi.SelectorProvider;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import weft.sockets.route.JdkSockets;
 
-/**
- * The few things that only the JDK's internals give. They are opened to a class loader made for the purpose, so the
- * program gains no access that it did not have.
- */
+/** The few things that only the JDK's internals give. */
 final class JdkPlatform implements JdkSockets {
-    /** The last of the JDK's own shutdown slots. The program's hooks all run in slot 1. */
-    private static final int LAST_SHUTDOWN_SLOT = 9;
+    /** Set while the JDK makes an implementation for one of the sockets behind Weft's. */
+    private static final ThreadLocal<Boolean> INSIDE = new ThreadLocal<>();
 
+    private final Consumer<AccessibleObject> key;
     private final SelectorProvider channels;
-    private final MethodHandle newSocketImpl;
-    private final MethodHandle registerShutdownHook;
+    private final Constructor<? extends SocketImpl> newSocketImpl;
 
-    /** Loaded a second time, to be the one class that may see the internals. */
-    public static final class Key {
-        private Key() {}
-
-        public static MethodHandles.Lookup lookup() {
-            return MethodHandles.lookup();
+    private static final class KernelSocket extends Socket {
+        KernelSocket(SocketImpl implementation) throws IOException {
+            super(implementation);
         }
     }
 
-    /** Defines {@link Key} from its bytes, which may lie in a jar or in a runtime image. */
-    private static final class KeyLoader extends ClassLoader {
-        KeyLoader() {
-            super(null);
+    private static final class KernelServerSocket extends ServerSocket {
+        KernelServerSocket(SocketImpl implementation) {
+            super(implementation);
         }
 
-        Class<?> defineKey() throws IOException {
-            String name = Key.class.getName();
-            try (InputStream file = Key.class.getResourceAsStream("/" + name.replace('.', '/') + ".class")) {
-                byte[] bytes = file.readAllBytes();
-                return defineClass(name, bytes, 0, bytes.length);
+        @Override
+        public Socket accept() throws IOException {
+            INSIDE.set(true);
+            try {
+                return super.accept();
+            } finally {
+                INSIDE.remove();
             }
         }
     }
 
-    private JdkPlatform(MethodHandles.Lookup key) throws ReflectiveOperationException {
-        Class<?> accessType = key.findClass("jdk.internal.access.JavaLangAccess");
-        Object access = call(
-                key.unreflect(key.findClass("jdk.internal.access.SharedSecrets").getMethod("getJavaLangAccess")));
-        channels = (SelectorProvider) call(key.unreflect(
-                key.findClass("sun.nio.ch.DefaultSelectorProvider").getMethod("get")));
-        newSocketImpl = key.findConstructor(
-                key.findClass("sun.nio.ch.NioSocketImpl"), MethodType.methodType(void.class, boolean.class));
-        registerShutdownHook = key.unreflect(
-                        accessType.getMethod("registerShutdownHook", int.class, boolean.class, Runnable.class))
-                .bindTo(access);
+    JdkPlatform(Consumer<AccessibleObject> key) throws ReflectiveOperationException {
+        this.key = key;
+        Object access = call(Class.forName("jdk.internal.access.SharedSecrets"), "getJavaLangAccess", null);
         // What --enable-native-access=ALL-UNNAMED does. That flag would keep an old JVM from starting at all.
-        call(key.unreflect(accessType.getMethod("addEnableNativeAccessToAllUnnamed")), access);
+        call(Class.forName("jdk.internal.access.JavaLangAccess"), "addEnableNativeAccessToAllUnnamed", access);
+        channels = (SelectorProvider) call(Class.forName("sun.nio.ch.DefaultSelectorProvider"), "get", null);
+        newSocketImpl = Class.forName("sun.nio.ch.NioSocketImpl")
+                .asSubclass(SocketImpl.class)
+                .getConstructor(boolean.class);
+        unlock(newSocketImpl);
     }
 
-    static JdkPlatform unlock(Instrumentation instrumentation) throws ReflectiveOperationException, IOException {
-        Class<?> key = new KeyLoader().defineKey();
-        Set<Module> holder = Set.of(key.getModule());
-        Map<String, Set<Module>> exports = Map.of("sun.nio.ch", holder, "jdk.internal.access", holder);
-        instrumentation.redefineModule(Object.class.getModule(), Set.of(), exports, Map.of(), Set.of(), Map.of());
-        return new JdkPlatform((MethodHandles.Lookup) key.getMethod("lookup").invoke(null));
+    /** Has the JDK ask a function for its default socket implementations, once {@link JdkPatches} has let it. */
+    void setSocketSource(Function<Boolean, SocketImpl> source) throws ReflectiveOperationException {
+        Function<Boolean, @Nullable SocketImpl> outside = server -> INSIDE.get() == null ? source.apply(server) : null;
+        unlock(SocketImpl.class.getDeclaredField(JdkPatches.SOCKET_SOURCE)).set(null, outside);
     }
 
     @Override
@@ -81,31 +72,58 @@ final class JdkPlatform implements JdkSockets {
 
     @Override
     public Socket socket() throws IOException {
-        return new Socket((SocketImpl) call(newSocketImpl, false)) {};
+        return new KernelSocket(make(newSocketImpl, false));
     }
 
     @Override
     public ServerSocket serverSocket() {
-        return new ServerSocket((SocketImpl) call(newSocketImpl, true)) {};
+        return new KernelServerSocket(make(newSocketImpl, true));
     }
 
     @Override
-    public void atExit(Consumer<Boolean> action) {
-        Runnable last = () -> action.accept(true);
+    public @Nullable FileDescriptor descriptorOf(Closeable socket) {
         try {
-            call(registerShutdownHook, LAST_SHUTDOWN_SLOT, false, last);
-        } catch (InternalError slotTaken) {
-            JdkSockets.super.atExit(action);
+            if (socket instanceof Channel) {
+                return (FileDescriptor) call(Class.forName("sun.nio.ch.SelChImpl"), "getFD", socket);
+            }
+            Class<?> type = socket instanceof Socket ? Socket.class : ServerSocket.class;
+            Object implementation = unlock(type.getDeclaredField("impl")).get(socket);
+            return (FileDescriptor) call(SocketImpl.class, "getFileDescriptor", implementation);
+        } catch (ReflectiveOperationException otherJdk) {
+            return null;
         }
     }
 
-    private static Object call(MethodHandle handle, Object... arguments) {
+    @Override
+    public int numberOf(@Nullable FileDescriptor descriptor) {
         try {
-            return handle.invokeWithArguments(arguments);
-        } catch (RuntimeException | Error failure) {
-            throw failure;
-        } catch (Throwable undeclared) {
-            throw new AssertionError(undeclared);
+            var number = Class.forName("sun.nio.ch.IOUtil").getMethod("fdVal", FileDescriptor.class);
+            return descriptor == null ? -1 : (int) unlock(number).invoke(null, descriptor);
+        } catch (ReflectiveOperationException otherJdk) {
+            return -1;
+        }
+    }
+
+    private Object call(Class<?> type, String method, @Nullable Object target) throws ReflectiveOperationException {
+        return unlock(type.getDeclaredMethod(method)).invoke(target);
+    }
+
+    private <T extends AccessibleObject> T unlock(T member) {
+        key.accept(member);
+        return member;
+    }
+
+    /** Calls a constructor that throws no checked exception. */
+    static <T> T make(Constructor<? extends T> constructor, Object... arguments) {
+        try {
+            return constructor.newInstance(arguments);
+        } catch (InvocationTargetException e) {
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw new IllegalStateException(e.getCause());
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.getMessage(), e);
         }
     }
 }

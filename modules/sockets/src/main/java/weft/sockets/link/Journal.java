@@ -7,23 +7,20 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import weft.fabric.stat.Monitor;
 import weft.fabric.stat.Printable;
 import weft.fabric.stat.Stat;
 
 /** Knows which way each open connection went, and tells as they come and go if asked to. Thread-safe. */
 public final class Journal {
-    private final Map<Route, Long> open = new ConcurrentHashMap<>();
+    private final Map<SocketConnection, Long> open = new ConcurrentHashMap<>();
     private final AtomicLong opened = new AtomicLong();
-    private final AtomicLong onKernel = new AtomicLong();
+    private final AtomicLong closedAfterWeft = new AtomicLong();
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
     private final Consumer<String> out;
     private final boolean verbose;
     private final Monitor monitor;
-    private final AtomicReference<@Nullable Runnable> first = new AtomicReference<>();
 
     /** Writes lines to {@code out}: warnings always, and the rest if {@code verbose}. */
     public Journal(Consumer<String> out, boolean verbose, Monitor monitor) {
@@ -38,58 +35,74 @@ public final class Journal {
         monitor.offer(this::counters);
     }
 
+    /** A connection counts as on Weft from when it has first been there. */
     private Map<String, Long> counters() {
-        long kernel = onKernel.get();
+        long onWeft = closedAfterWeft.get()
+                + open.keySet().stream()
+                        .filter(each -> each.hasUsedWeft() || !each.device().equals(Route.KERNEL))
+                        .count();
         return new TreeMap<>(Map.of(
                 "connections_on_kernel",
-                kernel,
+                opened.get() - onWeft,
                 "connections_on_weft",
-                opened.get() - kernel,
+                onWeft,
                 "connections_open",
                 (long) open.size()));
+    }
+
+    /** The open connections. */
+    public List<SocketConnection> connections() {
+        return List.copyOf(open.keySet());
     }
 
     /** The open connections, as rows for {@code weft stat}. */
     public List<Map<String, ?>> rows() {
         return open.keySet().stream()
-                .sorted(Comparator.comparingInt(route -> route.local().getPort()))
-                .<Map<String, ?>>map(Route::row)
+                .sorted(Comparator.comparingInt(each -> each.route().local().getPort()))
+                .<Map<String, ?>>map(SocketConnection::row)
                 .toList();
     }
 
-    /** Has an action run once, at the first connection. */
-    public void onFirstConnection(Runnable action) {
-        first.set(action);
-    }
-
     /** Records a new connection. */
-    public void opened(Route route) {
+    public void opened(SocketConnection connection) {
         long id = opened.incrementAndGet();
-        if (route.device().equals(Route.KERNEL)) {
-            onKernel.incrementAndGet();
-        }
-        open.put(route, id);
-        monitor.onConnection(id, "CONNECTED", route.local(), route.remote(), route.device() + ": " + route.reason());
-        Runnable action = first.getAndSet(null);
-        if (action != null) {
-            action.run();
-        }
+        open.put(connection, id);
+        Route route = connection.route();
+        String where = connection.device().concat(": ").concat(connection.reason());
+        monitor.onConnection(id, "CONNECTED", route.local(), route.remote(), where);
         if (verbose) {
-            note((route.isOutgoing() ? "connected " : "accepted ") + route + ": " + route.reason());
+            print((route.outgoing() ? "connected " : "accepted ") + route + " on " + where);
         }
     }
 
-    /** Records the end of a connection. */
-    public void closed(Route route) {
-        Long id = open.remove(route);
+    void moved(SocketConnection connection, String direction, String device, String why) {
+        Route route = connection.route();
+        String where = device + ": " + why;
+        Long id = open.get(connection);
+        if (id != null) {
+            monitor.onConnection(id, "MOVED", route.local(), route.remote(), direction + " to " + where);
+            note("moved the " + direction + " of " + route + " to " + where);
+        }
+    }
+
+    void closed(SocketConnection connection) {
+        Long id = open.remove(connection);
         if (id == null) {
             return;
         }
+        if (connection.hasUsedWeft()) {
+            closedAfterWeft.incrementAndGet();
+        }
+        Route route = connection.route();
         monitor.onConnection(id, "CLOSED", route.local(), route.remote(), "");
         if (verbose) {
-            String traffic = ": sent " + route.sent() + " bytes, received " + route.received();
-            note("closed " + route + (route.device().equals(Route.KERNEL) ? "" : traffic));
+            print("closed " + route + " " + connection.traffic());
         }
+    }
+
+    /** Whether {@link #note} prints. */
+    public boolean isVerbose() {
+        return verbose;
     }
 
     /** Tells something, if verbose. */

@@ -1,60 +1,53 @@
 package weft.sockets.link;
 
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The private data by which two Weft sockets know each other. A listener sends it only while it holds the TCP port of
- * the same address, which tells it from any other rsocket listener.
+ * The private data of a request for a bypass, which its answer repeats. With the client's host, which the device
+ * tells, it names a TCP connection.
  *
- * <pre>
- * 0: 'W' 'S'   2: version   3: log2 of receiveBuffer   4: port   6: handoverPort   8: token   12: flags   (big-endian)
- * </pre>
- *
- * @param port the connector's: in a request the TCP port that it has bound, or 0; in the answer the one it is given, or 0
- * @param receiveBuffer the sender's {@code SO_RCVBUF} if it was set, or 0
- * @param handoverPort where the sender takes a {@link Handover}, or 0
- * @param token names the connection there
- * @param wantsLine flag 1: the connector would like to use the stream again, as a {@link PooledStream}
+ * @param toServer the direction that the bypass is for
+ * @param early whether the TCP connection is yet to be made
+ * @param serverHost see {@link #fold}
  */
-public record SocketGreeting(int port, int receiveBuffer, int handoverPort, int token, boolean wantsLine) {
-    /** Stands for the greeting of a peer that is not a Weft socket. */
-    public static final SocketGreeting NONE = new SocketGreeting(0, 0, 0, 0, false);
-
-    static final int BYTES = 13;
-
+public record SocketGreeting(boolean toServer, boolean early, int clientPort, int serverPort, int serverHost) {
+    private static final int BYTES = 12;
     private static final short MAGIC = 'W' << 8 | 'S';
-    private static final byte VERSION = 1;
-    private static final int WANTS_LINE = 1;
-    private static final int LARGEST_SHIFT = 30;
+    private static final byte VERSION = 2;
+    private static final int TO_SERVER = 1;
+    private static final int EARLY = 2;
 
-    /** Reads untrusted private data, and returns null unless it is a greeting of this version. */
+    /** Returns null for anything but a greeting of this version. An adapter may pad it. */
     public static @Nullable SocketGreeting parse(byte[] data) {
         ByteBuffer in = ByteBuffer.wrap(data);
         if (data.length < BYTES || in.getShort() != MAGIC || in.get() != VERSION) {
             return null;
         }
-        int shift = Math.clamp(in.get(), 0, LARGEST_SHIFT);
+        int flags = in.get();
         return new SocketGreeting(
-                in.getChar(), shift == 0 ? 0 : 1 << shift, in.getChar(), in.getInt(), (in.get() & WANTS_LINE) != 0);
+                (flags & TO_SERVER) != 0, (flags & EARLY) != 0, in.getChar(), in.getChar(), in.getInt());
     }
 
-    /** The port that both ends report for the connector, which is the device's if neither greeting names one. */
-    public static int callerPort(SocketGreeting request, SocketGreeting answer, int devicePort) {
-        return request.port != 0 ? request.port : answer.port != 0 ? answer.port : devicePort;
+    /** The exclusive or of an address's 32-bit words, since private data has no room for an IPv6 address. */
+    public static int fold(InetAddress host) {
+        int folded = 0;
+        for (ByteBuffer words = ByteBuffer.wrap(host.getAddress()); words.hasRemaining(); ) {
+            folded ^= words.getInt();
+        }
+        return folded;
     }
 
-    /** The private data. */
+    /** The form that {@link #parse} reads. */
     public byte[] toBytes() {
-        int shift = receiveBuffer == 0 ? 0 : Integer.SIZE - Integer.numberOfLeadingZeros(receiveBuffer - 1);
         return ByteBuffer.allocate(BYTES)
                 .putShort(MAGIC)
                 .put(VERSION)
-                .put((byte) shift)
-                .putChar((char) port)
-                .putChar((char) handoverPort)
-                .putInt(token)
-                .put((byte) (wantsLine ? WANTS_LINE : 0))
+                .put((byte) ((toServer ? TO_SERVER : 0) | (early ? EARLY : 0)))
+                .putChar((char) clientPort)
+                .putChar((char) serverPort)
+                .putInt(serverHost)
                 .array();
     }
 }

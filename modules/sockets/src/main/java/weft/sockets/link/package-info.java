@@ -1,2 +1,2 @@
-/** A fabric stream with the manners of a kernel socket: a send buffer, a lingering close and TCP's errors. */
+/** A TCP connection, and the switch of each of its directions to a Weft stream and back. */
 package weft.sockets.link;

@@ -5,13 +5,13 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketImpl;
 import java.net.SocketOption;
 import java.net.StandardSocketOptions;
 import java.nio.channels.ClosedChannelException;
-import weft.sockets.link.Deadline;
 
 /** A socket implementation that has options and nothing else. It turns the JDK's numbered options into typed ones. */
 public abstract class OptionSocketImpl extends SocketImpl {
@@ -20,14 +20,14 @@ public abstract class OptionSocketImpl extends SocketImpl {
     /** Starts without a time-out. */
     protected OptionSocketImpl() {}
 
-    /** The option behind {@link #SO_OOBINLINE}. */
-    protected SocketOption<?> urgentInline() throws SocketException {
+    /** The JDK's socket, which alone can name the option behind {@link #SO_OOBINLINE}. */
+    protected Socket kernel() throws SocketException {
         throw new SocketException("Unknown option " + SO_OOBINLINE);
     }
 
-    /** {@code SO_TIMEOUT}, or {@link Deadline#NEVER}. */
-    public final long timeoutNanos() {
-        return Deadline.nanosOf(timeoutMillis);
+    /** {@code SO_TIMEOUT}. */
+    public final int timeoutMillis() {
+        return timeoutMillis;
     }
 
     @Override
@@ -36,6 +36,8 @@ public abstract class OptionSocketImpl extends SocketImpl {
         try {
             if (id == SO_TIMEOUT) {
                 timeoutMillis = (Integer) value;
+            } else if (id == SO_OOBINLINE) {
+                kernel().setOOBInline((Boolean) value);
             } else {
                 setOption((SocketOption<Object>) typed(id), id == SO_LINGER && value instanceof Boolean ? -1 : value);
             }
@@ -47,13 +49,17 @@ public abstract class OptionSocketImpl extends SocketImpl {
     @Override
     public Object getOption(int id) throws SocketException {
         try {
-            return id == SO_TIMEOUT ? timeoutMillis : getOption(typed(id));
+            return switch (id) {
+                case SO_TIMEOUT -> timeoutMillis;
+                case SO_OOBINLINE -> kernel().getOOBInline();
+                default -> getOption(typed(id));
+            };
         } catch (IOException e) {
             throw translate(e);
         }
     }
 
-    private SocketOption<?> typed(int id) throws SocketException {
+    private static SocketOption<?> typed(int id) throws SocketException {
         return switch (id) {
             case TCP_NODELAY -> StandardSocketOptions.TCP_NODELAY;
             case SO_REUSEADDR -> StandardSocketOptions.SO_REUSEADDR;
@@ -63,7 +69,6 @@ public abstract class OptionSocketImpl extends SocketImpl {
             case SO_SNDBUF -> StandardSocketOptions.SO_SNDBUF;
             case SO_RCVBUF -> StandardSocketOptions.SO_RCVBUF;
             case SO_KEEPALIVE -> StandardSocketOptions.SO_KEEPALIVE;
-            case SO_OOBINLINE -> urgentInline();
             default -> throw new SocketException("Unknown option " + id);
         };
     }

@@ -1,7 +1,7 @@
 package weft.sockets.net;
 
+import java.io.FileDescriptor;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.net.BindException;
@@ -12,48 +12,24 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketImpl;
 import java.net.SocketOption;
-import java.net.SocketTimeoutException;
 import java.net.StandardSocketOptions;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import weft.sockets.link.Deadline;
-import weft.sockets.link.SocketLink;
-import weft.sockets.route.Doorway;
-import weft.sockets.route.Options;
+import weft.sockets.route.BypassListener;
 import weft.sockets.route.Router;
 
-/** A server socket that takes connections from the kernel and from Weft on one port. */
-public final class WeftServerSocketImpl extends OptionSocketImpl {
-    private static final Cleaner CLEANER = Cleaner.create();
-
+/** A server socket of the JDK whose connections may move to Weft. */
+public class WeftServerSocketImpl extends OptionSocketImpl {
     private final Router router;
-    private final Options options;
-    private @Nullable ServerSocket kernel;
+    private volatile @Nullable ServerSocket kernel;
     private @Nullable InetSocketAddress wanted;
-    private volatile @Nullable Listening listening;
+    private volatile @Nullable BypassListener bypasses;
     private volatile Cleaner.@Nullable Cleanable release;
-
-    private record Listening(
-            ServerSocket kernel, Doorway doorway, @Nullable KernelAcceptor acceptor) {
-        void close() {
-            doorway.close();
-            try {
-                kernel.close();
-                if (acceptor != null) {
-                    acceptor.stop();
-                }
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    }
 
     /** Opens nothing yet. */
     public WeftServerSocketImpl(Router router) {
         this.router = router;
-        this.options = new Options(router);
     }
 
     /** A server socket on this implementation, whatever the JVM's default for accepted sockets is. */
@@ -74,10 +50,9 @@ public final class WeftServerSocketImpl extends OptionSocketImpl {
     @Override
     protected void create(boolean stream) throws IOException {
         kernel = router.platform().serverSocket();
-        options.note(StandardSocketOptions.SO_REUSEADDR, kernel.getReuseAddress());
     }
 
-    private ServerSocket kernel() {
+    private ServerSocket listener() {
         return Objects.requireNonNull(kernel);
     }
 
@@ -88,28 +63,23 @@ public final class WeftServerSocketImpl extends OptionSocketImpl {
 
     @Override
     protected void listen(int backlog) throws IOException {
-        ServerSocket socket = kernel();
-        Doorway.prepare(router, wanted);
+        ServerSocket socket = listener();
         socket.bind(wanted, backlog);
         address = socket.getInetAddress();
         localport = socket.getLocalPort();
         // The JDK widens the IPv4 wildcard to both families when it can.
         InetAddress host = address.isAnyLocalAddress() ? router.wildcard() : address;
-        Doorway doorway;
         try {
-            doorway = Doorway.open(router, new InetSocketAddress(host, localport), backlog, options);
+            BypassListener opened = BypassListener.open(
+                    router,
+                    new InetSocketAddress(host, localport),
+                    socket.getOption(StandardSocketOptions.SO_REUSEPORT));
+            bypasses = opened;
+            release = WeftSocketImpl.CLEANER.register(this, opened::close);
         } catch (BindException e) {
             socket.close();
             throw e;
         }
-        KernelAcceptor acceptor = null;
-        if (doorway.isListening()) {
-            acceptor = new KernelAcceptor(socket, doorway.waiters());
-            acceptor.start();
-        }
-        Listening started = new Listening(socket, doorway, acceptor);
-        listening = started;
-        release = CLEANER.register(this, started::close);
     }
 
     @Override
@@ -118,72 +88,51 @@ public final class WeftServerSocketImpl extends OptionSocketImpl {
             throw new IOException("a Weft server socket cannot accept into "
                     + target.getClass().getName());
         }
-        Listening current = Objects.requireNonNull(listening);
         try {
-            KernelAcceptor acceptor = current.acceptor();
-            if (acceptor != null) {
-                acceptEither(connection, current, acceptor);
-            } else {
-                current.kernel().setSoTimeout((Integer) getOption(SO_TIMEOUT));
-                connection.adopt(
-                        current.kernel().accept(), false, current.doorway().whyKernel());
-            }
+            listener().setSoTimeout(timeoutMillis());
+            Socket socket = listener().accept();
+            connection.adopt(socket, Objects.requireNonNull(bypasses).adopt(socket));
         } catch (SocketException e) {
-            throw KernelStreams.asInterrupt(e);
+            throw SocketStreams.asInterrupt(e);
         } finally {
             Reference.reachabilityFence(this);
         }
     }
 
-    private void acceptEither(WeftSocketImpl connection, Listening current, KernelAcceptor acceptor)
-            throws IOException {
-        Doorway doorway = current.doorway();
-        Deadline deadline = Deadline.after(timeoutNanos());
-        BooleanSupplier ready = () -> acceptor.request() || doorway.hasConnection() || doorway.isClosed();
-        while (doorway.waiters()
-                .await(ready, deadline.remaining(), Thread.currentThread().isVirtual())) {
-            if (doorway.isClosed()) {
-                throw new SocketException("Socket closed");
-            }
-            Socket socket = acceptor.poll();
-            if (socket != null) {
-                connection.adopt(socket, false, doorway.whyKernel());
-                return;
-            }
-            SocketLink link = doorway.poll();
-            if (link != null) {
-                connection.adopt(link, options.inherited());
-                return;
-            }
+    @Override
+    protected @Nullable FileDescriptor getFileDescriptor() {
+        BypassListener current = bypasses;
+        if (current != null) {
+            current.exposeDescriptor();
         }
-        throw new SocketTimeoutException("Accept timed out");
+        ServerSocket socket = kernel;
+        return socket == null ? null : router.platform().descriptorOf(socket);
     }
 
     @Override
     protected void close() throws IOException {
         try (ServerSocket _ = kernel) {
+            // The kernel's listener closes first, so that it accepts nothing whose bypasses are gone.
+        } finally {
             Cleaner.Cleanable ending = release;
             if (ending != null) {
                 ending.clean();
             }
-        } catch (UncheckedIOException e) {
-            throw e.getCause();
         }
     }
 
     @Override
     protected <T> void setOption(SocketOption<T> option, T value) throws IOException {
-        kernel().setOption(option, value);
-        options.note(option, value);
+        listener().setOption(option, value);
     }
 
     @Override
     protected <T> T getOption(SocketOption<T> option) throws IOException {
-        return kernel().getOption(option);
+        return listener().getOption(option);
     }
 
     @Override
     protected Set<SocketOption<?>> supportedOptions() {
-        return kernel().supportedOptions();
+        return listener().supportedOptions();
     }
 }

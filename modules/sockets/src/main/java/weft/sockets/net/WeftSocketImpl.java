@@ -1,8 +1,8 @@
 package weft.sockets.net;
 
+import java.io.FileDescriptor;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.lang.ref.Cleaner;
 import java.net.InetAddress;
@@ -13,39 +13,47 @@ import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
-import java.net.UnknownHostException;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.Journal;
-import weft.sockets.link.Route;
-import weft.sockets.link.SocketLink;
+import weft.sockets.link.SocketConnection;
 import weft.sockets.route.DeviceOption;
-import weft.sockets.route.Options;
 import weft.sockets.route.Router;
 import weft.sockets.route.SocketDial;
 
-/** A client or accepted socket. Once connected it stands on a link, or hands every call to a socket of the JDK. */
-public final class WeftSocketImpl extends OptionSocketImpl {
-    private static final Cleaner CLEANER = Cleaner.create();
+/** A client or accepted socket: one of the JDK's, whose bytes pass through a {@link SocketConnection}. */
+public class WeftSocketImpl extends OptionSocketImpl {
+    static final Cleaner CLEANER = Cleaner.create();
 
     private final Router router;
-    private final boolean heedsProxies;
-    private final Object stateLock = new Object();
-    private volatile Options options;
+
+    /** The options set before connecting, for the socket that a proxy may need. Null if proxies are not heeded. */
+    private @Nullable Map<SocketOption<?>, Object> given;
+
     private volatile @Nullable Socket kernel;
-    private volatile @Nullable SocketLink link;
-    private volatile @Nullable Route route;
-    private volatile boolean closed;
-    private @Nullable SocketDial dial;
+    private volatile @Nullable SocketConnection connection;
     private Cleaner.@Nullable Cleanable release;
+    private boolean closed;
+    private boolean exposed;
+
+    /** Closes a connection, also if the program loses its socket, to which it therefore does not refer. */
+    private record Release(SocketConnection connection) implements Runnable {
+        @Override
+        public void run() {
+            try {
+                connection.close();
+            } catch (IOException nobodyToTell) {
+                // The descriptor is freed all the same.
+            }
+        }
+    }
 
     /** With {@code heedsProxies} it asks the {@link ProxySelector}, as {@code new Socket()} does. */
     public WeftSocketImpl(Router router, boolean heedsProxies) {
         this.router = router;
-        this.heedsProxies = heedsProxies;
-        this.options = new Options(router);
+        this.given = heedsProxies ? new LinkedHashMap<>() : null;
     }
 
     /** A socket on this implementation. */
@@ -54,172 +62,129 @@ public final class WeftSocketImpl extends OptionSocketImpl {
     }
 
     @Override
+    protected void create(boolean stream) throws IOException {
+        replaceKernel(router.platform().socket());
+    }
+
+    @Override
+    protected Socket kernel() throws SocketException {
+        Socket socket = kernel;
+        if (socket == null) {
+            throw new SocketException("Socket not created");
+        }
+        return socket;
+    }
+
+    @Override
     protected void bind(InetAddress host, int wanted) throws IOException {
-        Socket socket = kernel();
-        socket.bind(new InetSocketAddress(host, wanted));
-        localport = socket.getLocalPort();
+        kernel().bind(new InetSocketAddress(host, wanted));
+        localport = kernel().getLocalPort();
     }
 
     @Override
     protected void connect(SocketAddress target, int timeoutMillis) throws IOException {
         InetSocketAddress remote = (InetSocketAddress) target;
         Deadline deadline = Deadline.after(Deadline.nanosOf(timeoutMillis));
-        if (heedsProxies && Socks.connect(remote, proxy -> connectThrough(proxy, target, deadline))) {
+        Map<SocketOption<?>, Object> options = given;
+        if (options != null && Socks.connect(remote, proxy -> connectThrough(proxy, options, target, deadline))) {
             return;
         }
-        if (remote.isUnresolved()) {
-            throw new UnknownHostException(remote.getHostName());
-        }
-        if (remote.getAddress().isAnyLocalAddress()) {
+        if (!remote.isUnresolved() && remote.getAddress().isAnyLocalAddress()) {
             remote = new InetSocketAddress(InetAddress.getLocalHost(), remote.getPort());
         }
-        SocketDial attempt = router.dial(remote, boundAddress(), options, deadline.remaining());
-        SocketLink made = await(attempt);
-        if (made != null) {
-            adopt(made, options);
-        } else {
-            Socket socket = kernel();
-            socket.connect(remote, deadline.remainingMillis());
-            adopt(socket, true, attempt.reason());
-        }
-    }
-
-    private @Nullable SocketLink await(SocketDial attempt) throws IOException {
+        Socket socket = kernel();
+        SocketDial dial = new SocketDial(router, socket);
         try {
-            synchronized (stateLock) {
-                checkOpen();
-                dial = attempt;
+            if (!remote.isUnresolved() && !exposed) {
+                dial.prepare(remote, deadline.remaining());
             }
-            attempt.await(Thread.currentThread().isVirtual());
-            checkOpen();
-            return attempt.finish();
-        } catch (InterruptedIOException e) {
-            throw new SocketException("Closed by interrupt");
+            socket.connect(remote, deadline.remainingMillis());
+            adopt(socket, dial.finish());
         } finally {
-            attempt.cancel();
+            dial.cancel();
         }
     }
 
-    private void connectThrough(Proxy proxy, SocketAddress remote, Deadline deadline) throws IOException {
-        InetSocketAddress bound = boundAddress();
+    @SuppressWarnings("unchecked") // The JDK has checked each value against its option's type.
+    private void connectThrough(
+            Proxy proxy, Map<SocketOption<?>, Object> options, SocketAddress remote, Deadline deadline)
+            throws IOException {
+        Socket direct = kernel();
+        SocketAddress bound = localport == 0 ? null : new InetSocketAddress(direct.getLocalAddress(), localport);
+        boolean urgentInline = !direct.isClosed() && direct.getOOBInline();
         Socket socket = new Socket(proxy);
         replaceKernel(socket);
+        socket.setOOBInline(urgentInline);
+        for (Map.Entry<SocketOption<?>, Object> option : options.entrySet()) {
+            socket.setOption((SocketOption<Object>) option.getKey(), option.getValue());
+        }
         if (bound != null) {
             socket.bind(bound);
         }
         socket.connect(remote, deadline.remainingMillis());
-        adopt(socket, true, "it goes through a SOCKS proxy");
+        adopt(socket, router.openProxied(socket));
     }
 
-    private @Nullable InetSocketAddress boundAddress() {
-        Socket socket = kernel;
-        return socket == null || localport == 0 ? null : (InetSocketAddress) socket.getLocalSocketAddress();
-    }
-
-    private Socket kernel() throws IOException {
-        synchronized (stateLock) {
-            Socket socket = kernel;
-            if (socket == null || socket.isClosed()) {
-                socket = router.platform().socket();
-                replaceKernel(socket);
-            }
-            return socket;
+    private synchronized void replaceKernel(Socket socket) throws IOException {
+        Socket earlier = kernel;
+        kernel = socket;
+        if (earlier != null && !earlier.equals(socket)) {
+            earlier.close();
+        }
+        if (closed) {
+            socket.close();
         }
     }
 
-    private void replaceKernel(Socket socket) throws IOException {
-        synchronized (stateLock) {
-            try (Socket _ = kernel) {
-                checkOpen();
-                kernel = socket;
-            }
-            options.applyTo(socket);
-            socket.setSoTimeout((Integer) getOption(SO_TIMEOUT));
-        }
-    }
-
-    void adopt(SocketLink made, Options inEffect) throws IOException {
-        synchronized (stateLock) {
-            options = inEffect;
-            link = made;
-            inEffect.applyTo(made);
-            connected(made.route(), () -> made.close(inEffect.linger() == 0 ? 0 : -1));
-        }
-    }
-
-    void adopt(Socket socket, boolean outgoing, String reason) throws IOException {
-        Journal journal = router.journal();
-        Route taken = router.onKernel(outgoing, socket, reason);
-        synchronized (stateLock) {
-            kernel = socket;
-            connected(taken, () -> journal.closed(taken));
-        }
-        socket.setSoTimeout((Integer) getOption(SO_TIMEOUT));
-    }
-
-    /** {@code ending} also runs if the program loses the socket without closing it, so it must not refer to it. */
-    private void connected(Route taken, Runnable ending) throws SocketException {
-        route = taken;
-        address = taken.remote().getAddress();
-        port = taken.remote().getPort();
-        localport = taken.local().getPort();
-        dial = null;
-        release = CLEANER.register(this, ending);
+    synchronized void adopt(Socket socket, SocketConnection made) throws IOException {
+        replaceKernel(socket);
+        given = null;
+        connection = made;
+        address = made.route().remote().getAddress();
+        port = made.route().remote().getPort();
+        localport = made.route().local().getPort();
+        release = CLEANER.register(this, new Release(made));
         if (closed) {
             release.clean();
-            checkOpen();
+            throw new SocketException("Socket closed");
+        } else if (exposed) {
+            made.exposeDescriptor();
         }
     }
 
-    void checkOpen() throws SocketException {
-        if (closed) {
-            throw new SocketException("Socket closed");
+    private SocketConnection connection() throws SocketException {
+        SocketConnection current = connection;
+        if (current == null) {
+            throw new SocketException("Not connected");
         }
+        return current;
     }
 
     @Override
     protected InputStream getInputStream() throws IOException {
-        SocketLink current = link;
-        return current != null
-                ? new LinkStreams.Input(current, this)
-                : KernelStreams.input(carrier().getInputStream());
+        return new SocketStreams.Input(this, connection().in(), kernel().getInputStream());
     }
 
     @Override
     protected OutputStream getOutputStream() throws IOException {
-        SocketLink current = link;
-        return current != null
-                ? new LinkStreams.Output(current, this)
-                : KernelStreams.output(carrier().getOutputStream());
+        return new SocketStreams.Output(this, connection().out(), kernel().getOutputStream());
     }
 
     @Override
     protected int available() throws IOException {
-        checkOpen();
-        SocketLink current = link;
-        return current != null
-                ? current.available()
-                : carrier().getInputStream().available();
+        return kernel().isInputShutdown() ? 0 : connection().in().available(kernel().getInputStream());
     }
 
     @Override
     protected void shutdownInput() throws IOException {
-        SocketLink current = link;
-        if (current != null) {
-            current.shutdownInput();
-        } else {
-            carrier().shutdownInput();
-        }
+        kernel().shutdownInput();
+        connection().onInputShut();
     }
 
     @Override
     protected void shutdownOutput() throws IOException {
-        SocketLink current = link;
-        if (current != null) {
-            current.shutdownOutput();
-        } else {
-            carrier().shutdownOutput();
-        }
+        connection().out().end(null);
+        kernel().shutdownOutput();
     }
 
     @Override
@@ -229,38 +194,28 @@ public final class WeftSocketImpl extends OptionSocketImpl {
 
     @Override
     protected void sendUrgentData(int data) throws IOException {
-        checkOpen();
-        SocketLink current = link;
-        if (current != null) {
-            current.probe();
-        } else {
-            carrier().sendUrgentData(data);
-        }
+        connection().sendUrgentData(data);
     }
 
-    private Socket carrier() throws SocketException {
-        Socket socket = kernel;
-        if (socket == null) {
-            throw new SocketException("Not connected");
+    @Override
+    protected synchronized @Nullable FileDescriptor getFileDescriptor() {
+        exposed = true;
+        SocketConnection current = connection;
+        if (current != null) {
+            current.exposeDescriptor();
         }
-        return socket;
+        Socket socket = kernel;
+        return socket == null ? null : router.platform().descriptorOf(socket);
     }
 
     @Override
     protected void close() throws IOException {
         Cleaner.Cleanable ending;
-        synchronized (stateLock) {
+        synchronized (this) {
             closed = true;
             ending = release;
-            if (dial != null) {
-                dial.cancel();
-            }
         }
         try (Socket _ = kernel) {
-            SocketLink current = link;
-            if (current != null) {
-                current.close(options.linger());
-            }
             if (ending != null) {
                 ending.clean();
             }
@@ -268,49 +223,28 @@ public final class WeftSocketImpl extends OptionSocketImpl {
     }
 
     @Override
-    public void setOption(int id, Object value) throws SocketException {
-        super.setOption(id, value);
-        Socket socket = kernel;
-        if (id == SO_TIMEOUT && socket != null) {
-            socket.setSoTimeout((Integer) value);
-        }
-    }
-
-    @Override
     public Object getOption(int id) throws SocketException {
-        if (id != SO_BINDADDR) {
-            return super.getOption(id);
-        }
-        checkOpen();
-        Route taken = route;
-        return taken != null ? taken.local().getAddress() : carrier().getLocalAddress();
+        return id == SO_BINDADDR ? kernel().getLocalAddress() : super.getOption(id);
     }
 
     @Override
     protected <T> void setOption(SocketOption<T> option, T value) throws IOException {
-        checkOpen();
-        synchronized (stateLock) {
-            options.set(option, value, link == null ? kernel : null, link);
+        kernel().setOption(option, value);
+        synchronized (this) {
+            if (given != null) {
+                given.put(option, value);
+            }
         }
     }
 
     @Override
     protected <T> T getOption(SocketOption<T> option) throws IOException {
-        checkOpen();
-        return option instanceof DeviceOption
-                ? DeviceOption.read(option, route)
-                : options.get(option, link == null ? kernel : null, link);
+        return option instanceof DeviceOption ? DeviceOption.read(option, connection) : kernel().getOption(option);
     }
 
     @Override
     protected Set<SocketOption<?>> supportedOptions() {
-        Set<SocketOption<?>> supported = new HashSet<>(options.supported());
-        supported.remove(urgentInline());
-        return supported;
-    }
-
-    @Override
-    protected SocketOption<?> urgentInline() {
-        return options.urgentInline();
+        Socket socket = kernel;
+        return socket == null ? Set.of() : socket.supportedOptions();
     }
 }

@@ -3,12 +3,9 @@ package weft.sockets.nio;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.SocketOptions;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import weft.sockets.io.ArrayInput;
 import weft.sockets.io.ArrayOutput;
-import weft.sockets.link.SocketLink;
+import weft.sockets.link.SocketConnection;
 
 /** The streams of a {@link SocketAdaptor}. Closing either closes the channel. */
 final class AdaptorStreams {
@@ -16,37 +13,28 @@ final class AdaptorStreams {
 
     static final class Input extends ArrayInput {
         private final WeftSocketChannel channel;
+        private final InputStream kernel;
         private final ChannelOptions options;
-        private final @Nullable InputStream kernel;
 
-        Input(WeftSocketChannel channel, ChannelOptions options) throws IOException {
+        Input(WeftSocketChannel channel, InputStream kernel, ChannelOptions options) {
             this.channel = channel;
+            this.kernel = kernel;
             this.options = options;
-            this.kernel = channel.state().link() != null
-                    ? null
-                    : channel.state().carrier().socket().getInputStream();
         }
 
         @Override
         protected int readSome(byte[] target, int offset, int length) throws IOException {
-            SocketLink link = channel.state().link();
-            if (link != null) {
-                return channel.readArray(link, target, offset, length, options.timeoutNanos());
-            }
+            SocketConnection connection = channel.enterBlocking();
             try {
-                channel.state().carrier().socket().setSoTimeout((Integer) options.getOption(SocketOptions.SO_TIMEOUT));
-                return Objects.requireNonNull(kernel).read(target, offset, length);
-            } finally {
-                channel.closeWithCarrier();
+                return connection.in().read(kernel, target, offset, length, options.timeoutMillis(), true);
+            } catch (IOException e) {
+                throw channel.explain(e);
             }
         }
 
         @Override
         public int available() throws IOException {
-            SocketLink link = channel.state().link();
-            return link != null
-                    ? link.available()
-                    : Objects.requireNonNull(kernel).available();
+            return channel.connection().in().available(kernel);
         }
 
         @Override
@@ -57,26 +45,20 @@ final class AdaptorStreams {
 
     static final class Output extends ArrayOutput {
         private final WeftSocketChannel channel;
-        private final @Nullable OutputStream kernel;
+        private final OutputStream kernel;
 
-        Output(WeftSocketChannel channel) throws IOException {
+        Output(WeftSocketChannel channel, OutputStream kernel) {
             this.channel = channel;
-            this.kernel = channel.state().link() != null
-                    ? null
-                    : channel.state().carrier().socket().getOutputStream();
+            this.kernel = kernel;
         }
 
         @Override
         protected void writeAll(byte[] source, int offset, int length) throws IOException {
-            SocketLink link = channel.state().link();
-            if (link != null) {
-                channel.writeArray(link, source, offset, length);
-                return;
-            }
+            SocketConnection connection = channel.enterBlocking();
             try {
-                Objects.requireNonNull(kernel).write(source, offset, length);
-            } finally {
-                channel.closeWithCarrier();
+                connection.out().write(kernel, source, offset, length);
+            } catch (IOException e) {
+                throw channel.explain(e);
             }
         }
 

@@ -1,6 +1,7 @@
 package weft.sockets.nio;
 
 import java.io.IOException;
+import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketOption;
 import java.nio.channels.AlreadyBoundException;
@@ -58,9 +59,7 @@ final class ChannelOptions extends OptionSocketImpl {
     }
 
     @Override
-    protected SocketOption<?> urgentInline() throws SocketException {
-        return channel instanceof WeftSocketChannel socket
-                ? socket.state().options().urgentInline()
-                : super.urgentInline();
+    protected Socket kernel() throws SocketException {
+        return channel instanceof WeftSocketChannel socket ? socket.kernel().socket() : super.kernel();
     }
 }

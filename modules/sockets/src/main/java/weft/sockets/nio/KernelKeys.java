@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import weft.sockets.link.Deadline;
 
 /** The kernel's side of a selector: a selector of the platform, in which it also sleeps. */
-final class KernelKeys {
+final class KernelKeys implements Consumer<SelectionKey> {
     /** While Weft keeps a selector busy, quiet kernel channels wait this long at most. */
     private static final long POLL_INTERVAL_NANOS = 25_000;
 
@@ -23,7 +23,6 @@ final class KernelKeys {
 
     private final Selector inner;
     private final ReadyKeys ready;
-    private final Consumer<SelectionKey> collect = this::collect;
     private final AtomicInteger count = new AtomicInteger();
     private volatile @Nullable Selector keeper;
     private long lastPoll;
@@ -65,16 +64,16 @@ final class KernelKeys {
         }
     }
 
-    /** Makes the kernel watch what the key watches, if its channel has a part there. */
+    /** Makes the kernel watch what the key watches, apart from what is diverted to Weft. */
     void update(WeftKey key) {
         try {
-            SelectableChannel part = key.source == null ? null : key.source.kernelPart();
-            if (key.kernelKey == null && part != null && key.isValid()) {
-                attach(key, part);
+            if (key.kernelKey == null && key.isValid()) {
+                attach(key, key.kernelPart);
             }
             SelectionKey kernelKey = key.kernelKey;
-            if (kernelKey != null && kernelKey.interestOps() != key.watched) {
-                kernelKey.interestOps(key.watched);
+            int wanted = key.watched & ~key.diverted;
+            if (kernelKey != null && kernelKey.interestOps() != wanted) {
+                kernelKey.interestOps(wanted);
                 eagerPolls = Math.max(eagerPolls, 1);
             }
         } catch (ClosedChannelException | CancelledKeyException | IllegalBlockingModeException e) {
@@ -94,7 +93,7 @@ final class KernelKeys {
 
     /** Lets go of detached channels, whose descriptors stay open until then. Weft's keys must have left them. */
     void release() throws IOException {
-        inner.selectNow(collect);
+        inner.selectNow(this);
         Selector known = keeper;
         if (known != null) {
             known.selectNow();
@@ -104,7 +103,7 @@ final class KernelKeys {
     void poll() throws IOException {
         if (count.get() > 0) {
             eagerPolls = Math.max(0, eagerPolls - 1);
-            inner.selectNow(collect);
+            inner.selectNow(this);
             lastPoll = System.nanoTime();
         }
     }
@@ -117,7 +116,7 @@ final class KernelKeys {
 
     /** Sleeps until a kernel channel is ready, {@link #wake} is called, the thread is interrupted or the time is up. */
     void sleep(Deadline deadline) throws IOException {
-        inner.select(collect, deadline.remainingMillis());
+        inner.select(this, deadline.remainingMillis());
         lastPoll = System.nanoTime();
     }
 
@@ -136,7 +135,9 @@ final class KernelKeys {
         }
     }
 
-    private void collect(SelectionKey kernelKey) {
+    /** Takes a key that the inner selector has found ready. */
+    @Override
+    public void accept(SelectionKey kernelKey) {
         eagerPolls = EAGER_POLLS;
         try {
             ready.add((WeftKey) kernelKey.attachment(), kernelKey.readyOps());

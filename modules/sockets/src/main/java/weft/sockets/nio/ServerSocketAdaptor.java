@@ -6,23 +6,20 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketAddress;
-import java.net.SocketException;
 import java.net.SocketOption;
-import java.nio.channels.IllegalBlockingModeException;
-import java.nio.channels.NotYetBoundException;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
-import weft.sockets.link.Deadline;
 
 /** A server socket channel seen as a {@link ServerSocket}. */
 final class ServerSocketAdaptor extends ServerSocket {
     private final WeftServerSocketChannel channel;
+    private final ServerSocket kernel;
     private final ChannelOptions options;
 
     private ServerSocketAdaptor(WeftServerSocketChannel channel, ChannelOptions options) {
         super(options);
         this.channel = channel;
+        this.kernel = channel.kernel().socket();
         this.options = options;
     }
 
@@ -37,31 +34,17 @@ final class ServerSocketAdaptor extends ServerSocket {
 
     @Override
     public Socket accept() throws IOException {
-        long timeoutNanos = options.timeoutNanos();
-        if (timeoutNanos != Deadline.NEVER && !channel.isBlocking()) {
-            throw new IllegalBlockingModeException();
-        }
-        try {
-            SocketChannel accepted = channel.accept(timeoutNanos);
-            if (accepted == null) {
-                throw new IllegalBlockingModeException();
-            }
-            return accepted.socket();
-        } catch (NotYetBoundException e) {
-            throw new SocketException("Socket is not bound yet", e);
-        }
+        return channel.accept(options.timeoutMillis()).socket();
     }
 
     @Override
     public @Nullable InetAddress getInetAddress() {
-        InetSocketAddress local = channel.local();
-        return local == null ? null : local.getAddress();
+        return kernel.getInetAddress();
     }
 
     @Override
     public int getLocalPort() {
-        InetSocketAddress local = channel.local();
-        return local == null ? -1 : local.getPort();
+        return kernel.getLocalPort();
     }
 
     @Override
@@ -82,7 +65,7 @@ final class ServerSocketAdaptor extends ServerSocket {
 
     @Override
     public boolean isBound() {
-        return channel.local() != null;
+        return kernel.isBound();
     }
 
     @Override
@@ -97,8 +80,6 @@ final class ServerSocketAdaptor extends ServerSocket {
 
     @Override
     public String toString() {
-        return isBound()
-                ? "ServerSocket[addr=" + getInetAddress() + ",localport=" + getLocalPort() + "]"
-                : "ServerSocket[unbound]";
+        return kernel.toString();
     }
 }

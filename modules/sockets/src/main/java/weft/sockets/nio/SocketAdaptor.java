@@ -4,30 +4,25 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
 import java.net.SocketOptions;
-import java.net.UnknownHostException;
-import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
-import weft.sockets.link.Deadline;
-import weft.sockets.link.SocketLink;
 
 /** A socket channel seen as a {@link Socket}. */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized")
 final class SocketAdaptor extends Socket {
     private final WeftSocketChannel channel;
-    private final ChannelState state;
+    private final Socket kernel;
     private final ChannelOptions options;
 
     private SocketAdaptor(WeftSocketChannel channel, ChannelOptions options) throws SocketException {
         super(options);
         this.channel = channel;
-        this.state = channel.state();
+        this.kernel = channel.kernel().socket();
         this.options = options;
     }
 
@@ -41,63 +36,42 @@ final class SocketAdaptor extends Socket {
 
     @Override
     public void connect(SocketAddress remote, int timeoutMillis) throws IOException {
-        if (remote == null) {
-            throw new IllegalArgumentException("connect: The address can't be null");
-        }
-        if (remote instanceof InetSocketAddress address && address.isUnresolved()) {
-            if (isClosed() || isConnected()) {
-                throw new SocketException(isClosed() ? "Socket is closed" : "Already connected");
-            }
-            close();
-            throw new UnknownHostException(remote.toString());
-        }
-        if (timeoutMillis < 0) {
-            throw new IllegalArgumentException("connect: timeout can't be negative");
-        }
-        channel.checkBlocking();
-        if (isClosed()) {
-            throw new AsynchronousCloseException();
-        }
-        ChannelOptions.translate(() -> channel.connect(remote, Deadline.nanosOf(timeoutMillis)));
+        channel.connect(remote, timeoutMillis);
     }
 
     @Override
     public void bind(@Nullable SocketAddress local) throws IOException {
-        ChannelOptions.translate(() -> channel.bind(local));
+        kernel.bind(local);
     }
 
     @Override
     public @Nullable InetAddress getInetAddress() {
-        InetSocketAddress remote = state.remote();
-        return remote == null ? null : remote.getAddress();
+        return kernel.getInetAddress();
     }
 
     @Override
     public InetAddress getLocalAddress() {
-        InetSocketAddress local = state.local();
-        return (local == null || isClosed() ? new InetSocketAddress(0) : local).getAddress();
+        return kernel.getLocalAddress();
     }
 
     @Override
     public int getPort() {
-        InetSocketAddress remote = state.remote();
-        return remote == null ? 0 : remote.getPort();
+        return kernel.getPort();
     }
 
     @Override
     public int getLocalPort() {
-        InetSocketAddress local = state.local();
-        return local == null ? -1 : local.getPort();
+        return kernel.getLocalPort();
     }
 
     @Override
     public @Nullable SocketAddress getRemoteSocketAddress() {
-        return state.remote();
+        return kernel.getRemoteSocketAddress();
     }
 
     @Override
     public @Nullable SocketAddress getLocalSocketAddress() {
-        return state.local();
+        return kernel.getLocalSocketAddress();
     }
 
     @Override
@@ -107,23 +81,12 @@ final class SocketAdaptor extends Socket {
 
     @Override
     public InputStream getInputStream() throws IOException {
-        checkUsable(isInputShutdown(), "input");
-        return new AdaptorStreams.Input(channel, options);
+        return new AdaptorStreams.Input(channel, kernel.getInputStream(), options);
     }
 
     @Override
     public OutputStream getOutputStream() throws IOException {
-        checkUsable(isOutputShutdown(), "output");
-        return new AdaptorStreams.Output(channel);
-    }
-
-    private void checkUsable(boolean shut, String direction) throws SocketException {
-        if (!isConnected()) {
-            throw new SocketException(isClosed() ? "Socket is closed" : "Socket is not connected");
-        }
-        if (shut) {
-            throw new SocketException("Socket " + direction + " is shutdown");
-        }
+        return new AdaptorStreams.Output(channel, kernel.getOutputStream());
     }
 
     @Override
@@ -133,12 +96,7 @@ final class SocketAdaptor extends Socket {
 
     @Override
     public void sendUrgentData(int data) throws IOException {
-        SocketLink link = state.link();
-        if (link != null) {
-            link.probe();
-        } else {
-            state.carrier().socket().sendUrgentData(data);
-        }
+        channel.connection().sendUrgentData(data);
     }
 
     @Override
@@ -174,7 +132,7 @@ final class SocketAdaptor extends Socket {
 
     @Override
     public boolean isBound() {
-        return state.local() != null;
+        return kernel.isBound();
     }
 
     @Override
@@ -184,18 +142,16 @@ final class SocketAdaptor extends Socket {
 
     @Override
     public boolean isInputShutdown() {
-        return channel.isInputShut();
+        return kernel.isInputShutdown();
     }
 
     @Override
     public boolean isOutputShutdown() {
-        return channel.isOutputShut();
+        return kernel.isOutputShutdown();
     }
 
     @Override
     public String toString() {
-        return isConnected()
-                ? "Socket[addr=" + getInetAddress() + ",port=" + getPort() + ",localport=" + getLocalPort() + "]"
-                : "Socket[unconnected]";
+        return kernel.toString();
     }
 }

@@ -7,20 +7,21 @@ import java.nio.channels.Selector;
 import java.nio.channels.spi.AbstractSelectionKey;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A registration with a {@link WeftSelector}. The plain fields belong to the selecting thread. */
-final class WeftKey extends AbstractSelectionKey {
+final class WeftKey extends AbstractSelectionKey implements Runnable {
     private final WeftSelector selector;
     private final SelectableChannel channel;
     private final AtomicInteger interest = new AtomicInteger();
     private volatile int ready;
 
-    /** Null for a channel of the platform. */
-    final @Nullable Selectable source;
+    /** The platform's channel: the program's own, or the one behind it. */
+    final SelectableChannel kernelPart;
 
-    final Runnable onSignal;
+    /** Null unless the channel is one whose bytes may move to Weft. */
+    final @Nullable WeftSocketChannel source;
+
     final AtomicBoolean changed = new AtomicBoolean();
     final AtomicBoolean signalled = new AtomicBoolean();
     volatile @Nullable SelectionKey kernelKey;
@@ -29,16 +30,28 @@ final class WeftKey extends AbstractSelectionKey {
     /** The interest as it was when this selection began. */
     int watched;
 
+    /** The part of that interest which the kernel cannot answer for. */
+    int diverted;
+
     int found;
     int selectedIndex = -1;
+    int divertedIndex = -1;
     boolean hot;
     long lastActiveRound;
 
-    WeftKey(WeftSelector selector, SelectableChannel channel, @Nullable Selectable source, Consumer<WeftKey> signals) {
+    WeftKey(WeftSelector selector, SelectableChannel channel) {
         this.selector = selector;
         this.channel = channel;
-        this.source = source;
-        this.onSignal = () -> signals.accept(this);
+        this.source = channel instanceof WeftSocketChannel socket ? socket : null;
+        this.kernelPart = source != null
+                ? source.kernel()
+                : channel instanceof WeftServerSocketChannel server ? server.kernel() : channel;
+    }
+
+    /** Tells the selector that the channel may be ready on Weft, or has moved. Any thread may call it. */
+    @Override
+    public void run() {
+        selector.onSignal(this);
     }
 
     @Override

@@ -15,35 +15,29 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.base.wait.SpinPolicy;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.SocketSpinner;
 
 /** Selects among Weft's channels and the platform's. It locks as the JDK's does: itself, then its selected keys. */
 final class WeftSelector extends AbstractSelector {
-    /** With no more keys than this, all are polled, so that a selection never lags behind a signal on its way. */
-    private static final int FEW_KEYS = 8;
-
     private final Set<SelectionKey> keys = ConcurrentHashMap.newKeySet();
     private final Set<SelectionKey> publicKeys = Collections.unmodifiableSet(keys);
     private final SelectedKeys selected = new SelectedKeys();
     private final KeyQueue changes = new KeyQueue();
     private final ReadyKeys ready = new ReadyKeys();
-    private final BooleanSupplier hasNews = this::lookAgain;
-    private final SocketSpinner spinner;
+    private final long spinNanos;
     private final AtomicBoolean sleeping = new AtomicBoolean();
-    private final Consumer<WeftKey> signals = this::onSignal;
     private final KernelKeys kernel;
     private final FabricKeys fabric;
     private volatile boolean wakeupPending;
+    private @Nullable SpinPolicy spinner;
     private boolean selecting;
-    private boolean few;
 
     WeftSelector(SelectorProvider provider, Selector inner, long spinNanos) {
         super(provider);
-        spinner = new SocketSpinner(spinNanos);
+        this.spinNanos = spinNanos;
         kernel = new KernelKeys(inner, ready);
         fabric = new FabricKeys(kernel, ready);
     }
@@ -95,15 +89,12 @@ final class WeftSelector extends AbstractSelector {
     @Override
     protected SelectionKey register(AbstractSelectableChannel channel, int operations, @Nullable Object attachment) {
         checkOpen();
-        Selectable source = switch (channel) {
-            case WeftSocketChannel socket -> socket.state();
-            case WeftServerSocketChannel server -> server;
-            default -> null;
-        };
-        WeftKey key = new WeftKey(this, channel, source, signals);
+        WeftKey key = new WeftKey(this, channel);
         key.attach(attachment);
         key.setInitialInterest(operations);
-        if (source == null) {
+        if (key.source != null) {
+            key.source.watch(key);
+        } else if (channel.equals(key.kernelPart)) {
             try {
                 kernel.attachForeign(key, channel);
             } catch (ClosedChannelException closingNow) {
@@ -140,7 +131,7 @@ final class WeftSelector extends AbstractSelector {
         }
     }
 
-    private void onSignal(WeftKey key) {
+    void onSignal(WeftKey key) {
         fabric.signal(key);
         rouse();
     }
@@ -178,40 +169,59 @@ final class WeftSelector extends AbstractSelector {
 
     /** Finds the ready keys, and returns whether it had to wait. */
     private boolean collect(long timeoutNanos) throws IOException {
-        few = keys.size() <= FEW_KEYS;
         fabric.nextRound();
-        fabric.poll(few);
+        fabric.poll();
         if (timeoutNanos == 0 || (ready.isEmpty() && mustReturn())) {
+            fabric.pollQuiet();
             kernel.poll();
             return false;
         }
         if (!ready.isEmpty()) {
+            spinner().onWork();
             kernel.pollIfDue();
             return false;
         }
-        if (fabric.hasHotKeys() && spinner.spin(hasNews) && !ready.isEmpty()) {
+        if (fabric.hasHotKeys() && spin(timeoutNanos)) {
             return true;
         }
         Deadline deadline = Deadline.after(timeoutNanos);
         while (ready.isEmpty() && !mustReturn() && !deadline.hasPassed()) {
             sleep(deadline);
-            fabric.poll(few);
+            fabric.poll();
+        }
+        if (spinner != null && !ready.isEmpty()) {
+            spinner.onWork();
         }
         return true;
     }
 
-    private boolean lookAgain() {
-        fabric.poll(few);
+    /** Returns whether a key became ready, or the selector was woken, before it was time to sleep. */
+    private boolean spin(long timeoutNanos) throws IOException {
+        SpinPolicy policy = spinner();
         try {
-            kernel.pollIfDue();
-        } catch (IOException reportedByTheSleep) {
-            return true;
+            do {
+                kernel.pollIfDue();
+                fabric.poll();
+                if (!ready.isEmpty() || wakeupPending) {
+                    policy.onWork();
+                    return true;
+                }
+            } while (policy.keepPolling(timeoutNanos));
+            return false;
+        } finally {
+            policy.stop();
         }
-        return !ready.isEmpty() || wakeupPending;
+    }
+
+    private SpinPolicy spinner() {
+        if (spinner == null) {
+            spinner = new SpinPolicy(spinNanos);
+        }
+        return spinner;
     }
 
     private void sleep(Deadline deadline) throws IOException {
-        if (fabric.armAll(few)) {
+        if (fabric.armAll()) {
             sleeping.set(true); // Before looking, so that whoever comes afterwards wakes the selector.
             try {
                 if (!wakeupPending && !fabric.hasSignals()) {
@@ -231,8 +241,7 @@ final class WeftSelector extends AbstractSelector {
         for (WeftKey key; (key = changes.poll()) != null; ) {
             key.changed.set(false);
             key.watched = key.currentInterest();
-            kernel.update(key);
-            fabric.heat(key);
+            fabric.update(key);
         }
     }
 
@@ -261,7 +270,8 @@ final class WeftSelector extends AbstractSelector {
         keys.remove(key);
         selected.remove(key);
         if (key.source != null) {
-            key.source.forget(key.onSignal);
+            key.source.forget(key);
+            fabric.forget(key);
         }
     }
 

@@ -1,7 +1,6 @@
 package weft.sockets.nio;
 
 import java.io.IOException;
-import java.net.Inet6Address;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.Channel;
@@ -11,9 +10,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.AbstractSelector;
 import java.nio.channels.spi.SelectorProvider;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import weft.sockets.route.Options;
 import weft.sockets.route.Router;
 
 /** TCP channels that use Weft when their peer does, the platform's for the rest, and selectors that hold both. */
@@ -33,28 +30,25 @@ public class WeftSelectorProvider extends SelectorProvider {
     }
 
     @Override
-    public SocketChannel openSocketChannel() {
-        return new WeftSocketChannel(this, new ChannelState(router, null, new Options(router)));
+    public SocketChannel openSocketChannel() throws IOException {
+        return wrap(platform.openSocketChannel());
     }
 
     @Override
     public SocketChannel openSocketChannel(ProtocolFamily family) throws IOException {
-        boolean internet = Objects.requireNonNull(family) == StandardProtocolFamily.INET
-                || (family == StandardProtocolFamily.INET6 && router.wildcard() instanceof Inet6Address);
-        return internet
-                ? new WeftSocketChannel(this, new ChannelState(router, family, new Options(router)))
-                : platform.openSocketChannel(family);
+        SocketChannel kernel = platform.openSocketChannel(family);
+        return family == StandardProtocolFamily.UNIX ? kernel : wrap(kernel);
     }
 
     @Override
     public ServerSocketChannel openServerSocketChannel() throws IOException {
-        return new WeftServerSocketChannel(this, router, platform.openServerSocketChannel());
+        return wrap(platform.openServerSocketChannel());
     }
 
     @Override
     public ServerSocketChannel openServerSocketChannel(ProtocolFamily family) throws IOException {
         ServerSocketChannel kernel = platform.openServerSocketChannel(family);
-        return family == StandardProtocolFamily.UNIX ? kernel : new WeftServerSocketChannel(this, router, kernel);
+        return family == StandardProtocolFamily.UNIX ? kernel : wrap(kernel);
     }
 
     @Override
@@ -75,5 +69,19 @@ public class WeftSelectorProvider extends SelectorProvider {
     @Override
     public @Nullable Channel inheritedChannel() throws IOException {
         return platform.inheritedChannel();
+    }
+
+    /** Puts one of Weft's channels in front of one of the platform's. */
+    protected WeftSocketChannel wrap(SocketChannel kernel) {
+        return new WeftSocketChannel(this, kernel);
+    }
+
+    /** Puts one of Weft's listeners in front of one of the platform's. */
+    protected WeftServerSocketChannel wrap(ServerSocketChannel kernel) {
+        return new WeftServerSocketChannel(this, kernel);
+    }
+
+    Router router() {
+        return router;
     }
 }

@@ -1,264 +1,168 @@
 package weft.sockets.nio;
 
+import java.io.FileDescriptor;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.SocketAddress;
+import java.net.SocketException;
 import java.net.SocketOption;
-import java.net.SocketTimeoutException;
 import java.net.StandardSocketOptions;
 import java.nio.channels.AsynchronousCloseException;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.ClosedSelectorException;
-import java.nio.channels.NotYetBoundException;
-import java.nio.channels.SelectableChannel;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.channels.spi.SelectorProvider;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
-import weft.sockets.link.Deadline;
-import weft.sockets.link.SocketLink;
-import weft.sockets.link.Waiters;
-import weft.sockets.route.Doorway;
-import weft.sockets.route.Options;
-import weft.sockets.route.Router;
+import weft.sockets.route.BypassListener;
 
-/** Takes connections from the kernel and from Weft on one port. Its kernel channel never blocks. */
-final class WeftServerSocketChannel extends ServerSocketChannel implements Selectable {
-    private final Router router;
+/** A server socket channel of the platform, whose connections may move to Weft. */
+public class WeftServerSocketChannel extends ServerSocketChannel {
+    private final WeftSelectorProvider provider;
     private final ServerSocketChannel kernel;
-    private final Options options;
-    private final ServerSocket adaptor;
-    private final Waiters untilBound = new Waiters();
-    private final ReentrantLock acceptLock = new ReentrantLock();
     private final Object stateLock = new Object();
-    private volatile @Nullable Doorway doorway;
-    private volatile @Nullable InetSocketAddress local;
+    private @Nullable BypassListener bypasses;
+    private @Nullable ServerSocket adaptor;
 
-    /** Where a blocking accept sleeps. */
-    private @Nullable Selector sleeper;
-
-    private boolean kernelFirst;
-
-    WeftServerSocketChannel(SelectorProvider provider, Router router, ServerSocketChannel kernel) throws IOException {
+    /** Takes over a channel that is unbound and in blocking mode. */
+    public WeftServerSocketChannel(WeftSelectorProvider provider, ServerSocketChannel kernel) {
         super(provider);
-        this.router = router;
+        this.provider = provider;
         this.kernel = kernel;
-        this.options = new Options(router);
-        this.adaptor = ServerSocketAdaptor.of(this);
-        kernel.configureBlocking(false);
-        options.note(StandardSocketOptions.SO_REUSEADDR, kernel.getOption(StandardSocketOptions.SO_REUSEADDR));
     }
 
     @Override
-    public ServerSocketChannel bind(@Nullable SocketAddress wanted, int backlog) throws IOException {
-        Doorway.prepare(router, wanted);
-        try {
-            synchronized (stateLock) {
-                InetSocketAddress bound =
-                        (InetSocketAddress) kernel.bind(wanted, backlog).getLocalAddress();
-                local = bound;
-                doorway = Doorway.open(router, bound, backlog, options);
-            }
-        } catch (BindException e) {
-            if (local != null) {
-                close(); // The kernel's socket cannot be unbound.
-            }
-            throw e;
-        }
-        untilBound.wake();
-        return this;
-    }
-
-    @Override
-    public @Nullable SocketChannel accept() throws IOException {
-        return accept(Deadline.NEVER);
-    }
-
-    @Nullable
-    SocketChannel accept(long timeoutNanos) throws IOException {
-        acceptLock.lock();
-        try {
-            if (!isOpen()) {
-                throw new ClosedChannelException();
-            }
-            Doorway door = doorway;
-            if (door == null) {
-                throw new NotYetBoundException();
-            }
-            return isBlocking() ? await(door, Deadline.after(timeoutNanos)) : poll(door);
-        } finally {
-            acceptLock.unlock();
-        }
-    }
-
-    private SocketChannel await(Doorway door, Deadline deadline) throws IOException {
-        SocketChannel accepted = null;
-        try {
-            begin();
-            while ((accepted = poll(door)) == null) {
-                if (deadline.hasPassed()) {
-                    throw new SocketTimeoutException("Accept timed out");
-                }
-                sleep(door, deadline);
-            }
-            return accepted;
-        } finally {
-            end(accepted != null);
-        }
-    }
-
-    private void sleep(Doorway door, Deadline deadline) throws IOException {
-        Selector selector = sleeper();
-        Runnable wake = selector::wakeup;
-        door.waiters().add(wake);
-        try {
-            if (!door.hasConnection()) {
-                selector.select(_ -> {}, deadline.remainingMillis());
-            }
-        } catch (ClosedSelectorException e) {
-            throw new AsynchronousCloseException();
-        } finally {
-            door.waiters().remove(wake);
-            begin(); // The selector has replaced what an interrupt does.
-        }
-    }
-
-    private Selector sleeper() throws IOException {
+    public final ServerSocketChannel bind(@Nullable SocketAddress wanted, int backlog) throws IOException {
+        BindException refusal;
         synchronized (stateLock) {
-            if (!isOpen()) {
-                throw new AsynchronousCloseException();
+            var bound = (InetSocketAddress) kernel.bind(wanted, backlog).getLocalAddress();
+            try {
+                bypasses = BypassListener.open(
+                        provider.router(), bound, kernel.getOption(StandardSocketOptions.SO_REUSEPORT));
+                return this;
+            } catch (BindException e) {
+                refusal = e;
             }
-            if (sleeper == null) {
-                sleeper = router.platform().channels().openSelector();
-                kernel.register(sleeper, SelectionKey.OP_ACCEPT);
-            }
-            return sleeper;
         }
-    }
-
-    /** The two sources take turns at going first, so that neither starves the other. */
-    private @Nullable SocketChannel poll(Doorway door) throws IOException {
-        kernelFirst = !kernelFirst;
-        SocketChannel first = kernelFirst ? pollKernel(door) : pollWeft(door);
-        return first != null ? first : kernelFirst ? pollWeft(door) : pollKernel(door);
-    }
-
-    private @Nullable SocketChannel pollKernel(Doorway door) throws IOException {
-        SocketChannel socket = kernel.accept();
-        return socket == null
-                ? null
-                : new WeftSocketChannel(provider(), newState().accepted(socket, door.whyKernel()));
-    }
-
-    private @Nullable SocketChannel pollWeft(Doorway door) {
-        SocketLink link = door.poll();
-        return link == null
-                ? null
-                : new WeftSocketChannel(provider(), newState().accepted(link));
-    }
-
-    private ChannelState newState() {
-        return new ChannelState(router, null, options.inherited());
-    }
-
-    @Nullable
-    InetSocketAddress local() {
-        return local;
+        close(); // The kernel's socket cannot be unbound.
+        throw refusal;
     }
 
     @Override
-    public @Nullable SocketAddress getLocalAddress() throws IOException {
+    public final @Nullable SocketChannel accept() throws IOException {
+        try {
+            SocketChannel accepted = kernel.accept();
+            return accepted == null ? null : adopt(accepted);
+        } finally {
+            closeWithKernel();
+        }
+    }
+
+    /** The accept of the adaptor. */
+    SocketChannel accept(int timeoutMillis) throws IOException {
+        try {
+            ServerSocket listener = kernel.socket();
+            if (isOpen()) {
+                listener.setSoTimeout(timeoutMillis);
+            }
+            return adopt(listener.accept().getChannel());
+        } finally {
+            closeWithKernel();
+        }
+    }
+
+    private SocketChannel adopt(SocketChannel accepted) throws IOException {
+        BypassListener listener;
+        synchronized (stateLock) {
+            listener = bypasses;
+        }
+        WeftSocketChannel channel = provider.wrap(accepted);
+        try {
+            channel.adopt(Objects.requireNonNull(listener).adopt(accepted.socket()));
+        } catch (SocketException closedMeanwhile) {
+            throw new AsynchronousCloseException();
+        }
+        return channel;
+    }
+
+    /** An interrupt closes the platform's channel. */
+    private void closeWithKernel() throws IOException {
+        if (!kernel.isOpen()) {
+            close();
+        }
+    }
+
+    /** The descriptor, as the JDK's own channels show it under the agent. */
+    public final @Nullable FileDescriptor getFD() {
+        synchronized (stateLock) {
+            if (bypasses != null) {
+                bypasses.exposeDescriptor();
+            }
+        }
+        return provider.router().platform().descriptorOf(kernel);
+    }
+
+    /** As {@link #getFD}. */
+    public final int getFDVal() {
+        return provider.router().platform().numberOf(getFD());
+    }
+
+    ServerSocketChannel kernel() {
+        return kernel;
+    }
+
+    @Override
+    public final @Nullable SocketAddress getLocalAddress() throws IOException {
         return kernel.getLocalAddress();
     }
 
     @Override
-    public <T> ServerSocketChannel setOption(SocketOption<T> option, T value) throws IOException {
+    public final <T> ServerSocketChannel setOption(SocketOption<T> option, T value) throws IOException {
         kernel.setOption(option, value);
-        options.note(option, value);
         return this;
     }
 
     @Override
-    public <T> T getOption(SocketOption<T> option) throws IOException {
+    public final <T> T getOption(SocketOption<T> option) throws IOException {
         return kernel.getOption(option);
     }
 
     @Override
-    public Set<SocketOption<?>> supportedOptions() {
+    public final Set<SocketOption<?>> supportedOptions() {
         return kernel.supportedOptions();
     }
 
     @Override
-    public ServerSocket socket() {
-        return adaptor;
+    public final ServerSocket socket() {
+        synchronized (stateLock) {
+            if (adaptor == null) {
+                adaptor = ServerSocketAdaptor.of(this);
+            }
+            return adaptor;
+        }
     }
 
     @Override
-    protected void implConfigureBlocking(boolean block) {}
+    protected final void implConfigureBlocking(boolean block) throws IOException {
+        kernel.configureBlocking(block);
+    }
 
     @Override
-    protected void implCloseSelectableChannel() throws IOException {
-        Selector selector;
-        Doorway door;
-        synchronized (stateLock) {
-            selector = sleeper;
-            door = doorway;
-        }
-        try (kernel;
-                selector) {
-            if (door != null) {
-                door.close();
+    protected final void implCloseSelectableChannel() throws IOException {
+        try {
+            kernel.close();
+        } finally {
+            synchronized (stateLock) {
+                if (bypasses != null) {
+                    bypasses.close();
+                }
             }
         }
     }
 
     @Override
-    public @Nullable SelectableChannel kernelPart() {
-        return local == null ? null : kernel;
-    }
-
-    @Override
-    public boolean isKernelOnly() {
-        Doorway door = doorway;
-        return door != null && !door.isListening();
-    }
-
-    @Override
-    public int readyOps(int interest) {
-        Doorway door = doorway;
-        return door != null && door.hasConnection() ? interest & SelectionKey.OP_ACCEPT : 0;
-    }
-
-    @Override
-    public boolean notifyWhen(int interest, Runnable action) {
-        if (doorway == null) {
-            untilBound.add(action);
-        }
-        Doorway door = doorway;
-        if (door != null) {
-            door.waiters().add(action);
-        }
-        return readyOps(interest) == 0;
-    }
-
-    @Override
-    public void forget(Runnable action) {
-        untilBound.remove(action);
-        Doorway door = doorway;
-        if (door != null) {
-            door.waiters().remove(action);
-        }
-    }
-
-    @Override
-    public String toString() {
-        return "java.nio.channels.ServerSocketChannel[" + (!isOpen() ? "closed" : local == null ? "unbound" : local)
-                + "]";
+    public final String toString() {
+        return kernel.toString();
     }
 }

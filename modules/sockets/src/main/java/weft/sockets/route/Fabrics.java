@@ -1,32 +1,80 @@
 package weft.sockets.route;
 
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 import weft.device.AllowedUsers;
 import weft.device.Settings;
+import weft.fabric.Address;
+import weft.fabric.CompletionQueue;
 import weft.fabric.ConnectionInfo;
+import weft.fabric.Endpoint;
 import weft.fabric.EndpointState;
 import weft.fabric.Fabric;
 import weft.fabric.FabricBuilder;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.linux.Linux;
+import weft.linux.SocketDiag;
+import weft.sockets.link.Bypass;
 import weft.sockets.link.Deadline;
-import weft.sockets.link.SocketLinks;
+import weft.sockets.link.Journal;
+import weft.sockets.link.Route;
 
-/** One rsocket fabric for each device, opened at its first use. Thread-safe. */
+/** One rsocket fabric for each device, opened at its first use, and whom they trust. Thread-safe. */
 final class Fabrics {
+    private static final String PROVIDER = "rsocket";
     private static final long CLOSING_CHECK_NANOS = 5_000_000;
+    private static final int FIRST_PORT = 1024;
+    private static final int PORTS = 65_536 - FIRST_PORT;
+    private static final int PORT_SHIFT = 20_000;
 
-    private final Map<String, String> settings;
-    private final SocketLinks links;
+    private final Map<String, String> given;
+    private final Settings settings;
+    private final Journal journal;
+    private final AllowedUsers users;
     private final Map<String, Fabric> open = new ConcurrentHashMap<>();
     private final Map<String, FabricException> unusable = new ConcurrentHashMap<>();
+    private final AtomicInteger bypasses = new AtomicInteger();
+    private volatile boolean exiting;
 
-    Fabrics(Map<String, String> settings, SocketLinks links) {
+    /** Makes an endpoint on a queue. */
+    interface Opener {
+        Endpoint open(CompletionQueue queue) throws FabricException;
+    }
+
+    Fabrics(Map<String, String> given, Settings settings, Journal journal) {
+        this.given = given;
         this.settings = settings;
-        this.links = links;
+        this.journal = journal;
+        // With "any", whoever answers to an address need not be the holder of its TCP port.
+        AllowedUsers named = settings.get(AllowedUsers.SETTING);
+        users = named.allowsAnyone() ? AllowedUsers.SAME : named;
+    }
+
+    /**
+     * Where the listener at a TCP address takes requests for bypasses. The port is another, because on iWARP the two
+     * share one space, and because the first version of these sockets would hand any request at its port to the program.
+     */
+    static Address addressOf(String device, InetSocketAddress server) {
+        int port = FIRST_PORT + (server.getPort() + PORT_SHIFT) % PORTS;
+        return Address.of(PROVIDER, device, new InetSocketAddress(server.getAddress(), port));
+    }
+
+    /** Throws if this process cannot take on more of Weft. It must be called before any native code is linked. */
+    void checkRoom() throws FabricException {
+        if (!Linux.isSupported()) {
+            throw new FabricException(Reason.UNAVAILABLE, "Weft needs Linux on x86-64 or AArch64");
+        }
+        String obstacle = exiting ? "this process is exiting" : Headroom.obstacle(bypasses.get());
+        if (obstacle != null) {
+            throw new FabricException(Reason.NO_RESOURCES, obstacle);
+        }
     }
 
     Fabric on(String device) throws FabricException {
@@ -34,23 +82,60 @@ final class Fabrics {
         return fabric != null ? fabric : openOnce(device);
     }
 
+    Bypass bypass(String device, boolean early, Opener opener) throws FabricException {
+        CompletionQueue queue = on(device).createQueue(1);
+        try {
+            Bypass bypass = new Bypass(opener.open(queue), queue, device, early, bypasses::decrementAndGet);
+            bypasses.incrementAndGet();
+            return bypass;
+        } catch (FabricException | RuntimeException e) {
+            queue.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Asks the kernel about the other end of a connection on this host, and throws if that is another user's or is not
+     * where this end thinks it is. The device checks the user at the other end of a bypass.
+     */
+    void checkPeer(Route route) throws IOException {
+        SocketDiag.Description peer = SocketDiag.find(route.remote(), route.local());
+        if (peer != null && peer.remotePort() != route.local().getPort()) {
+            throw new IOException("the peer's socket is gone, or a firewall rule redirects the connection");
+        }
+        checkOwner(peer);
+    }
+
+    /** As {@link #checkPeer}, for a peer that may have closed already. */
+    void checkOwner(Route route) throws IOException {
+        checkOwner(SocketDiag.find(route.remote(), route.local()));
+    }
+
+    private void checkOwner(SocketDiag.@Nullable Description peer) throws IOException {
+        if (peer != null && peer.inode() != 0 && !users.allows(peer.userId())) {
+            throw new IOException(
+                    AllowedUsers.refusalOf("the peer", peer.userId()).getMessage());
+        }
+    }
+
     void close() {
         for (Fabric fabric : open.values()) {
             try {
                 fabric.close();
             } catch (UncheckedIOException e) {
-                // The sockets are closed, so there is no call left to fail.
-                System.getLogger("weft").log(System.Logger.Level.WARNING, e.getMessage());
+                journal.warn(String.valueOf(e.getMessage()));
             }
         }
     }
 
-    /** Waits for the connections that have been closed to deliver what they still hold. */
-    void awaitClosing(Deadline deadline) {
-        for (Fabric fabric : open.values()) {
-            while (fabric.connections().list().stream().anyMatch(Fabrics::isClosing) && !deadline.hasPassed()) {
-                LockSupport.parkNanos(CLOSING_CHECK_NANOS);
-            }
+    /** An adapter delivers nothing after the exit, so every output goes back to TCP, and its last bytes are awaited. */
+    private void drain(Fabric fabric) {
+        exiting = true;
+        journal.connections().forEach(connection -> connection.out().end("this process is exiting"));
+        Deadline deadline =
+                Deadline.after(settings.get(SocketSettings.EXIT_TIMEOUT).toNanos());
+        while (fabric.connections().list().stream().anyMatch(Fabrics::isClosing) && !deadline.hasPassed()) {
+            LockSupport.parkNanos(CLOSING_CHECK_NANOS);
         }
     }
 
@@ -85,31 +170,30 @@ final class Fabrics {
         thread.setContextClassLoader(Fabrics.class.getClassLoader());
         Fabric fabric = null;
         try {
-            FabricBuilder builder = Fabric.builder().provider(Router.PROVIDER).device(device);
-            settings.forEach((name, value) -> {
+            FabricBuilder builder = Fabric.builder().provider(PROVIDER).device(device);
+            given.forEach((name, value) -> {
                 if (!name.startsWith("sockets.")) {
                     builder.set(name, value);
                 }
             });
-            builder.set("rsocket.polling_time", "0"); // Links and selectors do their own spinning.
-            builder.set("rsocket.iomap_size", "1"); // For the marks of a line.
+            builder.set("rsocket.polling_time", String.valueOf(settings.get(SocketSettings.POLLING_TIME)));
             if (device.equals(Rules.SHM)) {
-                // With either of these, whoever answers to an address need not be the holder of its TCP port.
-                builder.set("shm.directory", "");
-                if (Settings.of(settings).get(AllowedUsers.SETTING).allowsAnyone()) {
-                    builder.set(AllowedUsers.SETTING.name(), "same");
-                }
+                builder.set("shm.directory", ""); // Ports belong to the network namespace, as abstract names do.
+                // With either of these set, a write may be accepted into this process's own memory, and die with it.
+                builder.set("rsocket.mem_default", "0").set("rsocket.iomap_size", "0");
+                builder.set(AllowedUsers.SETTING.name(), users.toString());
             }
-            fabric = builder.open();
-            if (device.equals(Rules.SHM)) {
-                links.handOverOn(fabric);
+            Fabric made = builder.open();
+            fabric = made;
+            if (!device.equals(Rules.SHM)) {
+                Runtime.getRuntime().addShutdownHook(new Thread(() -> drain(made), "weft-sockets-exit"));
             }
-            return fabric;
-        } catch (FabricException | IllegalArgumentException | IllegalCallerException e) {
+            return made;
+        } catch (IllegalArgumentException | IllegalCallerException | IllegalStateException e) {
             if (fabric != null) {
                 fabric.close();
             }
-            throw e instanceof FabricException known ? known : new FabricException(Reason.UNAVAILABLE, e.toString(), e);
+            throw new FabricException(Reason.UNAVAILABLE, e.toString(), e);
         } finally {
             thread.setContextClassLoader(callers);
         }

@@ -1,11 +1,13 @@
 package weft.sockets.route;
 
+import java.io.Closeable;
+import java.io.FileDescriptor;
 import java.io.IOException;
 import java.net.Proxy;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.channels.spi.SelectorProvider;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The JDK's own sockets, which the usual constructors no longer give once Weft's are the default. */
 public interface JdkSockets {
@@ -22,12 +24,13 @@ public interface JdkSockets {
         return new ServerSocket();
     }
 
-    /** Arranges for an action at exit. It is told whether the program's own shutdown hooks have finished. */
-    default void atExit(Consumer<Boolean> action) {
-        try {
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> action.accept(false), "weft-sockets-exit"));
-        } catch (IllegalStateException alreadyExiting) {
-            // Sockets opened by a shutdown hook have only SO_LINGER to wait for their last bytes.
-        }
+    /** The descriptor of a socket, server socket or channel from here, or null if the JDK does not show it. */
+    default @Nullable FileDescriptor descriptorOf(Closeable socket) {
+        return null;
+    }
+
+    /** The number of a descriptor from {@link #descriptorOf}, or -1. */
+    default int numberOf(@Nullable FileDescriptor descriptor) {
+        return -1;
     }
 }

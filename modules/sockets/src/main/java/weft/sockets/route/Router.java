@@ -7,74 +7,99 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.SocketChannel;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weft.device.Settings;
-import weft.fabric.FabricException;
 import weft.fabric.spi.UnknownSettings;
 import weft.fabric.stat.Monitor;
-import weft.sockets.link.Deadline;
+import weft.sockets.link.Bypass;
+import weft.sockets.link.Direction;
 import weft.sockets.link.Journal;
+import weft.sockets.link.MovePolicy;
+import weft.sockets.link.Outbound;
 import weft.sockets.link.Route;
-import weft.sockets.link.SocketLinks;
+import weft.sockets.link.SocketConnection;
+import weft.sockets.link.SocketWorker;
 
-/** What a process's Weft sockets share: rules, fabrics, and the record of which way each went. Thread-safe. */
-public final class Router {
-    static final String PROVIDER = "rsocket";
-
-    private static final long FAILURES_LAST_NANOS = TimeUnit.MINUTES.toNanos(1);
-    private static final int MOST_FAILURES = 4096;
+/** What a process's Weft sockets share: rules, fabrics, and the record of where each connection is. Thread-safe. */
+public final class Router implements SocketConnection.Owner, AutoCloseable {
+    /** Answering {@code weft stat} links native code, which a process that ends this soon never pays for. */
+    private static final long PUBLISH_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static @Nullable Router shared;
 
     private final JdkSockets platform;
+    private final Map<String, String> given;
     private final Settings settings;
+    private final MovePolicy policy;
+    private final boolean required;
+    private final boolean startsOnWeft;
     private final Rules rules;
     private final Journal journal;
-    private final SocketLinks links;
-    private final Fabrics fabrics;
-    private final Map<InetSocketAddress, Failure> failures = new ConcurrentHashMap<>();
+    private final SocketWorker timers = new SocketWorker("weft-sockets");
 
+    // A connect waits for a listener, which may be in this same process.
+    private final SocketWorker connecting = new SocketWorker("weft-sockets-connect");
+    private final SocketWorker listening = new SocketWorker("weft-sockets-listen");
+
+    private final Map<InetSocketAddress, BypassListener> listeners = new ConcurrentHashMap<>();
+    private final AtomicLong busyUnits = new AtomicLong();
+    private final AtomicBoolean publishSoon = new AtomicBoolean();
+    private final AtomicBoolean unpublished = new AtomicBoolean();
+    private final Runnable publish = this::publish;
+    private @Nullable Fabrics fabrics;
+    private @Nullable BypassConnector connector;
     private volatile @Nullable InetAddress wildcard;
 
-    private record Failure(String reason, Deadline forgotten) {}
-
     /**
-     * Opens nothing until the first socket needs it.
+     * Opens nothing until a connection needs it.
      *
+     * @param startsOnWeft whether connections are moved as they are made, as they are anyway if Weft is required
      * @throws IllegalArgumentException if a setting is malformed
      */
-    public Router(JdkSockets platform, Map<String, String> given, Consumer<String> log) {
+    public Router(
+            JdkSockets platform,
+            Map<String, String> given,
+            MovePolicy policy,
+            boolean startsOnWeft,
+            Consumer<String> log) {
         this.platform = platform;
+        this.given = given;
+        this.policy = policy;
         this.settings = Settings.of(given);
         SocketSettings.ALL.forEach(settings::get);
+        this.required = settings.get(SocketSettings.REQUIRE);
+        this.startsOnWeft = startsOnWeft || required;
         this.rules = new Rules(settings);
         this.journal = new Journal(
-                log,
-                settings.get(SocketSettings.VERBOSE),
-                new Monitor("sockets", settings, task -> worker().execute(task)));
-        this.links = new SocketLinks(
-                journal, spinNanos(), settings.get(SocketSettings.REUSE_TIME).toNanos(), exitNanos());
-        this.fabrics = new Fabrics(given, links);
+                log, settings.get(SocketSettings.VERBOSE), new Monitor("sockets", settings, task -> schedule(task, 0)));
     }
 
-    /** The process's router. The first call makes it, on that call's platform. */
-    public static synchronized Router shared(Supplier<JdkSockets> platform) {
+    /**
+     * The process's router, which the first call makes on that call's platform. A program under the agent that also
+     * uses the factories has a second, whose connections start on Weft.
+     */
+    public static synchronized Router shared(JdkSockets platform, boolean startsOnWeft) {
         if (shared == null) {
             warnOfUnknownSettings();
-            // The stream of this moment: a program may later point System.err at a log that writes to a socket.
-            Router router = new Router(platform.get(), Map.of(), System.err::println);
-            router.platform.atExit(router::depart);
-            router.journal.onFirstConnection(() -> router.worker().execute(router.journal::publish));
-            shared = router;
+            shared = forProcess(platform, startsOnWeft);
+        } else if (startsOnWeft && !shared.startsOnWeft) {
+            shared = forProcess(shared.platform, true);
         }
         return shared;
+    }
+
+    private static Router forProcess(JdkSockets platform, boolean startsOnWeft) {
+        // The stream of this moment: a program may later point System.err at a log that writes to a socket.
+        Router router = new Router(platform, Map.of(), MovePolicy.DEFAULT, startsOnWeft, System.err::println);
+        router.publishSoon.set(true);
+        router.unpublished.set(true);
+        return router;
     }
 
     private static void warnOfUnknownSettings() {
@@ -86,16 +111,6 @@ public final class Router {
             UnknownSettings.warn(SocketSettings.ALL);
         } finally {
             thread.setContextClassLoader(callers);
-        }
-    }
-
-    /** Delivers what has been written, and closes everything if the program can no longer use it. */
-    public void depart(boolean last) {
-        links.departure().begin(last);
-        if (last) {
-            fabrics.close();
-        } else {
-            fabrics.awaitClosing(Deadline.after(exitNanos()));
         }
     }
 
@@ -118,68 +133,76 @@ public final class Router {
         return known;
     }
 
-    /** The record of connections. */
+    @Override
     public Journal journal() {
         return journal;
     }
 
-    /** The thread for work that must not wait for the program's next call. */
-    public Executor worker() {
-        return links.worker();
+    @Override
+    public MovePolicy policy() {
+        return policy;
     }
 
-    /**
-     * Starts to connect over Weft, if the rules allow it.
-     *
-     * @param bound the socket's address, if the program has bound it
-     * @param timeoutNanos the program's limit on the whole connect
-     */
-    public SocketDial dial(
-            InetSocketAddress remote, @Nullable InetSocketAddress bound, Options options, long timeoutNanos) {
-        Rules.Choice choice = rules.choose(remote.getAddress(), remote.getPort());
-        String device = choice.device();
-        if (device == null) {
-            return new SocketDial(this, remote, choice.reason(), false);
-        }
-        SocketDial dial = new SocketDial(this, remote, choice.reason(), isRequired());
-        String obstacle = obstacle(remote, bound, options, device);
-        if (obstacle != null) {
-            dial.fail(obstacle);
-        } else {
-            // Half of the program's time is kept for TCP.
-            long limit = Math.min(connectTimeout().toNanos(), isRequired() ? timeoutNanos : timeoutNanos / 2);
-            boolean wantsLine = device.equals(Rules.SHM) && links.lines().isWantedFor(remote);
-            int port = bound == null ? 0 : bound.getPort();
-            dial.start(device, links.greet(device, port, options.receiveBuffer(), wantsLine), Deadline.after(limit));
-        }
-        return dial;
+    @Override
+    public boolean schedule(Runnable task, long delayNanos) {
+        return timers.schedule(task, delayNanos);
     }
 
-    private @Nullable String obstacle(
-            InetSocketAddress remote, @Nullable InetSocketAddress bound, Options options, String device) {
-        if (options.wantsUrgentData()) {
-            return "the socket asks for urgent data";
+    @Override
+    public boolean isWorthMoving(long units) {
+        return startsOnWeft || busyUnits.addAndGet(units) >= policy.firstUnits();
+    }
+
+    @Override
+    public void move(SocketConnection connection, Direction direction) {
+        Runnable attempt = () -> {
+            String device = rules.choose(connection.route()).device();
+            try {
+                if (device != null && direction.mayMove()) {
+                    direction.attach(
+                            connector().connectLate(device, connection.route(), direction instanceof Outbound));
+                }
+            } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError e) {
+                connection.stays(String.valueOf(e.getMessage()));
+            } finally {
+                direction.endAttempt();
+            }
+        };
+        connecting.schedule(attempt, 0);
+    }
+
+    /** Records a connection through a proxy, which stays on TCP. */
+    public SocketConnection openProxied(Socket kernel) {
+        var connection =
+                new SocketConnection(this, kernel, Route.of(true, kernel), false, "it goes through a SOCKS proxy");
+        journal.opened(connection);
+        return connection;
+    }
+
+    /** Records a connection that the kernel has made, with the bypasses that were made ahead of it. */
+    SocketConnection open(
+            Socket kernel, Route route, @Nullable String whyKernel, @Nullable Bypass input, @Nullable Bypass output) {
+        Rules.Choice choice = rules.choose(route);
+        boolean included = choice.device() != null;
+        String why = !included ? choice.reason() : whyKernel != null ? whyKernel : "it has not been busy";
+        var connection = new SocketConnection(this, kernel, route, included && route.outgoing(), why);
+        if (input != null) {
+            connection.in().attach(input);
         }
-        if (bound != null
-                && !bound.getAddress().isAnyLocalAddress()
-                && !bound.getAddress().equals(sourceFor(remote.getAddress()))) {
-            return "the socket is bound to an address of its own";
+        if (output != null) {
+            connection.out().attach(output);
         }
-        if (device.equals(Rules.SHM) && !Signpost.standsAt(remote)) {
-            return SocketDial.NO_LISTENER;
+        journal.opened(connection);
+        if (publishSoon.get() && publishSoon.getAndSet(false)) {
+            schedule(publish, startsOnWeft ? 0 : PUBLISH_NANOS);
         }
-        if (links.isFull()) {
-            return "this process has as many connections on Weft as vm.max_map_count allows";
-        }
-        Failure failure = failures.get(remote);
-        if (failure != null && !failure.forgotten().hasPassed()) {
-            return failure.reason();
-        }
-        try {
-            fabrics.on(device);
-            return null;
-        } catch (FabricException e) {
-            return e.getMessage();
+        return connection;
+    }
+
+    /** Offers the connections to {@code weft stat}, if this is the process's router and has not done so. */
+    void publish() {
+        if (unpublished.get() && Headroom.obstacle(0) == null && unpublished.getAndSet(false)) {
+            journal.publish();
         }
     }
 
@@ -188,51 +211,63 @@ public final class Router {
         return own instanceof Inet4Address && own.isLoopbackAddress() ? InetAddress.ofLiteral("127.0.0.1") : own;
     }
 
-    /** Spares the next connections to another host the wait for an answer that does not come. */
-    void remember(InetSocketAddress remote, String reason) {
-        if (failures.size() >= MOST_FAILURES) {
-            failures.clear();
-        }
-        if (!isRequired()) {
-            failures.put(remote, new Failure(reason + " (a moment ago)", Deadline.after(FAILURES_LAST_NANOS)));
-        }
-    }
-
-    /** Records a connection that the kernel carries. */
-    public Route onKernel(boolean outgoing, Socket socket, String reason) {
-        var local = new InetSocketAddress(socket.getLocalAddress(), socket.getLocalPort());
-        Route route =
-                new Route(outgoing, local, (InetSocketAddress) socket.getRemoteSocketAddress(), Route.KERNEL, reason);
-        journal.opened(route);
-        return route;
-    }
-
     /** The longest that a wait may spin. */
     public long spinNanos() {
         return settings.get(SocketSettings.POLLING_TIME) * 1000L;
     }
 
-    private long exitNanos() {
-        return settings.get(SocketSettings.EXIT_TIMEOUT).toNanos();
+    /** Whether it is an error when a connection that the rules include cannot use Weft. */
+    public boolean isRequired() {
+        return required;
     }
 
-    boolean isRequired() {
-        return settings.get(SocketSettings.REQUIRE);
+    /** Whether connections are moved as they are made. */
+    public boolean startsOnWeft() {
+        return startsOnWeft;
     }
 
-    Duration connectTimeout() {
-        return settings.get(SocketSettings.CONNECT_TIMEOUT);
+    /** Closes the fabrics. */
+    @Override
+    public synchronized void close() {
+        if (fabrics != null) {
+            fabrics.close();
+        }
+    }
+
+    /** Runs a listener's task, which may block, in the background. */
+    void listenLater(Runnable task) {
+        listening.schedule(task, 0);
+    }
+
+    void replaceListener(InetSocketAddress address, BypassListener listener) {
+        BypassListener earlier = listeners.put(address, listener);
+        if (earlier != null) {
+            earlier.yieldPort();
+        }
+    }
+
+    void forgetListener(InetSocketAddress address, BypassListener listener) {
+        listeners.remove(address, listener);
     }
 
     Rules rules() {
         return rules;
     }
 
-    SocketLinks links() {
-        return links;
+    synchronized Fabrics fabrics() {
+        if (fabrics == null) {
+            fabrics = new Fabrics(given, settings, journal);
+        }
+        return fabrics;
     }
 
-    Fabrics fabrics() {
-        return fabrics;
+    synchronized BypassConnector connector() {
+        if (connector == null) {
+            connector = new BypassConnector(
+                    fabrics(),
+                    required,
+                    settings.get(SocketSettings.CONNECT_TIMEOUT).toNanos());
+        }
+        return connector;
     }
 }

@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weft.device.Settings;
 import weft.sockets.link.Deadline;
+import weft.sockets.link.Route;
 
 /** Chooses a device for a peer and a server port. Both ends of a connection apply their own rules. Thread-safe. */
 final class Rules {
@@ -36,7 +37,17 @@ final class Rules {
     }
 
     Choice choose(InetAddress peer, int serverPort) {
-        boolean local = isLocal(peer);
+        return choose(peer, isLocal(peer), serverPort);
+    }
+
+    /** The kernel reaches an address of this host from that same address, so the interfaces need not be listed. */
+    Choice choose(Route route) {
+        InetAddress peer = route.remote().getAddress();
+        boolean local = peer.isLoopbackAddress() || peer.equals(route.local().getAddress());
+        return choose(peer, local, route.server().getPort());
+    }
+
+    private Choice choose(InetAddress peer, boolean local, int serverPort) {
         if (covers(exclude, peer, local, serverPort)) {
             return new Choice(null, "sockets.exclude names it");
         }
@@ -52,14 +63,18 @@ final class Rules {
 
     /** The devices on which some peer could be let in to a port. */
     List<String> devicesFor(int port) {
-        List<Rule> rules =
-                include.stream().filter(rule -> rule.coversPort(port)).toList();
-        List<Rule> bans = exclude.stream()
-                .filter(rule -> rule.network() == null && rule.coversPort(port))
-                .toList();
-        boolean local = !rules.isEmpty() && bans.isEmpty();
-        boolean remote = rules.stream().anyMatch(Rule::reachesOtherHosts)
-                && bans.stream().allMatch(Rule::localOnly);
+        boolean local = false;
+        boolean remote = false;
+        for (Rule rule : include) {
+            local |= rule.coversPort(port);
+            remote |= rule.coversPort(port) && rule.reachesOtherHosts();
+        }
+        for (Rule ban : exclude) {
+            if (ban.network() == null && ban.coversPort(port)) {
+                local = false;
+                remote &= ban.localOnly();
+            }
+        }
         List<String> devices = new ArrayList<>();
         if (local && !device.equals(VERBS)) {
             devices.add(SHM);

@@ -25,7 +25,9 @@ public final class SocketTargets {
                         "sockets.greeting",
                         SocketGreeting::parse,
                         SocketGreeting::toBytes,
-                        List.of(new SocketGreeting(40_000, 65_536, 7, -1, true), SocketGreeting.NONE)),
+                        List.of(
+                                new SocketGreeting(true, false, 40_000, 80, 0x7f000001),
+                                new SocketGreeting(false, true, 1, 65_535, -1))),
                 FuzzTarget.decoder(
                                 "sockets.rules",
                                 FuzzTarget.texts("none", "local:80, *:1-9", "10.0.0.0/24:9092,[fd00::]/8"),

@@ -13,7 +13,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import weft.dropin.programs.Programs;
 
-/** Blocking sockets and 64-byte messages. After the port, a client takes {@code socket}, {@code connect}, {@code fresh} or {@code busy}. */
+/** Blocking sockets and 64-byte messages. After the port, a client takes {@code socket}, {@code connect} or {@code busy}. */
 public final class SocketEcho {
     private static final int SIZE = 64;
     private static final int BUSY_CONNECTIONS = 100;
@@ -30,7 +30,7 @@ public final class SocketEcho {
                 Socket socket = connect(args);
                 yield () -> Rounds.micros(Rounds.NANOS, () -> exchange(socket, message));
             }
-            case "connect", "fresh" -> () -> Rounds.micros(Rounds.NANOS, () -> visit(args, message));
+            case "connect" -> () -> Rounds.micros(Rounds.NANOS, () -> visit(args, message));
             default -> busy(args);
         };
         Rounds.warmUpAndOffer("micros", round);
