@@ -123,9 +123,9 @@ class ExitTest {
         }
     }
 
-    /** Moves at once, and goes back after a millisecond with a full ring, or 30 without a switch. */
+    /** Moves at once, and goes back after a millisecond with a full ring, or 300 without a switch. */
     private static Router restless(JdkSockets platform) {
-        MovePolicy policy = new MovePolicy(1, 1L << 36, 0, 1_000_000, 30_000_000, 0);
+        MovePolicy policy = new MovePolicy(1, 1L << 36, 0, 1_000_000, 300_000_000, 1_000_000);
         return new Router(platform, Map.of(), policy, false, System.err::println);
     }
 

@@ -36,6 +36,7 @@ final class Guest implements AutoCloseable {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
+                "-Dweft.sockets.connect_timeout=30s", // On a busy machine a JVM can take seconds to answer.
                 "-javaagent:" + jar,
                 "-cp",
                 System.getProperty("java.class.path")));

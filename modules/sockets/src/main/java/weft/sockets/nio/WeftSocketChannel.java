@@ -144,8 +144,11 @@ public class WeftSocketChannel extends SocketChannel {
         SocketConnection current = connection;
         if (current == null) {
             connectLock.lock(); // As in the JDK, a call waits for a connect that is under way.
-            current = connection;
-            connectLock.unlock();
+            try {
+                current = connection;
+            } finally {
+                connectLock.unlock();
+            }
         }
         if (!isOpen()) {
             throw new ClosedChannelException();
