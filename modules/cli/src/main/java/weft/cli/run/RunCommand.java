@@ -45,7 +45,7 @@ public final class RunCommand implements Callable<Integer> {
 
     @Option(
             names = "--require",
-            description = "Fail a connection that the rules include, rather than fall back to TCP.")
+            description = "Put each included connection on Weft at once, and fail it if that cannot be.")
     private boolean require;
 
     @Option(names = "--verbose", description = "Tell on standard error which way each connection goes, and why.")

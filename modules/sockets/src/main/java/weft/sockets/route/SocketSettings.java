@@ -23,7 +23,7 @@ public final class SocketSettings {
 
     /** See its help. */
     public static final Setting<Boolean> REQUIRE = Setting.ofBoolean(
-            "sockets.require", false, "Whether included sockets are on Weft from their first byte, or else fail.");
+            "sockets.require", false, "Whether it is an error when a socket that the rules include cannot use Weft.");
 
     /** See its help. */
     public static final Setting<Boolean> VERBOSE = Setting.ofBoolean(
@@ -31,17 +31,15 @@ public final class SocketSettings {
 
     /** See its help. */
     public static final Setting<Duration> CONNECT_TIMEOUT = Setting.ofDuration(
-            "sockets.connect_timeout",
-            "5s",
-            "How long a move to Weft waits for the peer before the connection stays on TCP.");
+            "sockets.connect_timeout", "5s", "How long a connection waits for an answer on Weft before it takes TCP.");
 
     /** See its help. */
     public static final Setting<Duration> EXIT_TIMEOUT = Setting.ofDuration(
             "sockets.exit_timeout",
             "30s",
-            "How long an exiting process waits for its adapter to deliver what was written on verbs.");
+            "How long an exiting process waits for a peer that takes none of its bytes.");
 
-    /** See its help. */
+    /** See its help. Longer than a fabric's own, to outlast a peer's waking up on a virtual machine. */
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
             "sockets.polling_time",
             100,
@@ -49,9 +47,15 @@ public final class SocketSettings {
             1_000_000,
             "The most microseconds that a read or a select spins before it sleeps.");
 
+    /** See its help. */
+    public static final Setting<Duration> REUSE_TIME = Setting.ofDuration(
+            "sockets.reuse_time",
+            "1s",
+            "How long a client keeps a closed socket's shared memory for its next connection to the same server.");
+
     /** Every setting. */
-    public static final List<Setting<?>> ALL =
-            List.of(INCLUDE, EXCLUDE, DEVICE, REQUIRE, VERBOSE, POLLING_TIME, CONNECT_TIMEOUT, EXIT_TIMEOUT);
+    public static final List<Setting<?>> ALL = List.of(
+            INCLUDE, EXCLUDE, DEVICE, REQUIRE, VERBOSE, POLLING_TIME, CONNECT_TIMEOUT, EXIT_TIMEOUT, REUSE_TIME);
 
     private SocketSettings() {}
 
