@@ -14,6 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -25,6 +26,16 @@ class ManualTest {
     @Test
     void echo() throws Throwable {
         assertThat(outputOf(() -> Echo.main(new String[0]))).matches("hello over (shm|tcp)");
+    }
+
+    @Test
+    void mutualTls(@TempDir Path keys) throws Throwable {
+        Process script = new ProcessBuilder(ROOT.resolve("testing/certificates.sh").toString(), keys.toString())
+                .redirectErrorStream(true)
+                .start();
+        String said = new String(script.getInputStream().readAllBytes(), UTF_8);
+        assertThat(script.waitFor()).as(said).isZero();
+        assertThat(outputOf(() -> MutualTls.main(new String[] {keys.toString()}))).isEqualTo("hello, CN=client");
     }
 
     @ParameterizedTest
