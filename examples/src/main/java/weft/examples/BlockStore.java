@@ -58,7 +58,7 @@ public final class BlockStore {
 
     private MemorySegment commit(Request request) {
         long start = request.payload().address() - file.address();
-        file.set(JAVA_LONG, entryOf(request), start << 24 | request.size());
+        file.set(JAVA_LONG, entryOf(request), (start << 24) | request.size());
         return MemorySegment.NULL;
     }
 

@@ -182,7 +182,7 @@ final class ClientEngine implements EventLoop.Engine {
     }
 
     private static int slot(long id) {
-        return (int) id & RpcOptions.MOST_CALLS - 1;
+        return (int) id & (RpcOptions.MOST_CALLS - 1);
     }
 
     /** Returns where a reply goes, or else fails the call. */

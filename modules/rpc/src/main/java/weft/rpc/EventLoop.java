@@ -183,8 +183,10 @@ final class EventLoop implements MessageHandler {
 
     /** Does what is ready. If nothing is, it may wait for traffic, a task, the next timer or an interrupt. */
     void turn(boolean mayWait) {
-        boolean busy = runTasks() | pumpSessions() | runTimer() | engine.hasResults() | clockIsStale;
-        if (busy || !mayWait) {
+        boolean busy = runTasks();
+        busy |= pumpSessions();
+        busy |= runTimer();
+        if (busy || !mayWait || clockIsStale || engine.hasResults()) {
             poll();
         } else {
             await();

@@ -56,7 +56,7 @@ final class Frame {
     int value;
 
     static void encode(MemorySegment target, int type, int code, int extra, int size, long id, int value) {
-        target.set(LONG, 0, type | code << 8 | (long) extra << 16 | (long) size << 32);
+        target.set(LONG, 0, type | (code << 8) | ((long) extra << 16) | ((long) size << 32));
         target.set(LONG, 8, id);
         target.set(INT, 16, value);
     }
@@ -84,7 +84,7 @@ final class Frame {
         body = offset + FIXED;
         bodyLength = length - FIXED;
         type = (int) first & 0xff;
-        code = (int) first >>> 8 & 0xff;
+        code = ((int) first >>> 8) & 0xff;
         extra = (int) first >>> 16;
         size = (int) (first >>> 32);
         id = source.get(LONG, offset + 8);

@@ -66,7 +66,7 @@ final class Routes {
     /** Names tend to share their beginnings, so the length and the last and middle bytes choose the bucket. */
     private static int bucket(MemorySegment segment, long offset, int length) {
         int last = segment.get(JAVA_BYTE, offset + length - 1);
-        return (length + 7 * last + 31 * segment.get(JAVA_BYTE, offset + length / 2)) & BUCKETS - 1;
+        return (length + 7 * last + 31 * segment.get(JAVA_BYTE, offset + length / 2)) & (BUCKETS - 1);
     }
 
     private static boolean matches(byte[] name, MemorySegment segment, long offset) {

@@ -62,7 +62,7 @@ public final class RpcCounters {
             left -= latencies.get(bucket);
             if (left <= 0) {
                 int shift = Math.max((bucket >> FINE_BITS) - 1, 0);
-                return (bucket - ((long) shift << FINE_BITS) + 1 << shift) - 1;
+                return ((bucket - ((long) shift << FINE_BITS) + 1) << shift) - 1;
             }
         }
         return 0;

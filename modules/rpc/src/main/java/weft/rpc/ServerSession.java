@@ -282,9 +282,8 @@ final class ServerSession extends Session {
         finish(call, null);
     }
 
-    @SuppressWarnings("ReferenceEquality")
     private void startLongReply(ServerCall call, MemorySegment reply, int size) {
-        if (reply != call.payload && !server.regions.holds(reply)) {
+        if (!reply.equals(call.payload) && !server.regions.holds(reply)) {
             if (memory + size > options.maxMemory()) {
                 fail(call, Kind.OVERLOADED, "the server holds at most " + options.maxMemory() + " bytes for a client");
                 return;

@@ -148,7 +148,7 @@ abstract class Session implements Channel.Receiver {
             channel.close();
             return true;
         }
-        return isOpen() && sendMore() | moved;
+        return (isOpen() && sendMore()) || moved;
     }
 
     private boolean sendBacklog() {
