@@ -28,6 +28,11 @@
       <groupId>dev.weft</groupId>
       <artifactId>weft-sockets</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport</artifactId>
+      <version>4.2.6.Final</version>
+    </dependency>
     <!-- For the providers and devices that it lists. -->
     <dependency>
       <groupId>dev.weft</groupId>

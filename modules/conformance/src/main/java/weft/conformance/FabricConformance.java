@@ -8,6 +8,7 @@ import weft.conformance.fabric.ClosingContract;
 import weft.conformance.fabric.CompletionContract;
 import weft.conformance.fabric.ConnectingContract;
 import weft.conformance.fabric.DatagramContract;
+import weft.conformance.fabric.EventLoopContract;
 import weft.conformance.fabric.InPlaceContract;
 import weft.conformance.fabric.MappedFileContract;
 import weft.conformance.fabric.MappedWriteContract;
@@ -54,6 +55,9 @@ public class FabricConformance {
 
     @Nested
     class Queues extends CompletionContract {}
+
+    @Nested
+    class EventLoops extends EventLoopContract {}
 
     @Nested
     class Memory extends MemoryContract {}

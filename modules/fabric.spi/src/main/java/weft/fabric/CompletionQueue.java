@@ -41,6 +41,20 @@ public interface CompletionQueue extends AutoCloseable {
     /** Ends the current wait for completions or messages, or else the next. */
     void wakeUp();
 
+    /**
+     * The wait of a foreign event loop. Arranges for {@code action} to run once, at no cost until then, when {@link
+     * #await(MessageHandler, int, long)} would return: there are completions or messages to poll, an endpoint that
+     * refused a send has room, or {@link #wakeUp} was called, or the queue has been closed. The loop then polls, repeats
+     * its refused sends, and calls this again. A call replaces an earlier registration of the same action.
+     *
+     * <p>The action runs on any thread, even inside this call, with the queue's lock held. So it may only wake another
+     * thread or hand work to one, as {@code Selector.wakeup} and {@code Executor.execute} do.
+     *
+     * @return false, having registered nothing, if there is such work already, so that the loop must not sleep
+     * @throws FabricException with {@link Reason#CLOSED} once the queue is closed and has nothing left to poll
+     */
+    boolean notifyWhenReady(Runnable action) throws FabricException;
+
     /** Closes the queue's endpoints, without waiting. Their last completions can still be polled. */
     @Override
     void close();

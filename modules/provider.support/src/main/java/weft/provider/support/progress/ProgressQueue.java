@@ -162,6 +162,28 @@ public final class ProgressQueue implements CompletionQueue {
         exit();
     }
 
+    @Override
+    public boolean notifyWhenReady(Runnable action) throws FabricException {
+        Objects.requireNonNull(action);
+        enter();
+        try {
+            sources.requireOutsideHandler();
+            waiters.removeAction(deliverable, action);
+            progress();
+            if (outstanding == 0 && !sources.hasReady()) {
+                requireOpen();
+            }
+            if (deliverable.holds(0)) {
+                wokenUp = false;
+                return false;
+            }
+            waiters.addAction(deliverable, 0, action);
+            return true;
+        } finally {
+            exit();
+        }
+    }
+
     /** As {@link #wakeUp}, for a caller that has the lock. */
     public void endWait() {
         wokenUp = true;
