@@ -6,6 +6,7 @@ import static weft.fuzz.Oracles.require;
 
 import java.io.ByteArrayOutputStream;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -37,6 +38,8 @@ public final class RpcTargets {
             RpcOptions.defaults().withMaxCalls(4).withMaxPayload(100_000).withTimeout(Duration.ofSeconds(1));
     private static final int LONG = Frame.LONGEST_BODY + 256;
     private static final int FULL = Frame.LONGEST_BODY / 256;
+    private static final int MOST_FRAMES = 32;
+    private static final MemorySegment MEMORY = Arena.ofAuto().allocate(OPTIONS.maxPayload());
     private static final byte[] NONE = {};
 
     private final Simulation simulation;
@@ -92,11 +95,10 @@ public final class RpcTargets {
                 simulation::nanoTime,
                 _ -> {},
                 task -> simulation.schedule(Duration.ofMillis(1), task));
-        MemorySegment memory =
-                server.regions.add(serving.allocate(OPTIONS.maxPayload())).segment();
+        server.regions.add(serving.register(MEMORY));
         server.routes.add("e", null, Request::payload, true);
         server.routes.add("v", null, Request::payload, false);
-        server.routes.add("p", _ -> memory, Request::payload, true);
+        server.routes.add("p", _ -> MEMORY, Request::payload, true);
         server.start();
         CompletionQueue queue = calling.createQueue(8);
         Endpoint peer = calling.connections().connect(PLACE, queue, OPTIONS.endpoint());
@@ -141,7 +143,7 @@ public final class RpcTargets {
     private void converse(EventLoop loop, Endpoint peer, CompletionQueue queue, byte[] input) {
         ByteBuffer frames = ByteBuffer.wrap(input);
         try {
-            while (frames.remaining() >= 2) {
+            for (int count = 0; count < MOST_FRAMES && frames.remaining() >= 2; count++) {
                 int length = Math.min(frames.get() & 0xff, frames.remaining() - 1);
                 byte[] frame = new byte[length + 256 * Math.min(frames.get() & 0xff, FULL + 8)];
                 frames.get(frame, 0, length);
