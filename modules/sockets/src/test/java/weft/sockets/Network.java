@@ -17,8 +17,8 @@ record Network(
         SelectorProvider channels, SocketFactory sockets, ServerSocketFactory servers, String device, Router router) {
     static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
-    /** Every call counts as busy, a full ring is left within a millisecond, and nothing is left for being idle. */
-    static final MovePolicy EAGER = new MovePolicy(1, 1L << 36, 0, 1_000_000, 1L << 35, 200_000);
+    /** Every call counts as busy, a full ring is left almost at once, and nothing is left for being idle. */
+    static final MovePolicy EAGER = new MovePolicy(1, 1L << 36, 0, 100_000, 1L << 35, 200_000);
 
     static final Network JDK = new Network(
             SelectorProvider.provider(), SocketFactory.getDefault(), ServerSocketFactory.getDefault(), null, null);

@@ -31,8 +31,8 @@ public final class Outbound extends Direction {
     /** A reader's recall is looked for once in so many writes. */
     private static final int WRITES_PER_CHECK = 16;
 
-    /** A program that asked for Weft from the first byte waits this many times longer for room. */
-    private static final int EARLY_PATIENCE = 10;
+    /** A connection that started on Weft waits this many times longer for room, to outlast a reader's cold start. */
+    private static final int EARLY_PATIENCE = 100;
 
     private static final String FULL = "the reader left the ring full";
     private static final String RECALLED = "the reader has closed, or needs TCP";

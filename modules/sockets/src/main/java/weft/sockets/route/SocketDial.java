@@ -44,7 +44,7 @@ public final class SocketDial {
         try {
             // Half of the program's time is kept for TCP.
             offer(device, server, Deadline.after(timeoutNanos / 2));
-        } catch (IOException | IllegalCallerException e) {
+        } catch (IOException | IllegalCallerException | LinkageError e) {
             cancel();
             fail(server, e);
         } finally {
@@ -126,8 +126,8 @@ public final class SocketDial {
         down = null;
     }
 
-    private synchronized void fail(InetSocketAddress server, Exception cause) throws ConnectException {
-        obstacle = cause.getMessage();
+    private synchronized void fail(InetSocketAddress server, Throwable cause) throws ConnectException {
+        obstacle = cause instanceof IOException ? cause.getMessage() : cause.toString();
         if (router.isRequired()) {
             cancel();
             var refusal = new ConnectException(

@@ -13,8 +13,8 @@ final class Rounds {
     /** How long a round lasts, unless it is a fixed amount of work. */
     static final long NANOS = 1_000_000_000L;
 
-    /** The longest warm-up of a small program. */
-    static final long WARM_SECONDS = Long.parseLong(System.getenv().getOrDefault("WARM", "20"));
+    /** The longest warm-up that a small program needs. */
+    static final long WARM_SECONDS = 20;
 
     private static final long QUIET_COMPILER_MILLIS = 20;
     private static final int QUIET_ROUNDS = 2;
