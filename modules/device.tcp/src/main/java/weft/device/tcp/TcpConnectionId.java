@@ -23,6 +23,8 @@ import weft.device.tcp.wire.TcpPairError;
 
 /** A connection made by address and port. Resolving is TCP's connect; the request and the reply are MPA's. */
 final class TcpConnectionId extends BaseConnectionId {
+    private static final int PAUSES_PER_TIMEOUT = 20;
+
     private final TcpSockets sockets;
     private final TcpDevice device;
     private final MpaHandshake handshake;
@@ -110,14 +112,18 @@ final class TcpConnectionId extends BaseConnectionId {
         events.deliverTo(handler);
         own.allowPosts(options);
         MpaFrame reply = request.acceptance(sockets.wantsCrc, privateData);
+        sockets.checkOpen();
         if (reply.peerToPeer()) {
-            sockets.checkOpen();
             deadline = sockets.loop.schedule(sockets.timeout.toNanos(), () -> {
                 handshake.close();
                 onFailed(new SocketException("the peer fell silent during set-up"));
             });
         } else {
-            events.established(NO_DATA); // This peer sends nothing until its program does.
+            // This peer sends nothing until its program does, which may be waiting for ours. MPA has us wait so that
+            // the
+            // peer can finish its set-up, and after a pause it has.
+            deadline = sockets.loop.schedule(sockets.timeout.toNanos() / PAUSES_PER_TIMEOUT, handshake::speakFirst);
+            events.established(NO_DATA);
         }
         handshake.accept(request, reply, result -> onHeard(own, result), this::onFailed);
     }

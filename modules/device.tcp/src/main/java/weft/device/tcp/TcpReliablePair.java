@@ -105,6 +105,7 @@ final class TcpReliablePair extends TcpPair implements WorkRequestPair {
         // The first frame also serves as RFC 6581's "ready to receive".
         output.note(Iwarp.NOTE_HELLO, Objects.requireNonNull(options).notReadyRetries());
         IwarpStream stream = new IwarpStream(input, output, regions, sends, arrivals, result.readWindow());
+        stream.expect(result.peer());
         return new Established(result.channel(), stream, new TcpWatchdog(this, stream, sockets.loop, sockets.timeout));
     }
 
@@ -211,6 +212,9 @@ final class TcpReliablePair extends TcpPair implements WorkRequestPair {
             registration.markDue();
         } else if (reader.stalled()) {
             receives().await(this);
+        }
+        if (stream.isPeerForeign() && sends.hasSuccesses()) {
+            signal(); // These successes came from a write to the socket, and no input will follow them.
         }
         current.watchdog().observe();
     }

@@ -74,7 +74,7 @@ final class TcpWatchdog {
         if (stopped) {
             return;
         }
-        boolean silent = stream.heard() == heard && stream.reader().listening();
+        boolean silent = stream.heard() == heard && stream.expectsToHear();
         heard = stream.heard();
         if (probed && stream.traffic() == traffic && stream.settled()) {
             ticker = null;

@@ -10,13 +10,17 @@ import java.util.concurrent.LinkedBlockingQueue;
 
 /** A peer on a plain socket, which says exactly what a test tells it to. */
 final class RawPeer implements AutoCloseable {
-    final Socket socket = new Socket();
+    final Socket socket;
 
     /** The device's end, after {@link #establish}. */
     End end;
 
     RawPeer(InetSocketAddress remote) throws IOException {
-        socket.connect(remote);
+        this(new Socket(remote.getAddress(), remote.getPort()));
+    }
+
+    RawPeer(Socket socket) throws IOException {
+        this.socket = socket;
         socket.setTcpNoDelay(true);
         socket.setSoTimeout(Node.PATIENCE_SECONDS * 1000);
     }

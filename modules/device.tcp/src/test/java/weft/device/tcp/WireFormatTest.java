@@ -9,6 +9,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
@@ -96,7 +97,7 @@ class WireFormatTest {
     @Test
     void aRevisionOnePeerIsNotSpokenToFirst() throws Exception {
         BlockingQueue<End> accepted = new LinkedBlockingQueue<>();
-        try (Node node = new Node();
+        try (Node node = new Node("127.0.0.1", Map.of("tcp.timeout", "1h"));
                 RawPeer peer = new RawPeer(node.listen(accepted))) {
             peer.say(Frames.greeting("Req", "0001 0000"));
             peer.expect(Frames.greeting("Rep", "0001 0002 0405"));
@@ -106,7 +107,7 @@ class WireFormatTest {
             assertThat(peer.socket.getInputStream().available()).isZero();
             peer.say(Frames.send(1, 0, 8, true));
             assertThat(Node.take(end.receives)).isEqualTo("1 received 8");
-            peer.expect(Frames.note(1, 7), Frames.send(1, 0, 0, true), Frames.fence(1));
+            peer.expect(Frames.note(1, 7), Frames.send(1, 0, 0, true));
         }
     }
 

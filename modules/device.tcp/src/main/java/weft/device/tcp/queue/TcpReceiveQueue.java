@@ -64,6 +64,11 @@ public final class TcpReceiveQueue implements SharedReceiveQueue {
         return available;
     }
 
+    /** The size of the oldest receive. One must be {@linkplain #available available}. */
+    public int nextCapacity() {
+        return posted.getFirst().capacity;
+    }
+
     /** Takes the oldest receive. One must be {@linkplain #available available}. */
     public TcpReceive take() {
         available--;

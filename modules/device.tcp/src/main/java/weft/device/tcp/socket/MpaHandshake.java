@@ -29,9 +29,10 @@ public final class MpaHandshake {
     private Consumer<IOException> onFailed = _ -> {};
     private @Nullable Step step;
     private boolean over;
+    private volatile boolean maySpeakFirst;
 
     /** An agreed connection. {@code firstByte} is the first frame's first byte if the handshake read it, or -1. */
-    public record Result(SocketChannel channel, boolean crc, int readWindow, int firstByte) {}
+    public record Result(SocketChannel channel, boolean crc, int readWindow, MpaFrame.Sender peer, int firstByte) {}
 
     private interface Step {
         /** Returns what to do next, or null if the socket has not got that far. */
@@ -163,7 +164,7 @@ public final class MpaHandshake {
             if (reply.objection() != null) {
                 throw new ProtocolException(reply.objection());
             }
-            Result result = finish(sockets.wantsCrc || reply.crc(), reply.readWindow(), -1);
+            Result result = finish(sockets.wantsCrc || reply.crc(), reply, -1);
             return () -> onAccepted.accept(result, reply.privateData());
         });
     }
@@ -175,12 +176,19 @@ public final class MpaHandshake {
         ByteBuffer input = ByteBuffer.allocate(1);
         start(SelectionKey.OP_READ, onFailure, () -> {
             write(output);
-            if (read(input) == 0) {
+            boolean heard = read(input) > 0;
+            if (!heard && !maySpeakFirst) {
                 return null;
             }
-            Result result = finish(reply.crc(), request.readWindow(), Byte.toUnsignedInt(input.get(0)));
+            Result result = finish(reply.crc(), request, heard ? Byte.toUnsignedInt(input.get(0)) : -1);
             return () -> onHeard.accept(result);
         });
+    }
+
+    /** Finishes {@link #accept} although the peer has sent nothing. Call it on the event loop's thread. */
+    public void speakFirst() {
+        maySpeakFirst = true;
+        onReady();
     }
 
     public void reject(MpaFrame request, byte[] privateData) {
@@ -207,9 +215,9 @@ public final class MpaHandshake {
         }
     }
 
-    private Result finish(boolean crc, int readWindow, int firstByte) {
+    private Result finish(boolean crc, MpaFrame peer, int firstByte) {
         over = true;
-        return new Result(channel, crc, readWindow, firstByte);
+        return new Result(channel, crc, peer.readWindow(), peer.sender(), firstByte);
     }
 
     private void start(int operation, Consumer<IOException> onFailure, Step next) {

@@ -64,8 +64,13 @@ final class FrameDispatcher {
         return peerRetries;
     }
 
+    /** Whether a frame may be begun before all of it has arrived. A Send of 4 bytes may stand for immediate data. */
+    static boolean mayBePlacedAsItComes(int control, int length) {
+        return carriesData(control) && length > Integer.BYTES;
+    }
+
     /** Whether the frame has a payload to place. Other frames are handled whole. */
-    static boolean carriesData(int control) {
+    private static boolean carriesData(int control) {
         int opcode = control & Iwarp.OPCODE_MASK;
         return opcode == Iwarp.WRITE || opcode == Iwarp.READ_RESPONSE || isSend(opcode);
     }
@@ -184,6 +189,12 @@ final class FrameDispatcher {
         long body = at + Iwarp.UNTAGGED_HEADER;
         switch (opcode) {
             case Iwarp.SEND, Iwarp.SEND_SOLICITED -> {
+                if (last && length == Integer.BYTES && window.isPeerForeign() && arrivals.nextIsEmpty()) {
+                    // A foreign peer has no Immediate Data, and follows its write with a Send of the value.
+                    opcode = Iwarp.IMMEDIATE;
+                    onImmediate(sequence, Iwarp.inHostOrder(frame.get(Iwarp.I32, body)), written);
+                    return;
+                }
                 arrivals.beginSend(sequence, offset, length, placement);
                 window.onTaken(length);
             }
@@ -195,12 +206,16 @@ final class FrameDispatcher {
             default -> {
                 // The second half of the immediate data is 0 when no write belongs to it. The length is our own count.
                 int count = frame.get(Iwarp.I32, body + 4) == 0 ? 0 : written;
-                arrivals.onImmediate(sequence, frame.get(Iwarp.I32, body), count);
-                window.onTaken(0);
-                written = 0;
-                delivered++;
+                onImmediate(sequence, frame.get(Iwarp.I32, body), count);
             }
         }
+    }
+
+    private void onImmediate(int sequence, int value, int count) throws TcpPairError {
+        arrivals.onImmediate(sequence, value, count);
+        window.onTaken(0);
+        written = 0;
+        delivered++;
     }
 
     /** Finishes a frame whose payload has been placed. */

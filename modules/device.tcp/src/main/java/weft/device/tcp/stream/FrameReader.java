@@ -92,7 +92,10 @@ public final class FrameReader {
             paused = true;
             return false;
         }
-        boolean placedAsItComes = FrameDispatcher.carriesData(control) && !stalls && !stalled() && !input.checksCrc();
+        boolean placedAsItComes = FrameDispatcher.mayBePlacedAsItComes(control, end - header)
+                && !stalls
+                && !stalled()
+                && !input.checksCrc();
         if (input.available() < (placedAsItComes ? header : size)) {
             return false;
         }

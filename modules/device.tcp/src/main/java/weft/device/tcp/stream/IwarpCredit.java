@@ -1,5 +1,8 @@
 package weft.device.tcp.stream;
 
+import weft.device.Post;
+import weft.device.internal.WorkRequestPair.Kind;
+import weft.device.tcp.queue.TcpWorkRequest;
 import weft.device.tcp.wire.Iwarp;
 
 /**
@@ -28,9 +31,16 @@ public final class IwarpCredit {
         peerTakesPart = true;
     }
 
-    /** Whether a message of this length must wait for the peer's first frame, which shows if it takes part. */
-    boolean needsToKnowPeer(int length) {
-        return !peerKnown && (long) sent + length > SIZE;
+    /** Whether the peer is known to be another implementation of iWARP, which sends no hello. */
+    boolean isPeerForeign() {
+        return peerKnown && !peerTakesPart;
+    }
+
+    /** Whether an operation must wait for the peer's first frame, which shows whether the peer is Weft. */
+    boolean needsToKnowPeer(TcpWorkRequest operation) {
+        return !peerKnown
+                && ((long) sent + operation.length > SIZE
+                        || (operation.kind == Kind.WRITE && operation.has(Post.IMMEDIATE)));
     }
 
     /** Whether credit has run out. The sender checks before filling a buffer, so it may overshoot by one buffer. */

@@ -18,6 +18,7 @@ import weft.device.tcp.wire.Termination;
  *
  * <p>iWARP acknowledges nothing, but it answers reads in order. So a signalled send or write is followed by a fence, a
  * read of no bytes, whose answer acknowledges everything before it. One fence serves a whole batch.
+ * A foreign peer gets no fences: it may serve no reads, and siw breaks on an empty read that arrives while it sends.
  */
 final class IwarpRequester {
     private final TcpSendQueue sends;
@@ -72,12 +73,12 @@ final class IwarpRequester {
     boolean mayIssue(TcpWorkRequest operation) {
         return (readsInFlight == 0 || operation.kind == Kind.READ)
                 && (operation.kind.fetches()
-                        ? requests - answers < readWindow
+                        ? requests - answers < readWindow || readWindow == 0
                         : !window.isExhausted() && !awaitsPeer(operation));
     }
 
     private boolean awaitsPeer(TcpWorkRequest operation) {
-        return offset == 0 && window.needsToKnowPeer(operation.length);
+        return offset == 0 && window.needsToKnowPeer(operation);
     }
 
     /** Frames as much of the next operation as there is room for. */
@@ -128,10 +129,7 @@ final class IwarpRequester {
         if (send) {
             sendSequence++;
         } else if (immediate) {
-            output.untagged(Iwarp.IMMEDIATE, true, Iwarp.SEND_QUEUE, ++sendSequence, 0)
-                    .putInt(operation.immediate)
-                    .putInt(operation.length)
-                    .seal();
+            frameImmediate(operation);
             window.onSent(0);
             messages++;
         }
@@ -140,6 +138,20 @@ final class IwarpRequester {
         fenceWanted |= operation.has(Post.SIGNALLED);
         if (operation.length >= Iwarp.BULK) {
             fence(); // A fence cannot be sent mid-message, where a batch of large messages nearly always ends.
+        }
+    }
+
+    /** Few implementations have RFC 7306's Immediate Data, so a foreign peer gets the value as a Send. */
+    private void frameImmediate(TcpWorkRequest write) {
+        if (window.isPeerForeign()) {
+            output.untagged(Iwarp.SEND, true, Iwarp.SEND_QUEUE, ++sendSequence, 0)
+                    .putInt(Iwarp.inHostOrder(write.immediate))
+                    .seal();
+        } else {
+            output.untagged(Iwarp.IMMEDIATE, true, Iwarp.SEND_QUEUE, ++sendSequence, 0)
+                    .putInt(write.immediate)
+                    .putInt(write.length)
+                    .seal();
         }
     }
 
@@ -160,7 +172,10 @@ final class IwarpRequester {
         return offset == 0;
     }
 
-    private void request(TcpWorkRequest operation) {
+    private void request(TcpWorkRequest operation) throws TcpPairError {
+        if (readWindow == 0) {
+            throw new TcpPairError(Status.REMOTE_INVALID, "the peer serves no reads or atomics");
+        }
         expect(sends.issued());
         sends.onIssued();
         if (operation.kind == Kind.READ) {
@@ -203,12 +218,13 @@ final class IwarpRequester {
     boolean fenceDue() {
         return (fenceWanted || (!awaitsAnswer() && nextNeedsAnswer()))
                 && offset == 0
-                && requests - answers < readWindow;
+                && requests - answers < readWindow
+                && !window.isPeerForeign();
     }
 
     /**
      * Whether the next work request must wait for an answer. An invalid request fails only after its predecessors have
-     * succeeded, and a large request waits to learn whether the peer grants credit.
+     * succeeded, and a large request or one with immediate data waits to learn what the peer is.
      */
     private boolean nextNeedsAnswer() {
         if (!sends.hasUnissued()) {
@@ -277,6 +293,10 @@ final class IwarpRequester {
         long entry = unanswered[answers & (Iwarp.READ_WINDOW - 1)];
         sends.succeedBefore(entry < 0 ? ~entry : entry);
         return entry < 0 ? null : sends.get(entry);
+    }
+
+    void onAllWritten() {
+        onDelivered(messages);
     }
 
     /** Completes the sends and writes that the peer's count of delivered messages covers. */

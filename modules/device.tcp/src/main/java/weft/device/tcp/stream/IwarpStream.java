@@ -8,6 +8,7 @@ import weft.device.tcp.queue.TcpWorkRequest;
 import weft.device.tcp.wire.FrameInput;
 import weft.device.tcp.wire.FrameOutput;
 import weft.device.tcp.wire.Iwarp;
+import weft.device.tcp.wire.MpaFrame;
 import weft.device.tcp.wire.TcpPairError;
 import weft.device.tcp.wire.Termination;
 
@@ -47,13 +48,30 @@ public final class IwarpStream {
         reader = new FrameReader(input, dispatcher, placement, arrivals);
     }
 
+    /** Spares the wait for the peer's first frame, if the handshake has shown what the peer is. */
+    public void expect(MpaFrame.Sender peer) {
+        if (peer != MpaFrame.Sender.UNKNOWN) {
+            window.onFrameHeard();
+        }
+        if (peer == MpaFrame.Sender.WEFT) {
+            window.onHello();
+        }
+    }
+
+    /** Whether the peer is another implementation of iWARP, which gets no fences and answers no probes. */
+    public boolean isPeerForeign() {
+        return window.isPeerForeign();
+    }
+
     public FrameReader reader() {
         return reader;
     }
 
     /** Returns whether anything arrived. */
     boolean receive() throws TcpPairError {
-        return reader.read();
+        boolean moved = reader.read();
+        completeWritten();
+        return moved;
     }
 
     public boolean hasOutput() {
@@ -66,7 +84,7 @@ public final class IwarpStream {
      */
     private boolean owesCount() {
         boolean news = reader.stalled() && deliveriesTold != dispatcher.delivered();
-        return (news || probesAnswered != dispatcher.probes()) && !responder.pending();
+        return (news || probesAnswered != dispatcher.probes()) && !responder.pending() && !window.isPeerForeign();
     }
 
     /** Whether there is more to send than fences' answers and notes, which can wait for a reply to travel with. */
@@ -78,18 +96,31 @@ public final class IwarpStream {
     boolean transmit() throws TcpPairError {
         long before = output.written();
         for (int i = 0; i < WRITES_PER_TURN && hasOutput(); i++) {
-            if (output.blocked() && !output.drain()) {
+            if (output.blocked() && !drain()) {
                 break;
             }
             frameMessages();
             if (output.room() > 0) {
                 frameSignals();
             }
-            if (!output.drain()) {
+            if (!drain()) {
                 break;
             }
         }
         return output.written() != before;
+    }
+
+    private boolean drain() {
+        boolean drained = output.drain();
+        completeWritten();
+        return drained;
+    }
+
+    /** With a foreign peer, a send or write succeeds when TCP has taken it, as on an iWARP adapter. */
+    private void completeWritten() {
+        if (window.isPeerForeign() && output.hasWrittenAll()) {
+            requester.onAllWritten();
+        }
     }
 
     private void frameSignals() {
@@ -138,7 +169,7 @@ public final class IwarpStream {
     boolean sendInline(TcpWorkRequest operation) throws TcpPairError {
         int needed = operation.length + 2 * FrameOutput.OVERHEAD;
         if (output.room() < needed) {
-            output.drain();
+            drain();
         }
         frameMessages();
         if (sends.hasUnissued() || responder.midMessage() || !requester.mayIssue(operation) || output.room() < needed) {
@@ -154,9 +185,14 @@ public final class IwarpStream {
         return framed + dispatcher.traffic();
     }
 
-    /** The number of bytes received from the peer. */
+    /** The number of bytes received from the peer. A foreign peer also shows that it is there by taking bytes. */
     public long heard() {
-        return input.received();
+        return input.received() + (isPeerForeign() ? output.written() : 0);
+    }
+
+    /** Whether a peer that is there makes {@link #heard} grow. */
+    public boolean expectsToHear() {
+        return reader.listening() && (!isPeerForeign() || output.blocked() || requester.awaitsAnswer());
     }
 
     public int delivered() {
@@ -176,8 +212,11 @@ public final class IwarpStream {
                 && !reader.paused();
     }
 
-    /** Asks the peer to answer. Returns true if the probe is a fence, whose answer acknowledges all that was sent. */
+    /** Asks the peer to answer. Returns true if the probe is a fence, whose answer acknowledges all that was sent, or if the peer is foreign and cannot be asked. */
     public boolean probe() {
+        if (isPeerForeign()) {
+            return true;
+        }
         if (!requester.awaitsAnswer() && !requester.midMessage()) {
             requester.wantFence();
             return true;

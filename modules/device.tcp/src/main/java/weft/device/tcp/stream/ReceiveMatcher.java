@@ -28,6 +28,11 @@ public final class ReceiveMatcher {
         return current != null || receives.available() > 0;
     }
 
+    /** Whether the next send would start on a receive that has no buffer. Needs {@link #canTake}. */
+    boolean nextIsEmpty() {
+        return current == null && receives.nextCapacity() == 0;
+    }
+
     public boolean isEmpty() {
         return finished.isEmpty();
     }

@@ -58,6 +58,11 @@ public final class FrameOutput {
         return start == end;
     }
 
+    /** Whether the socket has taken every frame. */
+    public boolean hasWrittenAll() {
+        return start == end && !dead;
+    }
+
     /** Whether the socket refused some of the last write. */
     public boolean blocked() {
         return blocked;

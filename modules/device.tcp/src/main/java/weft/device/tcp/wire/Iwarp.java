@@ -59,8 +59,8 @@ public final class Iwarp {
     /** The tag of the oldest unanswered read's buffer, which is the only memory that a response can reach. */
     public static final int SINK_STAG = 1;
 
-    /** The most payload that we send in one frame. The length field allows a little more, which we accept. */
-    static final int MAX_PAYLOAD = 0xff00;
+    /** The most payload that we send in one frame, whose size MPA limits to 64,768. We accept any length. */
+    static final int MAX_PAYLOAD = 0xfc00;
 
     /** A message below this size is never split into frames. */
     public static final int BULK = 16 * 1024;
@@ -93,6 +93,11 @@ public final class Iwarp {
     public static final int NOTE_PROBE = 5;
 
     private Iwarp() {}
+
+    /** Converts to and from the host's byte order, in which programs on iWARP send the stand-in for immediate data. */
+    public static int inHostOrder(int value) {
+        return ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN) ? value : Integer.reverseBytes(value);
+    }
 
     /** The bytes of a whole frame whose header and payload end at {@code end}. */
     public static int frameSize(int end) {

@@ -24,16 +24,27 @@ public record MpaFrame(boolean request, int flags, int served, int issued, byte[
     private static final int CRC = 0x4000;
     private static final int REJECTED = 0x2000;
     private static final int ENHANCED = 0x1000;
+    // These two reserved bits say that the sender is Weft. They differ because siw echoes a request's flags.
+    private static final int WEFT_REQUEST = 0x0400;
+    private static final int WEFT_REPLY = 0x0200;
     private static final int REVISION_MASK = 0xff;
     private static final int PEER_TO_PEER = 0x8000;
     private static final int READY_BY_WRITE = 0x8000;
     private static final int READY_BY_READ = 0x4000;
     private static final int WINDOW_MASK = 0x3fff;
 
+    /** Which implementation of iWARP sent a frame. */
+    public enum Sender {
+        WEFT,
+        FOREIGN,
+        /** An earlier release of Weft, or another implementation. The sender's first frame will tell. */
+        UNKNOWN
+    }
+
     public static MpaFrame request(boolean crc, byte[] privateData) {
         return new MpaFrame(
                 true,
-                ENHANCED | 2 | (crc ? CRC : 0),
+                ENHANCED | WEFT_REQUEST | 2 | (crc ? CRC : 0),
                 PEER_TO_PEER | Iwarp.READ_WINDOW,
                 READY_BY_WRITE | Iwarp.READ_WINDOW,
                 privateData);
@@ -60,7 +71,7 @@ public record MpaFrame(boolean request, int flags, int served, int issued, byte[
         int ready = (served & PEER_TO_PEER) == 0 ? 0 : Integer.highestOneBit(issued & (READY_BY_WRITE | READY_BY_READ));
         return new MpaFrame(
                 false,
-                replyFlags | (flags & (ENHANCED | REVISION_MASK)),
+                replyFlags | (sender() == Sender.WEFT ? WEFT_REPLY : 0) | (flags & (ENHANCED | REVISION_MASK)),
                 (ready != 0 ? PEER_TO_PEER : 0) | Iwarp.READ_WINDOW,
                 ready | readWindow(),
                 data);
@@ -72,6 +83,15 @@ public record MpaFrame(boolean request, int flags, int served, int issued, byte[
 
     public boolean rejected() {
         return (flags & REJECTED) != 0;
+    }
+
+    /** What this frame shows of its sender. */
+    public Sender sender() {
+        if ((flags & (request ? WEFT_REQUEST : WEFT_REPLY)) != 0) {
+            return Sender.WEFT;
+        }
+        boolean echo = !request && (flags & WEFT_REQUEST) != 0;
+        return echo || !peerToPeer() || readWindow() == 0 ? Sender.FOREIGN : Sender.UNKNOWN;
     }
 
     /** Whether the connecting side sends a frame at once, to let the other start. */
@@ -86,10 +106,7 @@ public record MpaFrame(boolean request, int flags, int served, int issued, byte[
 
     /** Why we cannot work with this frame's sender, or null. */
     public @Nullable String objection() {
-        if ((flags & MARKERS) != 0) {
-            return "the peer wants MPA markers, which this device does not send";
-        }
-        return readWindow() == 0 ? "the peer serves no reads, which this device needs for acknowledgements" : null;
+        return (flags & MARKERS) != 0 ? "the peer wants MPA markers, which this device does not send" : null;
     }
 
     public ByteBuffer encode() {
