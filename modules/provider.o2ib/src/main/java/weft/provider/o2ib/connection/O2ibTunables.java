@@ -18,6 +18,7 @@ import weft.provider.support.common.CoreSettings;
  *
  * @param version the newest version to speak, as on the wire
  * @param depth the deepest queue to offer or accept
+ * @param standardDepth the depth to offer first on the standard port, where the peer is likely to be Lustre
  * @param checksums whether to send them
  * @param timeoutNanos how long an operation may take
  * @param keepaliveNanos the silence after which a NOOP is sent, or 0
@@ -27,11 +28,14 @@ import weft.provider.support.common.CoreSettings;
 public record O2ibTunables(
         int version,
         int depth,
+        int standardDepth,
         boolean checksums,
         long timeoutNanos,
         long keepaliveNanos,
         int network,
         ByteOrder order) {
+    // Lustre rejects a deeper offer than its own setting, and logs an error.
+    private static final int LUSTRES_DEFAULT_DEPTH = 8;
     private static final long SHORTEST_NANOS = 1_000_000;
     private static final long NO_LIMIT_NANOS = Long.MAX_VALUE / 4;
 
@@ -54,9 +58,11 @@ public record O2ibTunables(
     public static O2ibTunables of(Settings settings, ByteOrder order) {
         long timeout = settings.get(TIMEOUT).toNanos();
         long keepalive = settings.get(KEEPALIVE).toNanos();
+        Settings.Value<Integer> credits = settings.describe(PEER_CREDITS);
         return new O2ibTunables(
                 settings.get(VERSION) == 1 ? O2ibWire.VERSION_1 : O2ibWire.VERSION_2,
-                settings.get(PEER_CREDITS),
+                credits.value(),
+                credits.origin().equals("default") ? LUSTRES_DEFAULT_DEPTH : credits.value(),
                 settings.get(CHECKSUM),
                 timeout == 0 ? NO_LIMIT_NANOS : Math.max(timeout, SHORTEST_NANOS),
                 keepalive == 0 ? 0 : Math.max(keepalive, SHORTEST_NANOS),

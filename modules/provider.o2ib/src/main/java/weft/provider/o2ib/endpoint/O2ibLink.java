@@ -63,7 +63,7 @@ public final class O2ibLink implements MessageLink {
 
     public void dial(InetSocketAddress remote, long stamp) {
         int network = Nid.networkFor(session.options().kind());
-        Negotiation negotiation = new Negotiation(env.tunables(), stamp, Nid.of(network, remote.getAddress()), 0);
+        Negotiation negotiation = new Negotiation(env.tunables(), stamp, Nid.of(network, remote.getAddress()));
         ToLongFunction<InetAddress> ownNid = local -> Nid.of(network, local);
         dialer = new ActiveConnect(env, session.device(), remote, negotiation, ownNid, TimeoutMode.WHILE_HEARD);
     }

@@ -22,13 +22,20 @@ public final class Negotiation {
     private final O2ibTunables tunables;
     private final long stamp;
     private final long peerNid;
+    private final int deepest;
     private long peerStamp;
     private int version;
     private int depth;
     private int fragments;
 
-    /** Starts from the peer's last known stamp, or from 0. */
-    public Negotiation(O2ibTunables tunables, long stamp, long peerNid, long peerStamp) {
+    /** Starts with no knowledge of the peer. */
+    public Negotiation(O2ibTunables tunables, long stamp, long peerNid) {
+        this(tunables, stamp, peerNid, 0, tunables.depth());
+    }
+
+    /** Starts from the peer's last known stamp, or from 0, and offers no more than the depth that it is likely to take. */
+    public Negotiation(O2ibTunables tunables, long stamp, long peerNid, long peerStamp, int deepest) {
+        this.deepest = deepest;
         this.tunables = tunables;
         this.stamp = stamp;
         this.peerNid = peerNid;
@@ -39,7 +46,7 @@ public final class Negotiation {
     private void speak(int newVersion) {
         version = newVersion;
         if (version == O2ibWire.VERSION_2) {
-            depth = tunables.depth();
+            depth = deepest;
             fragments = O2ibWire.MOST_FRAGMENTS;
         } else {
             // Lustre's version 1 accepts only its fixed depth. A smaller depth works only if both sides are set to

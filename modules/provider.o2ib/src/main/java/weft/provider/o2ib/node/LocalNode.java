@@ -14,6 +14,7 @@ import weft.device.Access;
 import weft.device.ConnectionId;
 import weft.device.Device;
 import weft.device.DeviceException;
+import weft.device.Fault;
 import weft.fabric.Address;
 import weft.fabric.ConnectionInfo;
 import weft.fabric.EndpointKind;
@@ -89,9 +90,11 @@ public final class LocalNode extends QueueMember implements LNetNode {
             throws FabricException {
         InetSocketAddress socket = nodeAddress(fabric.addresses(), local, tunables);
         AtomicReference<@Nullable LocalNode> started = new AtomicReference<>();
+        // Lustre could not reach a node that had come up without its adapter.
+        boolean standard = socket.getPort() == Nid.STANDARD_PORT;
         BoundPort binding;
         try {
-            binding = DeviceListeners.listen(socket, fabric.addresses().devicesFor(local), (device, id) -> {
+            binding = DeviceListeners.listen(socket, fabric.addresses().devicesFor(local), standard, (device, id) -> {
                 LocalNode node = started.get();
                 if (node != null) {
                     node.onRequest(device, id);
@@ -100,6 +103,13 @@ public final class LocalNode extends QueueMember implements LNetNode {
                 }
             });
         } catch (DeviceException e) {
+            if (standard && e.fault() == Fault.DENIED) {
+                throw new FabricException(
+                        Reason.ACCESS_DENIED,
+                        "cannot start an LNet node on " + local
+                                + ": Lustre's port needs the capability CAP_NET_BIND_SERVICE; grant it, or run as root",
+                        e);
+            }
             throw Failures.cannot("start an LNet node on " + local, e);
         }
         LocalNode node = new LocalNode(fabric, queue, tunables, binding, local.device()).attach();

@@ -17,6 +17,7 @@ import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.o2ib.connection.O2ibEnvironment;
+import weft.provider.o2ib.connection.O2ibTunables;
 import weft.provider.o2ib.handshake.Negotiation;
 import weft.provider.o2ib.handshake.PassiveConnect;
 import weft.provider.o2ib.handshake.ReconnectBackoff;
@@ -208,8 +209,17 @@ final class RemoteNode implements LNetPeer {
         if (!waiting.isEmpty() && connections.isEmpty() && pause == null && !node.isClosed()) {
             PeerConnection connection = new PeerConnection(node, this, devices.get(nextDevice), true);
             connections.add(connection);
-            connection.dial(new Negotiation(env.tunables(), node.stamp, nid, latest == null ? 0 : latest.peerStamp()));
+            connection.dial(negotiation());
         }
+    }
+
+    private Negotiation negotiation() {
+        O2ibTunables tunables = env.tunables();
+        if (latest != null) {
+            return new Negotiation(tunables, node.stamp, nid, latest.peerStamp(), latest.depth());
+        }
+        int depth = address.getPort() == Nid.STANDARD_PORT ? tunables.standardDepth() : tunables.depth();
+        return new Negotiation(tunables, node.stamp, nid, 0, depth);
     }
 
     /** Answers a CONNREQ that {@link PassiveConnect#screen} has passed. */

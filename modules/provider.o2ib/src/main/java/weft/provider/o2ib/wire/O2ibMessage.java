@@ -48,7 +48,7 @@ public final class O2ibMessage {
                     "the length " + Integer.toUnsignedString(length) + " in a message of " + received + " bytes");
         }
         int checksum = getInt(O2ibWire.CHECKSUM);
-        if (checksum != 0 && checksum != O2ibWire.checksum(memory, start, length)) {
+        if (checksum != 0 && !O2ibWire.isChecksum(checksum, memory, start, length)) {
             throw violation("a message with a wrong checksum");
         }
         return parseType();

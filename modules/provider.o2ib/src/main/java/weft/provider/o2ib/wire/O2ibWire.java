@@ -55,11 +55,19 @@ public final class O2ibWire {
 
     /** The checksum of a message, whose own field counts as zero. It is never 0, which stands for "none". */
     static int checksum(MemorySegment memory, long start, int length) {
+        return checksum(memory, start, length, -1);
+    }
+
+    /** Lustre adds C's plain chars, which are unsigned on AArch64 and from Linux 6.2 on, so either sum is right. */
+    static boolean isChecksum(int claimed, MemorySegment memory, long start, int length) {
+        return claimed == checksum(memory, start, length) || claimed == checksum(memory, start, length, 0xff);
+    }
+
+    private static int checksum(MemorySegment memory, long start, int length, int byteMask) {
         int sum = 0;
         for (int i = 0; i < length; i++) {
             boolean ownField = i >= CHECKSUM && i < CHECKSUM + Integer.BYTES;
-            // The bytes are signed, as they are in Lustre on x86.
-            sum = Integer.rotateLeft(sum, 1) + (ownField ? 0 : memory.get(ValueLayout.JAVA_BYTE, start + i));
+            sum = Integer.rotateLeft(sum, 1) + (ownField ? 0 : memory.get(ValueLayout.JAVA_BYTE, start + i) & byteMask);
         }
         return sum == 0 ? 1 : sum;
     }

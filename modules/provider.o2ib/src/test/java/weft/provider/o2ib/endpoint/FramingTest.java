@@ -85,7 +85,7 @@ class FramingTest {
         InetSocketAddress remote = addresses.lookUp(address);
         long nid = Nid.of(Nid.MESSAGE_NETWORK, remote.getAddress());
         Device device = addresses.devicesFor(address).getFirst();
-        Negotiation negotiation = new Negotiation(env.tunables(), 1, nid, 0);
+        Negotiation negotiation = new Negotiation(env.tunables(), 1, nid);
         return new ActiveConnect(
                 env, device, remote, negotiation, _ -> Vectors.A, O2ibConnection.TimeoutMode.PER_OPERATION);
     }

@@ -43,7 +43,7 @@ class HandshakeTest {
     private static final O2ibTunables TUNING = O2ibTunables.of(Settings.of(Map.of()), ByteOrder.LITTLE_ENDIAN);
 
     private final List<RejectMessage> rejections = new ArrayList<>();
-    private final Negotiation negotiation = new Negotiation(TUNING, 0x1111, B, 0);
+    private final Negotiation negotiation = new Negotiation(TUNING, 0x1111, B);
 
     private ConnectionId request(byte[] data) {
         return Stubs.of(ConnectionId.class, (method, arguments) -> switch (method) {

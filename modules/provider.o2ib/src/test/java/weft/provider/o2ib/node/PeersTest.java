@@ -1,22 +1,37 @@
 package weft.provider.o2ib.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static weft.provider.o2ib.World.SECOND;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import weft.device.Device;
+import weft.device.DeviceException;
+import weft.device.DeviceProvider;
+import weft.device.Fault;
+import weft.device.Settings;
 import weft.device.sim.Personality;
+import weft.fabric.Address;
 import weft.fabric.CompletionKind;
+import weft.fabric.CompletionQueue;
 import weft.fabric.ConnectionInfo;
+import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
+import weft.fabric.spi.FabricContext;
+import weft.provider.o2ib.O2ibProvider;
 import weft.provider.o2ib.World;
 import weft.provider.o2ib.World.Program;
+import weft.provider.o2ib.lnet.LNet;
 import weft.provider.o2ib.lnet.LNetNode;
 import weft.provider.o2ib.lnet.LNetPeer;
 
@@ -83,6 +98,67 @@ class PeersTest {
         assertThat(peer.ping(SECOND)).isNotEmpty();
 
         assertThat(client.counter("o2ib_retries")).isEqualTo(1);
+    }
+
+    @Test
+    void aPeerWithLustresCreditsAcceptsTheFirstRequest() throws FabricException {
+        Program client = start("10.0.0.1");
+
+        client.node(987)
+                .peer(world.start("10.0.0.2", "peer_credits=8").node(987).nid())
+                .ping(SECOND);
+
+        assertThat(client.counter("o2ib_retries")).isZero();
+    }
+
+    @Test
+    void creditsThatWereSetAreOfferedAndThePeersAnswerIsRemembered() throws FabricException {
+        Program server = world.start("10.0.0.2", "peer_credits=20");
+        Program client = world.start("10.0.0.1", "peer_credits=32");
+        LNetPeer peer = client.node(987).peer(server.node(987).nid());
+        peer.ping(SECOND);
+        assertThat(client.connections().getFirst()).containsEntry("depth", "20");
+        server.machine.kill();
+        world.simulation.runFor(SECOND);
+        world.start("10.0.0.2", "peer_credits=20").node(987);
+
+        peer.ping(SECOND);
+
+        assertThat(client.counter("o2ib_retries"))
+                .as("one for the depth and one for the stamp")
+                .isEqualTo(2);
+    }
+
+    @Test
+    void aNodeDoesNotStartOnLustresPortWithoutADeviceThatDeniesIt() throws FabricException {
+        DeviceProvider allowing = world.simulation.addMachine("10.0.0.1").device();
+        DeviceProvider denying = proxy(DeviceProvider.class, (_, method, arguments) -> switch (method.getName()) {
+            case "name" -> "denying";
+            case "open" -> denyingPorts((Device) method.invoke(allowing, arguments));
+            default -> method.invoke(allowing, arguments);
+        });
+        try (Fabric fabric =
+                new O2ibProvider().open(new FabricContext(List.of(denying, allowing), true, Settings.of(Map.of())))) {
+            LNet lnet = fabric.extension(LNet.class).orElseThrow();
+            CompletionQueue queue = fabric.createQueue(8);
+            lnet.start(Address.parse("o2ib://10.0.0.1:4000"), queue);
+
+            assertThatThrownBy(() -> lnet.start(Address.parse("o2ib://10.0.0.1:987"), queue))
+                    .hasMessageContaining("CAP_NET_BIND_SERVICE");
+        }
+    }
+
+    private static Device denyingPorts(Device device) {
+        return proxy(Device.class, (_, method, arguments) -> {
+            if (method.getName().equals("listen")) {
+                throw new DeviceException(Fault.DENIED, "permission denied");
+            }
+            return method.invoke(device, arguments);
+        });
+    }
+
+    private static <T> T proxy(Class<T> type, InvocationHandler handler) {
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
     }
 
     @Test

@@ -19,6 +19,7 @@ public final class Vectors {
     public static final byte[] CONNACK = hex("911be90b1200c100 3800000000000000 " + BA + "0800010100100000");
     static final byte[] REJECT = hex("911be90b12000700 2222000000000000 0800010100100000");
     static final byte[] NOOP = hex("911be90b1100d007 30000000819a8f36 " + AB);
+    static final byte[] UNSIGNED_NOOP = hex("911be90b1100d007 30000000811a3137 " + AB);
     static final byte[] BIG_NOOP = hex("0be91b910011d007 000000309130e067 000500000a000001 0000000000001111"
             + " 000500000a000002 0000000000002222");
     static final byte[] IMMEDIATE =

@@ -56,6 +56,11 @@ class WireTest {
     }
 
     @Test
+    void aChecksumOfUnsignedBytesIsAcceptedToo() {
+        assertThat(Composer.view(Vectors.UNSIGNED_NOOP).credits()).isEqualTo(7);
+    }
+
+    @Test
     void transfersMatchTheVectors() {
         Composer bigB = new Composer(FROM_A.mirrored(), BIG_ENDIAN, false);
 

@@ -25,16 +25,23 @@ public final class DeviceListeners {
     public static BoundPort listen(
             InetSocketAddress local, RequestSink requests, BiConsumer<Device, ConnectionId> onRequest)
             throws DeviceException {
-        return listen(local, requests.candidates(), onRequest);
+        return listen(local, requests.candidates(), false, onRequest);
     }
 
-    /** As above, for a listener that is not the program's. */
+    /**
+     * As above, for a listener that is not the program's.
+     *
+     * @param denialFails whether a device that denies the port is an error too, and not passed over
+     */
     public static BoundPort listen(
-            InetSocketAddress local, List<Device> candidates, BiConsumer<Device, ConnectionId> onRequest)
+            InetSocketAddress local,
+            List<Device> candidates,
+            boolean denialFails,
+            BiConsumer<Device, ConnectionId> onRequest)
             throws DeviceException {
         for (int tries = 1; ; tries++) {
             try {
-                return listenOnAll(local, candidates, onRequest);
+                return listenOnAll(local, candidates, denialFails, onRequest);
             } catch (DeviceException e) {
                 // The port that the first device picked may be taken on another.
                 if (e.fault() != Fault.ADDRESS_IN_USE || local.getPort() != 0 || tries == FREE_PORT_TRIES) {
@@ -45,7 +52,10 @@ public final class DeviceListeners {
     }
 
     private static BoundPort listenOnAll(
-            InetSocketAddress local, List<Device> candidates, BiConsumer<Device, ConnectionId> onRequest)
+            InetSocketAddress local,
+            List<Device> candidates,
+            boolean denialFails,
+            BiConsumer<Device, ConnectionId> onRequest)
             throws DeviceException {
         List<ConnectionListener> listeners = new ArrayList<>();
         List<Device> serving = new ArrayList<>();
@@ -59,7 +69,9 @@ public final class DeviceListeners {
                 address = new InetSocketAddress(
                         local.getAddress(), listeners.getFirst().address().getPort());
             } catch (DeviceException e) {
-                if (e.fault() != Fault.BAD_ADDRESS && e.fault() != Fault.UNAVAILABLE && e.fault() != Fault.DENIED) {
+                if (e.fault() != Fault.BAD_ADDRESS
+                        && e.fault() != Fault.UNAVAILABLE
+                        && (denialFails || e.fault() != Fault.DENIED)) {
                     release.run();
                     throw e;
                 }
