@@ -96,6 +96,13 @@ public final class AllowedUsers {
 
     /** The error for a party whose user is not allowed. {@code who} begins the sentence. */
     public static DeviceException refusalOf(String who, int user) {
+        if (user == UserNamespace.NO_USER) {
+            // Nobody has been refused, so another device, with another way to tell, may be tried.
+            return new DeviceException(
+                    Fault.UNAVAILABLE,
+                    "this kernel, such as an older gVisor, does not tell " + who
+                            + "'s user; if you trust every user here, set users=any (WEFT_USERS=any)");
+        }
         String id = Integer.toUnsignedString(user);
         return new DeviceException(
                 Fault.DENIED,

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** The user ids that this process sees. A user namespace shows everybody whom it does not map under a single id. */
 final class UserNamespace {
-    private static final int NO_USER = -1;
+    static final int NO_USER = -1;
     private static final int USUAL_OVERFLOW = 65534;
     private static final int OWN = readOwnUser();
     private static final int OVERFLOW = readOverflow();
@@ -23,7 +23,7 @@ final class UserNamespace {
 
     /** Whether this id may stand for any number of users here. */
     static boolean isUnmapped(int user) {
-        return user == OVERFLOW && !MAPS_EVERYONE;
+        return user == NO_USER || (user == OVERFLOW && !MAPS_EVERYONE);
     }
 
     private static int readOwnUser() {

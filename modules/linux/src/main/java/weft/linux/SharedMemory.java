@@ -42,9 +42,17 @@ public final class SharedMemory {
         }
     }
 
-    /** Lets all later mappings only read. Returns false on kernels before 5.1, which cannot. */
+    /** Lets all later mappings only read. Returns false on kernels before 5.1 and in gVisor, which cannot. */
     public static boolean sealAgainstNewWriters(int descriptor) {
-        return Syscall.FCNTL.invoke(descriptor, F_ADD_SEALS, SEAL_FUTURE_WRITE) == 0;
+        if (Syscall.FCNTL.invoke(descriptor, F_ADD_SEALS, SEAL_FUTURE_WRITE) != 0) {
+            return false;
+        }
+        // gVisor accepts seals that it does not know, so only a refused mapping is proof.
+        long mapping = Syscall.MMAP.invoke(0, 1, PROT_READ_WRITE, MAP_SHARED, descriptor, 0);
+        if (mapping > 0) {
+            Syscall.MUNMAP.invoke(mapping, 1, 0);
+        }
+        return mapping == -Errno.EPERM;
     }
 
     /**

@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Non-blocking Unix sockets. A name is a path, or {@code @} and a name in the abstract namespace, which leaves nothing
@@ -23,6 +24,9 @@ public final class UnixSockets {
     private static final int SO_PEERCRED = 17;
     private static final int SHUT_RDWR = 2;
     private static final int UCRED_BYTES = 12;
+    private static final Credentials UNKNOWN = new Credentials(0, -1, -1);
+
+    private static volatile @Nullable Boolean identifiesPeers;
 
     /** What a socket carries. */
     public enum Type {
@@ -44,8 +48,8 @@ public final class UnixSockets {
      * Who a peer is, as this process's namespaces see it.
      *
      * @param processId 0 if the process is not visible from here
-     * @param userId the effective user
-     * @param groupId the effective group
+     * @param userId the effective user, or -1 if the kernel does not tell
+     * @param groupId the effective group, or -1 likewise
      */
     public record Credentials(int processId, int userId, int groupId) {}
 
@@ -53,7 +57,11 @@ public final class UnixSockets {
 
     /** Returns a new socket's descriptor. */
     public static int open(Type type) throws SystemCallException {
-        return (int) Syscall.SOCKET.checked(AF_UNIX, type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0);
+        int socket = (int) Syscall.SOCKET.checked(AF_UNIX, type.code | Linux.O_NONBLOCK | Linux.O_CLOEXEC, 0);
+        if (identifiesPeers == null) {
+            identifiesPeers = showsNoPeer(socket); // Asked here, because later there may be no descriptor to spare.
+        }
+        return socket;
     }
 
     /** Returns the descriptors of two new sockets that are connected to each other. */
@@ -99,6 +107,26 @@ public final class UnixSockets {
 
     /** Who made the other end of a connection. */
     public static Credentials peer(int socket) throws SystemCallException {
+        return identifiesPeers() ? claimedPeer(socket) : UNKNOWN;
+    }
+
+    /** Whether {@link #peer} can tell. Until November 2025, gVisor answered with the caller's own ids. */
+    public static boolean identifiesPeers() throws SystemCallException {
+        if (identifiesPeers == null) {
+            Linux.close(open(Type.STREAM));
+        }
+        return Boolean.TRUE.equals(identifiesPeers);
+    }
+
+    private static boolean showsNoPeer(int unconnected) {
+        try {
+            return claimedPeer(unconnected).processId() == 0;
+        } catch (SystemCallException _) {
+            return true; // A kernel that refuses to answer has made nothing up.
+        }
+    }
+
+    private static Credentials claimedPeer(int socket) throws SystemCallException {
         MemorySegment out = Syscall.scratch();
         out.set(JAVA_INT, UCRED_BYTES, UCRED_BYTES);
         long at = out.address();

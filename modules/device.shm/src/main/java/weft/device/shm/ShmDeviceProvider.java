@@ -97,8 +97,15 @@ public final class ShmDeviceProvider implements DeviceProvider {
         return new ShmDevice(new ShmSockets(host, names, users, settings.get(HANDSHAKE_TIME)));
     }
 
-    private static List<Finding> warnings(Settings settings) {
+    private static List<Finding> warnings(Settings settings) throws SystemCallException {
         List<Finding> found = new ArrayList<>();
+        if (!UnixSockets.identifiesPeers()
+                && !settings.get(AllowedUsers.SETTING).allowsAnyone()) {
+            found.add(new Finding(
+                    false,
+                    "this kernel does not tell a peer's user, so shm is passed over",
+                    "use a gVisor from 2026 or later, or set users=any if you trust every user here"));
+        }
         if (!settings.get(AllowedUsers.SETTING).allows(Linux.userId())) {
             found.add(new Finding(
                     false,
