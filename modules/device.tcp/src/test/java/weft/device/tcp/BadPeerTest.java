@@ -55,11 +55,11 @@ class BadPeerTest {
     @Test
     void aPeerThatAsksForGigabytesAndNeverReadsCostsOneBuffer() throws Exception {
         try (Node client = new Node();
-                Node node = new Node("127.0.0.1", Map.of("tcp.timeout", "1s"));
-                RawPeer peer = RawPeer.establish(node)) {
+                Node node = new Node("127.0.0.1", Map.of("tcp.timeout", "1s"))) {
             MemoryRegion region = node.allocate(32 << 20);
             End.Both healthy = End.connect(client, node);
             long before = directMemory();
+            RawPeer peer = client.own(RawPeer.establish(node)); // It answers no probes, so it must come last.
             for (int i = 1; i <= Iwarp.READ_WINDOW; i++) {
                 peer.say(Frames.readRequest(i, 32 << 20, region.remoteKey(), region.address()));
             }
