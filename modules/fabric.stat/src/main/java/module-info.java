@@ -11,6 +11,7 @@ module weft.fabric.stat {
 
     exports weft.fabric.stat to
             weft.cli,
+            weft.micrometer,
             weft.provider.mpxy,
             weft.provider.support,
             weft.sockets,

@@ -1,10 +1,12 @@
 package weft.cli;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.concurrent.Callable;
@@ -18,6 +20,8 @@ import weft.fabric.stat.StatClient;
 import weft.tool.text.Json;
 import weft.tool.text.Text;
 import weft.tool.text.TextTable;
+import weft.tool.text.Units;
+import weft.tool.text.UsageException;
 
 @Command(name = "stat", description = "Shows the connections, states and counters of your running processes.")
 final class StatCommand implements Callable<Integer> {
@@ -29,10 +33,36 @@ final class StatCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print one JSON object a line, for each process.")
     private boolean json;
 
+    @Option(names = "--watch", description = "Show each connection's rates, busiest first, until interrupted.")
+    private boolean watch;
+
+    @Option(
+            names = "--interval",
+            paramLabel = "TIME",
+            description = "With --watch: the time between readings. Default: 1s.")
+    private @Nullable String interval;
+
+    @Option(names = "--count", paramLabel = "N", description = "With --watch: stop after this many intervals.")
+    private @Nullable Integer count;
+
+    @Option(
+            names = "--top",
+            paramLabel = "N",
+            description = "With --watch: the most connections shown. Default: 20 on a terminal, otherwise all.")
+    private @Nullable Integer top;
+
     private boolean shownAny;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, InterruptedException {
+        if (watch) {
+            Duration time = Units.parseTime(interval == null ? "1s" : interval);
+            new StatWatch(pid, json, positive("--top", top)).run(time, positive("--count", count));
+            return ExitCode.OK;
+        }
+        if (interval != null || count != null || top != null) {
+            throw new UsageException("--interval, --count and --top need --watch");
+        }
         SortedMap<Long, Set<String>> processes = StatClient.find();
         if (pid != null) {
             if (!show(pid, processes.getOrDefault(pid, Set.of()))) {
@@ -55,12 +85,19 @@ final class StatCommand implements Callable<Integer> {
         return status;
     }
 
-    private static String whyNot(long process, boolean listed) {
+    private static OptionalInt positive(String option, @Nullable Integer value) {
+        if (value != null && value < 1) {
+            throw new UsageException(option + " must be at least 1, not " + value);
+        }
+        return value == null ? OptionalInt.empty() : OptionalInt.of(value);
+    }
+
+    static String whyNot(long process, boolean listed) {
         if (ProcessHandle.of(process).isEmpty()) {
             return "there is no process " + process;
         }
         return listed
-                ? "process " + process + " belongs to another user; run this as that user"
+                ? "process " + process + " belongs to another user; run this as that user, or as root"
                 : "process " + process + " has no fabric open, is in another network namespace,"
                         + " or was started without --enable-native-access";
     }

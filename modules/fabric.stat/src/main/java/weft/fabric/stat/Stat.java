@@ -16,6 +16,9 @@ import weft.linux.Linux;
  * nothing on disk. Without Linux or native access, nothing is offered. Thread-safe.
  */
 public final class Stat {
+    /** As the setting {@code users} reads it, this allows root besides the process's own user. */
+    private static final String ROOT = "0";
+
     private static final Set<Source> SOURCES = new LinkedHashSet<>();
     private static @Nullable StatServer server;
 
@@ -44,7 +47,7 @@ public final class Stat {
             SOURCES.add(source);
             // Asking for native access that was not granted would print a warning, for a feature that may go unused.
             if (server == null && Linux.isSupported() && Linux.class.getModule().isNativeAccessEnabled()) {
-                server = StatServer.start(Stat::snapshot, AllowedUsers.SAME::allows);
+                server = StatServer.start(Stat::snapshot, AllowedUsers.parse(ROOT)::allows);
             }
         }
         return () -> withdraw(source);

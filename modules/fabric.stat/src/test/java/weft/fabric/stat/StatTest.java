@@ -65,6 +65,12 @@ class StatTest {
     }
 
     @Test
+    void lockedMemoryIncludesWhatAnAdapterHasPinned() {
+        assertThat(ProcessCounters.lockedBytes(List.of("VmLck:\t  4 kB", "VmPin:\t 2048 kB", "VmHWM:\t 9 kB")))
+                .isEqualTo(2052 * 1024);
+    }
+
+    @Test
     void anAnswerCutShortIsAnError() throws IOException {
         byte[] whole = Tables.encode(Map.of("things", List.of(Map.of("a", Map.of("b", 1)))));
         for (int length = 0; length < whole.length; length++) {
