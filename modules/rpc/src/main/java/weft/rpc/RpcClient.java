@@ -44,6 +44,7 @@ public final class RpcClient implements AutoCloseable {
                 EventLoop.backgroundThread("weft-rpc-client", true),
                 task -> Thread.ofVirtual().name("weft-rpc-connect").start(task));
         this.loop = engine.loop;
+        engine.counters.addTo(fabric, "client");
     }
 
     /** As {@link #connect(String, RpcOptions)}, with the default options. */

@@ -1,14 +1,32 @@
 package weft.rpc;
 
+import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.fabric.Fabric;
+import weft.fabric.spi.LayerCounters;
 
 /** A client's or a server's calls so far. The figures are live, and any thread may read them. */
 public final class RpcCounters {
     /** Each power of two has eight buckets. */
     private static final int FINE_BITS = 3;
+
+    private static final Map<String, Long> LIMITS = Map.of(
+            "10us",
+            10_000L,
+            "100us",
+            100_000L,
+            "1ms",
+            1_000_000L,
+            "10ms",
+            10_000_000L,
+            "100ms",
+            100_000_000L,
+            "1s",
+            1_000_000_000L);
 
     private static final int STARTED = 0;
     private static final int FINISHED = 1;
@@ -68,13 +86,41 @@ public final class RpcCounters {
         return 0;
     }
 
+    /** Shows these figures among a fabric's counters, with names that begin with {@code side}. */
+    void addTo(Fabric fabric, String side) {
+        fabric.extension(LayerCounters.class).ifPresent(counters -> {
+            counters.addCounter(side + "_calls", "", this::calls);
+            counters.addGauge(side + "_calls_in_flight", this::inFlight);
+            counters.addCounter(side + "_call_nanos", "", this::totalNanos);
+            for (RpcException.Kind kind : RpcException.Kind.values()) {
+                counters.addCounter(side + "_call_errors", kind.name().toLowerCase(Locale.ROOT), () -> errors(kind));
+            }
+            // Unlike percentiles, these counts can be added up over clients, and compared over time.
+            LIMITS.forEach(
+                    (name, nanos) -> counters.addCounter(side + "_calls_over_" + name, "", () -> slowerThan(nanos)));
+        });
+    }
+
+    /** How many calls took longer than this. Those that took up to an eighth longer may be missed. */
+    long slowerThan(long nanos) {
+        long count = 0;
+        for (int bucket = bucket(nanos) + 1; bucket < latencies.length(); bucket++) {
+            count += latencies.get(bucket);
+        }
+        return count;
+    }
+
+    private static int bucket(long nanos) {
+        int shift = Math.max(Long.SIZE - 1 - FINE_BITS - Long.numberOfLeadingZeros(nanos), 0);
+        return (shift << FINE_BITS) + (int) (nanos >> shift);
+    }
+
     void onStarted() {
         add(totals, STARTED, 1);
     }
 
     void onFinished(long nanos, RpcException.@Nullable Kind error) {
-        int shift = Math.max(Long.SIZE - 1 - FINE_BITS - Long.numberOfLeadingZeros(nanos), 0);
-        add(latencies, (shift << FINE_BITS) + (int) (nanos >> shift), 1);
+        add(latencies, bucket(nanos), 1);
         add(totals, NANOS, nanos);
         add(totals, FINISHED, 1);
         if (error != null) {

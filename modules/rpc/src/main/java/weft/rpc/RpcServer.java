@@ -41,6 +41,7 @@ public final class RpcServer implements AutoCloseable {
                 System::nanoTime,
                 EventLoop.backgroundThread("weft-rpc-server", false),
                 task -> threads.newThread(() -> mine.run(task)).start());
+        engine.counters.addTo(fabric, "server");
     }
 
     /** As {@link #listen(String, RpcOptions)}, with the default options. */
