@@ -42,6 +42,7 @@
     <module>modules/fabric.stat</module>
     <module>modules/conformance</module>
     <module>modules/rpc</module>
+    <module>modules/micrometer</module>
     <module>modules/sockets</module>
     <!-- The command -->
     <module>modules/tool.support</module>
@@ -142,6 +143,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>weft-linux</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
