@@ -3,6 +3,7 @@ package weft.rpc;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.function.Function;
+import weft.rpc.transport.PollingFuture;
 
 /** A call's future. Whoever completes it first gives the call up, so it is never done while its buffers are in use. */
 final class CallFuture<T> extends PollingFuture<T> implements Runnable {

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.RemoteRegion;
+import weft.rpc.transport.Call;
 
 /** A call at its client. The event loop's owner has it until it is {@link #done}. */
 final class ClientCall extends Call {

@@ -16,13 +16,17 @@ import weft.fabric.Reason;
 import weft.fabric.TlsStream;
 import weft.rpc.ClientCall.Phase;
 import weft.rpc.RpcException.Kind;
+import weft.rpc.transport.CallLoop;
+import weft.rpc.transport.Channel;
+import weft.rpc.transport.Frame;
+import weft.rpc.transport.RpcSession;
 
 /** A client's calls, their deadlines, and the connection that it keeps making. Only the event loop's owner calls it. */
-final class ClientEngine implements EventLoop.Engine {
+final class ClientEngine implements CallLoop.Engine {
     private static final long FIRST_BACK_OFF_NANOS = 10_000_000;
     private static final long LONGEST_BACK_OFF_NANOS = 1_000_000_000;
 
-    final EventLoop loop;
+    final CallLoop loop;
     final RpcCounters counters = new RpcCounters();
 
     private final Fabric fabric;
@@ -66,7 +70,7 @@ final class ClientEngine implements EventLoop.Engine {
         this.calls = new ClientCall[options.maxCalls()];
         this.freeSlots = IntStream.range(0, calls.length).toArray();
         this.nextAttempt = clock.getAsLong();
-        this.loop = new EventLoop(fabric.createQueue(64), clock, background, this);
+        this.loop = new CallLoop(fabric.createQueue(64), clock, background, this);
     }
 
     /** Starts a call that has just been made. The clock is read after the send, while the request travels. */
@@ -252,7 +256,7 @@ final class ClientEngine implements EventLoop.Engine {
         if (call.accesses == 0) {
             finish(call);
         } else {
-            call.deadline = loop.nanoTime() + Session.GRACE_NANOS;
+            call.deadline = loop.nanoTime() + RpcSession.GRACE_NANOS;
             loop.wakeAt(call.deadline);
         }
     }
@@ -363,7 +367,7 @@ final class ClientEngine implements EventLoop.Engine {
                 Channel channel = Channel.of(
                         loop,
                         fabric,
-                        options,
+                        options.connection(),
                         queue -> fabric.connections().connect(server, queue, options.endpoint()),
                         endpoint -> TlsStream.connect(endpoint, server.host(), options.connection()));
                 loop.post(() -> onOpened(channel));
@@ -469,7 +473,7 @@ final class ClientEngine implements EventLoop.Engine {
             }
         }
         if (session != null && idle && session.isWelcomed()) {
-            sessionDeadline = loop.updateTime() + Session.GRACE_NANOS;
+            sessionDeadline = loop.updateTime() + RpcSession.GRACE_NANOS;
             loop.wakeAt(sessionDeadline);
             session.close();
         } else if (session != null) {

@@ -13,12 +13,16 @@ import weft.fabric.RemoteAccess;
 import weft.fabric.RemoteRegion;
 import weft.rpc.ClientCall.Phase;
 import weft.rpc.RpcException.Kind;
+import weft.rpc.transport.Call;
+import weft.rpc.transport.Channel;
+import weft.rpc.transport.Frame;
+import weft.rpc.transport.RpcSession;
 
 /**
  * A client's side of one connection. The client makes every remote read and write itself and gives out no key, so
  * once its own operations have completed, nothing can touch a caller's memory.
  */
-final class ClientSession extends Session {
+final class ClientSession extends RpcSession {
     private static final int MOST_ACCESSES = 2;
     private static final Kind[] KINDS = Kind.values();
 
@@ -76,7 +80,7 @@ final class ClientSession extends Session {
     }
 
     @Override
-    void handle(Frame frame) throws ProtocolException {
+    public void handle(Frame frame) throws ProtocolException {
         if (!welcomed) {
             onWelcome(frame);
         } else if (frame.type == Frame.GOODBYE) {
@@ -183,12 +187,12 @@ final class ClientSession extends Session {
     }
 
     @Override
-    boolean hasOutput() {
+    public boolean hasOutput() {
         return super.hasOutput() || (isOpen() && (!remoteTransfers.isEmpty() || (welcomed && client.hasWaiting())));
     }
 
     @Override
-    boolean sendMore() {
+    public boolean sendMore() {
         boolean moved = welcomed && client.sendWaiting(this);
         if (!client.hasWaiting()) {
             moved |= super.sendMore();
@@ -253,7 +257,7 @@ final class ClientSession extends Session {
     }
 
     @Override
-    void onSent(Call sent) {
+    public void onSent(Call sent) {
         ClientCall call = (ClientCall) sent;
         call.phase = Phase.SENT;
         call.mayHaveRun = true;
@@ -261,13 +265,13 @@ final class ClientSession extends Session {
     }
 
     @Override
-    void onBadBuffer(Call call, Throwable cause) {
+    public void onBadBuffer(Call call, Throwable cause) {
         client.fail(
                 (ClientCall) call, Kind.BAD_BUFFER, "its buffer was freed, or the file that it maps truncated", cause);
     }
 
     @Override
-    void onEnded(@Nullable FabricException failure) {
+    public void onEnded(@Nullable FabricException failure) {
         client.onEnded(this, failure);
     }
 }

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.Address;
+import weft.rpc.transport.Frame;
 
 /**
  * Calls one of a server's handlers. Immutable, and for any number of threads.

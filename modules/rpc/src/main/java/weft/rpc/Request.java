@@ -15,7 +15,7 @@ public sealed interface Request permits ServerCall {
     /** The payload's length. */
     int size();
 
-    /** The payload, valid until the request is {@linkplain #onRelease released}. It is empty during its {@link Placement}. */
+    /** The payload, valid until the request is {@linkplain #onRelease released}. It is empty during its {@link PayloadPlacement}. */
     MemorySegment payload();
 
     /** Returns a copy of the payload. */

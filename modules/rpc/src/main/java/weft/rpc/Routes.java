@@ -7,6 +7,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.rpc.transport.Frame;
 
 /** A server's handlers by name. A name is looked up where it lies in its frame, so no string is made. */
 final class Routes {
@@ -16,7 +17,7 @@ final class Routes {
 
     static final class Route {
         final byte[] name;
-        final @Nullable Placement placement;
+        final @Nullable PayloadPlacement placement;
         final Handler handler;
         final boolean inline;
 
@@ -25,7 +26,7 @@ final class Routes {
 
         int untimed;
 
-        Route(byte[] name, @Nullable Placement placement, Handler handler, boolean inline) {
+        Route(byte[] name, @Nullable PayloadPlacement placement, Handler handler, boolean inline) {
             this.name = name;
             this.placement = placement;
             this.handler = Objects.requireNonNull(handler);
@@ -41,7 +42,7 @@ final class Routes {
         return bytes;
     }
 
-    void add(String name, @Nullable Placement placement, Handler handler, boolean inline) {
+    void add(String name, @Nullable PayloadPlacement placement, Handler handler, boolean inline) {
         byte[] bytes = encode(name);
         MemorySegment key = MemorySegment.ofArray(bytes);
         if (find(key, 0, bytes.length) != null) {

@@ -12,6 +12,7 @@ import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.fabric.Region;
+import weft.rpc.transport.CallLoop;
 
 /**
  * Calls one server. Any number of threads share a client, and its one connection. When that is lost the client
@@ -28,7 +29,7 @@ public final class RpcClient implements AutoCloseable {
     private final RpcOptions options;
     private final Fabric fabric;
     private final ClientEngine engine;
-    private final EventLoop loop;
+    private final CallLoop loop;
     private final AtomicInteger posted = new AtomicInteger();
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -41,7 +42,7 @@ public final class RpcClient implements AutoCloseable {
                 server,
                 options,
                 System::nanoTime,
-                EventLoop.backgroundThread("weft-rpc-client", true),
+                CallLoop.backgroundThread("weft-rpc-client", true),
                 task -> Thread.ofVirtual().name("weft-rpc-connect").start(task));
         this.loop = engine.loop;
         engine.counters.addTo(fabric, "client");
@@ -128,7 +129,7 @@ public final class RpcClient implements AutoCloseable {
         }
     }
 
-    EventLoop loop() {
+    CallLoop loop() {
         return loop;
     }
 

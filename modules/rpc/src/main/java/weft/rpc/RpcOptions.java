@@ -8,6 +8,7 @@ import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
 import weft.fabric.FabricBuilder;
+import weft.rpc.transport.Frame;
 
 /** How a client or a server connects, and its limits. Each side enforces its own. Immutable. */
 public final class RpcOptions {

@@ -12,6 +12,7 @@ import weft.fabric.Address;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.Region;
+import weft.rpc.transport.CallLoop;
 
 /**
  * Answers calls. Add the handlers, and then {@link #start} it. A started server keeps the JVM alive until it is closed.
@@ -39,7 +40,7 @@ public final class RpcServer implements AutoCloseable {
                 local,
                 options,
                 System::nanoTime,
-                EventLoop.backgroundThread("weft-rpc-server", false),
+                CallLoop.backgroundThread("weft-rpc-server", false),
                 task -> threads.newThread(() -> mine.run(task)).start());
         engine.counters.addTo(fabric, "server");
     }
@@ -76,7 +77,7 @@ public final class RpcServer implements AutoCloseable {
     }
 
     /** As {@link #handle(String, Handler)}, with each payload put straight into memory that the program chooses. */
-    public RpcServer handle(String name, Placement placement, Handler handler) {
+    public RpcServer handle(String name, PayloadPlacement placement, Handler handler) {
         return add(name, Objects.requireNonNull(placement), handler, false);
     }
 
@@ -89,11 +90,12 @@ public final class RpcServer implements AutoCloseable {
     }
 
     /** As {@link #handleInline(String, Handler)}, with each payload put straight into memory that the program chooses. */
-    public RpcServer handleInline(String name, Placement placement, Handler handler) {
+    public RpcServer handleInline(String name, PayloadPlacement placement, Handler handler) {
         return add(name, Objects.requireNonNull(placement), handler, true);
     }
 
-    private synchronized RpcServer add(String name, @Nullable Placement placement, Handler handler, boolean inline) {
+    private synchronized RpcServer add(
+            String name, @Nullable PayloadPlacement placement, Handler handler, boolean inline) {
         if (started) {
             throw new IllegalStateException("the server has been started; add its handlers before that");
         }

@@ -8,6 +8,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.Address;
 import weft.fabric.Exposure;
+import weft.rpc.transport.Call;
+import weft.rpc.transport.RpcSession;
 
 /** A call at its server. It is the handler's while that runs, and otherwise the event loop's. */
 final class ServerCall extends Call implements Request {
@@ -30,7 +32,7 @@ final class ServerCall extends Call implements Request {
     /** Why nobody waits for the reply any more. */
     volatile RpcException.@Nullable Kind abandoned;
 
-    private final Session session;
+    private final RpcSession session;
     private final byte[] header;
     private final int size;
     private @Nullable ArrayList<Runnable> releaseActions;
@@ -41,7 +43,7 @@ final class ServerCall extends Call implements Request {
         REPLYING
     }
 
-    ServerCall(Session session, Routes.Route route, long id, byte[] header, int size) {
+    ServerCall(RpcSession session, Routes.Route route, long id, byte[] header, int size) {
         this.session = session;
         this.route = route;
         this.id = id;

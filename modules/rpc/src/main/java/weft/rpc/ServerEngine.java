@@ -15,12 +15,16 @@ import weft.fabric.FabricException;
 import weft.fabric.Listener;
 import weft.fabric.Reason;
 import weft.fabric.TlsStream;
+import weft.rpc.transport.CallLoop;
+import weft.rpc.transport.Channel;
+import weft.rpc.transport.Frame;
+import weft.rpc.transport.ServerRegions;
 
 /** A server's listener, its clients and its orderly close. Only the event loop's owner calls it. */
-final class ServerEngine implements EventLoop.Engine {
+final class ServerEngine implements CallLoop.Engine {
     static final System.Logger LOG = System.getLogger("weft");
 
-    final EventLoop loop;
+    final CallLoop loop;
     final RpcOptions options;
     final Executor handlers;
     final Routes routes = new Routes();
@@ -49,7 +53,7 @@ final class ServerEngine implements EventLoop.Engine {
         this.fabric = fabric;
         this.options = options;
         this.handlers = handlers;
-        this.loop = new EventLoop(fabric.createQueue(64), clock, background, this);
+        this.loop = new CallLoop(fabric.createQueue(64), clock, background, this);
         this.listener = fabric.connections().listen(local, options.endpoint());
     }
 
@@ -77,7 +81,7 @@ final class ServerEngine implements EventLoop.Engine {
                 Channel channel = Channel.of(
                         loop,
                         fabric,
-                        options,
+                        options.connection(),
                         request::accept,
                         endpoint -> TlsStream.accept(endpoint, options.connection()));
                 var session = new ServerSession(this, channel);

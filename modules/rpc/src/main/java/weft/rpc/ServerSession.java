@@ -12,12 +12,16 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.rpc.RpcException.Kind;
 import weft.rpc.ServerCall.Phase;
+import weft.rpc.transport.Call;
+import weft.rpc.transport.Channel;
+import weft.rpc.transport.Frame;
+import weft.rpc.transport.RpcSession;
 
 /**
  * A server's side of one connection. Each call gets one last frame, unless its client has said to forget it; so after a
  * goodbye, a client knows that its unanswered calls have not run.
  */
-final class ServerSession extends Session {
+final class ServerSession extends RpcSession {
     /** A client that reads its answers cannot have more than this waiting, whatever its own limit on calls. */
     private static final int MOST_UNREAD_FRAMES = 2 * RpcOptions.MOST_CALLS;
 
@@ -44,7 +48,7 @@ final class ServerSession extends Session {
     }
 
     @Override
-    void handle(Frame frame) throws ProtocolException {
+    public void handle(Frame frame) throws ProtocolException {
         if (!greeted) {
             frame.requireGreeting(Frame.HELLO);
             greeted = frame.size == Frame.VERSION;
@@ -157,7 +161,7 @@ final class ServerSession extends Session {
     }
 
     private MemorySegment place(ServerCall call) throws Exception {
-        Placement placement = call.route.placement;
+        PayloadPlacement placement = call.route.placement;
         if (placement == null) {
             charge(call, call.size());
             return MemorySegment.ofArray(new byte[call.size()]);
@@ -370,17 +374,17 @@ final class ServerSession extends Session {
     }
 
     @Override
-    void onSent(Call call) {
+    public void onSent(Call call) {
         finish((ServerCall) call, null);
     }
 
     @Override
-    void onBadBuffer(Call call, Throwable cause) {
+    public void onBadBuffer(Call call, Throwable cause) {
         fail((ServerCall) call, Kind.BAD_BUFFER, "the handler's memory was freed, or the file that it maps truncated");
     }
 
     @Override
-    void onEnded(@Nullable FabricException failure) {
+    public void onEnded(@Nullable FabricException failure) {
         if (failure != null) {
             boolean refused = failure.reason() == Reason.PROTOCOL || failure.reason() == Reason.ACCESS_DENIED;
             ServerEngine.LOG.log(

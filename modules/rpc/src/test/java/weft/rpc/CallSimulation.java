@@ -24,6 +24,8 @@ import weft.fabric.Address;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.rpc.RpcException.Kind;
+import weft.rpc.transport.CallLoop;
+import weft.rpc.transport.Frame;
 
 /**
  * One seed: two clients call a server, while calls are cancelled and time out, programs pause, the network is cut, and
@@ -64,7 +66,7 @@ final class CallSimulation {
         final Fabric fabric;
 
         @Nullable
-        EventLoop loop;
+        CallLoop loop;
 
         long pausedUntil;
 
@@ -165,7 +167,7 @@ final class CallSimulation {
                 }));
         engine.regions.add(program.fabric.register(serverMemory));
         for (String name : NAMES) {
-            Placement placement = request -> borrow(program, request, 0, request.size());
+            PayloadPlacement placement = request -> borrow(program, request, 0, request.size());
             engine.routes.add(
                     name,
                     name.endsWith("placed") ? placement : null,

@@ -20,10 +20,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.rpc.RpcException.Kind;
+import weft.rpc.transport.Frame;
+import weft.rpc.transport.RpcSession;
 
 /** Payloads of every length and in every kind of memory, on each provider. */
 class PayloadTest extends Rig {
-    private static final int[] SIZES = {0, 1, 64, Frame.LONGEST_BODY, Frame.LONGEST_BODY + 1, Session.BURST, 1_000_003};
+    private static final int[] SIZES = {
+        0, 1, 64, Frame.LONGEST_BODY, Frame.LONGEST_BODY + 1, RpcSession.BURST, 1_000_003
+    };
 
     @ParameterizedTest
     @MethodSource("schemes")

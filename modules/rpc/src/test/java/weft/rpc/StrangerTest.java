@@ -22,6 +22,7 @@ import weft.fabric.FabricException;
 import weft.fabric.Listener;
 import weft.fabric.MessageHandler;
 import weft.rpc.RpcException.Kind;
+import weft.rpc.transport.Frame;
 
 /** A peer that is no rpc peer, or of another version, costs its own connection. */
 class StrangerTest extends Rig {

@@ -26,6 +26,8 @@ import weft.fabric.FabricException;
 import weft.fabric.Listener;
 import weft.fabric.RemoteRegion;
 import weft.fuzz.FuzzTarget;
+import weft.rpc.transport.CallLoop;
+import weft.rpc.transport.Frame;
 
 /**
  * A real server, or a real client with calls in flight, hears the input's frames from a plain endpoint in a simulation.
@@ -140,7 +142,7 @@ public final class RpcTargets {
         return client.counters.calls() > client.counters.errors();
     }
 
-    private void converse(EventLoop loop, Endpoint peer, CompletionQueue queue, byte[] input) {
+    private void converse(CallLoop loop, Endpoint peer, CompletionQueue queue, byte[] input) {
         ByteBuffer frames = ByteBuffer.wrap(input);
         try {
             for (int count = 0; count < MOST_FRAMES && frames.remaining() >= 2; count++) {
@@ -159,12 +161,12 @@ public final class RpcTargets {
         }
     }
 
-    private void turn(EventLoop loop, Duration time) {
+    private void turn(CallLoop loop, Duration time) {
         simulation.runFor(time);
         loop.turn(false);
     }
 
-    private void close(EventLoop loop, Consumer<Runnable> closer) {
+    private void close(CallLoop loop, Consumer<Runnable> closer) {
         var closed = new AtomicBoolean();
         turn(loop, Duration.ofMillis(10));
         closer.accept(() -> closed.set(true));

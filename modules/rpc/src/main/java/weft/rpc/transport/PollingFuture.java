@@ -1,4 +1,4 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -9,10 +9,10 @@ import java.util.concurrent.TimeoutException;
  * A future that a callback may wait for. A callback runs on the event loop's owner, which would wait for itself unless
  * it turned the loop meanwhile. Dependent futures do the same.
  */
-class PollingFuture<T> extends CompletableFuture<T> {
-    private final EventLoop loop;
+public class PollingFuture<T> extends CompletableFuture<T> {
+    private final CallLoop loop;
 
-    PollingFuture(EventLoop loop) {
+    public PollingFuture(CallLoop loop) {
         this.loop = loop;
     }
 

@@ -1,4 +1,4 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.lang.foreign.MemorySegment;
 import java.security.cert.X509Certificate;
@@ -6,13 +6,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import weft.fabric.Address;
 import weft.fabric.CompletionQueue;
+import weft.fabric.ConnectionOptions;
 import weft.fabric.Endpoint;
 import weft.fabric.Fabric;
 import weft.fabric.FabricException;
 import weft.fabric.RemoteAccess;
+import weft.fabric.TlsStream;
 
 /** Carries one connection's frames. Only the event loop's owner calls it, and its listener. */
-interface Channel {
+public interface Channel {
     /** Takes what arrives. */
     interface Receiver {
         /** The bytes are valid during this call. */
@@ -23,9 +25,9 @@ interface Channel {
     }
 
     /** Makes the channel for a new endpoint: the one for TLS if the options have any. */
-    static Channel of(EventLoop loop, Fabric fabric, RpcOptions options, Opener opener, TlsChannel.Handshake handshake)
+    static Channel of(CallLoop loop, Fabric fabric, ConnectionOptions options, Opener opener, Handshake handshake)
             throws FabricException {
-        return options.connection().tls() == null
+        return options.tls() == null
                 ? new EndpointChannel(loop, opener.open(loop.queue()), fabric.capabilities())
                 : TlsChannel.open(loop, fabric, opener, handshake);
     }
@@ -33,6 +35,11 @@ interface Channel {
     /** Connects or accepts. */
     interface Opener {
         Endpoint open(CompletionQueue queue) throws FabricException;
+    }
+
+    /** Shakes hands as the client or as the server. */
+    interface Handshake {
+        TlsStream run(Endpoint endpoint) throws FabricException;
     }
 
     void start(Receiver receiver);

@@ -1,4 +1,4 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -11,18 +11,18 @@ import weft.fabric.Reason;
  * One connection's protocol, as far as both sides share it. Short frames always leave before the next part of a long
  * payload, and long payloads take turns, so a large call holds up no other.
  */
-abstract class Session implements Channel.Receiver {
+public abstract class RpcSession implements Channel.Receiver {
     /** How much of one payload moves before the loop polls again. */
-    static final int BURST = 256 << 10;
+    public static final int BURST = 256 << 10;
 
     /** How long a remote read or write may take to finish, once its call has been given up. */
-    static final long GRACE_NANOS = 1_000_000_000;
+    public static final long GRACE_NANOS = 1_000_000_000;
 
-    final EventLoop loop;
-    final Channel channel;
+    public final CallLoop loop;
+    public final Channel channel;
 
     /** Whether the event loop pumps this session. */
-    boolean scheduled;
+    public boolean scheduled;
 
     private final ArrayDeque<MemorySegment> backlog = new ArrayDeque<>();
     private final ArrayDeque<Call> transfers = new ArrayDeque<>();
@@ -31,20 +31,20 @@ abstract class Session implements Channel.Receiver {
     private boolean closed;
     private boolean ended;
 
-    Session(EventLoop loop, Channel channel) {
+    public RpcSession(CallLoop loop, Channel channel) {
         this.loop = loop;
         this.channel = channel;
     }
 
-    abstract void handle(Frame frame) throws ProtocolException;
+    public abstract void handle(Frame frame) throws ProtocolException;
 
     /** The last frame of a call's long payload has left. */
-    abstract void onSent(Call call);
+    public abstract void onSent(Call call);
 
     /** A call's memory was freed or truncated while its payload was being sent. */
-    abstract void onBadBuffer(Call call, Throwable cause);
+    public abstract void onBadBuffer(Call call, Throwable cause);
 
-    abstract void onEnded(@Nullable FabricException failure);
+    public abstract void onEnded(@Nullable FabricException failure);
 
     @Override
     public final void onFrame(MemorySegment segment, long offset, int length) {
@@ -74,38 +74,38 @@ abstract class Session implements Channel.Receiver {
     }
 
     /** Aborts the connection. */
-    final void end(Reason reason, String why) {
+    public final void end(Reason reason, String why) {
         onEnd(new FabricException(reason, "closed the connection with " + channel.peer() + ": " + why));
     }
 
     /** Ignores further frames, and closes the connection once the backlog has left. */
-    final void close() {
+    public final void close() {
         closing = true;
         loop.schedule(this);
     }
 
-    final boolean isOpen() {
+    public final boolean isOpen() {
         return !closing && !ended;
     }
 
-    final boolean hasEnded() {
+    public final boolean hasEnded() {
         return ended;
     }
 
-    final int backlogFrames() {
+    public final int backlogFrames() {
         return backlog.size();
     }
 
-    final long backlogBytes() {
+    public final long backlogBytes() {
         return backlogBytes;
     }
 
-    final void send(int type, long id) {
+    public final void send(int type, long id) {
         send(type, 0, 0, 0, id, MemorySegment.NULL);
     }
 
     /** Sends a frame, or else keeps a copy of it until there is room. */
-    final void send(int type, int code, int extra, int size, long id, MemorySegment body) {
+    public final void send(int type, int code, int extra, int size, long id, MemorySegment body) {
         if (!isOpen()) {
             return;
         }
@@ -121,21 +121,21 @@ abstract class Session implements Channel.Receiver {
         }
     }
 
-    final void startTransfer(Call call) {
+    public final void startTransfer(Call call) {
         transfers.addLast(call);
         loop.schedule(this);
     }
 
-    final void stopTransfer(Call call) {
+    public final void stopTransfer(Call call) {
         transfers.remove(call);
     }
 
-    boolean hasOutput() {
+    public boolean hasOutput() {
         return !ended && (!backlog.isEmpty() || !transfers.isEmpty() || (closing && !closed));
     }
 
     /** Sends what there is room for, and returns whether anything moved. */
-    final boolean pump() {
+    public final boolean pump() {
         if (ended) {
             return false;
         }
@@ -163,7 +163,7 @@ abstract class Session implements Channel.Receiver {
     }
 
     /** Sends a burst of the payload whose turn it is. */
-    boolean sendMore() {
+    public boolean sendMore() {
         Call call = transfers.pollFirst();
         if (call == null) {
             return false;

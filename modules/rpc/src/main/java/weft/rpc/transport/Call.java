@@ -1,28 +1,28 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 
 /** What both sides keep of a call: its id and deadline, and the payload that is on its way, if that is a long one. */
-abstract class Call {
-    long id;
-    long started;
-    long deadline;
+public abstract class Call {
+    public long id;
+    public long started;
+    public long deadline;
 
     /** This side's memory for the payload. */
-    MemorySegment memory = MemorySegment.NULL;
+    public MemorySegment memory = MemorySegment.NULL;
 
-    int length;
-    int moved;
+    public int length;
+    public int moved;
 
-    void beginTransfer(MemorySegment payload, int size) {
+    public void beginTransfer(MemorySegment payload, int size) {
         memory = payload;
         length = size;
         moved = 0;
     }
 
     /** Copies a frame of the payload into place, and returns whether it was the last. */
-    boolean receive(Frame frame) throws ProtocolException {
+    public boolean receive(Frame frame) throws ProtocolException {
         Frame.require(frame.value == moved && frame.bodyLength <= length - moved, "data out of place");
         MemorySegment.copy(frame.segment, frame.body, memory, moved, frame.bodyLength);
         moved += frame.bodyLength;

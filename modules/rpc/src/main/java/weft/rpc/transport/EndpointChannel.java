@@ -1,4 +1,4 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.lang.foreign.MemorySegment;
 import java.security.cert.X509Certificate;
@@ -15,11 +15,11 @@ import weft.fabric.RemoteAccess;
 
 /** Frames in clear text, one in each message of an endpoint on the event loop's queue. */
 final class EndpointChannel implements Channel {
-    private final EventLoop loop;
+    private final CallLoop loop;
     private final Endpoint endpoint;
     private final boolean hasRemoteAccess;
 
-    EndpointChannel(EventLoop loop, Endpoint endpoint, Set<Capability> capabilities) {
+    EndpointChannel(CallLoop loop, Endpoint endpoint, Set<Capability> capabilities) {
         this.loop = loop;
         this.endpoint = endpoint;
         this.hasRemoteAccess = capabilities.containsAll(Set.of(Capability.REMOTE_READ, Capability.REMOTE_WRITE));

@@ -1,4 +1,4 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
@@ -14,7 +14,7 @@ import weft.fabric.RemoteAccess;
 import weft.fabric.RemoteRegion;
 
 /** The memory that a server's program has opened to remote access, by address. Thread-safe. */
-final class ServerRegions {
+public final class ServerRegions {
     private final NavigableMap<Long, Entry> byAddress = new ConcurrentSkipListMap<>();
 
     private final class Entry implements Region {
@@ -48,19 +48,18 @@ final class ServerRegions {
     }
 
     /** Returns the region, in a form whose close also removes it from here. */
-    Region add(Region region) {
+    public Region add(Region region) {
         var entry = new Entry(region);
         byAddress.put(region.segment().address(), entry);
         return entry;
     }
 
-    boolean holds(MemorySegment part) {
+    public boolean holds(MemorySegment part) {
         return find(part) != null;
     }
 
     /** Lets a channel's peer at this memory, or returns null if the payload has to travel in frames. */
-    @Nullable
-    Exposure expose(Channel channel, MemorySegment part, Access right) {
+    public @Nullable Exposure expose(Channel channel, MemorySegment part, Access right) {
         RemoteAccess remote = channel.remote();
         Region region = remote == null ? null : find(part);
         if (remote == null || region == null) {
@@ -75,7 +74,7 @@ final class ServerRegions {
             return new SharedPart(new RemoteRegion(whole.address() + offset, part.byteSize(), whole.key()));
         } catch (FabricException | IllegalStateException _) {
             return null; // The provider cannot reach such memory, the adapter has no room, or the region has just
-                         // closed.
+            // closed.
         }
     }
 

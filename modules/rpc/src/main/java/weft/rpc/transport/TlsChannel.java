@@ -1,4 +1,4 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.lang.foreign.MemorySegment;
 import java.security.cert.X509Certificate;
@@ -24,7 +24,7 @@ final class TlsChannel implements Channel {
     private static final int SMALL_BUFFER = 2 << 10;
     private static final int FULL_BUFFER = 128 << 10;
 
-    private final EventLoop loop;
+    private final CallLoop loop;
     private final CompletionQueue queue;
     private final Endpoint endpoint;
     private final Handshake handshake;
@@ -39,18 +39,14 @@ final class TlsChannel implements Channel {
     private boolean refused;
     private boolean closing;
 
-    interface Handshake {
-        TlsStream run(Endpoint endpoint) throws FabricException;
-    }
-
-    private TlsChannel(EventLoop loop, CompletionQueue queue, Endpoint endpoint, Handshake handshake) {
+    private TlsChannel(CallLoop loop, CompletionQueue queue, Endpoint endpoint, Handshake handshake) {
         this.loop = loop;
         this.queue = queue;
         this.endpoint = endpoint;
         this.handshake = handshake;
     }
 
-    static TlsChannel open(EventLoop loop, Fabric fabric, Opener opener, Handshake handshake) throws FabricException {
+    static TlsChannel open(CallLoop loop, Fabric fabric, Opener opener, Handshake handshake) throws FabricException {
         CompletionQueue queue = fabric.createQueue(1);
         try {
             return new TlsChannel(loop, queue, opener.open(queue), handshake);

@@ -1,4 +1,4 @@
-package weft.rpc;
+package weft.rpc.transport;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -31,16 +31,16 @@ import weft.fabric.MessageHandler;
  * one thread at a time: a caller that found the loop free, or else the background thread. Other threads {@linkplain
  * #post post} tasks. A lone caller therefore sends and polls for itself, and no thread is woken for its reply.
  */
-final class EventLoop implements MessageHandler {
+public final class CallLoop implements MessageHandler {
     /** Short batches let the two sides work at the same time on a window of calls. */
     private static final int BATCH = 16;
 
     private static final long TIMER_RESOLUTION_NANOS = 1_000_000;
 
     /** The start of each frame that is sent is built here. */
-    final MemorySegment prefix = Arena.ofAuto().allocate(Frame.LONGEST_PREFIX, Long.BYTES);
+    public final MemorySegment prefix = Arena.ofAuto().allocate(Frame.LONGEST_PREFIX, Long.BYTES);
 
-    final Frame frame = new Frame();
+    public final Frame frame = new Frame();
 
     private final CompletionQueue queue;
     private final LongSupplier clock;
@@ -52,7 +52,7 @@ final class EventLoop implements MessageHandler {
     private final AtomicBoolean summoned = new AtomicBoolean();
 
     private final Map<Endpoint, Channel.Receiver> receivers = new HashMap<>();
-    private final ArrayDeque<Session> sending = new ArrayDeque<>();
+    private final ArrayDeque<RpcSession> sending = new ArrayDeque<>();
     private final Completions completions = Completions.withCapacity(BATCH);
     private @Nullable Endpoint lastSource;
     private Channel.@Nullable Receiver lastReceiver;
@@ -65,11 +65,11 @@ final class EventLoop implements MessageHandler {
     private boolean stopped;
 
     /** A client's or a server's part. */
-    interface Engine {
+    public interface Engine {
         /** Whether somebody has to turn the loop. */
         boolean hasWork();
 
-        /** Handles the deadlines that have passed, and asks again for the rest with {@link EventLoop#wakeAt}. */
+        /** Handles the deadlines that have passed, and asks again for the rest with {@link CallLoop#wakeAt}. */
         void onTimer(long now);
 
         /** A remote read or write has completed. */
@@ -84,7 +84,7 @@ final class EventLoop implements MessageHandler {
         default void deliver(long now) {}
     }
 
-    EventLoop(CompletionQueue queue, LongSupplier clock, Executor background, Engine engine) {
+    public CallLoop(CompletionQueue queue, LongSupplier clock, Executor background, Engine engine) {
         this.queue = queue;
         this.clock = clock;
         this.background = background;
@@ -94,7 +94,7 @@ final class EventLoop implements MessageHandler {
     }
 
     /** Returns an executor whose one thread ends when it has been idle for a second, so that nobody has to stop it. */
-    static Executor backgroundThread(String name, boolean daemon) {
+    public static Executor backgroundThread(String name, boolean daemon) {
         ThreadFactory threads = Thread.ofPlatform().name(name).daemon(daemon).factory();
         return new ThreadPoolExecutor(
                 0, 1, daemon ? 1000 : 0, TimeUnit.MILLISECONDS, new LinkedBlockingQueue<>(), threads);
@@ -102,24 +102,24 @@ final class EventLoop implements MessageHandler {
 
     // Any thread may call these.
 
-    CompletionQueue queue() {
+    public CompletionQueue queue() {
         return queue;
     }
 
-    long nanoTime() {
+    public long nanoTime() {
         return clock.getAsLong();
     }
 
     @SuppressWarnings("ReferenceEquality")
-    boolean isOwner() {
+    public boolean isOwner() {
         return owner.get() == Thread.currentThread();
     }
 
-    boolean tryAcquire() {
+    public boolean tryAcquire() {
         return owner.get() == null && owner.compareAndSet(null, Thread.currentThread());
     }
 
-    void post(Runnable task) {
+    public void post(Runnable task) {
         tasks.add(task);
         if (owner.get() == null) {
             summon();
@@ -129,7 +129,7 @@ final class EventLoop implements MessageHandler {
     }
 
     /** Has the owner start something, and waits, whatever interrupts arrive, until that runs the action it is given. */
-    void runAndWait(Consumer<Runnable> task) {
+    public void runAndWait(Consumer<Runnable> task) {
         var done = new CompletableFuture<@Nullable Void>();
         post(() -> task.accept(() -> done.complete(null)));
         if (isOwner()) {
@@ -161,7 +161,7 @@ final class EventLoop implements MessageHandler {
 
     // Only the owner calls the rest.
 
-    void release() {
+    public void release() {
         boolean work = engine.hasWork();
         owner.set(null);
         if (work || !tasks.isEmpty()) {
@@ -170,7 +170,7 @@ final class EventLoop implements MessageHandler {
     }
 
     /** Turns the loop until a condition holds, and keeps any interrupt for afterwards. */
-    void turnUntil(BooleanSupplier condition) {
+    public void turnUntil(BooleanSupplier condition) {
         boolean interrupted = false;
         while (!condition.getAsBoolean()) {
             interrupted |= Thread.interrupted();
@@ -182,7 +182,7 @@ final class EventLoop implements MessageHandler {
     }
 
     /** Does what is ready. If nothing is, it may wait for traffic, a task, the next timer or an interrupt. */
-    void turn(boolean mayWait) {
+    public void turn(boolean mayWait) {
         boolean busy = runTasks();
         busy |= pumpSessions();
         busy |= runTimer();
@@ -199,7 +199,7 @@ final class EventLoop implements MessageHandler {
         engine.deliver(now);
     }
 
-    void poll() {
+    public void poll() {
         if (!stopped) {
             queue.poll(this, BATCH);
         }
@@ -229,7 +229,7 @@ final class EventLoop implements MessageHandler {
     private boolean pumpSessions() {
         boolean moved = false;
         for (int left = sending.size(); left > 0; left--) {
-            Session session = sending.removeFirst();
+            RpcSession session = sending.removeFirst();
             moved |= session.pump();
             if (session.hasOutput()) {
                 sending.addLast(session);
@@ -260,18 +260,18 @@ final class EventLoop implements MessageHandler {
     }
 
     /** Reads the clock, for an owner that may have been away from the loop. */
-    long updateTime() {
+    public long updateTime() {
         now = nanoTime();
         return now;
     }
 
     /** The program's code has run for an unknown time, so the next turn reads the clock before it would wait. */
-    void onCallback() {
+    public void onCallback() {
         clockIsStale = true;
     }
 
     /** Asks for {@link Engine#onTimer} at this time. An engine then checks all its deadlines, so timers are merged. */
-    void wakeAt(long time) {
+    public void wakeAt(long time) {
         if (!timerSet || time - nextTimer < 0) {
             nextTimer = lastTimer + Math.max(time - lastTimer, TIMER_RESOLUTION_NANOS);
             timerSet = true;
@@ -279,28 +279,28 @@ final class EventLoop implements MessageHandler {
     }
 
     /** Pumps a session in every turn, until it has nothing more to send. */
-    void schedule(Session session) {
+    public void schedule(RpcSession session) {
         if (!session.scheduled) {
             session.scheduled = true;
             sending.addLast(session);
         }
     }
 
-    void onAccessPosted() {
+    public void onAccessPosted() {
         accesses++;
     }
 
     /** Leaves the queue alone from now on. Tasks still run. */
-    void stop() {
+    public void stop() {
         stopped = true;
     }
 
-    void attach(Endpoint endpoint, Channel.Receiver receiver) {
+    public void attach(Endpoint endpoint, Channel.Receiver receiver) {
         receivers.put(endpoint, receiver);
         lastSource = null;
     }
 
-    Channel.@Nullable Receiver detach(Endpoint endpoint) {
+    public Channel.@Nullable Receiver detach(Endpoint endpoint) {
         lastSource = null;
         lastReceiver = null;
         return receivers.remove(endpoint);
