@@ -38,8 +38,11 @@ public interface FrameRing extends AutoCloseable {
      */
     MemorySegment outgoing();
 
-    /** The offset of the reserved frame in {@link #outgoing}, a multiple of 8. The bytes stay until the next frame. */
+    /** The offset of the reserved frame in {@link #outgoing}, a multiple of 8. Its bytes stay until it is published. */
     long claim();
+
+    /** Ends a {@link #claim} that will not be published. */
+    void abandon();
 
     /** Returns the length of the oldest unread frame, or {@link #NONE}. */
     int next();

@@ -281,6 +281,34 @@ public abstract class InPlaceContract {
     }
 
     @OnEachFabric(MESSAGE)
+    void aLongMessageBehindAShortOneArrivesHoweverLateThePoll(FabricRig rig) throws IOException {
+        FabricRig.Link link = connect(rig, LONGEST);
+        FabricRig.Link other = connect(rig, LONGEST);
+        trySend(link.near(), 8);
+        link.near().send(LONGEST);
+        rig.settle();
+        trySend(other.near(), 8);
+        // The queue may park the first connection during this wait, which takes no message.
+        link.far().node.await(rig.testbed.moment().toNanos());
+        link.far().node.await(rig.testbed.moment().toNanos());
+        int[] count = {0};
+        rig.await("three messages", () -> (count[0] += link.far().node.queue.poll((_, _, _, _) -> {}, 9)) == 3);
+    }
+
+    @OnEachFabric(MESSAGE)
+    void aShallowReceiveQueueLosesNothingAtTheEnd(FabricRig rig) throws IOException {
+        FabricRig.Link link = rig.connect(rig.options.withInPlaceReceives(64).withSetting("receive_depth", "4"));
+        for (int i = 0; i < 100; i++) {
+            trySend(link.near(), 8);
+        }
+        link.near().endpoint.close();
+        rig.settle();
+        Inbox inbox = new Inbox(link.far());
+        inbox.awaitEnd();
+        assertThat(inbox.lengths).hasSize(100);
+    }
+
+    @OnEachFabric(MESSAGE)
     void misuseIsRefusedAtOnce(FabricRig rig) throws IOException {
         Endpoint endpoint = connect(rig, 100).near().endpoint;
         MemorySegment large = Bytes.zeros(Endpoint.LONGEST_COPIED + 1);

@@ -17,6 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import weft.device.DeviceWait;
 import weft.device.FrameRing;
 import weft.device.Status;
+import weft.device.shm.queue.Pollable;
 import weft.device.shm.ring.FrameLayout;
 import weft.linux.Membarrier;
 
@@ -81,6 +82,9 @@ class FrameRingTest extends TwoNodes {
             assertTrue(write(near.frames(), 16 * 1024, i));
             read(far.frames(), 16 * 1024, i);
         }
+        assertTrue(near.frames().reserve(8));
+        near.frames().claim();
+        near.frames().abandon();
         assertTrue(usedPages() > 4 && usedPages() < 16, usedPages() + " pages");
         pollUntil(() -> usedPages() == 0);
         assertTrue(write(near.frames(), 100, 7));
@@ -119,6 +123,20 @@ class FrameRingTest extends TwoNodes {
         pollUntil(() -> far.pairError != null);
         assertEquals(Status.PROTOCOL, far.pairError);
         assertEquals(FrameRing.NONE, far.frames().next());
+    }
+
+    @Test
+    void consumingAFrameOfAParkedPairAnnouncesTheNext() throws Exception {
+        End[] other = client.connect(server);
+        far.frames();
+        other[1].frames();
+        assertTrue(write(near.frames(), 8, 1) && write(near.frames(), 8, 2));
+        pollUntil(() -> far.framesArrived == 1);
+        assertTrue(write(other[0].frames(), 8, 1));
+        pollUntil(((Pollable) far.pair)::isParked);
+        read(far.frames(), 8, 1);
+        server.queue.poll();
+        assertEquals(2, far.framesArrived);
     }
 
     @Test

@@ -110,7 +110,9 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
         }
         phase = broken == null ? Phase.OPEN : Phase.STOPPED;
         frames = resources().pair.openFrames();
-        framed = frames == null ? null : new RingStream(frames);
+        framed = frames == null
+                ? null
+                : new RingStream(frames, () -> session.fail(Reason.PROTOCOL, "the peer wrote an empty frame"));
         session.established();
         scheduleKeepalive();
         while (!early.isEmpty() && !session.isOver()) {

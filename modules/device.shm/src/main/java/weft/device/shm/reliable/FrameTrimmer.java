@@ -44,6 +44,10 @@ final class FrameTrimmer {
         claimedAt = writer.position();
     }
 
+    void onAbandoned() {
+        claimedAt = -1;
+    }
+
     /** Runs on the host's thread. A stale position only leads to a second look with the lock. */
     private void check() {
         if (writer.position() != lastPosition) {

@@ -97,6 +97,11 @@ final class ShmFrameRing implements FrameRing {
     }
 
     @Override
+    public void abandon() {
+        trimmer.onAbandoned();
+    }
+
+    @Override
     public int next() {
         return reader.next();
     }
@@ -126,7 +131,10 @@ final class ShmFrameRing implements FrameRing {
 
     @Override
     public void consume() {
-        watching = true;
+        if (!watching) {
+            watching = true;
+            pair.activate(); // A pair with unread frames may have been parked, and no doorbell comes for the next.
+        }
         if (reader.consume()) {
             connection.wakePeer(ShmChannel.WAITING);
         }

@@ -103,6 +103,11 @@ final class SimFrameRing implements FrameRing {
     }
 
     @Override
+    public void abandon() {
+        reserved = NONE;
+    }
+
+    @Override
     public int next() {
         requireOpen();
         return frames.isEmpty() ? NONE : frames.element().length();

@@ -157,8 +157,14 @@ final class CopiedSends implements Claim {
     @Override
     public void abort() {
         queue.enter();
-        claimed = false;
-        queue.exit();
+        try {
+            if (claimed && ring != null) {
+                ring.frames().abandon();
+            }
+            claimed = false;
+        } finally {
+            queue.exit();
+        }
     }
 
     /** Throws while a claim is open, because no other operation may take its room or its place in the order. */

@@ -107,12 +107,12 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         checkTarget(target, offset, length);
         queue.enter();
         try {
+            queue.progressIfDue();
             int count = readSome(target, offset, length);
             if (count == 0) {
                 queue.progress();
                 count = readSome(target, offset, length);
             }
-            queue.progressIfDue();
             return count > 0 ? count : nothingRead(length > 0);
         } catch (BadBufferException e) {
             throw endpoint.onBadBuffer(e);
@@ -126,12 +126,12 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         checkTarget(target, offset, length);
         queue.enter();
         try {
+            queue.progressIfDue();
             int count = readSome(target, offset, length);
             if (count == 0 && length > 0) {
                 queue.awaitTraffic(this, READABLE, timeoutNanos);
                 count = readSome(target, offset, length);
             }
-            queue.progressIfDue();
             return count > 0 ? count : nothingRead(length > 0);
         } catch (BadBufferException e) {
             throw endpoint.onBadBuffer(e);
@@ -196,6 +196,7 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         return endpoint.takesReads();
     }
 
+    /** No poll may come between the empty read and this call, or the end could overtake the last bytes. */
     private int nothingRead(boolean hadRoom) throws FabricException {
         if (lifecycle.phase().isClosed()) {
             throw lifecycle.closedHere();

@@ -83,8 +83,8 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         }
         if (ring == null && lifecycle.phase() != EndpointPhase.CONNECTING) {
             int wanted = Math.clamp(POSTED_BYTES / longest, FEWEST_POSTED, MOST_POSTED);
-            while (slotsInUse < wanted && !receives.isFull() && !ended) {
-                post();
+            while (slotsInUse < Math.min(wanted, receives.depth()) && !ended) {
+                post(longest);
             }
         }
         queue.sources().add(this);
@@ -95,11 +95,14 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         return showing;
     }
 
-    private void post() {
-        Slot slot = spare.isEmpty() ? new Slot(longest) : spare.removeLast();
+    private void post(int length) {
+        Slot slot = spare.pollLast();
+        if (slot == null || slot.memory.byteSize() < length) {
+            slot = new Slot(length);
+        }
         slotsInUse++;
         posted.add(slot);
-        receives.add(Operation.Type.RECEIVE, slot.memory, 0, longest, 0);
+        receives.add(Operation.Type.RECEIVE, slot.memory, 0, length, 0);
     }
 
     @Override
@@ -117,7 +120,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
     /** Posts a receive for what the ring cannot show in place, if anything. Returns false, as nothing is ready yet. */
     private boolean postForTheRest(RingMessages messages) {
         if (!messages.isEmpty() || lifecycle.phase().isOver()) {
-            post();
+            post(messages.isDiverted() ? longest : Math.clamp(messages.nextLength(), 0, longest));
             queue.schedule(lifecycle);
         }
         return false;

@@ -14,6 +14,6 @@ public interface QueueObserver {
     /** A wait for traffic has stopped spinning, and is about to sleep. Called with the queue's lock. */
     default void onSleep() {}
 
-    /** Traffic, and not the clock, has ended that sleep. Called with the queue's lock. */
+    /** There was traffic when that sleep ended. Called with the queue's lock. */
     default void onWokenUp() {}
 }

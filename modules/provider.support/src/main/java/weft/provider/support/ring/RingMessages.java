@@ -141,6 +141,10 @@ public final class RingMessages {
         diverted = true;
     }
 
+    public boolean isDiverted() {
+        return diverted;
+    }
+
     /** The bytes that the next message needs, or -1 if none has arrived. No message may be partly received. */
     public int nextLength() {
         return ring.next() == FrameRing.NONE ? -1 : Math.max(ring.tag(), 0);

@@ -8,6 +8,7 @@ import weft.device.FrameRing;
 /** A byte stream on a frame ring: each write is one or more frames, and a read copies straight out of them. */
 public final class RingStream {
     private final FrameRing ring;
+    private final Runnable onMalformed;
 
     /** The bytes of the oldest frame that have been read. */
     private int taken;
@@ -15,8 +16,10 @@ public final class RingStream {
     private long written;
     private long read;
 
-    public RingStream(FrameRing ring) {
+    /** Creates a stream that reports an empty frame, which no honest peer writes, to {@code onMalformed}. */
+    public RingStream(FrameRing ring, Runnable onMalformed) {
         this.ring = ring;
+        this.onMalformed = onMalformed;
     }
 
     public int write(MemorySegment source, long offset, int length) {
@@ -46,6 +49,10 @@ public final class RingStream {
         try {
             while (done < length && done < RingMessages.BUDGET && readable()) {
                 int left = ring.next() - taken;
+                if (left == 0) {
+                    onMalformed.run();
+                    break;
+                }
                 int count = Math.min(left, length - done);
                 ring.get(taken, target, offset + done, count);
                 done += count;
@@ -63,9 +70,8 @@ public final class RingStream {
         return done;
     }
 
-    /** Whether a frame waits. An honest peer writes no empty frame, and a dishonest one's ends its input. */
     public boolean readable() {
-        return ring.next() > 0;
+        return ring.next() != FrameRing.NONE;
     }
 
     public int peek(MemorySegment target, long offset, int length) {
