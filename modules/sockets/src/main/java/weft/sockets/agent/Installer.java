@@ -43,7 +43,6 @@ public final class Installer {
         } else {
             DefaultSockets.setFactories(router);
         }
-        // gRPC would pick a native transport, which passes the JDK's sockets by. Its own Netty does as well without.
-        System.getProperties().putIfAbsent("io.grpc.netty.shaded.io.netty.transport.noNative", "true");
+        ClassPatcher.install(instrumentation, router);
     }
 }
