@@ -25,5 +25,20 @@
       <groupId>dev.weft</groupId>
       <artifactId>weft-linux</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-device-tcp</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-rsocket</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-scm</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -21,7 +21,7 @@ import weft.device.Settings;
 /** Runs a suite or seeds without a build tool. */
 public final class Main {
     private static final String USAGE = """
-            usage: conformance device|fabric [PART-OF-A-TEST-NAME...]   run a suite
+            usage: conformance device|fabric|both [PART-OF-A-NAME...]   run a suite, or both
                    conformance seeds PROVIDER COUNT|TIME [FIRST-SEED]   run seeds, such as 100000 or for 10m
                    conformance replay PROVIDER SEED                     run one seed, and print its trace""";
 
@@ -37,6 +37,10 @@ public final class Main {
             boolean passed = switch (arguments.length == 0 ? "" : arguments[0]) {
                 case "fabric" -> run(FabricConformance.class, rest);
                 case "device" -> run(DeviceConformance.class, rest);
+                case "both" -> {
+                    boolean devicePassed = run(DeviceConformance.class, rest);
+                    yield run(FabricConformance.class, rest) && devicePassed;
+                }
                 case "seeds" -> runSeeds(counted(rest, 2, 3));
                 case "replay" -> replay(counted(rest, 2, 2));
                 default -> throw new IllegalArgumentException(USAGE);

@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.random.RandomGenerator;
+import weft.device.Feature;
 import weft.fabric.Fabric;
 
 /**
@@ -31,6 +33,11 @@ public interface ProviderFixture {
     /** Whether the protocol tells a sender that its message was too long, so that the sender's error gives both sizes. */
     default boolean reportsOversizedMessages() {
         return false;
+    }
+
+    /** What the provider needs of an adapter. No case is generated for an adapter that lacks it. */
+    default Set<Feature> needs() {
+        return Set.of();
     }
 
     /** The provider's own scenarios, which seeds pick among the common ones. */

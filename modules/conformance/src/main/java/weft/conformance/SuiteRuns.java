@@ -20,6 +20,7 @@ import weft.conformance.fabric.FabricRig;
 import weft.conformance.fabric.OnEachFabric;
 import weft.conformance.internal.Selection;
 import weft.conformance.internal.TestDevice;
+import weft.device.Feature;
 import weft.fabric.EndpointKind;
 import weft.fabric.spi.FabricProvider;
 
@@ -55,6 +56,18 @@ final class SuiteRuns implements TestTemplateInvocationContextProvider {
             }
             for (TestDevice device : devices) {
                 for (EndpointKind kind : test.value()) {
+                    boolean repeated = Selection.ownKindOnly()
+                            && kind != provider.ownKind()
+                            && List.of(test.value()).contains(provider.ownKind());
+                    if (repeated
+                            || !device.features()
+                                    .containsAll(InstalledFixture.of(provider)
+                                            .fixture()
+                                            .needs())
+                            || (kind == EndpointKind.DATAGRAM
+                                    && !device.features().contains(Feature.DATAGRAMS))) {
+                        continue;
+                    }
                     runs.add(new Invocation(
                             provider.name() + "+" + device + " " + kind,
                             () -> new FabricRig(InstalledFixture.of(provider), device.open(), kind)));

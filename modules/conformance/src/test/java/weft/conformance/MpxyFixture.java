@@ -6,9 +6,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import weft.device.Feature;
 import weft.device.Settings;
 import weft.fabric.Fabric;
 import weft.fabric.spi.FabricContext;
@@ -28,6 +30,11 @@ public final class MpxyFixture implements ProviderFixture {
     @Override
     public String provider() {
         return "mpxy";
+    }
+
+    @Override
+    public Set<Feature> needs() {
+        return Set.of(Feature.EXCHANGED_ADDRESSES, Feature.DATAGRAMS);
     }
 
     @Override

@@ -1,13 +1,20 @@
 package weft.conformance;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.random.RandomGenerator;
+import weft.device.Feature;
 
 /** A narrow pace, so that a handful of connections wait for their turn. */
 public final class ScmFixture implements ProviderFixture {
     @Override
     public String provider() {
         return "scm";
+    }
+
+    @Override
+    public Set<Feature> needs() {
+        return Set.of(Feature.EXCHANGED_ADDRESSES);
     }
 
     @Override

@@ -7,6 +7,16 @@ public interface Adapter {
     /** What this adapter can do. */
     Limits limits();
 
+    /** Whether this adapter has a feature. */
+    default boolean offers(Feature feature) {
+        return true;
+    }
+
+    /** Whether queues and regions count against a small limit on locked memory, so that defaults should be small. */
+    default boolean isMemoryScarce() {
+        return false;
+    }
+
     /** The most heap and direct memory that a peer can make one reliable queue pair hold, besides its queues. */
     default long heapPerPair() {
         return 0;

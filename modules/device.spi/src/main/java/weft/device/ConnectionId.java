@@ -37,6 +37,14 @@ public interface ConnectionId extends AutoCloseable {
     void reject(byte[] privateData);
 
     /**
+     * As {@link #reject}, because this side lacks the memory. A device may report {@link Fault#NO_RESOURCES} to the
+     * connector instead of the rejection, so that it tries another device.
+     */
+    default void rejectForResources(byte[] privateData) {
+        reject(privateData);
+    }
+
+    /**
      * Ends the connection in any state; the peer is told if it can be. An unanswered request is rejected. An event that
      * was already on its way may still reach the handler.
      */

@@ -13,6 +13,19 @@ public interface Device extends AutoCloseable {
     boolean reaches(InetAddress peer);
 
     /**
+     * Finds out within about half a second whether a peer's host ignores this device, as a host without RDMA does. A
+     * listener that is only slow to accept does not count.
+     *
+     * @param onSilent called on the host's thread if it does
+     */
+    default void checkForSilence(InetAddress peer, Runnable onSilent) {}
+
+    /** Whether {@link #checkForSilence} has found this peer silent, and it has not answered since. */
+    default boolean isSilent(InetAddress peer) {
+        return false;
+    }
+
+    /**
      * Returns the adapter behind a local address, for queue pairs that connect from exchanged addresses. An adapter is
      * always the same object, however it was found.
      *

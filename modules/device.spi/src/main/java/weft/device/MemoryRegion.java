@@ -38,7 +38,8 @@ public interface MemoryRegion extends AutoCloseable {
      * Makes both keys invalid, and frees memory that the device allocated, now or soon. Using the segment once it has
      * been freed throws {@link IllegalStateException}. No peer's access touches
      * {@linkplain ProtectionDomain#register registered} memory after this returns. May be called with a work queue's
-     * lock held.
+     * lock held. No receive into the region may be outstanding, because some drivers copy a small message only when
+     * it is polled.
      */
     @Override
     void close();

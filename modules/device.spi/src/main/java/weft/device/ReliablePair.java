@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A reliable connected (RC) queue pair. Operations take effect at the peer in the order of posting. The success of a
- * send or write means that the peer's device has it, so that closing this side cannot lose it. Keys and addresses of
+ * send or write means that the peer's device has it, so that closing this side cannot lose it, given
+ * {@link Feature#ACKNOWLEDGED_SENDS}. Keys and addresses of
  * an operation of 0 bytes are not checked.
  *
  * <p>Posting anything but receives before {@link #connect}, {@link ConnectionId#accept} or {@link
@@ -48,7 +49,8 @@ public interface ReliablePair extends QueuePair {
     boolean send(long id, MemorySegment source, long offset, int length, int localKey, int flags, int immediate);
 
     /**
-     * Posts a remote write. Without immediate data, its last byte is placed no earlier than the others; and an empty
+     * Posts a remote write. Without immediate data, its last byte is placed no earlier than the others, except on
+     * adapters that place data out of order; and an empty
      * write is a fence: once it has succeeded, the peer's polls find all that came before it without waiting for a
      * wake-up.
      */

@@ -4,7 +4,8 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Receives that several queue pairs draw from. Each completes at the handler of the pair that used it; those not yet
- * taken stay here when a pair fails. Every method needs the lock of its {@link WorkQueue}.
+ * taken stay here when a pair fails. A failed pair reports what it has taken by the next poll; an adapter that needs
+ * longer puts such a receive back if the pair is closed first. Every method needs the lock of its {@link WorkQueue}.
  */
 public interface SharedReceiveQueue extends AutoCloseable {
     /** Posts a receive, at once, or returns false if the queue is full. */

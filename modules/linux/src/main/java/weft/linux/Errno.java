@@ -34,6 +34,7 @@ public final class Errno {
     public static final int ENETUNREACH = 101;
     public static final int ECONNRESET = 104;
     public static final int ENOBUFS = 105;
+    public static final int ENOTCONN = 107;
     public static final int ETOOMANYREFS = 109;
     public static final int ETIMEDOUT = 110;
     public static final int ECONNREFUSED = 111;
@@ -77,6 +78,7 @@ public final class Errno {
             case ENETUNREACH -> "network unreachable";
             case ECONNRESET -> "connection reset";
             case ENOBUFS -> "no buffer space";
+            case ENOTCONN -> "not connected";
             case ETOOMANYREFS -> "too many descriptors in flight";
             case ETIMEDOUT -> "timed out";
             case ECONNREFUSED -> "connection refused";

@@ -44,6 +44,7 @@ enum Syscall {
     GETDENTS(217, 61),
     EPOLL_CTL(233, 21),
     OPENAT(257, 56),
+
     MKDIRAT(258, 34),
     UNLINKAT(263, 35),
     RENAMEAT(264, 38),
@@ -51,8 +52,10 @@ enum Syscall {
     SYMLINKAT(266, 36),
     READLINKAT(267, 78),
     FACCESSAT(269, 48),
+    PPOLL(271, 73),
     SYNC_FILE_RANGE(277, 84),
     UTIMENSAT(280, 88),
+
     EPOLL_PWAIT(281, 22),
     ACCEPT4(288, 242),
     EVENTFD2(290, 19),

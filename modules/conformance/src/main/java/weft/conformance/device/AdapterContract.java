@@ -2,6 +2,7 @@ package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static weft.conformance.internal.DeviceTrait.EXCHANGED_ADDRESSES;
 import static weft.conformance.internal.DeviceTrait.REAL;
 
 import java.io.IOException;
@@ -73,7 +74,7 @@ public abstract class AdapterContract {
         Bytes.checkUntouched(rig.client.allocate(64).segment());
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = EXCHANGED_ADDRESSES)
     void queuePairsHaveDistinctAddresses(DeviceRig rig) throws IOException {
         List<QueuePairAddress> addresses = new ArrayList<>();
         for (int i = 0; i < 8; i++) {

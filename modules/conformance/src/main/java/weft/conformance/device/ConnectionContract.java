@@ -2,6 +2,7 @@ package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static weft.conformance.internal.DeviceTrait.EXCHANGED_ADDRESSES;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -14,6 +15,7 @@ import weft.conformance.internal.Bytes;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.Feature;
 import weft.device.MemoryRegion;
 
 /** Listening, and both ways of connecting. */
@@ -162,9 +164,13 @@ public abstract class ConnectionContract {
 
     @OnEachDevice
     void postingBeforeConnectingThrows(DeviceRig rig) throws IOException {
-        TestPair byAddress = rig.client.port().create();
         TestPair byIdentifier = rig.client.port().resolve(rig.server.listen().address());
-        assertThatThrownBy(() -> byAddress.nudge(1, 0)).isInstanceOf(IllegalStateException.class);
+        if (rig.offers(Feature.EXCHANGED_ADDRESSES)) {
+            TestPair byAddress = rig.client.port().create();
+            assertThatThrownBy(() -> byAddress.nudge(1, 0)).isInstanceOf(IllegalStateException.class);
+        } else {
+            assertThatThrownBy(rig.client.port()::create).satisfies(AdapterContract.fault(Fault.UNAVAILABLE));
+        }
         assertThatThrownBy(() -> byIdentifier.nudge(1, 0)).isInstanceOf(IllegalStateException.class);
     }
 
@@ -201,7 +207,7 @@ public abstract class ConnectionContract {
         }
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = EXCHANGED_ADDRESSES)
     void pairsConnectFromAddressesInEitherOrderAndMayPostAtOnce(DeviceRig rig) throws IOException {
         for (Side first : List.of(rig.client, rig.server)) {
             TestPair early = first.port().create();

@@ -1,6 +1,7 @@
 package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static weft.conformance.internal.DeviceTrait.DATAGRAMS;
 
 import java.io.IOException;
 import java.util.HashSet;
@@ -60,7 +61,7 @@ public abstract class DatagramPairContract {
         }
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = DATAGRAMS)
     void datagramsOfAnySizeArriveAndCanBeAnswered(DeviceRig rig) throws IOException {
         int mtu = rig.limits.mtu();
         Mailbox near = new Mailbox(rig.client, KEY);
@@ -76,7 +77,7 @@ public abstract class DatagramPairContract {
         });
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = DATAGRAMS)
     void onePairHearsManyAndTellsThemApart(DeviceRig rig) throws IOException {
         Mailbox hub = new Mailbox(rig.server, KEY);
         Set<QueuePairAddress> senders = new HashSet<>();
@@ -88,7 +89,7 @@ public abstract class DatagramPairContract {
         assertThat(senders).hasSize(4);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = DATAGRAMS)
     void aWrongQueueKeyIsDropped(DeviceRig rig) throws IOException {
         Mailbox far = new Mailbox(rig.server, KEY);
         far.expect(rig.limits.mtu());
@@ -98,7 +99,7 @@ public abstract class DatagramPairContract {
         far.take(11);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = DATAGRAMS)
     void aReceiverWithoutReceivesOrGoneDoesNotHoldUpTheSender(DeviceRig rig) throws IOException {
         Mailbox near = new Mailbox(rig.client, KEY);
         Mailbox deaf = new Mailbox(rig.server, KEY);
@@ -115,7 +116,7 @@ public abstract class DatagramPairContract {
         other.take(12);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = DATAGRAMS)
     void aReceiveThatIsTooShortFails(DeviceRig rig) throws IOException {
         Mailbox far = new Mailbox(rig.server, KEY);
         far.expect(99);
@@ -124,7 +125,7 @@ public abstract class DatagramPairContract {
         Bytes.checkUntouched(far.incoming.segment().asSlice(HEADER + 99));
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = DATAGRAMS)
     void failingFlushesTheReceives(DeviceRig rig) throws IOException {
         Mailbox near = new Mailbox(rig.client, KEY);
         near.expect(100);

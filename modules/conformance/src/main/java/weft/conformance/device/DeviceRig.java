@@ -3,6 +3,7 @@ package weft.conformance.device;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import weft.conformance.internal.Testbed;
+import weft.device.Feature;
 import weft.device.Limits;
 import weft.device.PathOptions;
 
@@ -28,6 +29,10 @@ public final class DeviceRig implements AutoCloseable {
         client = new Side(this, testbed.client());
         server = new Side(this, testbed.server());
         limits = client.adapter.limits();
+    }
+
+    boolean offers(Feature feature) {
+        return client.adapter.offers(feature);
     }
 
     Link connect() throws IOException {

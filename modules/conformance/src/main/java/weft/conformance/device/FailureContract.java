@@ -3,6 +3,8 @@ package weft.conformance.device;
 import static org.assertj.core.api.Assertions.assertThat;
 import static weft.conformance.internal.DeviceTrait.ANY_MEMORY;
 import static weft.conformance.internal.DeviceTrait.ATOMICS;
+import static weft.conformance.internal.DeviceTrait.EXCHANGED_ADDRESSES;
+import static weft.conformance.internal.DeviceTrait.NOT_READY_RETRIES;
 import static weft.conformance.internal.DeviceTrait.REGISTERED_MEMORY;
 
 import java.io.IOException;
@@ -153,7 +155,7 @@ public abstract class FailureContract {
         assertThat(link.far().nextReceive()).isEqualTo(new Done.Failed(1, Status.LOCAL_PROTECTION));
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = EXCHANGED_ADDRESSES)
     void withoutRetriesAMissingReceiveEndsTheConnection(DeviceRig rig) throws IOException {
         TestPair near = rig.connectByAddress(new PathOptions(0, 4, 4, 7, 0)).near();
         near.send(1, rig.client.filled(8), 8);
@@ -178,7 +180,7 @@ public abstract class FailureContract {
         near.expectNothing();
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = NOT_READY_RETRIES)
     void failingEndsASendThatWaitsForAReceive(DeviceRig rig) throws IOException {
         TestPair near = rig.connect().near();
         near.send(1, rig.client.filled(1 << 20), 1 << 20);
@@ -188,7 +190,7 @@ public abstract class FailureContract {
         near.expectNothing();
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = EXCHANGED_ADDRESSES)
     void sendingToADestroyedPairFails(DeviceRig rig) throws IOException {
         DeviceRig.Link link = rig.connectByAddress(new PathOptions(0, 4, 4, 1, PathOptions.FOR_EVER));
         ConnectionContract.exchange(link.near(), link.far());

@@ -2,6 +2,8 @@ package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static weft.conformance.internal.DeviceTrait.EXCHANGED_ADDRESSES;
+import static weft.conformance.internal.DeviceTrait.NOT_READY_RETRIES;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -62,7 +64,7 @@ public abstract class QueueContract {
 
     @OnEachDevice
     void aFullReceiveQueueRefusesPostsAndEmptyReceivesAreAllOrNothing(DeviceRig rig) throws IOException {
-        TestPair port = rig.client.port().create();
+        TestPair port = rig.client.port().resolve(rig.server.listen().address());
         assertThat(port.pair().receiveEmpty(MOST_ENTRIES)).isFalse();
         assertThat(port.pair().receiveEmpty(DeviceRig.DEPTH)).isTrue();
         int more = 0;
@@ -72,7 +74,7 @@ public abstract class QueueContract {
         assertThat(more).isLessThan(MOST_ENTRIES);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = NOT_READY_RETRIES)
     void aSendWaitsForALateReceive(DeviceRig rig) throws IOException {
         DeviceRig.Link link = rig.connect();
         MemoryRegion target = rig.server.allocate(300);
@@ -89,7 +91,7 @@ public abstract class QueueContract {
         }
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = NOT_READY_RETRIES)
     void aPairThatWaitsForAReceiveHoldsUpNoOther(DeviceRig rig) throws IOException {
         rig.connect().near().send(1, rig.client.filled(1 << 20), 1 << 20);
         DeviceRig.Link other = rig.connect();
@@ -125,7 +127,7 @@ public abstract class QueueContract {
                 .isTrue();
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = EXCHANGED_ADDRESSES)
     void armingCoversAPairAttachedLater(DeviceRig rig) throws IOException {
         rig.server.pollWhenWoken();
         TestPair near = rig.client.port().create();

@@ -7,6 +7,7 @@ import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
 import weft.conformance.internal.Examples;
+import weft.device.Feature;
 import weft.device.Limits;
 import weft.device.MemoryRegion;
 import weft.device.Post;
@@ -76,8 +77,9 @@ record Script(boolean byAddress, Home memory, List<Step> steps) {
                     case ALLOCATED_FOR_PEER -> rig.server.ownLast(port.pair().allocateForPeer(SPAN, Side.ALL_RIGHTS));
                     case REGISTERED -> rig.server.register(SPAN, Side.ALL_RIGHTS);
                 });
-        DeviceRig.Link link =
-                byAddress ? rig.connectByAddress(near, far, DeviceRig.PATH) : rig.connect(near, far, DeviceRig.PATH);
+        DeviceRig.Link link = byAddress && rig.offers(Feature.EXCHANGED_ADDRESSES)
+                ? rig.connectByAddress(near, far, DeviceRig.PATH)
+                : rig.connect(near, far, DeviceRig.PATH);
         new ScriptRun(link, remote.getFirst(), steps).run();
     }
 }

@@ -26,7 +26,6 @@ final class ScriptRun {
     private final MemoryRegion inbox;
     private final List<Runnable> checks = new ArrayList<>();
     private long used;
-    private boolean fetching;
 
     ScriptRun(DeviceRig.Link link, MemoryRegion remote, List<Step> steps) throws IOException {
         long room = steps.stream()
@@ -46,9 +45,7 @@ final class ScriptRun {
         int posted = 0;
         for (int id = 0; id < steps.size(); id++) {
             Step step = steps.get(id);
-            // Verbs lets a write overtake an earlier read's answer, unless it is fenced.
-            if (posted == DeviceRig.DEPTH - 1
-                    || (fetching && step.verb() != Script.Verb.READ && step.verb() != Script.Verb.SEND)) {
+            if (posted == DeviceRig.DEPTH - 1) {
                 finishBatch();
                 posted = 0;
             }
@@ -69,7 +66,6 @@ final class ScriptRun {
         checks.forEach(Runnable::run);
         checks.clear();
         near.expectSent(LAST);
-        fetching = false;
     }
 
     private void post(int id, Step step) {
@@ -86,7 +82,7 @@ final class ScriptRun {
         if (step.fetches()) {
             MemorySegment expected = Bytes.zeros(step.length()).copyFrom(modelled);
             checks.add(() -> Bytes.checkEqual(buffer, expected, "first wrong byte fetched by step " + id));
-            fetching |= step.verb() == Script.Verb.READ;
+
         } else {
             Bytes.fill(buffer, id);
         }

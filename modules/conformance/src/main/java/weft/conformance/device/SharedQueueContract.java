@@ -2,6 +2,7 @@ package weft.conformance.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static weft.conformance.internal.DeviceTrait.SHARED_RECEIVES;
 
 import java.io.IOException;
 import java.util.HashSet;
@@ -38,7 +39,7 @@ public abstract class SharedQueueContract {
         }
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = SHARED_RECEIVES)
     void eachReceiveCompletesOnceAtThePairThatUsedIt(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         List<DeviceRig.Link> links = List.of(pool.connect(), pool.connect(), pool.connect());
@@ -63,7 +64,7 @@ public abstract class SharedQueueContract {
         }
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = SHARED_RECEIVES)
     void aSendWaitsForThePoolToBeRefilled(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         DeviceRig.Link link = pool.connect();
@@ -74,7 +75,7 @@ public abstract class SharedQueueContract {
         link.near().expectSent(1);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = SHARED_RECEIVES)
     void unusedReceivesStayWhenAPairFailsOrCloses(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         DeviceRig.Link doomed = pool.connect();
@@ -87,7 +88,7 @@ public abstract class SharedQueueContract {
         healthy.far().expectReceived(1, 8);
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = SHARED_RECEIVES)
     void aPairWithItsOwnReceiveLeavesTheSharedOnesAlone(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         assumeTrue(rig.server.locked(pool.queue()::allowsOwnReceives));
@@ -110,7 +111,7 @@ public abstract class SharedQueueContract {
                 .isTrue();
     }
 
-    @OnEachDevice
+    @OnEachDevice(on = SHARED_RECEIVES)
     void aFullPoolRefusesPosts(DeviceRig rig) throws IOException {
         Pool pool = Pool.open(rig);
         int taken = 0;

@@ -36,6 +36,19 @@ public abstract class TransferContract {
     }
 
     @OnEachDevice
+    void aReadIsNotOvertakenByTheWriteThatFollowsIt(DeviceRig rig) throws IOException {
+        int size = 1 << 16;
+        TestPair near = rig.connect().near();
+        MemoryRegion remote = rig.server.filled(size);
+        MemoryRegion copy = rig.client.allocate(size);
+        MemoryRegion zeros = rig.client.allocate(8);
+        near.pair().read(1, copy.segment(), 0, size, copy.localKey(), remote.address(), remote.remoteKey(), 0);
+        near.write(2, zeros, 8, remote.address() + size - 8, remote.remoteKey());
+        near.expectSent(2);
+        Bytes.check(copy.segment().asSlice(0, size), 0);
+    }
+
+    @OnEachDevice
     void largeOperationsCrossInBothDirectionsAtOnce(DeviceRig rig) throws IOException {
         int size = Math.min(rig.limits.message(), Selection.scaled(3 << 20) + 1);
         DeviceRig.Link link = rig.connect();

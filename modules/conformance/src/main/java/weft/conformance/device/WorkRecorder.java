@@ -6,6 +6,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weft.device.Feature;
 import weft.device.QueuePairAddress;
 import weft.device.Status;
 import weft.device.WorkHandler;
@@ -42,10 +43,14 @@ class WorkRecorder implements WorkHandler {
         assertThat(nextReceive()).isEqualTo(new Done.Received(id, length));
     }
 
-    /** Expects a failed send, with this cause in its completion or in {@link #onBroken}. */
+    /** Expects a failed send, with this cause in its completion or in {@link #onBroken}. Unacknowledged, it only ends the connection. */
     void expectSendFailure(long id, Status cause) {
         Done done = nextSend();
-        if (done.equals(new Done.Failed(id, Status.FLUSHED)) && cause != Status.FLUSHED) {
+        if (!side.rig.offers(Feature.ACKNOWLEDGED_SENDS)) {
+            assertThat(done).isIn(new Done.Sent(id), new Done.Failed(id, Status.FLUSHED));
+            side.rig.await("the end of the connection", () -> broken != null);
+            assertThat(broken).isEqualTo(Status.PEER_GONE);
+        } else if (done.equals(new Done.Failed(id, Status.FLUSHED)) && cause != Status.FLUSHED) {
             side.rig.await("the cause of a flush", () -> broken != null);
             assertThat(broken).isEqualTo(cause);
         } else {

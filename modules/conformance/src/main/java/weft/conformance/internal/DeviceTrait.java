@@ -11,5 +11,11 @@ public enum DeviceTrait {
     /** Buffers need not be registered. */
     ANY_MEMORY,
     /** Buffers must be registered. */
-    REGISTERED_MEMORY
+    REGISTERED_MEMORY,
+    // The rest are the adapter's features of the same names.
+    EXCHANGED_ADDRESSES,
+    DATAGRAMS,
+    SHARED_RECEIVES,
+    NOT_READY_RETRIES,
+    ACKNOWLEDGED_SENDS
 }

@@ -22,9 +22,10 @@ public final class Selection {
         for (DeviceProvider device : DeviceProvider.installed()) {
             if (device.name().equals("sim")) {
                 Arrays.stream(Personality.values())
-                        .forEach(personality -> all.add(new TestDevice(device, personality)));
+                        .forEach(personality ->
+                                all.add(new TestDevice(device, personality, InetAddress.getLoopbackAddress())));
             } else {
-                all.add(new TestDevice(device, null));
+                addresses().forEach(address -> all.add(new TestDevice(device, null, address)));
             }
         }
         return chosen("device", all, TestDevice::toString);
@@ -73,9 +74,16 @@ public final class Selection {
         return !System.getProperty(PREFIX + "device", "").isBlank();
     }
 
-    /** The address of this machine that real devices listen on. */
-    public static InetAddress address() {
-        return InetAddress.ofLiteral(System.getProperty(PREFIX + "address", "127.0.0.1"));
+    /** The addresses of this machine that real devices listen on, one for each adapter to test. */
+    static List<InetAddress> addresses() {
+        return Arrays.stream(System.getProperty(PREFIX + "address", "127.0.0.1").split(",", -1))
+                .map(InetAddress::ofLiteral)
+                .toList();
+    }
+
+    /** Whether a case for both kinds of endpoint runs only for the provider's own, on which the other kind is built. */
+    public static boolean ownKindOnly() {
+        return Boolean.getBoolean(PREFIX + "own_kind");
     }
 
     /** How long to wait for something that must happen. */

@@ -3,15 +3,18 @@ package weft.conformance.internal;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
 import weft.device.Fault;
+import weft.device.Feature;
 import weft.device.Limits;
 import weft.device.sim.Personality;
 
@@ -19,14 +22,16 @@ import weft.device.sim.Personality;
  * A device under test.
  *
  * @param personality the simulator's, or null for a real device
+ * @param address where a real device listens
  */
-public record TestDevice(DeviceProvider device, @Nullable Personality personality) {
+public record TestDevice(DeviceProvider device, @Nullable Personality personality, InetAddress address) {
     private static final Map<String, Optional<String>> OBSTACLES = new ConcurrentHashMap<>();
+    private static final Map<String, Set<Feature>> FEATURES = new ConcurrentHashMap<>();
     private static final Map<String, Limits> LIMITS = new ConcurrentHashMap<>();
 
     /** Sets up two sides. */
     public Testbed open() {
-        return personality != null ? Testbed.simulated(personality) : Testbed.real(device);
+        return personality != null ? Testbed.simulated(personality) : Testbed.real(device, address);
     }
 
     /** Whether the device can work here. Fails if a device that was asked for by name cannot. */
@@ -56,7 +61,18 @@ public record TestDevice(DeviceProvider device, @Nullable Personality personalit
             case ATOMICS -> limits().atomics();
             case ANY_MEMORY -> limits().anyMemory();
             case REGISTERED_MEMORY -> !limits().anyMemory();
+            case EXCHANGED_ADDRESSES, DATAGRAMS, SHARED_RECEIVES, NOT_READY_RETRIES, ACKNOWLEDGED_SENDS ->
+                features().contains(Feature.valueOf(trait.name()));
         };
+    }
+
+    /** The features of the device's adapter. */
+    public Set<Feature> features() {
+        return FEATURES.computeIfAbsent(toString(), _ -> {
+            try (Testbed testbed = open()) {
+                return testbed.features();
+            }
+        });
     }
 
     private Limits limits() {
@@ -85,6 +101,8 @@ public record TestDevice(DeviceProvider device, @Nullable Personality personalit
     @Override
     public String toString() {
         return device.name()
-                + (personality == null ? "" : "/" + personality.name().toLowerCase(Locale.ROOT));
+                + (personality == null
+                        ? (Selection.addresses().size() > 1 ? "/" + address.getHostAddress() : "")
+                        : "/" + personality.name().toLowerCase(Locale.ROOT));
     }
 }

@@ -6,16 +6,22 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import weft.device.Adapter;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.DeviceProvider;
+import weft.device.Feature;
 import weft.device.Host;
 import weft.device.Limits;
 import weft.device.ProtectionDomain;
@@ -50,8 +56,8 @@ public record Testbed(Place client, Place server, @Nullable Simulation simulatio
         }
     }
 
-    static Testbed real(DeviceProvider device) {
-        Place here = new Place(device, Selection.address(), null);
+    static Testbed real(DeviceProvider device, InetAddress address) {
+        Place here = new Place(device, address, null);
         return new Testbed(here, here, null);
     }
 
@@ -110,10 +116,19 @@ public record Testbed(Place client, Place server, @Nullable Simulation simulatio
     }
 
     public Limits limits() {
+        return ask(Adapter::limits);
+    }
+
+    Set<Feature> features() {
+        return ask(adapter ->
+                Arrays.stream(Feature.values()).filter(adapter::offers).collect(Collectors.toSet()));
+    }
+
+    private <T> T ask(Function<Adapter, T> question) {
         Settings settings = Settings.of(Map.of());
         try (Host host = client.device().openHost(settings);
                 Device device = client.device().open(host, settings)) {
-            return device.adapter(client.address()).limits();
+            return question.apply(device.adapter(client.address()));
         } catch (DeviceException e) {
             throw new UncheckedIOException(e);
         }

@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -78,7 +79,7 @@ public record Victim(Runnable killer) implements AutoCloseable {
                 .filter(it -> it.name().equals(messages.device()))
                 .findFirst()
                 .orElseThrow();
-        Testbed.Place here = new Testbed.Place(device, Selection.address(), null);
+        Testbed.Place here = new Testbed.Place(device, InetAddress.getByName(messages.host()), null);
         greet(fixture.open(here, Map.of(), new ArrayList<>()), messages, bytes);
         System.in.transferTo(OutputStream.nullOutputStream());
         Runtime.getRuntime().halt(1);

@@ -11,7 +11,7 @@ public enum Personality {
      */
     SOFTWARE,
     /**
-     * Like an InfiniBand or RoCE adapter: takes only registered memory and small inline posts, pads private data, and
+     * Like an InfiniBand or RoCE adapter: takes only registered memory and small inline posts, pads private data, fetches a read's bytes late, and
      * learns that a peer's queue pair has gone only when the retries of a send run out.
      */
     INFINIBAND,

@@ -18,18 +18,22 @@ import weft.device.verbs.adapter.VerbsAdapters;
 import weft.device.verbs.adapter.VerbsSettings;
 import weft.device.verbs.connection.CmEventChannel;
 import weft.device.verbs.connection.CmId;
+import weft.device.verbs.connection.SilentPeers;
 import weft.device.verbs.connection.VerbsConnectionId;
 import weft.device.verbs.connection.VerbsListener;
+import weft.device.verbs.library.SystemFiles;
 
 /** The open verbs device, which joins the adapters to the connection manager. */
 final class VerbsDevice implements Device {
     private static final int DISCARD_PORT = 9;
 
     private final VerbsAdapters adapters;
+    private final SilentPeers silent;
     private @Nullable CmEventChannel channel;
 
-    VerbsDevice(Host host, VerbsSettings settings) {
-        adapters = new VerbsAdapters(host, settings);
+    VerbsDevice(Host host, VerbsSettings settings, SystemFiles machine) {
+        adapters = new VerbsAdapters(host, settings, machine);
+        silent = new SilentPeers(host, this::channel);
     }
 
     @Override
@@ -50,6 +54,16 @@ final class VerbsDevice implements Device {
     }
 
     @Override
+    public void checkForSilence(InetAddress peer, Runnable onSilent) {
+        silent.probe(peer, onSilent);
+    }
+
+    @Override
+    public boolean isSilent(InetAddress peer) {
+        return silent.contains(peer);
+    }
+
+    @Override
     public VerbsAdapter adapter(InetAddress local) throws DeviceException {
         if (local.isAnyLocalAddress()) {
             return adapters.defaultAdapter();
@@ -63,12 +77,12 @@ final class VerbsDevice implements Device {
 
     @Override
     public ConnectionListener listen(InetSocketAddress local, Consumer<ConnectionId> onRequest) throws DeviceException {
-        return new VerbsListener(adapters, channel(), local, onRequest);
+        return new VerbsListener(channel(), local, onRequest);
     }
 
     @Override
     public ConnectionId resolve(InetSocketAddress remote, ConnectionHandler handler) throws DeviceException {
-        return VerbsConnectionId.resolve(adapters, channel().createIdentifier(), remote, handler);
+        return VerbsConnectionId.resolve(channel(), remote, handler);
     }
 
     @Override

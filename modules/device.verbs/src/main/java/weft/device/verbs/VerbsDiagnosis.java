@@ -85,6 +85,7 @@ final class VerbsDiagnosis {
             found.add(noAdapter());
             return found;
         }
+        checkKinds(found);
         checkFiles(found);
         if (found.stream().noneMatch(Finding::fatal) && libraries.adapters().isEmpty()) {
             found.add(new Finding(
@@ -93,6 +94,22 @@ final class VerbsDiagnosis {
                     "run 'apt install ibverbs-providers', or install the driver from the adapter's maker"));
         }
         return found;
+    }
+
+    /** The kernel calls EFA's kind of node "unspecified". */
+    private void checkKinds(List<Finding> found) {
+        List<String> all = machine.list(ADAPTERS);
+        List<String> unsupported = all.stream()
+                .filter(name -> machine.read(ADAPTERS + name + "/node_type").matches(".*(unspecified|usNIC).*"))
+                .toList();
+        for (String name : unsupported) {
+            String kind = machine.read(ADAPTERS + name + "/node_type").contains("usNIC") ? "a usNIC" : "an EFA";
+            found.add(new Finding(
+                    unsupported.size() == all.size(),
+                    name + " is " + kind
+                            + " adapter, which is unsupported: it has no reliable connections and no connection manager",
+                    "use the tcp device"));
+        }
     }
 
     private static Finding noAdapter() {

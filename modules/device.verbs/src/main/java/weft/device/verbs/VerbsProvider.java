@@ -10,6 +10,7 @@ import weft.device.Host;
 import weft.device.Setting;
 import weft.device.Settings;
 import weft.device.verbs.adapter.VerbsSettings;
+import weft.device.verbs.library.SystemFiles;
 import weft.linux.Linux;
 
 /** The {@code verbs} device. */
@@ -44,6 +45,6 @@ public final class VerbsProvider implements DeviceProvider {
         if (obstacle != null) {
             throw new DeviceException(Fault.UNAVAILABLE, obstacle.problem() + "; " + obstacle.fix());
         }
-        return new VerbsDevice(host, verbsSettings);
+        return new VerbsDevice(host, verbsSettings, SystemFiles.THIS);
     }
 }

@@ -69,6 +69,14 @@ class DiagnosisTest {
     }
 
     @Test
+    void efaIsUnsupportedAndFatalOnlyIfItIsTheOnlyAdapter() throws IOException {
+        write("sys/class/infiniband/efa_0/node_type", "7: unspecified");
+        expect(false, "efa_0 is an EFA adapter, which is unsupported: it has no reliable connections", "tcp");
+        write("sys/class/infiniband/mlx5_0/node_type", "7: unspecified");
+        assertThat(diagnosis(root).firstObstacle().problem()).contains("unsupported");
+    }
+
+    @Test
     void missingDeviceFile() throws IOException {
         Files.delete(root.resolve("dev/infiniband/rdma_cm"));
         expect(true, "rdma_cm does not exist", "modprobe rdma_ucm");

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.device.ConnectionHandler;
 import weft.device.ConnectionId;
 import weft.device.DeviceException;
+import weft.device.Fault;
 import weft.device.PathOptions;
 import weft.fabric.Reason;
 import weft.provider.rsocket.wire.ConnectionData;
@@ -36,7 +37,16 @@ final class RsocketHandshake implements ConnectionHandler {
 
     void accept(ConnectionId request, ConnectionData peer) throws IOException {
         id = request;
-        byte[] reply = prepare(request);
+        byte[] reply;
+        try {
+            reply = prepare(request);
+        } catch (DeviceException e) {
+            if (e.fault() == Fault.NO_RESOURCES) {
+                id = null;
+                request.rejectForResources(new RsocketGreeting(greeting.kind(), new byte[0]).encode());
+            }
+            throw e;
+        }
         link.onPeerKnown(peer);
         request.accept(reply, path(request), this);
     }

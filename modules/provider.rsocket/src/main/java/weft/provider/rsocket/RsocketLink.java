@@ -39,6 +39,8 @@ import weft.provider.support.ring.RingStream;
 final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     // The peer's disconnect can overtake the acknowledgement of this side's last message.
     private static final long ACKNOWLEDGEMENT_GRACE_NANOS = 100_000_000;
+    // On iWARP a Weft peer disconnects as soon as it has everything, but librdmacm only when its program closes.
+    private static final long LINGER_NANOS = 5_000_000_000L;
     private static final String VANISHED = "it went away without closing the stream";
 
     private final Session session;
@@ -53,6 +55,7 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     private @Nullable RingStream framed;
     private @Nullable PairError broken;
     private Host.Timer keepalive = () -> {};
+    private Host.@Nullable Timer linger;
     private Phase phase = Phase.CONNECTING;
     private boolean drained;
 
@@ -84,7 +87,7 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
 
     StreamResources prepare(ConnectionId id) throws DeviceException {
         Adapter adapter = id.adapter();
-        StreamSizes sizes = RsocketSettings.sizes(session.settings(), adapter.limits());
+        StreamSizes sizes = RsocketSettings.sizes(session.settings(), adapter.limits(), adapter.isMemoryScarce());
         StreamResources created = StreamResources.create(
                 id, sizes, session.regions().domain(adapter), session.queue().workQueue(adapter), this);
         resources = created;
@@ -247,7 +250,11 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
 
     private void checkTermination() {
         if (stream != null && stream.shutdown.isOverInOrder()) {
-            session.ended();
+            if (drained || !stream.shutdown.awaitsPeer()) {
+                session.ended();
+            } else if (linger == null) {
+                linger = session.after(LINGER_NANOS, session::ended);
+            }
         } else if (drained && broken != null && (stream == null || !stream.shutdown.awaitsCompletion())) {
             session.fail(broken.status(), broken.detail());
         }
@@ -401,6 +408,9 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     public void release() {
         stopPosting();
         keepalive.cancel();
+        if (linger != null) {
+            linger.cancel();
+        }
         if (resources != null) {
             resources.release();
         }

@@ -21,10 +21,13 @@ final class RsocketSettings {
             "mem_default", 0, 1 << 29, "Bytes in the receive ring; 0 is 128 KiB of locked memory, or else 1 MiB.");
 
     static final Setting<Integer> SEND_BUFFER = traditional(
-            "wmem_default", 128 << 10, 1 << 27, "Bytes in the buffer for sends that the device cannot take at once.");
+            "wmem_default",
+            0,
+            1 << 27,
+            "Bytes in the buffer for sends that the device cannot take at once; 0 is 128 KiB.");
 
     static final Setting<Integer> SEND_QUEUE =
-            traditional("sqsize_default", 384, 65535, "Entries in the send queue; at least 16 are used.");
+            traditional("sqsize_default", 0, 65535, "Entries in the send queue, at least 16; 0 is 384.");
 
     static final Setting<Integer> RECEIVE_QUEUE = traditional(
             "rqsize_default",
@@ -55,20 +58,23 @@ final class RsocketSettings {
             IOMAP,
             KEEPALIVE);
 
-    private static final int LOCKED_RING = 128 << 10;
-    private static final int UNLOCKED_RING = 1 << 20;
-    private static final int ADAPTER_CREDITS = 384;
+    private static final Defaults ADAPTER = new Defaults(128 << 10, 128 << 10, 384, 384);
+
+    /** With its queues, a connection then locks 124 KiB on a ConnectX, and 64 connections fit in the usual 8 MiB. */
+    private static final Defaults SCARCE_MEMORY = new Defaults(64 << 10, 24 << 10, 64, 55);
 
     /**
      * Receives cost a software device nothing, and a credit update delays a reply, so updates should be rarer than one
      * message in a hundred.
      */
-    private static final int SOFTWARE_CREDITS = 4096;
+    private static final Defaults SOFTWARE = new Defaults(1 << 20, 128 << 10, 384, 4096);
 
     private static final int SMALLEST_SEND_BUFFER = 4096;
     private static final int SHORTEST_QUEUE = 16;
     private static final int LONGEST_QUEUE = 65534;
     private static final int SPARE_RECEIVES = 8;
+
+    private record Defaults(int ring, int sendBuffer, int sendQueue, int credits) {}
 
     private RsocketSettings() {}
 
@@ -78,21 +84,21 @@ final class RsocketSettings {
     }
 
     /** Fits the settings to an adapter. */
-    static StreamSizes sizes(Settings settings, Limits limits) {
-        int ring = settings.get(RING);
-        if (ring == 0) {
-            ring = limits.anyMemory() ? UNLOCKED_RING : LOCKED_RING;
-        }
-        int wanted = settings.get(RECEIVE_QUEUE);
-        int credits = queue(wanted != 0 ? wanted : limits.anyMemory() ? SOFTWARE_CREDITS : ADAPTER_CREDITS, limits);
+    static StreamSizes sizes(Settings settings, Limits limits, boolean memoryScarce) {
+        Defaults defaults = limits.anyMemory() ? SOFTWARE : memoryScarce ? SCARCE_MEMORY : ADAPTER;
+        int credits = queue(or(settings.get(RECEIVE_QUEUE), defaults.credits()), limits);
         return new StreamSizes(
-                Math.max(2, ring & ~1),
-                Math.max(SMALLEST_SEND_BUFFER, settings.get(SEND_BUFFER)),
-                queue(settings.get(SEND_QUEUE), limits),
+                Math.max(2, or(settings.get(RING), defaults.ring()) & ~1),
+                Math.max(SMALLEST_SEND_BUFFER, or(settings.get(SEND_BUFFER), defaults.sendBuffer())),
+                queue(or(settings.get(SEND_QUEUE), defaults.sendQueue()), limits),
                 credits,
                 Math.min(credits + SPARE_RECEIVES, limits.queueDepth()),
                 Math.min(Math.max(settings.get(INLINE), Integer.BYTES), limits.inline()),
                 ConnectionData.expressibleIomapSize(settings.get(IOMAP)));
+    }
+
+    private static int or(int setting, int otherwise) {
+        return setting != 0 ? setting : otherwise;
     }
 
     private static int queue(int wanted, Limits limits) {

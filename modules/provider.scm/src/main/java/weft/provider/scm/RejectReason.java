@@ -12,7 +12,8 @@ enum RejectReason {
     USER(
             3,
             Reason.ACCESS_DENIED,
-            String.valueOf(AllowedUsers.SAME.refusalByPeer().getMessage()));
+            String.valueOf(AllowedUsers.SAME.refusalByPeer().getMessage())),
+    NO_RESOURCES(4, Reason.NO_RESOURCES, "the listener has run out of memory for this device; see 'weft doctor' there");
 
     final byte code;
     private final Reason reason;

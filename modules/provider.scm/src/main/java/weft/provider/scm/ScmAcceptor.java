@@ -166,6 +166,10 @@ final class ScmAcceptor {
             this.remote = control.socket().remoteAddress();
         }
 
+        InetSocketAddress local() {
+            return local;
+        }
+
         InetSocketAddress remote() {
             return remote;
         }

@@ -8,6 +8,7 @@ import weft.device.Device;
 import weft.device.Host;
 import weft.fabric.Reason;
 import weft.provider.scm.ScmAcceptor.AcceptedSocket;
+import weft.provider.support.common.Failures;
 import weft.provider.support.link.InboundConnection;
 import weft.provider.support.link.Link;
 import weft.provider.support.link.Session;
@@ -26,9 +27,15 @@ final class ScmPassiveLink extends ScmLink {
 
     @Override
     public void start() throws IOException {
+        InetSocketAddress local = request.accepted().local();
+        try {
+            createPair(local);
+        } catch (IOException e) {
+            request.accepted()
+                    .refuse(Failures.reason(e) == Reason.NO_RESOURCES ? RejectReason.NO_RESOURCES : RejectReason.BUSY);
+            throw e;
+        }
         own(request.accepted().take());
-        InetSocketAddress local = control().socket().localAddress();
-        createPair(local);
         control().write(ScmWire.encode(ScmWire.REPLY, offer(connectPair(request.offer()), privateData), local));
         Duration timeout = session.settings().get(ScmSettings.HANDSHAKE_TIMEOUT);
         deadline = session.after(timeout.toNanos(), () -> {

@@ -123,7 +123,7 @@ public final class RsocketTargets {
         Files.write(file, Arrays.copyOfRange(input, 1, input.length));
         try {
             Settings settings = Settings.of(Map.of("config_dir", etc.toString()));
-            StreamSizes sizes = RsocketSettings.sizes(settings, LIMITS);
+            StreamSizes sizes = RsocketSettings.sizes(settings, LIMITS, false);
             require(sizes.ring() >= 2 && sizes.ring() % 2 == 0 && sizes.sendBuffer() >= 4096, "usable buffers", sizes);
             require(sizes.credits() >= 16 && sizes.credits() <= sizes.receives(), "a receive for each credit", sizes);
             require(Math.max(sizes.receives(), sizes.sendQueue()) <= LIMITS.queueDepth(), "queues that fit", sizes);

@@ -224,10 +224,24 @@ final class SimReliablePair extends SimPair implements WorkRequestPair {
                     received(told -> told.onImmediate(id, length, work.immediate, true));
                 }
             }
-            case READ -> work.carried = SimWorkRequest.copyOf(memory);
+            case READ -> {
+                work.carried = SimWorkRequest.copyOf(memory);
+                if (machine.model.hardware()) {
+                    world.after(machine.network.latency() / 2, () -> readLate(work));
+                }
+            }
             default -> update(memory, work);
         }
         return null;
+    }
+
+    /** An adapter fetches a read's bytes only as it answers, and may have performed later requests by then. */
+    private void readLate(SimWorkRequest work) {
+        MemorySegment memory =
+                domain.remote(work.remoteAddress, work.buffer.length(), work.remoteKey, KeyedMemory.READ);
+        if (memory != null) {
+            work.carried = SimWorkRequest.copyOf(memory);
+        }
     }
 
     private static void update(MemorySegment word, SimWorkRequest work) {

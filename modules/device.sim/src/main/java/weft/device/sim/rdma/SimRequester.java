@@ -92,7 +92,11 @@ final class SimRequester {
     private void offer(SimWorkRequest work, MemorySegment local, SimReliablePair peer) {
         boolean needsReceive = work.kind == Kind.SEND || work.has(Post.IMMEDIATE);
         boolean retriesForEver = pair.options().notReadyRetries() == PathOptions.FOR_EVER;
-        if (work.kind.fetches() && fetchesInFlight >= Math.max(1, pair.options().readsIssued())) {
+        // An adapter's request would overtake a read, so it is fenced, as the verbs device does it.
+        boolean fenced = pair.machine.model.hardware() && work.kind != Kind.READ && fetchesInFlight > 0;
+        if (fenced
+                || (work.kind.fetches()
+                        && fetchesInFlight >= Math.max(1, pair.options().readsIssued()))) {
             tryAt(Math.max(lastAnswerAt, world.now() + SimNetwork.backOff(world.now() - work.dueAt)));
         } else if (work.kind.fetches()
                 && (fetchesInFlight >= peer.options().readsServed()

@@ -1,15 +1,18 @@
 package weft.device.verbs.adapter;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static weft.device.verbs.generated.Rdma.IBV_EVENT_CQ_ERR;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_DEVICE_FATAL;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_PORT_ERR;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_QP_ACCESS_ERR;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_QP_FATAL;
+import static weft.device.verbs.generated.Rdma.IBV_EVENT_QP_LAST_WQE_REACHED;
 import static weft.device.verbs.generated.Rdma.IBV_EVENT_QP_REQ_ERR;
+import static weft.device.verbs.generated.Rdma.IBV_EVENT_SRQ_ERR;
 import static weft.device.verbs.generated.Rdma.IBV_LINK_LAYER_ETHERNET;
 import static weft.device.verbs.generated.Rdma.IBV_PORT_ACTIVE;
+import static weft.device.verbs.generated.Rdma.IBV_TRANSPORT_IB;
 import static weft.device.verbs.generated.Rdma.IBV_TRANSPORT_IWARP;
+import static weft.device.verbs.generated.Rdma.IB_UVERBS_QPF_GRH_REQUIRED;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -18,13 +21,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import weft.base.collections.IntMap;
 import weft.device.DeviceException;
 import weft.device.Host;
 import weft.device.Status;
 import weft.device.verbs.generated.Rdma;
 import weft.device.verbs.generated.ibv_async_event;
-import weft.device.verbs.generated.ibv_comp_channel;
 import weft.device.verbs.generated.ibv_context;
 import weft.device.verbs.generated.ibv_device;
 import weft.device.verbs.generated.ibv_device_attr;
@@ -33,40 +34,39 @@ import weft.device.verbs.generated.ibv_port_attr;
 import weft.device.verbs.library.DataPath;
 import weft.device.verbs.library.DeviceList;
 import weft.device.verbs.library.NativeLifetime;
-import weft.device.verbs.library.VerbsCall;
 import weft.device.verbs.library.VerbsErrors;
 import weft.device.verbs.library.VerbsGid;
 import weft.linux.EpollThread;
 
 /**
- * An open adapter ({@code ibv_context}): its attributes, and the reading of its completion channel and asynchronous
- * events on the device's thread.
+ * An open adapter ({@code ibv_context}): its attributes, and the reading of its asynchronous events
+ * on the device's thread.
  *
  * <p>Every event is acknowledged before a work queue's lock is taken, because destroying a queue waits for its
  * acknowledgements with that lock held.
  */
 final class AdapterContext {
+    private static final int USUAL_LARGEST_MESSAGE = 1 << 30;
     private static final int MOST_GIDS = 2047; // This many entries fit in one attribute of a kernel call.
 
     final String name;
     final MemorySegment handle;
     final DataPath path;
     final NativeLifetime lifetime;
-    final MemorySegment channel;
+    final AdapterFamily family;
     final MemorySegment attributes = ibv_device_attr.allocate(Arena.ofAuto());
 
     private final VerbsAdapters adapters;
     private final EpollThread thread;
-    private final IntMap<NativeCompletionQueue> completionQueues = new IntMap<>();
+
     private final Map<Long, VerbsPair> pairs = new ConcurrentHashMap<>();
     private final Map<Integer, Host.Timer> outages = new ConcurrentHashMap<>();
     private final MemorySegment event = ibv_async_event.allocate(Arena.ofAuto());
-    private final MemorySegment eventQueue = Arena.ofAuto().allocate(ADDRESS);
-    private final MemorySegment eventSerial = Arena.ofAuto().allocate(ADDRESS);
+
     private volatile boolean lost;
 
     /** The attributes of a port that this device uses. */
-    record Port(boolean active, boolean ethernet, int lid, int mtu, int largestMessage) {}
+    record Port(boolean active, boolean ethernet, int lid, int mtu, int largestMessage, boolean needsRoutingHeader) {}
 
     /** An entry of a port's GID table. */
     record GidEntry(VerbsGid gid, int port, int index, int type) {}
@@ -79,7 +79,7 @@ final class AdapterContext {
         lifetime = new NativeLifetime(name, this::destroy);
         this.adapters = adapters;
         thread = adapters.thread();
-        channel = VerbsCall.CREATE_COMP_CHANNEL.create("create a completion channel on " + name, handle);
+        family = AdapterFamily.of(ibv_device_attr.vendor_id(attributes), name);
     }
 
     static AdapterContext open(String name, VerbsAdapters adapters) throws DeviceException {
@@ -95,7 +95,16 @@ final class AdapterContext {
     }
 
     boolean isIwarp() {
-        return ibv_device.transport_type(ibv_context.device(handle)) == IBV_TRANSPORT_IWARP();
+        return transport() == IBV_TRANSPORT_IWARP();
+    }
+
+    /** Whether the adapter has reliable connections, which EFA and usNIC lack. */
+    boolean isSupported() {
+        return transport() == IBV_TRANSPORT_IB() || isIwarp();
+    }
+
+    private int transport() {
+        return ibv_device.transport_type(ibv_context.device(handle));
     }
 
     Port port(int number) throws DeviceException {
@@ -104,12 +113,14 @@ final class AdapterContext {
                 MemorySegment port = ibv_port_attr.allocate(arena); // The library fills only a part; the rest is zero.
                 VerbsErrors.check(
                         "query port " + number + " of " + name, Rdma.ibv_query_port(handle, (byte) number, port));
+                long largest = Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(port)); // MANA leaves it 0.
                 return new Port(
                         ibv_port_attr.state(port) == IBV_PORT_ACTIVE(),
                         ibv_port_attr.link_layer(port) == IBV_LINK_LAYER_ETHERNET(),
                         Short.toUnsignedInt(ibv_port_attr.lid(port)),
                         128 << ibv_port_attr.active_mtu(port),
-                        (int) Math.min(Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(port)), Integer.MAX_VALUE));
+                        (int) Math.min(largest == 0 ? USUAL_LARGEST_MESSAGE : largest, Integer.MAX_VALUE),
+                        (ibv_port_attr.flags(port) & IB_UVERBS_QPF_GRH_REQUIRED()) != 0);
             }
         });
     }
@@ -136,20 +147,8 @@ final class AdapterContext {
     }
 
     void start() throws DeviceException {
-        adapters.watch(ibv_comp_channel.fd(channel), lifetime, this::readCompletionEvent);
+
         adapters.watch(ibv_context.async_fd(handle), lifetime, this::readAdapterEvent);
-    }
-
-    synchronized void add(NativeCompletionQueue cq) {
-        completionQueues.put(cq.serial, cq);
-    }
-
-    synchronized void remove(NativeCompletionQueue cq) {
-        completionQueues.remove(cq.serial);
-    }
-
-    private synchronized @Nullable NativeCompletionQueue queue(int serial) {
-        return completionQueues.get(serial);
     }
 
     void add(VerbsPair pair) {
@@ -177,24 +176,13 @@ final class AdapterContext {
     private void destroy() {
         outages.values().forEach(Host.Timer::cancel);
         stopWatching();
-        Rdma.ibv_destroy_comp_channel(channel);
+
         Rdma.ibv_close_device(handle);
     }
 
     private void stopWatching() {
-        thread.forget(ibv_comp_channel.fd(channel));
-        thread.forget(ibv_context.async_fd(handle));
-    }
 
-    /** Allocates nothing, unless the completion queue is being closed. */
-    private void readCompletionEvent() {
-        if (Rdma.ibv_get_cq_event(channel, eventQueue, eventSerial) == 0) {
-            NativeCompletionQueue cq = queue((int) eventSerial.get(JAVA_LONG, 0));
-            Rdma.ibv_ack_cq_events(cq == null ? eventQueue.get(ADDRESS, 0) : cq.handle, 1);
-            if (cq != null) {
-                cq.onEvent();
-            }
-        }
+        thread.forget(ibv_context.async_fd(handle));
     }
 
     private void readAdapterEvent() {
@@ -203,8 +191,16 @@ final class AdapterContext {
         }
         int type = ibv_async_event.event_type(event);
         MemorySegment element = ibv_async_event.element(event);
-        VerbsPair pair = pairs.get(ibv_async_event.element.qp(element).address());
+        long subject = ibv_async_event.element.qp(element).address();
+        // The subject cannot be destroyed, and its address reused, until the event has been acknowledged.
+        VerbsPair pair = pairs.get(subject);
+        List<VerbsPair> users = type == IBV_EVENT_CQ_ERR() || type == IBV_EVENT_SRQ_ERR()
+                ? pairs.values().stream()
+                        .filter(each -> each.usesQueue(subject))
+                        .toList()
+                : List.of();
         Rdma.ibv_ack_async_event(event);
+        users.forEach(user -> user.onQueueFailed(subject));
         onAdapterEvent(type, ibv_async_event.element.port_num(element), pair);
     }
 
@@ -218,6 +214,10 @@ final class AdapterContext {
             pair.breakFromOutside(Status.REMOTE_ACCESS, "the peer named memory that it may not use");
         } else if (pair != null && type == IBV_EVENT_QP_REQ_ERR()) {
             pair.breakFromOutside(Status.PROTOCOL, "the peer sent an invalid request");
+        } else if (pair != null && type == IBV_EVENT_QP_LAST_WQE_REACHED()) {
+            pair.onLastRequestReached();
+        } else if (pair != null && type == IBV_EVENT_QP_FATAL() && isIwarp()) {
+            pair.breakFromOutside(Status.PEER_GONE, "the iWARP connection was aborted");
         } else if (pair != null && type == IBV_EVENT_QP_FATAL()) {
             pair.breakFromOutside(Status.DEVICE_FAILED, name + " reported a fatal error of the queue pair");
         }

@@ -8,6 +8,8 @@ import weft.base.collections.IntMap;
 import weft.device.DeviceException;
 import weft.device.Status;
 import weft.device.verbs.generated.Rdma;
+import weft.device.verbs.generated.ibv_context;
+import weft.device.verbs.library.NativeLifetime;
 import weft.device.verbs.library.VerbsCall;
 import weft.device.verbs.library.WorkCompletions;
 import weft.device.verbs.library.WorkRequestId;
@@ -20,16 +22,22 @@ final class NativeCompletionQueue {
     final int capacity;
     final MemorySegment handle;
 
+    final NativeLifetime lifetime = new NativeLifetime("the completion queue", this::destroy);
+
     private final VerbsWorkQueue queue;
+    private final CompletionChannel channel;
     private final AdapterContext context;
     private final WorkCompletions completions = new WorkCompletions(BATCH);
     private final IntMap<VerbsPair> pairs = new IntMap<>();
     private final Set<VerbsSharedQueue> shared = new HashSet<>();
     private int reserved;
     private int reservedByClosed;
+    private int fetched;
+    private boolean failed;
     private volatile boolean eventRequested;
 
-    NativeCompletionQueue(VerbsWorkQueue queue, int capacity) throws DeviceException {
+    NativeCompletionQueue(VerbsWorkQueue queue, CompletionChannel channel, int capacity) throws DeviceException {
+        this.channel = channel;
         this.queue = queue;
         this.capacity = capacity;
         context = queue.adapter.context;
@@ -38,13 +46,14 @@ final class NativeCompletionQueue {
                 context.handle,
                 capacity,
                 MemorySegment.ofAddress(serial),
-                context.channel,
-                0);
-        context.add(this);
+                channel.handle,
+                serial % Math.max(ibv_context.num_comp_vectors(context.handle), 1)); // Spreads the interrupts.
+        channel.add(this);
     }
 
     boolean hasRoom(int entries, @Nullable VerbsSharedQueue source) {
-        return entries + (source == null || shared.contains(source) ? 0 : source.depth) <= capacity - reserved;
+        return !failed
+                && entries + (source == null || shared.contains(source) ? 0 : source.depth) <= capacity - reserved;
     }
 
     void attach(VerbsPair pair, int entries, @Nullable VerbsSharedQueue source) {
@@ -66,8 +75,10 @@ final class NativeCompletionQueue {
     }
 
     int poll() {
-        int count = context.path.poll(handle.address(), BATCH, completions.address());
-        if (count < BATCH && reservedByClosed != 0) {
+        boolean fresh = fetched == 0;
+        int count = fresh ? context.path.poll(handle.address(), BATCH, completions.address()) : fetched;
+        fetched = 0;
+        if (reservedByClosed != 0 && fresh && count < BATCH) {
             reserved -= reservedByClosed;
             reservedByClosed = 0;
         }
@@ -87,8 +98,19 @@ final class NativeCompletionQueue {
         return count;
     }
 
+    /** Returns whether a poll would find something. Verbs cannot peek, so the completions are kept for that poll. */
+    boolean hasCompletions() {
+        if (fetched == 0) {
+            fetched = context.path.poll(handle.address(), BATCH, completions.address());
+        }
+        return fetched != 0;
+    }
+
     /** Reports every completion that is queued now, and ends even if more keep arriving. */
     void drain() {
+        if (fetched != 0) {
+            poll();
+        }
         int left = capacity;
         while (left > 0 && poll() == BATCH) {
             left -= BATCH;
@@ -107,24 +129,36 @@ final class NativeCompletionQueue {
         return true;
     }
 
-    /** Called on the device's thread, with no lock held. */
+    boolean isEventRequested() {
+        return eventRequested;
+    }
+
+    /** Called without the work queue's lock. */
     void onEvent() {
         eventRequested = false;
-        queue.wakeUp.run();
+    }
+
+    /** Takes no more queue pairs, because the adapter has reported an error of this queue. */
+    void onFailed() {
+        failed = true;
     }
 
     void close() {
-        pairs.values().forEach(VerbsPair::close);
-        context.remove(this);
+        pairs.values().forEach(VerbsPair::closeAtOnce);
+        lifetime.close();
+    }
+
+    private void destroy() {
+        channel.remove(this);
         Rdma.ibv_destroy_cq(handle);
-        context.lifetime.release();
+        channel.lifetime.release();
     }
 
     private void completeShared(@Nullable VerbsPair pair) {
         for (int i = 0; i < queue.sharedQueues.size(); i++) {
             VerbsSharedQueue source = queue.sharedQueues.get(i);
             if (source.serial == WorkRequestId.owner(completions.requestId())) {
-                source.complete(completions, pair);
+                source.complete(completions, pair == null || pair.isClosed() ? null : pair);
                 return;
             }
         }

@@ -26,6 +26,7 @@ import static weft.device.verbs.generated.Rdma.IBV_QP_TIMEOUT;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import weft.device.DeviceException;
+import weft.device.Fault;
 import weft.device.Limits;
 import weft.device.PathOptions;
 import weft.device.QueuePairAddress;
@@ -34,6 +35,7 @@ import weft.device.verbs.generated.Rdma;
 import weft.device.verbs.generated.ibv_qp_attr;
 import weft.device.verbs.generated.ibv_qp_cap;
 import weft.device.verbs.generated.ibv_qp_init_attr;
+import weft.device.verbs.library.NativeLifetime;
 import weft.device.verbs.library.VerbsCall;
 import weft.device.verbs.library.VerbsErrors;
 
@@ -45,6 +47,9 @@ public final class NativePair {
     final MemorySegment handle;
     final int inlineLimit;
 
+    final NativeLifetime lifetime = new NativeLifetime("the queue pair", this::destroy);
+
+    private final NativeCompletionQueue cq;
     private final VerbsDomain domain;
     private final VerbsAdapter adapter;
 
@@ -56,6 +61,7 @@ public final class NativePair {
     NativePair(VerbsDomain domain, QueuePairConfig config, int type, NativeCompletionQueue cq, MemorySegment shared)
             throws DeviceException {
         this.domain = domain;
+        this.cq = cq;
         adapter = domain.adapter;
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment wanted = ibv_qp_init_attr.allocate(arena);
@@ -64,14 +70,15 @@ public final class NativePair {
             ibv_qp_init_attr.send_cq(wanted, cq.handle);
             ibv_qp_init_attr.recv_cq(wanted, cq.handle);
             ibv_qp_init_attr.srq(wanted, shared);
-            ibv_qp_cap.max_send_wr(sizes, Math.max(config.sendDepth(), 1));
+            ibv_qp_cap.max_send_wr(sizes, Math.max(config.sendDepth() + adapter.ownSends(), 1));
             ibv_qp_cap.max_send_sge(sizes, 1);
             if (config.shared() == null) {
                 ibv_qp_cap.max_recv_wr(sizes, Math.max(config.receiveDepth(), 1));
                 ibv_qp_cap.max_recv_sge(sizes, 1);
             }
-            handle = create(wanted, Math.clamp(config.inline(), 0, VerbsAdapter.LARGEST_INLINE));
-            inlineLimit = Math.min(ibv_qp_cap.max_inline_data(sizes), VerbsAdapter.LARGEST_INLINE);
+            int largestInline = adapter.limits().inline();
+            handle = cq.lifetime.derive(() -> create(wanted, Math.clamp(config.inline(), 0, largestInline)));
+            inlineLimit = Math.min(ibv_qp_cap.max_inline_data(sizes), largestInline);
         }
     }
 
@@ -81,7 +88,7 @@ public final class NativePair {
         try {
             return VerbsCall.CREATE_QP.create("create a queue pair on " + adapter, domain.handle, wanted);
         } catch (DeviceException e) {
-            if (inline == 0) {
+            if (inline == 0 || e.fault() == Fault.NO_RESOURCES) {
                 throw e;
             }
             return create(wanted, inline > 16 ? inline / 2 : 0);
@@ -93,16 +100,14 @@ public final class NativePair {
         change(IBV_QPS_INIT(), attributes -> {
             int atomic = adapter.limits().atomics() ? IBV_ACCESS_REMOTE_ATOMIC() : 0;
             ibv_qp_attr.qp_access_flags(attributes, IBV_ACCESS_REMOTE_WRITE() | IBV_ACCESS_REMOTE_READ() | atomic);
-            ibv_qp_attr.port_num(attributes, (byte) adapter.port);
-            return IBV_QP_ACCESS_FLAGS() | IBV_QP_PORT() | IBV_QP_PKEY_INDEX();
+            return IBV_QP_ACCESS_FLAGS() | describePort(attributes);
         });
     }
 
     void startDatagrams(int queueKey) throws DeviceException {
         change(IBV_QPS_INIT(), attributes -> {
             ibv_qp_attr.qkey(attributes, queueKey);
-            ibv_qp_attr.port_num(attributes, (byte) adapter.port);
-            return IBV_QP_QKEY() | IBV_QP_PORT() | IBV_QP_PKEY_INDEX();
+            return IBV_QP_QKEY() | describePort(attributes);
         });
         change(IBV_QPS_RTR(), _ -> 0);
         change(IBV_QPS_RTS(), _ -> IBV_QP_SQ_PSN());
@@ -151,7 +156,7 @@ public final class NativePair {
         });
     }
 
-    /** Moves to the error or the reset state. Only a lost adapter refuses, and a lost adapter does no work anyway. */
+    /** Moves to a state that ends the connection. Only a lost adapter refuses, and a lost adapter does no work anyway. */
     void force(int state) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_attr.allocate(arena);
@@ -160,9 +165,16 @@ public final class NativePair {
         }
     }
 
-    void destroy() {
+    private void destroy() {
         Rdma.ibv_destroy_qp(handle);
+        cq.lifetime.release();
         domain.lifetime.release();
+    }
+
+    private int describePort(MemorySegment attributes) {
+        ibv_qp_attr.port_num(attributes, (byte) adapter.port);
+        ibv_qp_attr.pkey_index(attributes, (short) adapter.partitionIndex);
+        return IBV_QP_PORT() | (adapter.isIwarp() ? 0 : IBV_QP_PKEY_INDEX());
     }
 
     private static void describeReceiving(MemorySegment attributes, int reads) {

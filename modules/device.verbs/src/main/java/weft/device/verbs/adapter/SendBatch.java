@@ -29,10 +29,12 @@ final class SendBatch {
 
     private final MemorySegment memory;
     private final long end;
+    private final boolean throughKernel;
     private @Nullable VerbsPair owner;
     private long at;
 
-    SendBatch(int capacity) {
+    SendBatch(VerbsAdapter adapter, int capacity) {
+        throughKernel = adapter.context.family.isSoftware();
         end = capacity * STRIDE;
         memory = Arena.ofAuto().allocate(end + ADDRESS.byteSize(), CACHE_LINE); // The last word is for the driver.
         for (long entry = 0; entry < end; entry += STRIDE) {
@@ -108,7 +110,10 @@ final class SendBatch {
         VerbsPair pair = Objects.requireNonNull(owner);
         long link = at - STRIDE + ibv_send_wr.next$offset();
         memory.set(JAVA_LONG, link, 0);
-        int errno = DataPath.post(pair.path.postSend(), pair.handle, memory.address(), memory.address() + end);
+        int errno = throughKernel
+                ? DataPath.postThroughKernel(
+                        pair.path.postSend(), pair.handle, memory.address(), memory.address() + end)
+                : DataPath.post(pair.path.postSend(), pair.handle, memory.address(), memory.address() + end);
         memory.set(JAVA_LONG, link, memory.address() + at);
         discard(pair);
         pair.checkPosted(errno);

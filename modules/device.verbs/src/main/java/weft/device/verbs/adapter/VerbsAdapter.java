@@ -12,6 +12,7 @@ import java.util.concurrent.locks.Lock;
 import weft.device.Adapter;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.Feature;
 import weft.device.Limits;
 import weft.device.ProtectionDomain;
 import weft.device.QueuePairAddress;
@@ -19,12 +20,16 @@ import weft.device.WorkQueue;
 import weft.device.verbs.generated.ibv_ah_attr;
 import weft.device.verbs.generated.ibv_device_attr;
 import weft.device.verbs.generated.ibv_global_route;
+import weft.device.verbs.library.VerbsErrors;
 import weft.device.verbs.library.VerbsGid;
 
-/** One port of an adapter, with the GID that it sends from. */
+/** One port of an adapter, with the GID that it sends from and the partition that it is in. */
 public final class VerbsAdapter implements Adapter {
     /** No attribute gives the inline limit. Asking for more than this makes every entry of a send queue large. */
     static final int LARGEST_INLINE = 256;
+
+    /** This many inline bytes fit in the smallest entry of a ConnectX's send queue. */
+    private static final int FREE_INLINE = 60;
 
     private static final int REQUEST_DATA = 56;
     private static final int REJECTION_DATA = 148;
@@ -35,12 +40,17 @@ public final class VerbsAdapter implements Adapter {
     final AdapterContext context;
     final int port;
     final VerbsGid gid;
+    final int partitionIndex;
     final int largestCompletionQueue;
 
     private final boolean ethernet;
+    private final boolean iwarp;
+    private final boolean needsRoutingHeader;
     private final Limits limits;
 
-    VerbsAdapter(VerbsAdapters adapters, AdapterContext context, int port, VerbsGid gid) throws DeviceException {
+    VerbsAdapter(VerbsAdapters adapters, AdapterContext context, int port, VerbsGid gid, int partitionIndex)
+            throws DeviceException {
+        this.partitionIndex = partitionIndex;
         this.adapters = adapters;
         this.context = context;
         this.port = port;
@@ -48,25 +58,43 @@ public final class VerbsAdapter implements Adapter {
         AdapterContext.Port state = context.port(port);
         MemorySegment attributes = context.attributes;
         ethernet = state.ethernet();
+        iwarp = context.isIwarp();
+        needsRoutingHeader = state.needsRoutingHeader();
         largestCompletionQueue = ibv_device_attr.max_cqe(attributes);
         int reads =
                 Math.min(ibv_device_attr.max_qp_rd_atom(attributes), ibv_device_attr.max_qp_init_rd_atom(attributes));
         limits = new Limits(
-                Math.min(ibv_device_attr.max_qp_wr(attributes), largestCompletionQueue / 2),
-                LARGEST_INLINE,
+                Math.min(context.family.queueDepth(ibv_device_attr.max_qp_wr(attributes)), largestCompletionQueue / 2)
+                        - ownSends(),
+                context.family == AdapterFamily.MANA ? 0 : adapters.memoryScarce ? FREE_INLINE : LARGEST_INLINE,
                 state.largestMessage(),
                 state.mtu(),
                 Math.min(reads, MOST_READS),
                 REQUEST_DATA,
                 REJECTION_DATA,
                 ibv_device_attr.atomic_cap(attributes) != IBV_ATOMIC_NONE(),
-                !context.isIwarp(),
+                !iwarp,
                 false);
     }
 
     @Override
     public Limits limits() {
         return limits;
+    }
+
+    @Override
+    public boolean offers(Feature feature) {
+        return !iwarp
+                && switch (feature) {
+                    case DATAGRAMS -> context.family != AdapterFamily.MANA;
+                    case SHARED_RECEIVES -> ibv_device_attr.max_srq(context.attributes) > 0;
+                    case EXCHANGED_ADDRESSES, NOT_READY_RETRIES, ACKNOWLEDGED_SENDS -> true;
+                };
+    }
+
+    @Override
+    public boolean isMemoryScarce() {
+        return adapters.memoryScarce;
     }
 
     @Override
@@ -82,6 +110,29 @@ public final class VerbsAdapter implements Adapter {
     @Override
     public String toString() {
         return "port " + port + " of " + context.name;
+    }
+
+    public boolean isIwarp() {
+        return iwarp;
+    }
+
+    public boolean isSoftIwarp() {
+        return context.family == AdapterFamily.SOFT_IWARP;
+    }
+
+    /** Returns how many entries of each send queue the device keeps for {@link VerbsPair#greetPeer}. */
+    int ownSends() {
+        return iwarp ? 1 : 0;
+    }
+
+    void require(Feature feature, String attempt) throws DeviceException {
+        if (!offers(feature)) {
+            throw VerbsErrors.cannot(
+                    Fault.UNAVAILABLE,
+                    attempt,
+                    context.name + (iwarp ? " is an iWARP adapter, which" : "")
+                            + " does not support that; use the tcp device");
+        }
     }
 
     public boolean isDown() {
@@ -101,8 +152,9 @@ public final class VerbsAdapter implements Adapter {
     void describePath(MemorySegment path, QueuePairAddress peer, boolean routed) throws DeviceException {
         ibv_ah_attr.port_num(path, (byte) port);
         ibv_ah_attr.dlid(path, (short) peer.lid());
+        ibv_ah_attr.sl(path, (byte) adapters.settings.serviceLevel(ethernet));
         boolean hasGid = (peer.gidHigh() | peer.gidLow()) != 0;
-        if (ethernet || (hasGid && (routed || peer.gidHigh() != gid.high()))) {
+        if (ethernet || needsRoutingHeader || (hasGid && (routed || peer.gidHigh() != gid.high()))) {
             MemorySegment header = ibv_ah_attr.grh(path);
             ibv_ah_attr.is_global(path, (byte) 1);
             new VerbsGid(peer.gidHigh(), peer.gidLow()).write(ibv_global_route.dgid(header));

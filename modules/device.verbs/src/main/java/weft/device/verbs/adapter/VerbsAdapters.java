@@ -1,7 +1,5 @@
 package weft.device.verbs.adapter;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +9,7 @@ import weft.device.Fault;
 import weft.device.Host;
 import weft.device.verbs.library.DeviceList;
 import weft.device.verbs.library.NativeLifetime;
+import weft.device.verbs.library.SystemFiles;
 import weft.device.verbs.library.VerbsErrors;
 import weft.device.verbs.library.VerbsGid;
 import weft.linux.Epoll;
@@ -20,23 +19,33 @@ import weft.linux.SystemCallException;
 
 /** The adapters that a device has opened, and the one thread that reads their events and the connection manager's. */
 public final class VerbsAdapters {
+    /** Below this, fewer than 64 connections of the usual size would fit. */
+    private static final long SCARCE_BYTES = 32 << 20;
+
     public final Host host;
     public final VerbsSettings settings;
+    final boolean memoryScarce;
 
     private final Map<String, AdapterContext> contexts = new HashMap<>();
     private final Map<Place, VerbsAdapter> adapters = new HashMap<>();
     private @Nullable EpollThread thread;
     private boolean closed;
 
-    private record Place(AdapterContext context, int port, VerbsGid gid) {}
+    private record Place(AdapterContext context, int port, VerbsGid gid, int partitionIndex) {
+        /** An iWARP port has no GIDs of any use, and the kernel reports several for one address. */
+        Place {
+            gid = context.isIwarp() ? new VerbsGid(0, 0) : gid;
+        }
+    }
 
-    public VerbsAdapters(Host host, VerbsSettings settings) {
+    public VerbsAdapters(Host host, VerbsSettings settings, SystemFiles machine) {
+        memoryScarce = machine.lockedMemoryLimit().orElse(Long.MAX_VALUE) < SCARCE_BYTES;
         this.host = host;
         this.settings = settings;
     }
 
-    public VerbsAdapter adapter(String name, int port, VerbsGid gid) throws DeviceException {
-        return adapter(new Place(context(name), port, gid));
+    public VerbsAdapter adapter(String name, int port, VerbsGid gid, int partitionIndex) throws DeviceException {
+        return adapter(new Place(context(name), port, gid, partitionIndex));
     }
 
     /**
@@ -131,34 +140,53 @@ public final class VerbsAdapters {
     private synchronized VerbsAdapter adapter(Place place) throws DeviceException {
         VerbsAdapter adapter = adapters.get(place);
         if (adapter == null) {
-            adapter = new VerbsAdapter(this, place.context(), place.port(), place.gid());
+            adapter = new VerbsAdapter(this, place.context(), place.port(), place.gid(), place.partitionIndex());
             adapters.put(place, adapter);
         }
         return adapter;
     }
 
-    /** The first active port, with the GID most likely to be routable: IPv4, then global IPv6, then link-local. */
+    /** Returns the active port and GID that a program most likely means. */
     public VerbsAdapter defaultAdapter() throws DeviceException {
-        List<Place> places = new ArrayList<>();
+        Place best = null;
+        int bestRank = Integer.MAX_VALUE;
         DeviceException problem = new DeviceException(Fault.UNAVAILABLE, "no RDMA port is active; see 'weft doctor'");
         try (DeviceList list = new DeviceList()) {
             for (String name : list.names()) {
                 try {
                     AdapterContext context = context(name);
-                    context.gids().stream()
-                            .filter(entry -> !context.isDown(entry.port()))
-                            .forEach(entry -> places.add(new Place(context, entry.port(), entry.gid())));
+                    if (!context.isSupported()) {
+                        continue;
+                    }
+                    for (AdapterContext.GidEntry entry : context.gids()) {
+                        AdapterContext.Port port = context.port(entry.port());
+                        int rank = rank(context, port, entry.gid());
+                        if (port.active() && rank < bestRank) {
+                            best = new Place(context, entry.port(), entry.gid(), 0);
+                            bestRank = rank;
+                        }
+                    }
                 } catch (DeviceException e) {
                     problem = e; // A container is often given only some of the adapters that it can see.
                 }
             }
         }
-        if (places.isEmpty()) {
+        if (best == null) {
             throw problem;
         }
-        places.sort(Comparator.comparingInt(
-                place -> place.gid().isIpv4() ? 0 : place.gid().isLinkLocal() ? 2 : 1));
-        return adapter(places.getFirst());
+        return adapter(best);
+    }
+
+    /** Ranks InfiniBand first, since a RoCE port beside it is usually for management, and then what is most routable. */
+    private static int rank(AdapterContext context, AdapterContext.Port port, VerbsGid gid) {
+        if (!port.ethernet()) {
+            return 0;
+        } else if (context.isIwarp()) {
+            return 4;
+        } else if (gid.isLinkLocal()) {
+            return 3;
+        }
+        return !gid.isAddressHere() ? 5 : gid.isIpv4() ? 1 : 2;
     }
 
     public synchronized void requireOpen() throws DeviceException {

@@ -64,7 +64,7 @@ final class VerbsDatagramPair extends VerbsPair implements DatagramPair {
         }
         request.destination(target.handle.address(), target.number, queueKey);
         return length <= adapter.limits().mtu()
-                ? commit(id, IBV_WR_SEND(), flags, 0)
+                ? commit(id, IBV_WR_SEND(), flags, 0, 0)
                 : commitFailing(id, Status.LOCAL_LENGTH);
     }
 

@@ -6,6 +6,7 @@ import weft.device.Access;
 import weft.device.DatagramPair;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.Feature;
 import weft.device.MemoryRegion;
 import weft.device.ProtectionDomain;
 import weft.device.QueuePairConfig;
@@ -40,16 +41,19 @@ public final class VerbsDomain implements ProtectionDomain {
 
     @Override
     public ReliablePair createReliablePair(QueuePairConfig config) throws DeviceException {
+        adapter.require(Feature.EXCHANGED_ADDRESSES, "connect from exchanged addresses, as scm and mpxy do");
         return new VerbsReliablePair(this, config);
     }
 
     @Override
     public DatagramPair createDatagramPair(QueuePairConfig config, int queueKey) throws DeviceException {
+        adapter.require(Feature.DATAGRAMS, "send datagrams");
         return new VerbsDatagramPair(this, config, queueKey);
     }
 
     @Override
     public SharedReceiveQueue createSharedReceiveQueue(WorkQueue queue, int depth) throws DeviceException {
+        adapter.require(Feature.SHARED_RECEIVES, "share receives");
         return lifetime.derive(() -> new VerbsSharedQueue(this, own(queue), checkDepth(depth)));
     }
 

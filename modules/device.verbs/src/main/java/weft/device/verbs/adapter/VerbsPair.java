@@ -5,12 +5,14 @@ import static weft.device.verbs.generated.Rdma.IBV_QPS_RESET;
 import static weft.device.verbs.generated.Rdma.IBV_SEND_INLINE;
 import static weft.device.verbs.generated.Rdma.IBV_SEND_SIGNALED;
 import static weft.device.verbs.generated.Rdma.IBV_WC_SUCCESS;
+import static weft.device.verbs.generated.Rdma.IBV_WR_RDMA_WRITE;
 import static weft.device.verbs.generated.Rdma.IBV_WR_SEND;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
+import weft.device.Host;
 import weft.device.MemoryRegion;
 import weft.device.Post;
 import weft.device.QueuePair;
@@ -33,8 +35,15 @@ import weft.linux.Errno;
  * <p>Drivers differ in what they flush after an error, and a removed adapter flushes nothing, so a flushed completion
  * is taken only as a sign of failure. The next poll reports what had really completed, resets the queue pair so that
  * the adapter lets go of every buffer, and flushes the remaining requests from the record.
+ *
+ * <p>Resetting or destroying a pair makes most drivers delete its completions, and a shared receive that it had taken
+ * would be lost with them. So a pair with a shared queue first waits for the adapter's "last request reached" event.
  */
 public abstract sealed class VerbsPair implements QueuePair permits VerbsReliablePair, VerbsDatagramPair {
+    // These limit the wait for the last request. Software adapters never announce it, and flush at once.
+    private static final long HARDWARE_FLUSH_NANOS = 1_000_000_000;
+    private static final long SOFTWARE_FLUSH_NANOS = 10_000_000;
+
     final VerbsAdapter adapter;
     final VerbsDomain domain;
     public final VerbsWorkQueue queue;
@@ -58,6 +67,10 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
     private boolean settling;
     private boolean explained;
     private @Nullable Cause cause;
+
+    private Host.@Nullable Timer lastRequestWait;
+    private boolean lastRequestReached;
+    private boolean destroyed;
 
     private enum State {
         WORKING,
@@ -90,7 +103,7 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
         address = new QueuePairAddress(adapter.gid.high(), adapter.gid.low(), lid, number);
         cq.attach(this, entries(), shared);
         if (shared != null) {
-            shared.attach(cq);
+            shared.attach(this, cq);
         }
         adapter.context.add(this);
     }
@@ -143,6 +156,7 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
 
     @Override
     public void flush() {
+
         batch.flush(this);
     }
 
@@ -155,15 +169,45 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
 
     @Override
     public void close() {
-        if (!isClosed()) {
-            state = State.CLOSED;
-            batch.discard(this);
-            adapter.context.remove(this);
-            nativePair.destroy();
-            cq.detach(this, entries());
-            if (shared != null) {
-                shared.detach();
-            }
+        if (shared == null || shared.isClosed() || state == State.FAILED) {
+            closeAtOnce();
+        } else if (!isClosed()) {
+            stop();
+            state = State.CLOSED; // A poll destroys the pair, once its shared receives have come back.
+        }
+    }
+
+    /** Closes without waiting for the shared receives that the pair has taken. */
+    final void closeAtOnce() {
+        if (destroyed) {
+            return;
+        }
+        if (isWorking() && adapter.isIwarp()) {
+            beforeIwarpClose();
+        }
+        destroyed = true;
+        state = State.CLOSED;
+        endLastRequestWait();
+        batch.discard(this);
+        adapter.context.remove(this);
+        nativePair.lifetime.close();
+        cq.detach(this, entries());
+        if (shared != null) {
+            shared.detach(this);
+        }
+    }
+
+    /** Ends the TCP connection under a working pair. */
+    void beforeIwarpClose() {}
+
+    /** Sends a connector's first frame, before which an iWARP acceptor may send nothing. It is an empty write. */
+    final void greetPeer() {
+        batch.begin(this);
+        if (isWorking()) {
+            batch.buffer(0, 0, 0);
+            batch.remote(0, 1); // Some adapters give key 0 a meaning of its own.
+            batch.commit(this, WorkRequestId.ofSend(serial, 0), IBV_WR_RDMA_WRITE(), 0, 0);
+            batch.flush(this);
         }
     }
 
@@ -174,22 +218,30 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
         if (sends.room() == 0 || (inline && length > nativePair.inlineLimit)) {
             return null;
         }
-        long start = addressOf(buffer, offset, length);
         batch.begin(this);
         if (inline) {
+            if (length > 0) {
+                Objects.checkFromIndexSize(offset, length, buffer.byteSize());
+            }
             batch.inline(buffer, offset, length);
         } else {
-            batch.buffer(start, length, localKey);
+            batch.buffer(addressOf(buffer, offset, length), length, localKey);
         }
         return batch;
     }
 
-    final boolean commit(long id, int opcode, int flags, int immediate) {
+    /** Finishes a request. {@code fence} is 0 or {@code IBV_SEND_FENCE}. */
+    final boolean commit(long id, int opcode, int flags, int fence, int immediate) {
         if (passesRequest()) {
             int signalled = (flags & Post.SIGNALLED) != 0 ? IBV_SEND_SIGNALED() : 0;
             int inline = (flags & Post.INLINE) != 0 ? IBV_SEND_INLINE() : 0;
+
             batch.commit(
-                    this, WorkRequestId.ofSend(serial, sends.nextSequence()), opcode, signalled | inline, immediate);
+                    this,
+                    WorkRequestId.ofSend(serial, sends.nextSequence()),
+                    opcode,
+                    signalled | inline | fence,
+                    immediate);
         }
         sends.add(id);
         return true;
@@ -205,7 +257,7 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
             forcedSequence = sends.nextSequence();
         }
         batch.buffer(0, 1, MemoryRegion.NO_KEY);
-        return commit(id, IBV_WR_SEND(), 0, 0);
+        return commit(id, IBV_WR_SEND(), 0, 0, 0);
     }
 
     /** Posts the requests built so far, and builds later requests in another batch. */
@@ -215,20 +267,23 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
     }
 
     final void checkPosted(int errno) {
-        if (errno != 0) {
+        if (errno != 0 && adapter.isIwarp()) { // A software driver returns the errors of its socket.
+            breakWith(Status.PEER_GONE, "the iWARP connection has ended: " + Errno.describe(Math.abs(errno)));
+        } else if (errno != 0) {
             breakWith(Status.DEVICE_FAILED, adapter + " refused a request: " + Errno.describe(Math.abs(errno)));
         }
     }
 
     final void complete(WorkCompletions completion) {
         long request = completion.requestId();
-        if (WorkRequestId.owner(request) != serial || state == State.FAILED) {
+        if (WorkRequestId.owner(request) != serial || state == State.FAILED || state == State.CLOSED) {
             return;
         }
         if (completion.status() != IBV_WC_SUCCESS()) {
             completeFailed(request, completion.status());
         } else if (WorkRequestId.isReceive(request)) {
             onOwnReceive(completion);
+
         } else {
             handler.onSent(sends.takeThrough(WorkRequestId.position(request)));
         }
@@ -240,6 +295,9 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
             stop();
         } else if (WorkRequestId.isReceive(request)) {
             failReceive(receives.takeOldest(), VerbsErrors.receiveStatus(code));
+        } else if (adapter.isIwarp()) {
+            // The status tells nothing, because a reset socket shows as a local error too.
+            breakWith(forcedStatus != null ? forcedStatus : Status.PEER_GONE, "the iWARP connection was aborted");
         } else {
             int sequence = WorkRequestId.position(request);
             Status seen = status == Status.PEER_GONE && adapter.isDown() ? Status.DEVICE_FAILED : status;
@@ -301,10 +359,30 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
             state = State.FAILING;
             batch.discard(this);
             nativePair.force(IBV_QPS_ERR());
+            if (shared != null && !lastRequestReached && !adapter.context.isLost()) {
+                long limit = adapter.context.family.isSoftware() ? SOFTWARE_FLUSH_NANOS : HARDWARE_FLUSH_NANOS;
+                lastRequestWait = adapter.adapters.host.schedule(limit, this::onLastRequestReached);
+            }
         }
-        if (state != State.CLOSED && !settling) {
+        if (!destroyed && !settling && lastRequestWait == null) {
             settling = true;
             queue.settleLater(this);
+        }
+    }
+
+    /** Called with no lock held, when the failed pair will complete no more shared receives. */
+    final void onLastRequestReached() {
+        fromOutside(() -> {
+            lastRequestReached = true;
+            endLastRequestWait();
+            stop();
+        });
+    }
+
+    private void endLastRequestWait() {
+        if (lastRequestWait != null) {
+            lastRequestWait.cancel();
+            lastRequestWait = null;
         }
     }
 
@@ -314,6 +392,10 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
      */
     final void settle() {
         settling = false;
+        if (state == State.CLOSED && !destroyed) {
+            cq.drain();
+            closeAtOnce();
+        }
         if (state == State.FAILING) {
             cq.drain();
         }
@@ -341,12 +423,35 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
 
     /** As {@link #breakWith}, from a thread that holds no lock. */
     public final void breakFromOutside(Status status, String detail) {
+        fromOutside(() -> breakWith(status, detail));
+    }
+
+    /** Whether the pair uses the native completion queue or shared receive queue at this address. Needs no lock. */
+    final boolean usesQueue(long address) {
+        return cq.handle.address() == address || (shared != null && shared.handle.address() == address);
+    }
+
+    /** Called with no lock held, when the adapter reports an error of a queue that the pair {@linkplain #usesQueue uses}. */
+    final void onQueueFailed(long address) {
+        fromOutside(() -> {
+            boolean completions = cq.handle.address() == address;
+            if (completions) {
+                cq.onFailed();
+            }
+            breakWith(
+                    Status.DEVICE_FAILED,
+                    adapter + " reported an error of a " + (completions ? "completion" : "shared receive") + " queue");
+        });
+    }
+
+    /** Runs a step with the lock unless the pair has been destroyed, and then has the work queue polled. */
+    final void fromOutside(Runnable step) {
         queue.guard.lock();
         try {
-            if (isClosed()) {
+            if (destroyed) {
                 return;
             }
-            breakWith(status, detail);
+            step.run();
         } finally {
             queue.guard.unlock();
         }
@@ -357,12 +462,14 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
         return shared != null;
     }
 
-    /**
-     * Returns a buffer's native address. The adapter checks the key and the region's bounds, and so refuses heap
-     * memory.
-     */
+    /** Returns a buffer's native address. Heap memory is refused here, because mlx5 copies small receives unchecked. */
     static long addressOf(MemorySegment buffer, long offset, int length) {
-        return length == 0 ? 0 : buffer.address() + Objects.checkFromIndexSize(offset, length, buffer.byteSize());
+        if (length == 0) {
+            return 0;
+        } else if (!buffer.isNative()) {
+            throw new IllegalArgumentException("an adapter cannot reach memory on the heap");
+        }
+        return buffer.address() + Objects.checkFromIndexSize(offset, length, buffer.byteSize());
     }
 
     private boolean admitsReceives(int count) {
@@ -374,6 +481,6 @@ public abstract sealed class VerbsPair implements QueuePair permits VerbsReliabl
     }
 
     private int entries() {
-        return sends.depth + receives.depth;
+        return sends.depth + adapter.ownSends() + receives.depth;
     }
 }

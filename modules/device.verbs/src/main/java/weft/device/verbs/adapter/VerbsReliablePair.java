@@ -1,6 +1,9 @@
 package weft.device.verbs.adapter;
 
+import static weft.device.verbs.generated.Rdma.IBV_QPS_ERR;
+import static weft.device.verbs.generated.Rdma.IBV_QPS_SQD;
 import static weft.device.verbs.generated.Rdma.IBV_QPT_RC;
+import static weft.device.verbs.generated.Rdma.IBV_SEND_FENCE;
 import static weft.device.verbs.generated.Rdma.IBV_WC_WITH_IMM;
 import static weft.device.verbs.generated.Rdma.IBV_WR_ATOMIC_CMP_AND_SWP;
 import static weft.device.verbs.generated.Rdma.IBV_WR_ATOMIC_FETCH_AND_ADD;
@@ -26,9 +29,18 @@ import weft.device.verbs.library.WorkCompletions;
 
 /** A reliable connected queue pair. */
 public final class VerbsReliablePair extends VerbsPair implements WorkRequestPair {
+    /**
+     * A Soft-iWARP connector fails if a frame arrives along with the acceptance, and announces no readiness. So an
+     * acceptor waits for its first message, or this long.
+     */
+    private static final long FIRST_FRAME_NANOS = 250_000_000;
+
     private final int largestMessage;
     private Phase phase = Phase.UNCONNECTED;
     private boolean mayRead;
+    // Whether a read or an atomic has been posted that no fence has followed, and the sequence number of the last.
+    private boolean unfenced;
+    private int lastFetch;
 
     private enum Phase {
         UNCONNECTED,
@@ -67,26 +79,49 @@ public final class VerbsReliablePair extends VerbsPair implements WorkRequestPai
         onPeerReady();
     }
 
-    /** Connects for the connection manager. Requests wait for {@link #onPeerReady}. */
+    /** Connects for the connection manager. Requests wait for {@link #onEstablished}. */
     public void connect(NativePair.Change found, PathOptions agreed) throws DeviceException {
         requireUnconnected();
-        if (isWorking()) {
+        if (isWorking() && !adapter.isIwarp()) { // On iWARP the kernel connects the pair, when it has the socket.
             nativePair.connect(found, agreed);
         }
         adoptConnection(agreed);
     }
 
-    /** Records that the native queue pair is connected. */
-    public void adoptConnection(PathOptions agreed) {
+    private void adoptConnection(PathOptions agreed) {
         mayRead = agreed.readsIssued() > 0;
         phase = Phase.ACCEPTED;
     }
 
-    public void onPeerReady() {
-        if (phase == Phase.HOLDING) {
+    /** Lets requests go, once the connection manager reports that the connection is up. */
+    public void onEstablished(boolean accepted) {
+        if (accepted && adapter.isSoftIwarp()) {
+            adapter.adapters.host.schedule(FIRST_FRAME_NANOS, () -> fromOutside(this::onPeerReady));
+            return;
+        }
+        onPeerReady();
+        if (!accepted && adapter.isIwarp()) {
+            greetPeer();
+        }
+    }
+
+    private void onPeerReady() {
+        boolean held = phase == Phase.HOLDING;
+        phase = Phase.CONNECTED;
+        if (held) {
             useBatch(queue.sendBatch());
         }
-        phase = Phase.CONNECTED;
+    }
+
+    /** Keeps the native pair until the returned action runs, even if it is closed meanwhile. Needs the lock. */
+    public Runnable retain() throws DeviceException {
+        return nativePair.lifetime.derive(() -> nativePair.lifetime::release);
+    }
+
+    @Override
+    void beforeIwarpClose() {
+        // Draining closes TCP in order, as librdmacm does, where destroying may reset it.
+        nativePair.force(phase == Phase.UNCONNECTED ? IBV_QPS_ERR() : IBV_QPS_SQD());
     }
 
     @Override
@@ -111,6 +146,10 @@ public final class VerbsReliablePair extends VerbsPair implements WorkRequestPai
         if (phase != Phase.CONNECTED) {
             holdRequests();
         }
+        if (kind == Kind.READ && length == 0 && adapter.isIwarp()) {
+            // A busy Soft-iWARP peer of Linux 6.1 answers an empty read with the buffer of its previous request.
+            return post(Kind.WRITE, id, buffer, offset, 0, localKey, 0, 1, flags & Post.SIGNALLED, 0, 0, 0);
+        }
         int usedFlags = kind.fetches() ? flags & Post.SIGNALLED : flags;
         SendBatch request = begin(buffer, offset, length, localKey, usedFlags);
         if (request == null) {
@@ -118,6 +157,7 @@ public final class VerbsReliablePair extends VerbsPair implements WorkRequestPai
         }
         if (kind.isAtomic()) {
             request.atomic(remoteAddress, remoteKey, operand, replacement);
+
         } else if (kind != Kind.SEND) {
             request.remote(remoteAddress, remoteKey);
         }
@@ -132,8 +172,22 @@ public final class VerbsReliablePair extends VerbsPair implements WorkRequestPai
             case COMPARE_AND_SWAP -> IBV_WR_ATOMIC_CMP_AND_SWP();
         };
         return length <= largestMessage
-                ? commit(id, opcode, usedFlags, immediate)
+                ? commit(id, opcode, usedFlags, fenceFor(kind), immediate)
                 : commitFailing(id, Status.LOCAL_LENGTH);
+    }
+
+    /** Without a fence, only another read is sure to take effect after an outstanding read or atomic. */
+    private int fenceFor(Kind kind) {
+        boolean fenced = false;
+        if (unfenced && kind != Kind.READ) {
+            unfenced = false;
+            fenced = lastFetch - sends.oldestSequence() >= 0;
+        }
+        if (kind.fetches()) {
+            unfenced = true;
+            lastFetch = sends.nextSequence();
+        }
+        return fenced ? IBV_SEND_FENCE() : 0;
     }
 
     @Override
@@ -160,7 +214,7 @@ public final class VerbsReliablePair extends VerbsPair implements WorkRequestPai
             throw new IllegalStateException("the queue pair is not connected");
         } else if (phase == Phase.ACCEPTED) {
             phase = Phase.HOLDING;
-            useBatch(new SendBatch(sends.depth + 1));
+            useBatch(new SendBatch(adapter, sends.depth + 1));
         }
     }
 

@@ -10,13 +10,19 @@ import weft.device.Settings;
  *
  * @param ackExponent the acknowledgement time-out as verbs takes it: 4.096 µs times two to this power
  */
-public record VerbsSettings(int trafficClass, int roceVersion, int ackExponent) {
+public record VerbsSettings(int trafficClass, int serviceLevel, int roceVersion, int ackExponent) {
     private static final Setting<Integer> TRAFFIC_CLASS = Setting.ofInt(
             "verbs.traffic_class",
             0,
             0,
             255,
             "The traffic class byte (4 x DSCP + ECN), by which RoCE networks pick a lossless queue.");
+    private static final Setting<Integer> SERVICE_LEVEL = Setting.ofInt(
+            "verbs.service_level",
+            0,
+            0,
+            15,
+            "The service level for exchanged addresses; on RoCE, 0 is the traffic class / 32.");
     private static final Setting<Integer> ROCE_VERSION = Setting.ofInt(
             "verbs.roce_version",
             2,
@@ -26,7 +32,7 @@ public record VerbsSettings(int trafficClass, int roceVersion, int ackExponent) 
     private static final Setting<Duration> ACK_TIMEOUT = Setting.ofDuration(
             "verbs.ack_timeout", "500ms", "How long the adapter waits for an acknowledgement before it sends again.");
 
-    public static final List<Setting<?>> SETTINGS = List.of(TRAFFIC_CLASS, ROCE_VERSION, ACK_TIMEOUT);
+    public static final List<Setting<?>> SETTINGS = List.of(TRAFFIC_CLASS, SERVICE_LEVEL, ROCE_VERSION, ACK_TIMEOUT);
 
     private static final long ACK_UNIT_NANOS = 4096;
     private static final int LARGEST_EXPONENT = 31;
@@ -39,7 +45,13 @@ public record VerbsSettings(int trafficClass, int roceVersion, int ackExponent) 
                 && Duration.ofNanos(ACK_UNIT_NANOS << exponent).compareTo(timeout) < 0) {
             exponent++;
         }
-        return new VerbsSettings(settings.get(TRAFFIC_CLASS), settings.get(ROCE_VERSION), exponent);
+        return new VerbsSettings(
+                settings.get(TRAFFIC_CLASS), settings.get(SERVICE_LEVEL), settings.get(ROCE_VERSION), exponent);
+    }
+
+    /** On RoCE the service level is the VLAN priority, which networks by default take from the DSCP's top three bits. */
+    int serviceLevel(boolean ethernet) {
+        return serviceLevel == 0 && ethernet ? trafficClass >> 5 : serviceLevel;
     }
 
     /** Returns how long the adapter retransmits before it gives up. */

@@ -30,10 +30,13 @@ final class VerbsSharedQueue implements SharedReceiveQueue {
     private final long[] ids;
     private final MemorySegment[] buffers;
     private final long[] offsets;
+    private final int[] lengths;
+    private final int[] keys;
     private final int[] freeSlots;
+    private final Set<VerbsPair> pairs = new HashSet<>();
     private final Set<NativeCompletionQueue> completionQueues = new HashSet<>();
     private int free;
-    private int pairs;
+
     private boolean closed;
 
     VerbsSharedQueue(VerbsDomain domain, VerbsWorkQueue queue, int depth) throws DeviceException {
@@ -50,6 +53,8 @@ final class VerbsSharedQueue implements SharedReceiveQueue {
         ids = new long[depth];
         buffers = new MemorySegment[depth];
         offsets = new long[depth];
+        lengths = new int[depth];
+        keys = new int[depth];
         freeSlots = new int[depth];
         Arrays.setAll(freeSlots, slot -> slot);
         free = depth;
@@ -85,6 +90,8 @@ final class VerbsSharedQueue implements SharedReceiveQueue {
         ids[slot] = id;
         buffers[slot] = buffer;
         offsets[slot] = offset;
+        lengths[slot] = length;
+        keys[slot] = localKey;
         return true;
     }
 
@@ -93,34 +100,43 @@ final class VerbsSharedQueue implements SharedReceiveQueue {
         if (!closed) {
             closed = true;
             destroyIfUnused();
+            pairs.stream().filter(VerbsPair::isClosed).toList().forEach(VerbsPair::closeAtOnce);
         }
     }
 
-    void attach(NativeCompletionQueue cq) {
-        completionQueues.add(cq);
-        pairs++;
+    boolean isClosed() {
+        return closed;
     }
 
-    void detach() {
-        pairs--;
+    void attach(VerbsPair pair, NativeCompletionQueue cq) {
+        completionQueues.add(cq);
+        pairs.add(pair);
+    }
+
+    void detach(VerbsPair pair) {
+        pairs.remove(pair);
         destroyIfUnused();
     }
 
-    /** Completes a receive. {@code pair} is null if the queue pair that took the receive has since been closed. */
+    /** Completes a receive. If the queue pair that took it has been closed, {@code pair} is null and it is posted again. */
     void complete(WorkCompletions completion, @Nullable VerbsPair pair) {
         int slot = WorkRequestId.position(completion.requestId());
         freeSlots[free++] = slot;
         MemorySegment buffer = buffers[slot];
         buffers[slot] = MemorySegment.NULL;
-        if (pair != null && completion.status() == IBV_WC_SUCCESS()) {
+        if (pair == null) {
+            if (!closed && buffer.scope().isAlive()) {
+                receive(ids[slot], buffer, offsets[slot], lengths[slot], keys[slot]);
+            }
+        } else if (completion.status() == IBV_WC_SUCCESS()) {
             pair.onReceive(ids[slot], buffer, offsets[slot], completion);
-        } else if (pair != null) {
+        } else {
             pair.failReceive(ids[slot], VerbsErrors.receiveStatus(completion.status()));
         }
     }
 
     private void destroyIfUnused() {
-        if (closed && pairs == 0) {
+        if (closed && pairs.isEmpty()) {
             queue.sharedQueues.remove(this);
             completionQueues.forEach(cq -> cq.detach(this));
             Rdma.ibv_destroy_srq(handle);

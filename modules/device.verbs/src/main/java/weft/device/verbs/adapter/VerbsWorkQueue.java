@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceException;
+import weft.device.DeviceWait;
 import weft.device.Fault;
 import weft.device.WorkQueue;
 import weft.device.verbs.library.ReceiveChain;
@@ -25,6 +26,7 @@ public final class VerbsWorkQueue implements WorkQueue {
 
     private final ArrayDeque<VerbsPair> failed = new ArrayDeque<>();
     private NativeCompletionQueue[] completionQueues = {};
+    private @Nullable CompletionChannel channel;
     private @Nullable SendBatch sendBatch;
     private @Nullable ReceiveChain receiveChain;
     private boolean everArmed;
@@ -56,11 +58,48 @@ public final class VerbsWorkQueue implements WorkQueue {
     @Override
     public boolean arm() {
         everArmed = true;
+        if (channel != null) {
+            channel.setWatched(true);
+        }
         for (NativeCompletionQueue cq : completionQueues) {
             // An event comes only for completions that follow the request.
             mayHaveMissed |= cq.requestEvent();
         }
         return !mayHaveMissed && failed.isEmpty();
+    }
+
+    @Override
+    public @Nullable DeviceWait prepareWait() {
+        CompletionChannel events = channel;
+        if (events == null) {
+            return null;
+        }
+        everArmed = true;
+        // An unread event of an earlier request would end the wait for nothing.
+        while (isEventRequested() && events.readEvent()) {}
+        mayHaveMissed = false;
+        for (NativeCompletionQueue cq : completionQueues) {
+            cq.requestEvent();
+            mayHaveMissed |= cq.hasCompletions();
+        }
+        if (mayHaveMissed || !failed.isEmpty() || !events.prepareWait()) {
+            return null;
+        }
+        for (NativeCompletionQueue cq : completionQueues) {
+            if (!cq.isEventRequested()) {
+                events.wakeUp(); // The device's thread took the event before it could see the sleeper.
+            }
+        }
+        return events;
+    }
+
+    private boolean isEventRequested() {
+        for (NativeCompletionQueue cq : completionQueues) {
+            if (cq.isEventRequested()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     @Override
@@ -71,6 +110,10 @@ public final class VerbsWorkQueue implements WorkQueue {
         }
         completionQueues = new NativeCompletionQueue[0];
         failed.clear();
+        if (channel != null) {
+            channel.close();
+            channel = null;
+        }
     }
 
     /** Returns a completion queue with room for the entries of a queue pair and of its shared receive queue. */
@@ -86,8 +129,13 @@ public final class VerbsWorkQueue implements WorkQueue {
             total += cq.capacity;
         }
         int needed = entries + (shared == null ? 0 : shared.depth);
-        int capacity = Math.clamp(Math.max(needed, total), 1, adapter.largestCompletionQueue);
-        NativeCompletionQueue cq = adapter.context.lifetime.derive(() -> new NativeCompletionQueue(this, capacity));
+        // Drivers add one entry and round up to a power of two, so this size takes no more memory than is needed.
+        int capacity =
+                Math.clamp(2 * Long.highestOneBit(Math.max(needed, total)) - 1, 1, adapter.largestCompletionQueue);
+        CompletionChannel events =
+                channel != null ? channel : adapter.context.lifetime.derive(() -> new CompletionChannel(this));
+        channel = events;
+        NativeCompletionQueue cq = events.lifetime.derive(() -> new NativeCompletionQueue(this, events, capacity));
         completionQueues = Arrays.copyOf(completionQueues, completionQueues.length + 1);
         completionQueues[completionQueues.length - 1] = cq;
         if (everArmed) {
@@ -104,14 +152,14 @@ public final class VerbsWorkQueue implements WorkQueue {
     /** The queue pairs share one lock, so they can share the memory in which their requests are built. */
     SendBatch sendBatch() {
         if (sendBatch == null) {
-            sendBatch = new SendBatch(BATCH);
+            sendBatch = new SendBatch(adapter, BATCH);
         }
         return sendBatch;
     }
 
     ReceiveChain receiveChain() {
         if (receiveChain == null) {
-            receiveChain = new ReceiveChain();
+            receiveChain = new ReceiveChain(adapter.isSoftIwarp());
         }
         return receiveChain;
     }

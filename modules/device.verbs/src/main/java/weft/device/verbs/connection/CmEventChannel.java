@@ -22,7 +22,8 @@ import weft.device.verbs.library.VerbsCall;
  * have been acknowledged, so each event is copied and acknowledged before it is delivered.
  */
 public final class CmEventChannel {
-    private final VerbsAdapters adapters;
+    final VerbsAdapters adapters;
+
     private final MemorySegment handle;
     private final NativeLifetime lifetime = new NativeLifetime("the verbs device", this::destroy);
     private final Map<Long, CmId> identifiers = new ConcurrentHashMap<>();

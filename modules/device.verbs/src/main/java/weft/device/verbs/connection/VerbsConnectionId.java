@@ -1,5 +1,6 @@
 package weft.device.verbs.connection;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static weft.device.verbs.generated.Rdma.RDMA_CM_EVENT_ADDR_ERROR;
 import static weft.device.verbs.generated.Rdma.RDMA_CM_EVENT_ADDR_RESOLVED;
 import static weft.device.verbs.generated.Rdma.RDMA_CM_EVENT_CONNECT_ERROR;
@@ -13,6 +14,7 @@ import static weft.device.verbs.generated.Rdma.RDMA_CM_EVENT_ROUTE_RESOLVED;
 import static weft.device.verbs.generated.Rdma.RDMA_CM_EVENT_UNREACHABLE;
 
 import java.net.InetSocketAddress;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import weft.device.ConnectionHandler;
 import weft.device.DeviceException;
@@ -36,43 +38,48 @@ import weft.linux.Errno;
 /** One end of a connection through the RDMA connection manager. Its events are handled on the host's thread. */
 public final class VerbsConnectionId extends BaseConnectionId {
     private static final int REJECT_NO_SERVICE = 8;
+    private static final int REJECT_STALE = 10;
     private static final int REJECT_BY_PROGRAM = 28;
+    private static final int MOST_RESTARTS = 4;
+    private static final long RESTART_NANOS = 20_000_000;
+
+    /** Ends the data of a rejection for lack of memory. Other programs read only the provider's data at the start. */
+    private static final byte[] NO_RESOURCES = "Weft:mem".getBytes(US_ASCII);
+
     private final VerbsAdapters adapters;
-    private final CmId identifier;
+    private final CmEventChannel channel;
     private final @Nullable CmEvent request;
+    private volatile CmId identifier;
+    private volatile byte[] offered = NO_DATA;
     private volatile @Nullable VerbsAdapter adapter;
     private volatile @Nullable VerbsReliablePair pair;
     private volatile @Nullable ConnectionHandler handler;
     private volatile @Nullable PathOptions options;
     private volatile boolean established;
     private volatile boolean over;
+    private int restarts;
 
     private VerbsConnectionId(
-            VerbsAdapters adapters, CmId identifier, InetSocketAddress remote, @Nullable CmEvent request) {
+            CmEventChannel channel, CmId identifier, InetSocketAddress remote, @Nullable CmEvent request) {
         super(new InetSocketAddress(0), remote, request == null ? NO_DATA : request.data());
-        this.adapters = adapters;
+        this.adapters = channel.adapters;
+        this.channel = channel;
         this.identifier = identifier;
         this.request = request;
-        identifier.onEvent((event, _) -> adapters.host.execute(() -> handle(event)));
+        identifier.onEvent(this::onEvent);
     }
 
-    public static VerbsConnectionId resolve(
-            VerbsAdapters adapters, CmId identifier, InetSocketAddress remote, ConnectionHandler handler) {
-        VerbsConnectionId connection = new VerbsConnectionId(adapters, identifier, remote, null);
+    public static VerbsConnectionId resolve(CmEventChannel channel, InetSocketAddress remote, ConnectionHandler handler)
+            throws DeviceException {
+        VerbsConnectionId connection = new VerbsConnectionId(channel, channel.createIdentifier(), remote, null);
         connection.handler = handler;
-        try {
-            identifier.setTrafficClass(adapters.settings.trafficClass());
-            identifier.resolveAddress(connection.attempt(), remote);
-        } catch (DeviceException e) {
-            adapters.host.execute(
-                    () -> connection.fail(e.fault() == Fault.BAD_ADDRESS ? connection.noRoute(Errno.ENODEV) : e));
-        }
+        connection.resolveAddress();
         return connection;
     }
 
-    static VerbsConnectionId requested(VerbsAdapters adapters, CmId identifier, CmEvent request)
+    static VerbsConnectionId requested(CmEventChannel channel, CmId identifier, CmEvent request)
             throws DeviceException {
-        VerbsConnectionId connection = new VerbsConnectionId(adapters, identifier, identifier.remoteAddress(), request);
+        VerbsConnectionId connection = new VerbsConnectionId(channel, identifier, identifier.remoteAddress(), request);
         connection.learnRoute();
         return connection;
     }
@@ -98,9 +105,78 @@ public final class VerbsConnectionId extends BaseConnectionId {
     @Override
     public void connect(byte[] privateData, PathOptions wanted) throws DeviceException {
         ConnectionNotifier.checkPrivateData(privateData, adapter().limits().requestData());
-        PathOptions terms = withinLimits(wanted);
-        options = terms;
-        identifier.offer(VerbsCall.CONNECT, attempt(), pair(), privateData, terms);
+        offered = privateData.clone();
+        options = withinLimits(wanted);
+        sendRequest();
+    }
+
+    private void resolveAddress() {
+        try {
+            identifier.setTrafficClass(adapters.settings.trafficClass());
+            identifier.resolveAddress(attempt(), remote);
+        } catch (DeviceException e) {
+            adapters.host.execute(() -> fail(e.fault() == Fault.BAD_ADDRESS ? noRoute(Errno.ENODEV) : e));
+        }
+    }
+
+    private void sendRequest() throws DeviceException {
+        PathOptions terms = known(options, "no request was made");
+        if (adapter().isIwarp()) {
+            identifier.connectInBackground(
+                    attempt(), pair(), offered, terms, cause -> adapters.host.execute(() -> onRequestFailed(cause)));
+        } else {
+            identifier.offer(VerbsCall.CONNECT, attempt(), pair(), offered, terms);
+        }
+    }
+
+    /** The connection manager picks an iWARP connector's port without asking TCP, where it may be taken. */
+    private void onRequestFailed(DeviceException cause) {
+        identifier.onAnswered();
+        boolean portTaken = cause.fault() == Fault.ADDRESS_IN_USE || cause.fault() == Fault.BAD_ADDRESS;
+        if (!portTaken || !restartSoon()) {
+            fail(cause);
+        }
+    }
+
+    /** Has the request sent again from a new identifier, unless that has been done too often. */
+    private boolean restartSoon() {
+        if (restarts == MOST_RESTARTS) {
+            return false;
+        }
+        adapters.host.schedule(RESTART_NANOS << restarts++, () -> {
+            try {
+                restart();
+            } catch (DeviceException e) {
+                fail(e);
+            }
+        });
+        return true;
+    }
+
+    private synchronized void restart() throws DeviceException {
+        if (!over) {
+            identifier.close();
+            identifier = channel.createIdentifier();
+            identifier.onEvent(this::onEvent);
+            resolveAddress();
+        }
+    }
+
+    private void onRouteResolved() throws DeviceException {
+        if (options == null) {
+            learnRoute();
+            handler().onResolved();
+            return;
+        }
+        local = identifier.localAddress();
+        pair().queue.guard.lock();
+        try {
+            if (!over && !pair().isClosed()) {
+                sendRequest();
+            }
+        } finally {
+            pair().queue.guard.unlock();
+        }
     }
 
     @Override
@@ -128,14 +204,37 @@ public final class VerbsConnectionId extends BaseConnectionId {
     }
 
     @Override
-    public void close() {
-        over = true;
-        identifier.close();
+    public void rejectForResources(byte[] privateData) {
+        int markAt = adapter().limits().replyData() - NO_RESOURCES.length;
+        byte[] marked = Arrays.copyOf(privateData, markAt + NO_RESOURCES.length);
+        System.arraycopy(NO_RESOURCES, 0, marked, markAt, NO_RESOURCES.length);
+        reject(privateData.length <= markAt ? marked : privateData);
     }
 
-    private void handle(CmEvent event) {
+    private boolean isForResources(byte[] rejection) {
+        int end = adapter().limits().replyData();
+        return rejection.length >= end
+                && Arrays.equals(rejection, end - NO_RESOURCES.length, end, NO_RESOURCES, 0, NO_RESOURCES.length);
+    }
+
+    @Override
+    public synchronized void close() {
+        boolean connected = established && !over;
+        over = true;
+        if (connected && !adapter().isIwarp()) {
+            identifier.disconnectAndClose();
+        } else {
+            identifier.close();
+        }
+    }
+
+    private void onEvent(CmEvent event, CmId subject) {
+        adapters.host.execute(() -> handle(event, subject));
+    }
+
+    private void handle(CmEvent event, CmId subject) {
         try {
-            if (!over) {
+            if (!over && subject.equals(identifier)) {
                 advance(event);
             }
         } catch (DeviceException e) {
@@ -148,8 +247,7 @@ public final class VerbsConnectionId extends BaseConnectionId {
         if (type == RDMA_CM_EVENT_ADDR_RESOLVED()) {
             identifier.resolveRoute(attempt());
         } else if (type == RDMA_CM_EVENT_ROUTE_RESOLVED()) {
-            learnRoute();
-            handler().onResolved();
+            onRouteResolved();
         } else if (type == RDMA_CM_EVENT_CONNECT_RESPONSE() || type == RDMA_CM_EVENT_ESTABLISHED()) {
             establish(event);
         } else if (type == RDMA_CM_EVENT_DISCONNECTED()) {
@@ -174,15 +272,17 @@ public final class VerbsConnectionId extends BaseConnectionId {
                 return;
             }
             if (request == null) {
-                PathOptions terms = event.agree(known(options, "no request was sent"));
+                PathOptions wanted = known(options, "no request was sent");
+                // iWARP drivers disagree on whose side the two numbers of an answer are given from.
+                int fewest = Math.min(event.readsServed(), event.readsIssued());
+                ready.connect(
+                        identifier::describePair,
+                        adapter().isIwarp() ? limitReads(wanted, fewest) : event.agree(wanted));
                 if (event.type() == RDMA_CM_EVENT_CONNECT_RESPONSE()) {
-                    ready.connect(identifier::describePair, terms);
                     identifier.establish(attempt());
-                } else {
-                    ready.adoptConnection(terms); // On iWARP the kernel has connected the queue pair.
                 }
             }
-            ready.onPeerReady();
+            ready.onEstablished(request != null);
             established = true;
             refused = !ready.isWorking();
         } finally {
@@ -196,7 +296,9 @@ public final class VerbsConnectionId extends BaseConnectionId {
 
     private void disconnect() {
         over = true;
-        identifier.confirmDisconnect();
+        if (!adapter().isIwarp()) {
+            identifier.confirmDisconnect();
+        }
         if (!established) { // The peer's confirmation was lost, but only a connected peer disconnects.
             handler().onEstablished(NO_DATA);
         }
@@ -205,17 +307,28 @@ public final class VerbsConnectionId extends BaseConnectionId {
     }
 
     private void onRejection(CmEvent event) throws DeviceException {
-        boolean refused = event.status() == -Errno.ECONNREFUSED; // iWARP does not say who rejected.
+        // On iWARP the status is an error number, and only the data tells a rejection from a port where nobody listens.
+        // Soft-iWARP reports such a port from the call itself.
+        boolean iwarp = event.status() < 0;
         if (established) {
             disconnect();
         } else if (request != null) {
             throw gone();
-        } else if (event.status() == REJECT_BY_PROGRAM || (refused && event.data().length > 0)) {
+        } else if (event.status() == REJECT_BY_PROGRAM
+                || (iwarp && (event.data().length > 0 || adapter().isSoftIwarp()))) {
+            if (isForResources(event.data())) {
+                throw VerbsErrors.cannot(
+                        Fault.NO_RESOURCES,
+                        attempt(),
+                        "the listener has run out of locked memory; raise its 'ulimit -l'");
+            }
             over = true;
             handler().onRejected(event.data());
-        } else if (event.status() == REJECT_NO_SERVICE || refused) {
+        } else if (event.status() == REJECT_NO_SERVICE || iwarp) {
             throw VerbsErrors.cannot(Fault.NO_LISTENER, attempt(), "nothing listens there on verbs");
-        } else {
+        } else if (event.status() != REJECT_STALE || !restartSoon()) {
+            // A stale rejection means that the peer had a connection from before this host's reboot, and has now ended
+            // it.
             throw VerbsErrors.cannot(
                     Fault.UNREACHABLE,
                     attempt(),
@@ -243,8 +356,11 @@ public final class VerbsConnectionId extends BaseConnectionId {
     }
 
     private PathOptions withinLimits(PathOptions wanted) {
-        int reads = adapter().limits().reads();
-        return new CmEvent(0, 0, NO_DATA, reads, reads).agree(wanted);
+        return limitReads(wanted, adapter().limits().reads());
+    }
+
+    private static PathOptions limitReads(PathOptions options, int reads) {
+        return new CmEvent(0, 0, NO_DATA, reads, reads).agree(options);
     }
 
     private String attempt() {

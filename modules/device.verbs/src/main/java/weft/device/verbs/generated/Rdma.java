@@ -25,6 +25,15 @@ public class Rdma extends Rdma$shared {
             .or(SymbolLookup.loaderLookup())
             .or(Linker.nativeLinker().defaultLookup());
 
+    private static final int IB_UVERBS_QPF_GRH_REQUIRED = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ib_uverbs_query_port_flags.IB_UVERBS_QPF_GRH_REQUIRED = 1
+     * }
+     */
+    public static int IB_UVERBS_QPF_GRH_REQUIRED() {
+        return IB_UVERBS_QPF_GRH_REQUIRED;
+    }
     private static final int IBV_GID_TYPE_ROCE_V1 = (int)1L;
     /**
      * {@snippet lang=c :
@@ -42,6 +51,15 @@ public class Rdma extends Rdma$shared {
      */
     public static int IBV_GID_TYPE_ROCE_V2() {
         return IBV_GID_TYPE_ROCE_V2;
+    }
+    private static final int IBV_TRANSPORT_IB = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_transport_type.IBV_TRANSPORT_IB = 0
+     * }
+     */
+    public static int IBV_TRANSPORT_IB() {
+        return IBV_TRANSPORT_IB;
     }
     private static final int IBV_TRANSPORT_IWARP = (int)1L;
     /**
@@ -78,6 +96,15 @@ public class Rdma extends Rdma$shared {
      */
     public static int IBV_LINK_LAYER_ETHERNET() {
         return IBV_LINK_LAYER_ETHERNET;
+    }
+    private static final int IBV_EVENT_CQ_ERR = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_CQ_ERR = 0
+     * }
+     */
+    public static int IBV_EVENT_CQ_ERR() {
+        return IBV_EVENT_CQ_ERR;
     }
     private static final int IBV_EVENT_QP_FATAL = (int)1L;
     /**
@@ -123,6 +150,24 @@ public class Rdma extends Rdma$shared {
      */
     public static int IBV_EVENT_PORT_ERR() {
         return IBV_EVENT_PORT_ERR;
+    }
+    private static final int IBV_EVENT_SRQ_ERR = (int)14L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_SRQ_ERR = 14
+     * }
+     */
+    public static int IBV_EVENT_SRQ_ERR() {
+        return IBV_EVENT_SRQ_ERR;
+    }
+    private static final int IBV_EVENT_QP_LAST_WQE_REACHED = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_QP_LAST_WQE_REACHED = 16
+     * }
+     */
+    public static int IBV_EVENT_QP_LAST_WQE_REACHED() {
+        return IBV_EVENT_QP_LAST_WQE_REACHED;
     }
     private static final int IBV_WC_SUCCESS = (int)0L;
     /**
@@ -511,6 +556,15 @@ public class Rdma extends Rdma$shared {
     public static int IBV_QPS_RTS() {
         return IBV_QPS_RTS;
     }
+    private static final int IBV_QPS_SQD = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_state.IBV_QPS_SQD = 4
+     * }
+     */
+    public static int IBV_QPS_SQD() {
+        return IBV_QPS_SQD;
+    }
     private static final int IBV_QPS_ERR = (int)6L;
     /**
      * {@snippet lang=c :
@@ -582,6 +636,15 @@ public class Rdma extends Rdma$shared {
      */
     public static int IBV_WR_ATOMIC_FETCH_AND_ADD() {
         return IBV_WR_ATOMIC_FETCH_AND_ADD;
+    }
+    private static final int IBV_SEND_FENCE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_send_flags.IBV_SEND_FENCE = 1
+     * }
+     */
+    public static int IBV_SEND_FENCE() {
+        return IBV_SEND_FENCE;
     }
     private static final int IBV_SEND_SIGNALED = (int)2L;
     /**
@@ -2288,6 +2351,15 @@ public class Rdma extends Rdma$shared {
      */
     public static int RDMA_CM_EVENT_DEVICE_REMOVAL() {
         return RDMA_CM_EVENT_DEVICE_REMOVAL;
+    }
+    private static final int RDMA_CM_EVENT_ADDR_CHANGE = (int)14L;
+    /**
+     * {@snippet lang=c :
+     * enum rdma_cm_event_type.RDMA_CM_EVENT_ADDR_CHANGE = 14
+     * }
+     */
+    public static int RDMA_CM_EVENT_ADDR_CHANGE() {
+        return RDMA_CM_EVENT_ADDR_CHANGE;
     }
     private static final int RDMA_PS_TCP = (int)262L;
     /**

@@ -13,7 +13,8 @@ import weft.linux.CLibrary;
 
 /**
  * Posting and polling. In C these are inline functions, so the library exports no symbols for them: they go through the
- * driver's function table. None of them blocks, and pointers are plain numbers, so that a call allocates nothing.
+ * driver's function table. Pointers are plain numbers, so that a call allocates nothing. Calls that stay in user space are
+ * linked as critical, which saves the thread's transition.
  */
 public record DataPath(
         MemorySegment postSend,
@@ -46,6 +47,15 @@ public record DataPath(
         }
     }
 
+    /** As {@link #post}, for a driver that enters the kernel, where a critical call would hold up the JVM's safepoints. */
+    public static int postThroughKernel(MemorySegment function, long queue, long requests, long refused) {
+        try {
+            return (int) ThroughKernel.POST.invokeExact(function, queue, requests, refused);
+        } catch (Throwable e) {
+            throw CLibrary.unchecked(e);
+        }
+    }
+
     /** Returns the number of completions stored, or a negative number. */
     public int poll(long queue, int limit, long completions) {
         try {
@@ -62,5 +72,9 @@ public record DataPath(
 
     private static MethodHandle link(FunctionDescriptor descriptor) {
         return Linker.nativeLinker().downcallHandle(descriptor, Linker.Option.critical(false));
+    }
+
+    private static final class ThroughKernel {
+        static final MethodHandle POST = Linker.nativeLinker().downcallHandle(POST_SIGNATURE);
     }
 }

@@ -32,6 +32,14 @@ public final class DeviceList implements AutoCloseable {
         return ibv_device.name(device).getString(0);
     }
 
+    public static boolean isIwarp(MemorySegment device) {
+        return ibv_device.transport_type(device) == Rdma.IBV_TRANSPORT_IWARP();
+    }
+
+    public boolean hasIwarp() {
+        return byName.values().stream().anyMatch(DeviceList::isIwarp);
+    }
+
     public List<String> names() {
         return List.copyOf(byName.keySet());
     }

@@ -18,11 +18,20 @@ public final class ReceiveChain {
     private static final long STRIDE = ibv_recv_wr.sizeof();
     private static final long SINGLE = EMPTY * STRIDE;
     private static final long PIECE = SINGLE + STRIDE;
-    private static final long REFUSED = PIECE + ibv_sge.sizeof();
+    private static final long NOTHING = PIECE + ibv_sge.sizeof();
+    private static final long REFUSED = NOTHING + ibv_sge.sizeof();
 
     private final MemorySegment memory = Arena.ofAuto().allocate(REFUSED + ADDRESS.byteSize(), Long.BYTES);
 
-    public ReceiveChain() {
+    private final int entriesIfEmpty;
+
+    /** Some adapters take a scatter entry of length 0 to mean 2 GiB, but Soft-iWARP refuses a receive without an entry. */
+    public ReceiveChain(boolean needsEntry) {
+        entriesIfEmpty = needsEntry ? 1 : 0;
+        for (long entry = 0; entry < SINGLE; entry += STRIDE) {
+            memory.set(JAVA_INT, entry + ibv_recv_wr.num_sge$offset(), entriesIfEmpty);
+            memory.set(JAVA_LONG, entry + ibv_recv_wr.sg_list$offset(), memory.address() + NOTHING);
+        }
         for (long entry = 0; entry < SINGLE - STRIDE; entry += STRIDE) {
             memory.set(JAVA_LONG, entry + ibv_recv_wr.next$offset(), memory.address() + entry + STRIDE);
         }
@@ -32,7 +41,7 @@ public final class ReceiveChain {
     /** Returns 0 or an error number. */
     public int post(MemorySegment function, long queue, long requestId, long address, int length, int key) {
         memory.set(JAVA_LONG, SINGLE + ibv_recv_wr.wr_id$offset(), requestId);
-        memory.set(JAVA_INT, SINGLE + ibv_recv_wr.num_sge$offset(), length == 0 ? 0 : 1);
+        memory.set(JAVA_INT, SINGLE + ibv_recv_wr.num_sge$offset(), length == 0 ? entriesIfEmpty : 1);
         memory.set(JAVA_LONG, PIECE + ibv_sge.addr$offset(), address);
         memory.set(JAVA_INT, PIECE + ibv_sge.length$offset(), length);
         memory.set(JAVA_INT, PIECE + ibv_sge.lkey$offset(), key);

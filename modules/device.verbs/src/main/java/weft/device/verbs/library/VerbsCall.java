@@ -70,10 +70,15 @@ public enum VerbsCall {
             Object result = spread(handle, state, arguments);
             if (result.equals(failure)) {
                 int errno = state.get(JAVA_INT, 0);
-                throw this == REG_MR ? VerbsErrors.ofRegistration(attempt, errno) : VerbsErrors.of(attempt, errno);
+                throw locksMemory() ? VerbsErrors.ofLocking(attempt, errno) : VerbsErrors.of(attempt, errno);
             }
             return result;
         }
+    }
+
+    /** Most drivers keep their queues in the process's memory, which is then locked like a region. */
+    private boolean locksMemory() {
+        return this == REG_MR || this == CREATE_CQ || this == CREATE_QP || this == CREATE_SRQ;
     }
 
     private static Object spread(MethodHandle handle, MemorySegment state, Object[] arguments) {

@@ -53,12 +53,14 @@ public final class VerbsErrors {
             case Errno.EMFILE, Errno.ENFILE ->
                 cannot(Fault.NO_RESOURCES, attempt, reason + "; raise the limit with 'ulimit -n'");
             case Errno.ENETUNREACH, Errno.EHOSTUNREACH, Errno.ETIMEDOUT -> cannot(Fault.UNREACHABLE, attempt, reason);
+            case Errno.ECONNREFUSED -> cannot(Fault.NO_LISTENER, attempt, "nothing listens there on verbs");
+            case Errno.EOPNOTSUPP -> cannot(Fault.UNAVAILABLE, attempt, "the adapter does not support that");
             case EIO -> cannot(Fault.UNAVAILABLE, attempt, "the adapter has failed or been removed");
             default -> cannot(Fault.FAILED, attempt, reason);
         };
     }
 
-    static DeviceException ofRegistration(String attempt, int errno) {
+    static DeviceException ofLocking(String attempt, int errno) {
         if (errno == Errno.ENOMEM || errno == Errno.EPERM) { // A limit of 0 gives EPERM.
             OptionalLong limit = SystemFiles.THIS.lockedMemoryLimit();
             if (limit.isPresent()) {

@@ -2,8 +2,12 @@ package weft.device.verbs.library;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
 
@@ -29,6 +33,19 @@ public record VerbsGid(long high, long low) {
 
     public boolean isLinkLocal() {
         return high == LINK_LOCAL;
+    }
+
+    /** Whether an interface in this network namespace has the address. A port lists those of every namespace. */
+    public boolean isAddressHere() {
+        try {
+            byte[] bytes = ByteBuffer.allocate(2 * Long.BYTES)
+                    .putLong(high)
+                    .putLong(low)
+                    .array();
+            return NetworkInterface.getByInetAddress(InetAddress.getByAddress(bytes)) != null;
+        } catch (IOException _) {
+            return false;
+        }
     }
 
     @Override

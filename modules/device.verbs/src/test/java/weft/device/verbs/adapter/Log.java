@@ -24,6 +24,11 @@ final class Log implements WorkHandler, ConnectionHandler {
     }
 
     @Override
+    public void onReceived(long id, int length) {
+        work.add("received " + id);
+    }
+
+    @Override
     public void onImmediate(long id, int length, int immediate, boolean written) {
         work.add("immediate " + immediate);
     }

@@ -9,6 +9,7 @@ import java.util.Deque;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
@@ -25,15 +26,17 @@ import weft.device.ReliablePair;
 import weft.device.Settings;
 import weft.device.WorkHandler;
 import weft.device.WorkQueue;
+import weft.device.verbs.StrictAdapter;
 import weft.device.verbs.VerbsProvider;
 
 /** The verbs device on the adapter at {@code RDMA_ADDRESS}, with one work queue. It holds the lock except while it waits. */
 final class Rig implements AutoCloseable {
     static final PathOptions PATH = new PathOptions(0, 4, 4, 7, PathOptions.FOR_EVER);
 
-    final InetAddress address = address();
+    final InetAddress address;
     final ReentrantLock guard = new ReentrantLock(true);
     final Host host = Host.system();
+    final AtomicInteger wakeUps = new AtomicInteger();
     final Device device;
     final Adapter adapter;
     final ProtectionDomain domain;
@@ -42,12 +45,26 @@ final class Rig implements AutoCloseable {
 
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
 
+    interface Opener {
+        Device open(Host host) throws DeviceException;
+    }
+
     Rig(Map<String, String> settings) throws DeviceException {
+        this(address(), host -> new VerbsProvider().open(host, Settings.of(settings)));
+    }
+
+    /** A rig on one of the {@link StrictAdapter}s. */
+    Rig(InetAddress strict, Map<String, String> settings) throws DeviceException {
+        this(strict, (Opener) host -> StrictAdapter.open(host, Settings.of(settings), -1));
+    }
+
+    private Rig(InetAddress address, Opener opener) throws DeviceException {
+        this.address = address;
+        device = own(opener.open(host));
         guard.lock();
-        device = own(new VerbsProvider().open(host, Settings.of(settings)));
         adapter = device.adapter(address);
         domain = own(adapter.createDomain());
-        queue = own(adapter.createWorkQueue(guard, () -> {}));
+        queue = own(adapter.createWorkQueue(guard, wakeUps::incrementAndGet));
         region = own(domain.allocate(8192, EnumSet.allOf(Access.class)));
     }
 

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weft.device.verbs.StrictAdapter;
 import weft.device.verbs.generated.Rdma;
 import weft.device.verbs.generated.ibv_context_ops;
 
@@ -30,6 +31,7 @@ class LayoutTest {
 
     @BeforeEach
     void needsHeaders() {
+        StrictAdapter.load();
         assumeTrue(
                 Stream.of("/usr/bin/cc", "/usr/include/infiniband/verbs.h", "/usr/include/rdma/rdma_cma.h")
                         .allMatch(file -> Files.exists(Path.of(file))),

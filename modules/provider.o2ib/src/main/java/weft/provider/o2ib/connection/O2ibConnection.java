@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import weft.device.DeviceException;
+import weft.device.Feature;
 import weft.device.Host;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -33,6 +34,9 @@ public final class O2ibConnection {
     public final ReceivePath receivePath;
 
     private final O2ibEnvironment env;
+    /** Whether a completed send has reached the peer, which on iWARP it may not have. */
+    public final boolean acknowledged;
+
     private final O2ibQueuePair pair;
     private final Credits credits;
     private final TransferTable transfers = new TransferTable();
@@ -43,6 +47,7 @@ public final class O2ibConnection {
     public O2ibConnection(O2ibEnvironment env, O2ibQueuePair pair, ConnectionParams params, TimeoutMode timeoutMode) {
         this.env = env;
         this.pair = pair;
+        this.acknowledged = pair.adapter.offers(Feature.ACKNOWLEDGED_SENDS);
         this.params = params;
         this.credits = new Credits(params.version(), params.depth());
         this.bulk = new BulkMemory(pair, env.regions());

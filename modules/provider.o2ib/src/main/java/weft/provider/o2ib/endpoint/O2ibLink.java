@@ -26,6 +26,8 @@ public final class O2ibLink implements MessageLink {
     // The side that receives END waits this long for the sender to disconnect, so that the sender's END is
     // acknowledged.
     private static final long LINGER_NANOS = 2_000_000_000;
+    // On iWARP it is the sender of END that waits for the other to disconnect, since closing could drop its last bytes.
+    private static final long IWARP_LINGER_NANOS = 5_000_000_000L;
     private static final int REMINDERS_PER_TIMEOUT = 4;
     private static final long SHORTEST_REMINDER_NANOS = 1_000_000;
 
@@ -47,6 +49,7 @@ public final class O2ibLink implements MessageLink {
     private boolean established;
     private boolean closing;
     private boolean saidClosing;
+    private boolean sentEnd;
     private boolean saidTooLong;
     private boolean released;
 
@@ -149,7 +152,8 @@ public final class O2ibLink implements MessageLink {
             now.sender.start();
         }
         now.sender.complete();
-        if (closing && now.sender.end()) {
+        sentEnd = closing && now.sender.end();
+        if (connection.acknowledged ? sentEnd : now.receiver.peerClosed()) {
             session.ended();
             return;
         }
@@ -158,9 +162,9 @@ public final class O2ibLink implements MessageLink {
             connection.announceClosing();
         }
         connection.push();
-        if (isPeerDone(now)) {
+        if (sentEnd || isPeerDone(now)) {
             if (linger == null) {
-                linger = session.after(LINGER_NANOS, session::ended);
+                linger = session.after(connection.acknowledged ? LINGER_NANOS : IWARP_LINGER_NANOS, session::ended);
             }
         } else if (reminder == null) {
             remindIfHolding(now);
@@ -188,7 +192,7 @@ public final class O2ibLink implements MessageLink {
     private void end(IOException cause) {
         Reason reason = Failures.reason(cause);
         boolean ownFault = reason == Reason.MESSAGE_TOO_LONG || reason == Reason.PROTOCOL;
-        if (open != null && isPeerDone(open) && !ownFault) {
+        if (open != null && (sentEnd || isPeerDone(open)) && !ownFault) {
             session.ended();
         } else {
             session.fail(open == null ? cause : open.connection.explain(cause));

@@ -88,7 +88,11 @@ public final class PassiveConnect {
     }
 
     public void reject(Cause why) {
-        id.reject(new RejectMessage(version, why, stamp, deepest(), O2ibWire.MOST_FRAGMENTS).encode(tunables.order()));
+        id.reject(rejection(why));
+    }
+
+    private byte[] rejection(Cause why) {
+        return new RejectMessage(version, why, stamp, deepest(), O2ibWire.MOST_FRAGMENTS).encode(tunables.order());
     }
 
     /** Posts the receives and sends the CONNACK. If this throws, the request needs no further answer. */
@@ -98,7 +102,7 @@ public final class PassiveConnect {
         try {
             pair = new O2ibQueuePair(env, id, params);
         } catch (DeviceException e) {
-            reject(Cause.NO_RESOURCES);
+            id.rejectForResources(rejection(Cause.NO_RESOURCES));
             throw e;
         }
         try {

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import weft.device.Feature;
 import weft.fabric.FabricException;
 import weft.provider.rsocket.stream.RsocketSendQueue.Purpose;
 import weft.provider.rsocket.wire.ConnectionData;
@@ -19,7 +20,7 @@ public final class RsocketStream {
     // Large writes go in pieces, so that the reader copies one while the writer copies the next.
     private static final int PIECE = 64 * 1024;
 
-    public final StreamShutdown shutdown = new StreamShutdown();
+    public final StreamShutdown shutdown;
     public final OversizeNotice oversize = new OversizeNotice();
     public final IoMappings mappings;
     private final StreamResources resources;
@@ -38,6 +39,7 @@ public final class RsocketStream {
 
     public RsocketStream(StreamResources resources, ConnectionData peer) {
         this.resources = resources;
+        this.shutdown = new StreamShutdown(resources.adapter.offers(Feature.ACKNOWLEDGED_SENDS));
         this.ring = resources.ring;
         this.queue = resources.sendQueue;
         this.window = new SendWindow(peer, resources.tables);

@@ -9,9 +9,10 @@ import weft.provider.rsocket.stream.RsocketSendQueue.Purpose;
  * clock or lock.
  *
  * <p>The end is orderly only once the peer's disconnect has arrived, or this side's last control message has completed
- * with no data lost before it.
+ * with no data lost before it. On iWARP that completion proves nothing, so the link then waits for the peer to disconnect.
  */
 public final class StreamShutdown {
+    private final boolean acknowledged;
     private boolean outputShut;
     private boolean inputShut;
     private PeerState peer = PeerState.OPEN;
@@ -25,6 +26,11 @@ public final class StreamShutdown {
         OPEN,
         SHUT_DOWN,
         DISCONNECTED
+    }
+
+    /** Takes whether the adapter's completions mean that the peer has the bytes. */
+    StreamShutdown(boolean acknowledged) {
+        this.acknowledged = acknowledged;
     }
 
     public void shutOutput() {
@@ -78,6 +84,9 @@ public final class StreamShutdown {
     }
 
     void onShutdown() {
+        if (!acknowledged && outputShut && peer == PeerState.OPEN && posted != Purpose.DISCONNECT) {
+            due = Purpose.DISCONNECT; // Otherwise each side would wait for the other to disconnect.
+        }
         peer = peer == PeerState.OPEN ? PeerState.SHUT_DOWN : peer;
     }
 
@@ -93,6 +102,11 @@ public final class StreamShutdown {
     /** Whether a control message is in flight, whose completion will tell whether the data before it arrived. */
     public boolean awaitsCompletion() {
         return postedIsPending;
+    }
+
+    /** Whether an orderly end would come too early, because closing may still drop what has been sent. */
+    public boolean awaitsPeer() {
+        return !acknowledged && peer != PeerState.DISCONNECTED;
     }
 
     public boolean isOverInOrder() {

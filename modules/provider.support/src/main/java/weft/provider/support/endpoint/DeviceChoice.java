@@ -2,13 +2,17 @@ package weft.provider.support.endpoint;
 
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import weft.device.Device;
 import weft.fabric.Reason;
 import weft.provider.support.common.OpenDevices;
@@ -19,8 +23,13 @@ import weft.provider.support.link.Session;
 /** The devices that a connector has still to try, and why the earlier ones failed. */
 public final class DeviceChoice {
     /** A refusal is not among these, because the next device may be unable to tell who the peer is. */
-    private static final Set<Reason> TRY_ANOTHER =
-            EnumSet.of(Reason.NO_LISTENER, Reason.UNREACHABLE, Reason.UNAVAILABLE, Reason.BAD_ADDRESS);
+    private static final Set<Reason> TRY_ANOTHER = EnumSet.of(
+            Reason.NO_LISTENER, Reason.UNREACHABLE, Reason.UNAVAILABLE, Reason.BAD_ADDRESS, Reason.NO_RESOURCES);
+
+    /** Most connections are up by this time, and so cost no check for a silent host. */
+    private static final long PROMPT_NANOS = 50_000_000;
+
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     private final Protocol protocol;
     private final InetSocketAddress remote;
@@ -28,20 +37,39 @@ public final class DeviceChoice {
     private final Queue<Device> untried = new ArrayDeque<>();
     private final Map<String, String> devicesByCause = new LinkedHashMap<>();
 
+    private @Nullable Session current;
+
     public DeviceChoice(Protocol protocol, List<Device> allowed, InetSocketAddress remote) {
         this.protocol = protocol;
         this.remote = remote;
         this.allowed = allowed;
+        List<Device> silent = new ArrayList<>(0);
         for (Device device : allowed) {
             if (device.reaches(remote.getAddress())) {
-                untried.add(device);
+                (device.isSilent(remote.getAddress()) ? silent : untried).add(device);
             }
         }
+        untried.addAll(silent);
     }
 
     /** Makes the link of one attempt. */
     Link connect(Session session) {
+        current = session;
+        if (needsOwnDeadline()) {
+            session.after(PROMPT_NANOS, () -> {
+                if (!session.wasEstablished()) {
+                    session.device()
+                            .checkForSilence(remote.getAddress(), () -> session.locked(() -> onSilent(session)));
+                }
+            });
+        }
         return protocol.connect(session, remote, session.options().privateData());
+    }
+
+    private static void onSilent(Session session) {
+        if (!session.wasEstablished()) {
+            session.fail(Reason.UNREACHABLE, "that host does not answer there");
+        }
     }
 
     boolean hasNext() {
@@ -60,7 +88,22 @@ public final class DeviceChoice {
     /** Notes a failed attempt, and returns whether to make another. */
     boolean onFailed(Device device, Reason reason, String why) {
         devicesByCause.merge(why, device.name(), (earlier, name) -> earlier + ", " + name);
-        return hasNext() && TRY_ANOTHER.contains(reason);
+        boolean again = hasNext() && TRY_ANOTHER.contains(reason);
+        if (again && reason == Reason.NO_RESOURCES) {
+            reportShortage(device, why);
+        }
+        return again;
+    }
+
+    /** The program gets a slower device than it could have, so the first time is logged. */
+    private void reportShortage(Device device, String why) {
+        Session session = Objects.requireNonNull(current);
+
+        if (!WARNED.getAndSet(true)) {
+            String text = "connections fall back from " + device.name() + " to "
+                    + untried.element().name() + ": " + why;
+            session.host().execute(() -> System.getLogger("weft").log(System.Logger.Level.WARNING, text));
+        }
     }
 
     /** Why no attempt succeeded. */

@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import weft.device.ConnectionId;
 import weft.device.ConnectionListener;
 import weft.device.Device;
@@ -18,7 +20,9 @@ public final class DeviceListeners {
     private DeviceListeners() {}
 
     /**
-     * Listens on each of the queue's devices that has the address. A port in use on any of them is an error.
+     * Listens on each of the queue's devices that has the address. A port in use on any of them is an error, unless
+     * an iWARP adapter of this listener took it from TCP. The adapter then keeps its own address, where it answers the tcp
+     * device too, but gives up the wildcard, of which it would serve one interface only.
      *
      * @param onRequest called on the host's thread
      */
@@ -64,10 +68,14 @@ public final class DeviceListeners {
         DeviceException skipped = null;
         for (Device device : candidates) {
             try {
-                listeners.add(device.listen(address, id -> onRequest.accept(device, id)));
-                serving.add(device);
-                address = new InetSocketAddress(
-                        local.getAddress(), listeners.getFirst().address().getPort());
+                ConnectionListener added =
+                        listenBeside(listeners, serving, device, address, id -> onRequest.accept(device, id));
+                if (added != null) {
+                    listeners.add(added);
+                    serving.add(device);
+                    address = new InetSocketAddress(
+                            local.getAddress(), added.address().getPort());
+                }
             } catch (DeviceException e) {
                 if (e.fault() != Fault.BAD_ADDRESS
                         && e.fault() != Fault.UNAVAILABLE
@@ -82,5 +90,36 @@ public final class DeviceListeners {
             throw Objects.requireNonNull(skipped);
         }
         return new BoundPort(address, List.copyOf(serving), release);
+    }
+
+    /** Listens on one more device, or returns null if an earlier iWARP listener stands in for it. */
+    private static @Nullable ConnectionListener listenBeside(
+            List<ConnectionListener> listeners,
+            List<Device> serving,
+            Device device,
+            InetSocketAddress address,
+            Consumer<ConnectionId> onRequest)
+            throws DeviceException {
+        try {
+            return device.listen(address, onRequest);
+        } catch (DeviceException e) {
+            if (e.fault() != Fault.ADDRESS_IN_USE
+                    || listeners.isEmpty()
+                    || !listeners.getLast().isIwarp()) {
+                throw e;
+            } else if (!address.getAddress().isAnyLocalAddress()) {
+                return null;
+            }
+        }
+        listeners.removeLast().close();
+        Device dropped = serving.removeLast();
+        ConnectionListener instead = device.listen(address, onRequest);
+        System.getLogger("weft")
+                .log(
+                        System.Logger.Level.WARNING,
+                        "the listener on port " + address.getPort() + " leaves out " + dropped.name()
+                                + ", whose iWARP adapter needs the port of " + device.name()
+                                + "; listen on the adapter's address to use it");
+        return instead;
     }
 }

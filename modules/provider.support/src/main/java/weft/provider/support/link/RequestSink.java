@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Objects;
 import weft.device.Device;
 import weft.device.DeviceException;
+import weft.device.Fault;
+import weft.device.Feature;
 import weft.device.Settings;
 import weft.fabric.EndpointOptions;
 
@@ -14,13 +16,17 @@ public interface RequestSink {
     /** The devices to serve on, best first. */
     List<Device> candidates();
 
-    /** Returns the {@link #candidates} that have an adapter at an address. If none has, throws the first one's cause. */
+    /** Returns the {@link #candidates} whose adapter at an address connects from exchanged addresses. If none does, throws the first one's cause. */
     default List<Device> candidatesAt(InetAddress local) throws DeviceException {
         List<Device> serving = new ArrayList<>();
         DeviceException first = null;
         for (Device device : candidates()) {
             try {
-                device.adapter(local);
+                if (!device.adapter(local).offers(Feature.EXCHANGED_ADDRESSES)) {
+                    throw new DeviceException(
+                            Fault.UNAVAILABLE,
+                            "this provider cannot run on an iWARP adapter; use rsocket, o2ib or the tcp device");
+                }
                 serving.add(device);
             } catch (DeviceException e) {
                 first = first == null ? e : first;

@@ -42,8 +42,7 @@ import weft.provider.support.progress.QueueMember;
  * they stay in order and no other sender is affected.
  */
 public final class ReceivePool implements SharedReceives {
-    // How long a failed queue pair may still report a receive that it had taken.
-    private static final long LAST_REPORT_NANOS = 10_000_000;
+
     private static final int DRAIN_ROUNDS = 4096;
     private static final int MOST_HELD_BYTES = 16 << 20;
     private static final int STAND_IN_ID = Integer.MAX_VALUE;
@@ -302,7 +301,7 @@ public final class ReceivePool implements SharedReceives {
             }
         }
 
-        /** Closes a queue pair after a delay, in which the pair reports the receives that it has taken. */
+        /** Closes a queue pair after a last poll. The device keeps a receive that the pair has taken and not reported. */
         void leave(Session user, ReliablePair pair, Runnable afterwards) {
             users.remove(user);
             pair.fail();
@@ -317,7 +316,7 @@ public final class ReceivePool implements SharedReceives {
             };
             retired.add(destruction);
             queue.schedule(membership);
-            queue.after(LAST_REPORT_NANOS, () -> {
+            queue.after(0, () -> {
                 for (int round = 0; round < DRAIN_ROUNDS && queue.progress() > 0; round++) {}
                 destroy(destruction);
             });

@@ -36,6 +36,7 @@ import weft.provider.support.ring.RingMessages;
  */
 public final class ReliableMessages implements WorkHandler {
     private static final int SMALLEST_DEPTH = 16;
+    private static final int SCARCE_DEPTH = 63;
     private static final int INLINE = 256;
     private static final long DISCONNECT_WAIT_NANOS = 3_000_000_000L;
 
@@ -69,13 +70,13 @@ public final class ReliableMessages implements WorkHandler {
         SharedReceives pool = session.options().sharedReceives();
         this.shared =
                 pool == null ? null : ReceivePool.of(pool, session.queue()).on(adapter);
-        int sendDepth = depth(session.sends(), limits);
+        int sendDepth = depth(session.sends(), adapter);
         this.pair = regions.domain(adapter)
                 .createReliablePair(new QueuePairConfig(
                         session.queue().workQueue(adapter),
                         this,
                         sendDepth,
-                        depth(session.receives(), limits),
+                        depth(session.receives(), adapter),
                         Math.min(INLINE, limits.inline()),
                         shared == null ? null : shared.device()));
         this.sends = new ReliableSends(pair, session.sends(), sendMemory, limits, sendDepth);
@@ -86,8 +87,11 @@ public final class ReliableMessages implements WorkHandler {
         this.offersFrames = shared == null && pair.offerFrames();
     }
 
-    private static int depth(OperationQueue operations, Limits limits) {
-        return Math.min(Math.max(operations.depth(), SMALLEST_DEPTH), limits.queueDepth());
+    private static int depth(OperationQueue operations, Adapter adapter) {
+        int most = adapter.isMemoryScarce() ? SCARCE_DEPTH : Integer.MAX_VALUE;
+        return Math.min(
+                Math.clamp(operations.depth(), SMALLEST_DEPTH, most),
+                adapter.limits().queueDepth());
     }
 
     /** The queue pair, for its address and for connecting it. */
