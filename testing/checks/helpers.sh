@@ -23,20 +23,26 @@ jvm() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$(class_path)" "$@"
 }
 
+# compile_programs: puts those of testing/checks/src/programs on that class path. For prepare().
+compile_programs() {
+  javac -cp "$(class_path)" -d "testing/checks/$CHECKS_TARGET/classes" testing/checks/src/programs/java/weft/checks/*.java
+}
+
 # conformance ARG...: runs a conformance suite on verbs. A device or provider that is named here and missing fails it.
 conformance() {
   java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED \
     -cp "$(class_path "$PWD/modules/conformance/$CHECKS_TARGET/test-classes"):$PWD/testing/checks/$CHECKS_TARGET/lib/*" \
     -Dweft.conformance.device=verbs -Dweft.conformance.address="$RDMA_ADDRESS" \
-    -Dweft.conformance.provider=rsocket,scm,o2ib,mpxy \
+    -Dweft.conformance.provider=rsocket,scm,o2ib,mpxy -Dweft.conformance.own_kind="${OWN_KIND:-}" \
     -Dweft.conformance.patience=45 -Dweft.conformance.effort="${EFFORT:-25}" weft.conformance.Main "$@"
 }
 
-# junit MODULE CLASS...: runs a module's test classes. A class that ends up running no test fails the check.
+# junit MODULE[,MODULE...] CLASS...: runs modules' test classes. A class that ends up running no test fails the check.
 junit() {
-  local path
-  path=$(class_path "$PWD/modules/$1/$CHECKS_TARGET/test-classes"):$PWD/testing/checks/$CHECKS_TARGET/lib/\*
-  (cd "modules/$1" && java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$path" weft.checks.RunTests "${@:2}")
+  local path module directories=()
+  for module in ${1//,/ }; do directories+=("$PWD/modules/$module/$CHECKS_TARGET/test-classes"); done
+  path=$(class_path "${directories[@]}"):$PWD/testing/checks/$CHECKS_TARGET/lib/\*
+  (cd "modules/${1%%,*}" && java "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -cp "$path" weft.checks.RunTests "${@:2}")
 }
 
 # resident CLASS [ARG...]: as `jvm`, but in a JVM that stays for the next call. Not for the background.
@@ -48,6 +54,12 @@ resident() {
   IFS=$'\t' eval 'echo "$*"' >&"${RESIDENT[1]}"
   read -r status <&"${RESIDENT[0]}"
   [ "$status" = 0 ] || fail "failed: $*"
+}
+
+# Ends that JVM, which holds every adapter open.
+end_resident() {
+  local pid=${RESIDENT_PID:-} input=${RESIDENT[1]:-}
+  [ -z "$pid" ] || { exec {input}>&- && wait "$pid"; }
 }
 
 # weft ARG...: the command, from the built image. "${weft[@]}" is the same, for other programs to start.
@@ -113,4 +125,9 @@ add_adapter() {
   ip address add "$2/24" dev "roce$1"
   ip link set "roce$1" up
   rdma link add "${3:-rxe}$1" type "${3:-rxe}" netdev "roce$1"
+}
+
+# remove_adapter N [siw]: an iWARP adapter left behind would take the TCP ports of later checks' listeners.
+remove_adapter() {
+  timeout 20 rdma link delete "${2:-rxe}$1" && ip link delete "roce$1"
 }

@@ -1,5 +1,5 @@
-# The verbs device by itself.
+# The verbs device by itself; and LNet's PUT, GET and ping, which the conformance suite does not know.
 
 check() {
-  junit device.verbs weft.device.verbs.adapter.AdapterTest
+  junit device.verbs,provider.o2ib weft.device.verbs.adapter.AdapterTest weft.provider.o2ib.node.LNetOnDevicesTest
 }

@@ -4,17 +4,21 @@
 
 port=7500
 
+prepare() {
+  compile_programs
+}
+
 # both_roles PROGRAM CLASS SIZE COUNT ITERATIONS [OPTION...]
 both_roles() {
   local stock=("$1" -T v -S "$3" -C "$4" -I "$5" "${@:6}") class=weft.examples.rdmacm.$2 name
   name=$1-$((++port))
   start "$name" "${stock[@]}" -p $port
-  when_listening $port resident "$class" connect "rsocket+verbs://$RDMA_ADDRESS:$port" "${@:3:3}"
+  when_listening $port resident "$class" connect "rsocket${DEVICE-+verbs}://$RDMA_ADDRESS:$port" "${@:3:3}"
   completed "$name"
 
   name=$1-$((++port))
   start "$name" when_listening $port "${stock[@]}" -p $port -s "$RDMA_ADDRESS"
-  resident "$class" listen "rsocket+verbs://$RDMA_ADDRESS:$port" "${@:3:3}"
+  resident "$class" listen "rsocket${DEVICE-+verbs}://$RDMA_ADDRESS:$port" "${@:3:3}"
   completed "$name"
   echo "${stock[*]}"
 }
@@ -42,6 +46,17 @@ rcopy_both_roles() {
   echo rcopy
 }
 
+# librdmacm has another form of rsocket for iWARP. No device is named at first, so tcp wants the adapter's port too.
+on_iwarp() {
+  local RDMA_ADDRESS=10.80.0.1
+  add_adapter 3 $RDMA_ADDRESS siw
+  trap 'end_resident; remove_adapter 3 siw' EXIT
+  DEVICE='' both_roles rstream Rstream 64 1 1000 -T b
+  both_roles rstream Rstream 64 2000 1 -T n
+  both_roles rstream Rstream 4194304 1 1 -T b
+  resident weft.checks.IwarpChoice $RDMA_ADDRESS
+}
+
 check() {
   both_roles rstream Rstream 64 1 1000 -T b
   both_roles rstream Rstream 64 70000 1 -T n # The sequence numbers wrap.
@@ -52,4 +67,5 @@ check() {
   both_roles riostream Riostream 64 1 300 -T n
   both_roles riostream Riostream 1048576 2 2 -T b
   rcopy_both_roles
+  [ -z "${RDMA_VM:-}" ] || on_iwarp
 }

@@ -13,6 +13,11 @@ tcp_listening() {
   [ -n "$(ss --no-header --listening --tcp --numeric "sport = :$1")" ]
 }
 
+when_announced() {
+  await logged resident '^listening on'
+  "$@"
+}
+
 check() {
   local interface adapter
   interface=$(ip -oneline address show to "$RDMA_ADDRESS" | awk '{print $2; exit}')
@@ -24,16 +29,13 @@ check() {
 
   start stock-server "${dtest[@]}"
   await tcp_listening 15828
-  start weft-client jvm weft.examples.dapl.Dtest connect "$RDMA_ADDRESS"
-  finish weft-client
+  resident weft.examples.dapl.Dtest connect "$RDMA_ADDRESS"
   finish stock-server
   passed stock-server
   expect stock-server 'contains: client RDMA write data'
 
-  start weft-server jvm weft.examples.dapl.Dtest listen "$RDMA_ADDRESS" scm0
-  await logged weft-server '^listening on'
-  start stock-client "${dtest[@]}" -h "$RDMA_ADDRESS"
-  finish weft-server
+  start stock-client when_announced "${dtest[@]}" -h "$RDMA_ADDRESS"
+  resident weft.examples.dapl.Dtest listen "$RDMA_ADDRESS" scm0
   finish stock-client
   passed stock-client
   expect stock-client 'contains: server RDMA write data'

@@ -1,4 +1,4 @@
-# Posting and polling beside the same calls from C. It prints the times and judges none.
+# Posting and polling beside the same calls from C. It prints the times and judges none; CHECKS_ROUNDS=3 steadies them.
 # Needs: gcc libc6-dev libibverbs-dev librdmacm-dev
 
 prepare() {
@@ -10,6 +10,6 @@ check() {
   "$WORK/post-poll" "$RDMA_ADDRESS" | sed 's/^/C /'
   # The loop waits for the JIT, so that it is not entering a method as that is patched: the emulator gets this wrong.
   java ${RDMA_VM:+-Xbatch} -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
-    -cp "$path" org.openjdk.jmh.Main VerbsBenchmark -f 0 -wi 3 -i 3 -r 500ms -prof gc -foe true >"$WORK/jmh.log"
+    -cp "$path" org.openjdk.jmh.Main VerbsBenchmark -f 0 -wi "${CHECKS_ROUNDS:-1}" -i "${CHECKS_ROUNDS:-1}" -r 500ms -prof gc -foe true >"$WORK/jmh.log"
   grep -E '^VerbsBenchmark\.\w+(:gc.alloc.rate.norm)? ' "$WORK/jmh.log"
 }

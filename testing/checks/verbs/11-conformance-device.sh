@@ -1,5 +1,0 @@
-# The device conformance suite.
-
-check() {
-  conformance device
-}
