@@ -12,6 +12,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.dropin.programs.AsynchronousPair;
+import weft.dropin.programs.Generations;
 import weft.dropin.programs.NettyTransports;
 
 /** What the agent does about sockets that go round the JDK's, and about the JVMs that a program starts. */
@@ -91,6 +92,22 @@ class AgentReachTest {
                 .satisfiesExactly(
                         line -> assertThat(line).startsWith("java.net.BindException: Weft is required"),
                         line -> assertThat(line).startsWith("java.net.ConnectException: Weft is required"));
+    }
+
+    @Test
+    void aChildHasNoAgentUnasked() throws Exception {
+        assertThat(run("", Generations.class, "plain").output()).containsExactly("weft null null", "jdk null null");
+    }
+
+    @Test
+    void childrenGetTheAgentAndTheSettings() throws Exception {
+        List<String> options = List.of(QUICK_START, "-Dweft.sockets.exclude=*:1");
+        Said said = run("--children", options, Generations.class, "plain", "set", "cleared", "script");
+        assertThat(said.output())
+                .containsExactly("weft null null", "weft *:1 null", "weft *:2 set", "weft *:2 null", "weft *:2 null");
+        assertThat(said.errors())
+                .containsOnlyOnce("Picked up JAVA_TOOL_OPTIONS")
+                .hasLineCount(1);
     }
 
     private Said run(String flags, Class<?> program, String... arguments) throws Exception {

@@ -16,6 +16,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weft.device.Setting;
 import weft.device.Settings;
+import weft.sockets.route.AgentOption;
 import weft.sockets.route.SocketSettings;
 import weft.tool.text.UsageException;
 
@@ -29,8 +30,6 @@ import weft.tool.text.UsageException;
         },
         modelTransformer = RunCommand.StopAtCommand.class)
 public final class RunCommand implements Callable<Integer> {
-    private static final String TOOL_OPTIONS = "JAVA_TOOL_OPTIONS";
-
     @Option(names = "--include", paramLabel = "RULE", description = "Connections that may use Weft; local by default.")
     private List<String> include = new ArrayList<>();
 
@@ -51,6 +50,9 @@ public final class RunCommand implements Callable<Integer> {
     @Option(names = "--verbose", description = "Tell on standard error which way each connection goes, and why.")
     private boolean verbose;
 
+    @Option(names = "--children", description = "Also run on Weft the JVMs that the program starts, and theirs.")
+    private boolean children;
+
     @Parameters(paramLabel = "COMMAND", arity = "1..*", description = "The program and its arguments.")
     private List<String> command = new ArrayList<>();
 
@@ -69,15 +71,12 @@ public final class RunCommand implements Callable<Integer> {
         settings()
                 .forEach((name, value) ->
                         environment.put("WEFT_" + name.toUpperCase(Locale.ROOT).replace('.', '_'), value));
-        String agent = "-javaagent:" + agent();
+        AgentOption agent = agent();
         Exec program = Exec.ofLastArguments(command);
-        if (("/" + command.getFirst()).endsWith("/java")) {
-            program.insertArgument(agent);
+        if (AgentOption.isJava(command.getFirst())) {
+            program.insertArgument(agent.argument());
         } else {
-            // Every JVM reads this variable, and says so on standard error.
-            String quote = agent.contains("\"") ? "'" : "\"";
-            String others = System.getenv(TOOL_OPTIONS);
-            environment.put(TOOL_OPTIONS, quote + agent + quote + (others == null ? "" : " " + others));
+            environment.put(AgentOption.VARIABLE, agent.addTo(System.getenv(AgentOption.VARIABLE)));
         }
         throw new UsageException("cannot run " + command.getFirst() + ": " + program.replaceThisProcess(environment));
     }
@@ -90,6 +89,7 @@ public final class RunCommand implements Callable<Integer> {
         put(given, SocketSettings.DEVICE, device, !device.isEmpty());
         put(given, SocketSettings.REQUIRE, "true", require);
         put(given, SocketSettings.VERBOSE, "true", verbose);
+        put(given, SocketSettings.CHILDREN, "true", children);
         SocketSettings.ALL.forEach(Settings.of(given)::get);
         return given;
     }
@@ -100,14 +100,11 @@ public final class RunCommand implements Callable<Integer> {
         }
     }
 
-    private static Path agent() {
+    private static AgentOption agent() {
         Path jar = Path.of(System.getProperty("java.home"), "lib", "weft-agent.jar");
         if (!Files.isRegularFile(jar)) {
             throw new UsageException(jar + " is missing; this command works only from Weft's image");
         }
-        if (jar.toString().contains("=")) {
-            throw new UsageException("a JVM cannot load an agent from " + jar + "; move the image to a path without =");
-        }
-        return jar;
+        return new AgentOption(jar);
     }
 }

@@ -21,15 +21,26 @@ final class ClassPatcher implements ClassFileTransformer {
 
     private final Instrumentation instrumentation;
     private final boolean watchesSockets;
+    private final boolean reachesChildren;
 
     private ClassPatcher(Instrumentation instrumentation, Settings settings) {
         this.instrumentation = instrumentation;
         watchesSockets = settings.get(SocketSettings.VERBOSE) || settings.get(SocketSettings.REQUIRE);
+        reachesChildren = settings.get(SocketSettings.CHILDREN);
     }
 
     static void install(Instrumentation instrumentation, Router shared) {
         router = shared;
         ClassPatcher patcher = new ClassPatcher(instrumentation, Settings.of(Map.of()));
+        if (patcher.reachesChildren) {
+            for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
+                if (loaded.getName().equals("java.lang.ProcessBuilder")) {
+                    shared.journal()
+                            .warn(
+                                    "child JVMs run on TCP, since an earlier agent has used processes; put Weft's -javaagent first");
+                }
+            }
+        }
         instrumentation.addTransformer(patcher);
     }
 
@@ -61,7 +72,9 @@ final class ClassPatcher implements ClassFileTransformer {
     }
 
     private @Nullable Patch forJdk(String name) {
-        if (!watchesSockets) {
+        if (reachesChildren && name.equals("java/lang/ProcessBuilder")) {
+            return Patch.processStart();
+        } else if (!watchesSockets) {
             return null;
         } else if (name.equals("sun/nio/ch/UnixAsynchronousSocketChannelImpl")) {
             // At this place an exception fails the connect's future, and is not thrown at the caller.

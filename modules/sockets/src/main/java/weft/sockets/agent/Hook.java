@@ -2,6 +2,7 @@ package weft.sockets.agent;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Map;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import weft.sockets.route.ForeignSockets;
@@ -17,9 +18,14 @@ public enum Hook implements BiFunction<Object, @Nullable Object, @Nullable Objec
     /** A channel that Weft does not carry, and its server's address. */
     CONNECT,
     /** A server channel that Weft does not carry, and its address. */
-    LISTEN;
+    LISTEN,
+    /** A new process's command and environment. The result replaces the environment. */
+    CHILD_ENVIRONMENT,
+    /** A new process's command and environment. The result replaces the command. */
+    CHILD_COMMAND;
 
     @Override
+    @SuppressWarnings("unchecked") // The environment is a ProcessBuilder's.
     public @Nullable Object apply(Object subject, @Nullable Object value) {
         return switch (this) {
             case IS_AVAILABLE ->
@@ -37,6 +43,8 @@ public enum Hook implements BiFunction<Object, @Nullable Object, @Nullable Objec
                 check(subject.getClass().getName(), value == null ? new InetSocketAddress(0) : value);
                 yield null;
             }
+            case CHILD_ENVIRONMENT -> ChildJvms.environment((String[]) subject, (Map<String, String>) value);
+            case CHILD_COMMAND -> ChildJvms.command((String[]) subject, (Map<String, String>) value);
         };
     }
 

@@ -2,6 +2,7 @@ package weft.sockets.agent;
 
 import static java.lang.constant.ConstantDescs.CD_Boolean;
 import static java.lang.constant.ConstantDescs.CD_Class;
+import static java.lang.constant.ConstantDescs.CD_Map;
 import static java.lang.constant.ConstantDescs.CD_Object;
 import static java.lang.constant.ConstantDescs.CD_String;
 import static java.lang.constant.ConstantDescs.CD_Throwable;
@@ -14,10 +15,13 @@ import java.lang.classfile.ClassModel;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeModel;
 import java.lang.classfile.MethodModel;
+import java.lang.classfile.TypeKind;
+import java.lang.classfile.attribute.CodeAttribute;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -51,6 +55,34 @@ final class Patch {
                 (code, old) -> old.forEach(element -> {
                     if (element instanceof InvokeInstruction call && call.name().equalsString(callee)) {
                         callWithLocals(code, hook, 0).pop();
+                    }
+                    code.with(element);
+                })));
+    }
+
+    /** Lets hooks replace the command and the environment, the first two arguments that ProcessBuilder gives ProcessImpl. */
+    static Patch processStart() {
+        return new Patch(Map.of(
+                "start",
+                (code, old) -> old.forEach(element -> {
+                    if (element instanceof InvokeInstruction call
+                            && call.owner().name().equalsString("java/lang/ProcessImpl")) {
+                        List<TypeKind> kinds = call.typeSymbol().parameterList().stream()
+                                .map(TypeKind::from)
+                                .toList();
+                        int first = ((CodeAttribute) old).maxLocals();
+                        for (int i = kinds.size() - 1; i >= 0; i--) {
+                            code.storeLocal(kinds.get(i), first + i);
+                        }
+                        callWithLocals(code, Hook.CHILD_ENVIRONMENT, first)
+                                .checkcast(CD_Map)
+                                .astore(first + 1);
+                        callWithLocals(code, Hook.CHILD_COMMAND, first)
+                                .checkcast(CD_String.arrayType())
+                                .astore(first);
+                        for (int i = 0; i < kinds.size(); i++) {
+                            code.loadLocal(kinds.get(i), first + i);
+                        }
                     }
                     code.with(element);
                 })));

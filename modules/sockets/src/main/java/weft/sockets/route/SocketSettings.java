@@ -30,6 +30,10 @@ public final class SocketSettings {
             "sockets.verbose", false, "Whether to tell on standard error which way each connection goes, and why.");
 
     /** See its help. */
+    public static final Setting<Boolean> CHILDREN = Setting.ofBoolean(
+            "sockets.children", false, "Whether the JVMs that the program starts get the agent and its settings too.");
+
+    /** See its help. */
     public static final Setting<Duration> CONNECT_TIMEOUT = Setting.ofDuration(
             "sockets.connect_timeout", "5s", "How long a connection waits for an answer on Weft before it takes TCP.");
 
@@ -55,7 +59,16 @@ public final class SocketSettings {
 
     /** Every setting. */
     public static final List<Setting<?>> ALL = List.of(
-            INCLUDE, EXCLUDE, DEVICE, REQUIRE, VERBOSE, POLLING_TIME, CONNECT_TIMEOUT, EXIT_TIMEOUT, REUSE_TIME);
+            INCLUDE,
+            EXCLUDE,
+            DEVICE,
+            REQUIRE,
+            VERBOSE,
+            CHILDREN,
+            POLLING_TIME,
+            CONNECT_TIMEOUT,
+            EXIT_TIMEOUT,
+            REUSE_TIME);
 
     private SocketSettings() {}
 
