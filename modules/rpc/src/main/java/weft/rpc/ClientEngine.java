@@ -208,9 +208,14 @@ final class ClientEngine implements CallLoop.Engine {
                             + " bytes; give buffers for them, or raise withMaxMemory",
                     null);
         } else {
+            try {
+                call.replyBytes = new byte[size];
+            } catch (OutOfMemoryError e) {
+                fail(call, Kind.OVERLOADED, "the heap has no room for its reply of " + size + " bytes", e);
+                return null;
+            }
             memory += size;
             call.charged = size;
-            call.replyBytes = new byte[size];
             return MemorySegment.ofArray(call.replyBytes);
         }
         return null;

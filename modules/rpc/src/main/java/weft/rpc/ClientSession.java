@@ -7,6 +7,7 @@ import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.fabric.RemoteAccess;
@@ -148,6 +149,7 @@ final class ClientSession extends RpcSession {
         }
         if (whole) {
             MemorySegment.copy(frame.segment, frame.body, target, 0, size);
+            BufferAccess.raiseFault(target);
             client.finish(call);
             return;
         }
@@ -205,6 +207,10 @@ final class ClientSession extends RpcSession {
         ClientCall call = remoteTransfers.peekFirst();
         if (call == null || accesses == MOST_ACCESSES) {
             return false;
+        }
+        if (loop.nanoTime() - call.deadline >= 0) {
+            client.timeOut(call); // The server may have revoked the key, and using that would end the connection.
+            return true;
         }
         RemoteAccess access = Objects.requireNonNull(channel.remote());
         RemoteRegion region = Objects.requireNonNull(call.remote);

@@ -129,6 +129,10 @@ public final class RpcClient implements AutoCloseable {
         }
     }
 
+    ClientEngine engine() {
+        return engine;
+    }
+
     CallLoop loop() {
         return loop;
     }

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.device.Access;
+import weft.device.BufferAccess;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.rpc.RpcException.Kind;
@@ -139,14 +140,18 @@ final class ServerSession extends RpcSession {
         int size = call.size();
         try {
             call.beginTransfer(place(call), size);
-            if (size <= Frame.LONGEST_BODY) {
-                MemorySegment.copy(frame.segment, frame.body + payloadAt, call.memory, 0, size);
-            }
         } catch (Throwable e) {
             fail(call, Kind.HANDLER_FAILED, describe(e));
             return;
         }
         if (size <= Frame.LONGEST_BODY) {
+            try {
+                MemorySegment.copy(frame.segment, frame.body + payloadAt, call.memory, 0, size);
+                BufferAccess.raiseFault(call.memory);
+            } catch (IllegalStateException | InternalError e) {
+                onBadBuffer(call, e);
+                return;
+            }
             dispatch(call);
         } else {
             call.exposure = server.regions.expose(channel, call.memory, Access.REMOTE_WRITE);
@@ -254,6 +259,7 @@ final class ServerSession extends RpcSession {
         if (reply.byteSize() > Frame.LONGEST_BODY) {
             list(call, loop.nanoTime(), timeoutMillis);
             call.started -= route.lastNanos;
+            call.payload = MemorySegment.ofArray(call.bytes()); // The next call takes the scratch memory.
         }
         reply(call, reply);
     }
@@ -287,6 +293,10 @@ final class ServerSession extends RpcSession {
     }
 
     private void startLongReply(ServerCall call, MemorySegment reply, int size) {
+        if (call.isCancelled()) { // Its timer may have gone by, and then nothing would take the reply back.
+            fail(call, Kind.TIMED_OUT, "its deadline passed before its handler returned");
+            return;
+        }
         if (!reply.equals(call.payload) && !server.regions.holds(reply)) {
             if (memory + size > options.maxMemory()) {
                 fail(call, Kind.OVERLOADED, "the server holds at most " + options.maxMemory() + " bytes for a client");

@@ -10,10 +10,15 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -141,6 +146,116 @@ class PayloadTest extends Rig {
                 }
             }
         }
+    }
+
+    /** Compiled code runs on past a fault in a mapping, so the calls are warmed up first. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aWarmCallIntoATruncatedFileFails(boolean atTheServer, @TempDir Path directory) throws Exception {
+        try (var file = FileChannel.open(
+                directory.resolve("file"),
+                StandardOpenOption.CREATE,
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE)) {
+            MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, 8, Arena.ofAuto());
+            RpcClient client = connect(listen(SCM).handleInline("put", _ -> mapped, _ -> MemorySegment.NULL));
+            Procedure procedure = client.procedure(atTheServer ? "put" : "echo").withTimeout(Duration.ofSeconds(10));
+            MemorySegment request = MemorySegment.ofArray(new byte[8]);
+            for (int round = 0; round < 40; round++) {
+                Stream.generate(() -> procedure.callAsync(request, mapped))
+                        .limit(500)
+                        .toList()
+                        .forEach(CompletableFuture::join);
+            }
+            file.truncate(0);
+            assertFails(Kind.BAD_BUFFER, !atTheServer, () -> procedure.call(request, mapped));
+            assertEchoes(client, 64);
+        }
+    }
+
+    @Test
+    void aPayloadMayBePlacedInMemoryThatIsRegisteredReadOnly() throws Exception {
+        MemorySegment memory = Arena.ofAuto().allocate(100_000);
+        RpcServer server = listen(SCM).handle("placed", _ -> memory, Request::payload);
+        server.register(memory.asReadOnly());
+        byte[] request = random(100_000);
+        Procedure placed = connect(server).procedure("placed").withTimeout(Duration.ofSeconds(10));
+        assertThat(Arrays.mismatch(placed.call(request), request)).isEqualTo(-1);
+    }
+
+    @Test
+    void anInlinePayloadLastsUntilItsLongReplyIsReleased() throws Exception {
+        MemorySegment memory = Arena.ofAuto().allocate(1 << 20);
+        var released = new CompletableFuture<byte[]>();
+        RpcServer server = listen(SCM).handleInline("get", request -> {
+            request.onRelease(() -> released.complete(request.bytes()));
+            return memory;
+        });
+        server.register(memory);
+        RpcClient client = connect(server);
+        whileNobodyPolls(client, () -> {
+                    var _ = client.procedure("get").callAsync(new byte[] {1});
+                    return client.procedure("echo").callAsync(new byte[] {2});
+                })
+                .get();
+        assertThat(released.get()).containsExactly(1);
+    }
+
+    @Test
+    void aStoppedClientDoesNotHoldAReplyThatCameLate() throws Exception {
+        MemorySegment memory = Arena.ofAuto().allocate(1 << 20);
+        var released = new CountDownLatch(1);
+        PayloadPlacement placement = request -> {
+            request.onRelease(released::countDown);
+            return memory;
+        };
+        RpcServer server = listen(SCM).handle("late", placement, _ -> {
+            Thread.sleep(Duration.ofNanos(2 * RpcSession.GRACE_NANOS).plusMillis(500));
+            return memory;
+        });
+        server.register(memory);
+        RpcClient client = connect(server);
+        Procedure late = client.procedure("late").withTimeout(Duration.ofMillis(200));
+        assertThat(whileNobodyPolls(client, () -> {
+                    client.engine().startNow(new ClientCall(late, MemorySegment.NULL, null));
+                    return released.await(10, TimeUnit.SECONDS);
+                }))
+                .isTrue();
+    }
+
+    @Test
+    void aClientThatResumesAfterADeadlineKeepsItsConnection() throws Exception {
+        MemorySegment memory = Arena.ofAuto().allocate(1 << 20);
+        var released = new CountDownLatch(1);
+        var gate = new Gate();
+        RpcServer server = listen(SCM).handle("block", gate).handleInline("get", request -> {
+            request.onRelease(released::countDown);
+            return memory;
+        });
+        server.register(memory);
+        RpcClient client = connect(server);
+        CompletableFuture<byte[]> other = client.procedure("block").callAsync(NONE);
+        gate.entered.take();
+        Procedure get = client.procedure("get").withTimeout(Duration.ofMillis(200));
+        var call = new ClientCall(get, MemorySegment.NULL, null);
+        whileNobodyPolls(client, () -> {
+            client.engine().startNow(call);
+            while (call.remote == null && call.failure == null) {
+                client.loop().poll();
+            }
+            released.await(); // The server has revoked its offer.
+            return call;
+        });
+        assertEchoes(client, 64);
+        gate.open.countDown();
+        assertThat(other.get()).isEmpty();
+    }
+
+    /** Runs a task as the owner of a client's loop, which stands still meanwhile as in a stopped process. */
+    private static <T> T whileNobodyPolls(RpcClient client, Callable<T> task) throws Exception {
+        var result = new FutureTask<>(task);
+        client.loop().post(result);
+        return result.get();
     }
 
     @Test

@@ -2,6 +2,7 @@ package weft.rpc.transport;
 
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import weft.device.BufferAccess;
 
 /** What both sides keep of a call: its id and deadline, and the payload that is on its way, if that is a long one. */
 public abstract class Call {
@@ -25,6 +26,7 @@ public abstract class Call {
     public boolean receive(Frame frame) throws ProtocolException {
         Frame.require(frame.value == moved && frame.bodyLength <= length - moved, "data out of place");
         MemorySegment.copy(frame.segment, frame.body, memory, moved, frame.bodyLength);
+        BufferAccess.raiseFault(memory);
         moved += frame.bodyLength;
         return moved == length;
     }

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
@@ -115,6 +116,7 @@ public abstract class RpcSession implements Channel.Receiver {
             MemorySegment copy = MemorySegment.ofArray(new byte[Frame.FIXED + length]);
             MemorySegment.copy(loop.prefix, 0, copy, 0, Frame.FIXED);
             MemorySegment.copy(body, 0, copy, Frame.FIXED, length);
+            BufferAccess.raiseFault(body);
             backlog.addLast(copy);
             backlogBytes += copy.byteSize();
             loop.schedule(this);

@@ -62,7 +62,9 @@ public final class ServerRegions {
     public @Nullable Exposure expose(Channel channel, MemorySegment part, Access right) {
         RemoteAccess remote = channel.remote();
         Region region = remote == null ? null : find(part);
-        if (remote == null || region == null) {
+        if (remote == null
+                || region == null
+                || (right != Access.REMOTE_READ && region.segment().isReadOnly())) {
             return null;
         }
         long offset = part.address() - region.segment().address();
@@ -73,8 +75,8 @@ public final class ServerRegions {
             RemoteRegion whole = remote.expose(region);
             return new SharedPart(new RemoteRegion(whole.address() + offset, part.byteSize(), whole.key()));
         } catch (FabricException | IllegalStateException _) {
-            return null; // The provider cannot reach such memory, the adapter has no room, or the region has just
-            // closed.
+            // The provider cannot reach such memory, the adapter has no room, or the region has just closed.
+            return null;
         }
     }
 

@@ -7,6 +7,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
+import weft.device.BufferAccess;
 import weft.fabric.Address;
 import weft.fabric.CompletionQueue;
 import weft.fabric.Endpoint;
@@ -181,6 +182,7 @@ final class TlsChannel implements Channel {
             filling.set(Frame.INT, filled, prefixLength + length);
             MemorySegment.copy(prefix, 0, filling, filled + Integer.BYTES, prefixLength);
             MemorySegment.copy(body, offset, filling, end - length, length);
+            BufferAccess.raiseFault(body);
             filled = end;
             changed.signal();
             return true;
