@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.ref.WeakReference;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -272,6 +273,26 @@ class MoveTest {
             selector.selectedKeys().clear();
             assertThat(pair.server().read(ByteBuffer.allocate(1))).isEqualTo(1);
             assertThat(pair.server().getOption(WeftSockets.DEVICE)).isEqualTo("shm");
+        }
+    }
+
+    @Test
+    void anIdleConnectionDoesNotKeepTheSelectorsThatHaveWaitedForIt() throws Exception {
+        Scene scene = scene(Network.EAGER, true);
+        SocketChannel idle = scene.channels().server();
+        idle.configureBlocking(false);
+        WeakReference<Selector> used = waitInVain(scene, idle);
+        Scene.awaitTrue(() -> {
+            System.gc();
+            return used.refersTo(null);
+        });
+    }
+
+    private static WeakReference<Selector> waitInVain(Scene scene, SocketChannel channel) throws IOException {
+        try (Selector selector = scene.provider().openSelector()) {
+            channel.register(selector, OP_READ);
+            assertThat(selector.select(50)).isZero();
+            return new WeakReference<>(selector);
         }
     }
 

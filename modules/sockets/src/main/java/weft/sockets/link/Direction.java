@@ -55,6 +55,13 @@ public abstract sealed class Direction permits Inbound, Outbound {
 
     abstract void onAttached(Bypass attached);
 
+    final void cancelNotification(Runnable action) {
+        Bypass current = bypass;
+        if (current != null) {
+            current.stream.notifyWhen(0, action);
+        }
+    }
+
     /** Refuses every later bypass, and returns the present one. */
     final synchronized @Nullable Bypass pin() {
         pinned = true;

@@ -124,6 +124,12 @@ public final class SocketConnection {
                 && ((operations & SelectionKey.OP_WRITE) == 0 || out.notifyWhenReady(action));
     }
 
+    /** Withdraws an action of {@link #notifyWhen}, which an idle connection would keep for life. */
+    public void cancelNotification(Runnable action) {
+        in.cancelNotification(action);
+        out.cancelNotification(action);
+    }
+
     /** Sends an urgent byte after everything written so far. The reader may not count it, so the output stays on TCP. */
     public void sendUrgentData(int data) throws IOException {
         out.lock.lock();

@@ -19,6 +19,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weft.base.wait.SpinPolicy;
 import weft.sockets.link.Deadline;
+import weft.sockets.link.SocketConnection;
 
 /** Selects among Weft's channels and the platform's. It locks as the JDK's does: itself, then its selected keys. */
 final class WeftSelector extends AbstractSelector {
@@ -272,6 +273,10 @@ final class WeftSelector extends AbstractSelector {
         if (key.source != null) {
             key.source.forget(key);
             fabric.forget(key);
+            SocketConnection connection = key.source.connectionSoFar();
+            if (connection != null) {
+                connection.cancelNotification(key);
+            }
         }
     }
 

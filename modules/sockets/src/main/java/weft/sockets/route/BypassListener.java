@@ -207,10 +207,8 @@ public final class BypassListener {
         try {
             offer.input.endpoint().awaitConnected();
             offer.output.endpoint().awaitConnected();
-        } catch (FabricException e) {
-            if (e.reason() != Reason.INTERRUPTED) {
-                throw e;
-            }
+        } catch (FabricException leftToItsDirection) {
+            // The client may have written to the input already, so dropping the pair could skip those bytes unnoticed.
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -383,6 +381,7 @@ public final class BypassListener {
             SocketConnection connection = accepted.get(key);
             Direction direction = connection == null ? null : greeting.toServer() ? connection.in() : connection.out();
             if (connection != null && direction != null && direction.mayMove()) {
+                Fabrics.checkCurrent(connection.route());
                 if (device.equals(Rules.SHM)) {
                     router.fabrics().checkPeer(connection.route());
                 }

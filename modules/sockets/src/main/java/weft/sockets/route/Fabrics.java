@@ -106,6 +106,17 @@ final class Fabrics {
         checkOwner(peer);
     }
 
+    /**
+     * Throws if an accepted connection has ended and its ports now name one that is yet to be accepted. A bypass for
+     * the new one would otherwise deliver its bytes to the old.
+     */
+    static void checkCurrent(Route route) throws IOException {
+        SocketDiag.Description own = SocketDiag.find(route.local(), route.remote());
+        if (own != null && own.inode() == 0) {
+            throw new IOException("the program has not accepted it yet");
+        }
+    }
+
     /** As {@link #checkPeer}, for a peer that may have closed already. */
     void checkOwner(Route route) throws IOException {
         checkOwner(SocketDiag.find(route.remote(), route.local()));

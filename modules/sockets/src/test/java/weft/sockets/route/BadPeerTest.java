@@ -41,7 +41,7 @@ class BadPeerTest {
     @BeforeEach
     void connect() throws IOException {
         listener = new WeftServerSocketFactory(router).createServerSocket(0, 0, HOST);
-        client = new Socket(HOST, listener.getLocalPort());
+        client = new Socket(HOST, listener.getLocalPort(), HOST, 0); // Bound, so that no other socket shares its port.
         server = listener.accept();
         server.setSoTimeout(20_000);
     }
@@ -82,6 +82,22 @@ class BadPeerTest {
         }
         client.getOutputStream().write(7);
         assertThat(server.getInputStream().read()).isEqualTo(7);
+    }
+
+    @Test
+    void aBypassDoesNotGoToAnEarlierConnectionBetweenTheSamePorts() throws IOException {
+        var from = new InetSocketAddress(HOST, client.getLocalPort());
+        client.setSoLinger(true, 0);
+        client.close();
+        client = new Socket();
+        client.bind(from);
+        client.connect(listener.getLocalSocketAddress());
+        assertThatThrownBy(() -> request(greeting(from.getPort())))
+                .isInstanceOfSatisfying(
+                        FabricException.class, e -> assertThat(e.reason()).isEqualTo(Reason.REJECTED));
+        try (Socket _ = listener.accept()) {
+            request(greeting(from.getPort()));
+        }
     }
 
     /** After a limit of 1, with 2 bytes read: a limit that goes backwards, one that is negative, and a late switch. */
