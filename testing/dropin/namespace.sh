@@ -30,6 +30,8 @@ isolate() {
     $(declare -p here root weft PATH; declare -f)
     ip link set lo up
     hostname localhost
+    # JVMs keep a file here for each process id, and those of the namespace would clash with the host's.
+    [ ! -d /tmp/hsperfdata_root ] || mount -t tmpfs none /tmp/hsperfdata_root
     cd ${folder@Q}
     \"\$@\"" "$0" "$@" </dev/null || status=$?
   rm -rf "$folder"
