@@ -89,6 +89,42 @@ class CopyTest {
     }
 
     @Test
+    void whatTheReceiverMayNotReadDoesNotStopASecondRun() throws Exception {
+        shell("mkdir closed; echo new > closed/file; echo new > secret");
+        shell("cd " + into + "; mkdir closed; echo old > secret; chmod 0 closed secret");
+        String unprivileged =
+                "[ $(id -u) != 0 ] || set -- setpriv --bounding-set=-dac_override,-dac_read_search \"$@\"";
+        try (Run receiver = Run.after(unprivileged, "copy", "-l", Run.ANY_PORT, "--into", into, "--overwrite");
+                Run sender = Run.weft("copy", outside + "/.", receiver.listeningAddress())) {
+            sender.assertSucceeds();
+            receiver.assertSucceeds();
+        }
+        assertThat(describe(into)).isEqualTo(describe(outside));
+    }
+
+    @Test
+    void anIdenticalFileWithAnotherNameIsSkippedAndUnchanged() throws Exception {
+        shell("echo same > file; cd " + into + "; echo same > file; touch -d 2001-02-03 file; ln file snapshot");
+        String before = describe(into);
+        try (Run receiver = Run.weft("copy", "--listen", Run.ANY_PORT, "--into", into);
+                Run sender = Run.weft("copy", outside.resolve("file"), receiver.listeningAddress())) {
+            sender.assertSucceeds();
+            assertThat(sender.output()).contains("skipped 1 identical");
+            assertThat(receiver.process.errorReader(UTF_8).lines())
+                    .containsExactly("warning: some modes or times could not be set, first for 'file'");
+        }
+        assertThat(describe(into)).isEqualTo(before);
+    }
+
+    @Test
+    void twoFilesForOneNameAreRefusedBeforeConnecting() throws Exception {
+        shell("mkdir a b; echo 1 > a/file; echo 2 > b/file");
+        try (Run sender = Run.after("cd " + outside, "copy", "a/.", "b/.", Run.ANY_PORT)) {
+            sender.assertFails(2, "b/./file", "an earlier file has the same name");
+        }
+    }
+
+    @Test
     void leavesOutPipesAndTheDirectoryThatItCopiesInto() throws Exception {
         shell("mkdir incoming; mkfifo pipe; echo x > file");
         try (Run receiver = Run.after("cd " + outside, "copy", "--listen", Run.ANY_PORT, "--into", "incoming");

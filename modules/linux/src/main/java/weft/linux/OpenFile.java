@@ -2,11 +2,14 @@ package weft.linux;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -185,7 +188,17 @@ public final class OpenFile implements AutoCloseable {
 
     /** Sets the permissions. */
     public void setMode(int mode) throws SystemCallException {
-        call(Syscall.FCHMOD, mode, 0, 0, 0);
+        long result = invoke(Syscall.FCHMOD, mode, 0, 0, 0);
+        if (result == -Errno.EBADF) {
+            // A directory that may not be read is open only as a path, which fchmod refuses.
+            try {
+                Files.setAttribute(Path.of("/proc/self/fd/" + descriptor), "unix:mode", mode);
+                return;
+            } catch (IOException _) {
+                // It is another user's, and the first refusal stands.
+            }
+        }
+        Syscall.FCHMOD.check(result);
     }
 
     /** Sets the time of the last modification: this file's, or that of a name in this directory. */

@@ -46,6 +46,10 @@ final class Attributes {
         if (e.errno() != Errno.EPERM && e.errno() != Errno.EOPNOTSUPP && e.errno() != Errno.EBADF) {
             throw e;
         }
+        noteRefused(entry);
+    }
+
+    void noteRefused(Entry entry) {
         if (firstRefused == null) {
             firstRefused = entry.path();
         }

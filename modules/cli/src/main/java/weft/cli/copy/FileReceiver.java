@@ -13,8 +13,10 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import weft.cli.peer.CommandLink;
 import weft.cli.peer.Dialogue;
+import weft.linux.Errno;
 import weft.linux.FileStatus;
 import weft.linux.OpenFile;
+import weft.linux.SystemCallException;
 
 /** The receiving end of the {@link CopyProtocol}. */
 final class FileReceiver {
@@ -85,6 +87,7 @@ final class FileReceiver {
         });
         if (CopyProtocol.asksForDigests(first)) {
             request(second, dialogue);
+            progress.takeBack(batch, second);
         }
         forEach(batch, (i, entry) -> {
             if (second[i] == CONTENTS) {
@@ -174,20 +177,37 @@ final class FileReceiver {
     }
 
     private byte compare(Entry entry, CopyInput in) throws IOException {
-        try (OpenFile file = parentOf(entry).openToRead(entry.path().name().bytes())) {
+        OpenFile file;
+        try {
+            file = parentOf(entry).openToRead(entry.path().name().bytes());
+        } catch (SystemCallException e) {
+            if (e.errno() != Errno.EACCES) {
+                throw e;
+            }
+            requireOverwrite("a file that may not be read");
+            in.read(FileDigest.BYTES);
+            return CONTENTS;
+        }
+        try (file) {
             FileStatus status = file.status();
             byte[] own = status.isFile() ? digest.of(file) : new byte[0];
-            // A file's other names may be outside the directory, so such a file is replaced and never changed.
-            if (Arrays.equals(own, in.read(FileDigest.BYTES))
-                    && (entry.hasAttributesOf(status) || status.links() == 1)) {
-                if (!entry.hasAttributesOf(status)) {
-                    attributes.set(file, entry);
-                }
+            if (!Arrays.equals(own, in.read(FileDigest.BYTES))) {
+                requireOverwrite();
+                return CONTENTS;
+            }
+            if (entry.hasAttributesOf(status)) {
                 return NOTHING;
             }
+            // A file's other names may be outside the directory, so such a file is replaced or kept, and never changed.
+            if (status.links() == 1) {
+                attributes.set(file, entry);
+            } else if (overwrite) {
+                return CONTENTS;
+            } else {
+                attributes.noteRefused(entry);
+            }
+            return NOTHING;
         }
-        requireOverwrite();
-        return CONTENTS;
     }
 
     private void receiveContents(Entry entry, boolean replaces, CopyInput in) throws IOException {
@@ -220,8 +240,12 @@ final class FileReceiver {
     }
 
     private void requireOverwrite() throws IOException {
+        requireOverwrite("a different file");
+    }
+
+    private void requireOverwrite(String existing) throws IOException {
         if (!overwrite) {
-            throw new IOException("a different file has that name; give the listener --overwrite to replace it");
+            throw new IOException(existing + " has that name; give the listener --overwrite to replace it");
         }
     }
 }

@@ -85,10 +85,12 @@ final class FileSender implements SourceTree.Visitor {
             answer(batch.get(i), first[i]);
         }
         byte[] second = CopyProtocol.asksForDigests(first) ? receiveRequests() : new byte[first.length];
+        List<Entry> entries = batch.stream().map(Source::entry).toList();
+        progress.takeBack(entries, second);
         for (int i = 0; i < first.length; i++) {
             answer(batch.get(i), second[i]);
         }
-        progress.endBatch(batch.stream().map(Source::entry).toList(), first, second);
+        progress.endBatch(entries, first, second);
         batch.clear();
     }
 

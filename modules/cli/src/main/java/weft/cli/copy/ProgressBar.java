@@ -43,6 +43,15 @@ final class ProgressBar implements AutoCloseable {
         redraw();
     }
 
+    /** Takes back what was read to compare the files that differ, because those have yet to be sent. */
+    void takeBack(List<Entry> batch, byte[] second) {
+        for (int i = 0; i < batch.size(); i++) {
+            if (second[i] == CopyProtocol.CONTENTS) {
+                batchBytes = Math.max(batchBytes - batch.get(i).size(), 0);
+            }
+        }
+    }
+
     /** Counts a batch, given what the receiver asked for in its two turns. */
     void endBatch(List<Entry> batch, byte[] first, byte[] second) {
         for (int i = 0; i < batch.size(); i++) {

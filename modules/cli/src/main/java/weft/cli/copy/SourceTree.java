@@ -5,6 +5,7 @@ import static weft.linux.OpenFile.WORKING_DIRECTORY;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import weft.linux.FileStatus;
 import weft.linux.OpenFile;
 import weft.linux.SystemCallException;
@@ -30,14 +31,10 @@ final class SourceTree {
     /** Walks once, to count, and to find what cannot be sent while the listener has not been used up. */
     SourceTree(List<RawPath> operands) {
         this.operands = operands;
-        var names = new HashSet<String>();
         try {
             for (RawPath operand : operands) {
                 if (isSpecial(statusOf(WORKING_DIRECTORY, operand, operand))) {
                     throw failure(operand, "it is not a file, directory or link; pipe it through weft cat");
-                }
-                if (!nameOf(operand).isEmpty() && !names.add(nameOf(operand).text())) {
-                    throw failure(operand, "an earlier file has the same name");
                 }
             }
             walk(new Census());
@@ -132,14 +129,26 @@ final class SourceTree {
     }
 
     private final class Census implements Visitor {
+        /** The names at the top of the receiver's directory, where only several operands can collide. */
+        private final Set<String> names = new HashSet<>();
+
         @Override
         public void visit(Source source) throws IOException {
+            Entry entry = source.entry();
+            if (entry.kind() == Entry.Kind.DIRECTORY_END) {
+                return;
+            }
+            if (operands.size() > 1
+                    && entry.path().parent().isEmpty()
+                    && !names.add(entry.path().text())) {
+                throw failure(source.local(), "an earlier file has the same name");
+            }
             if (source.status().isFile()
                     && !WORKING_DIRECTORY.allows(source.local().bytes(), false)) {
                 throw failure(source.local(), "permission denied");
             }
-            entries += source.entry().kind() == Entry.Kind.DIRECTORY_END ? 0 : 1;
-            bytes += source.entry().size();
+            entries++;
+            bytes += entry.size();
         }
 
         @Override
