@@ -23,7 +23,7 @@ public final class SocketSettings {
 
     /** See its help. */
     public static final Setting<Boolean> REQUIRE = Setting.ofBoolean(
-            "sockets.require", false, "Whether it is an error when a socket that the rules include cannot use Weft.");
+            "sockets.require", false, "Whether included sockets are on Weft from their first byte, or else fail.");
 
     /** See its help. */
     public static final Setting<Boolean> VERBOSE = Setting.ofBoolean(
@@ -35,18 +35,20 @@ public final class SocketSettings {
 
     /** See its help. */
     public static final Setting<Duration> CONNECT_TIMEOUT = Setting.ofDuration(
-            "sockets.connect_timeout", "5s", "How long a connection waits for an answer on Weft before it takes TCP.");
+            "sockets.connect_timeout",
+            "5s",
+            "How long a move to Weft waits for the peer before the connection stays on TCP.");
 
     /** See its help. */
     public static final Setting<Duration> EXIT_TIMEOUT = Setting.ofDuration(
             "sockets.exit_timeout",
             "30s",
-            "How long an exiting process waits for a peer that takes none of its bytes.");
+            "How long an exiting process waits for its adapter to deliver what was written on verbs.");
 
-    /** See its help. Longer than a fabric's own, to outlast a peer's waking up on a virtual machine. */
+    /** See its help. */
     public static final Setting<Integer> POLLING_TIME = Setting.ofInt(
             "sockets.polling_time",
-            100,
+            250,
             0,
             1_000_000,
             "The most microseconds that a read or a select spins before it sleeps.");
