@@ -98,11 +98,12 @@ public final class Regions {
 
     /**
      * Returns the region that holds a pending operation's buffer, if the program has granted peers this right to it, and
-     * otherwise null. Allocates nothing.
+     * otherwise null. The program's own memory never qualifies, because the peer's key would have to last as long as
+     * the operation, and so beyond {@link Region#close}. Allocates nothing.
      */
     public @Nullable MemoryRegion exposed(Adapter adapter, MemorySegment segment, Access right) throws DeviceException {
         FabricRegion holder = open.find(segment, FabricRegion::serves);
-        return holder != null && holder.access().contains(right) ? forPost(adapter, holder) : null;
+        return holder != null && !holder.borrowed && holder.access().contains(right) ? forPost(adapter, holder) : null;
     }
 
     /** Whether a segment lies in this native memory. */
@@ -314,7 +315,9 @@ public final class Regions {
         // The kernel refuses to pin most files' pages for writing, so a part asks for no more than it needs.
         boolean readOnly = region.whole != null && READ_ONLY.containsAll(region.access());
         MemorySegment memory = readOnly ? region.segment().asReadOnly() : region.segment();
-        return region.add(adapter, forPosts, domain(adapter).register(memory, region.access()));
+        // A registration for posts outlives its region, so it must be of no use to a peer.
+        Set<Access> access = forPosts ? Set.of() : region.access();
+        return region.add(adapter, forPosts, domain(adapter).register(memory, access));
     }
 
     private Adapter bestAdapter() throws DeviceException {

@@ -17,6 +17,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import weft.device.Access;
 import weft.device.Adapter;
 import weft.device.Device;
 import weft.device.Host;
@@ -32,6 +33,7 @@ class RegionsTest {
     private final Queue<Runnable> timers = new ArrayDeque<>();
     private final List<MemorySegment> pending = new ArrayList<>();
     private final Set<MemorySegment> registered = new HashSet<>();
+    private final List<Object> rightsOfOpenKeys = new ArrayList<>();
     private final MemberRegistry members = new MemberRegistry();
     private final Host host = fake(Host.class, (name, arguments) -> {
         if (name.equals("realTime")) {
@@ -46,7 +48,8 @@ class RegionsTest {
             (name, arguments) -> region(
                     name.equals("allocate")
                             ? Arena.ofAuto().allocate((long) arguments[0])
-                            : (MemorySegment) arguments[0]));
+                            : (MemorySegment) arguments[0],
+                    arguments[1]));
     private final Adapter adapter = fake(Adapter.class, (name, _) -> switch (name) {
         case "limits" -> new Limits(1, 1, 1, 1, 1, 1, 1, false, false, false);
         case "equals" -> true;
@@ -97,6 +100,29 @@ class RegionsTest {
     }
 
     @Test
+    void aKeyThatOutlivesAProgramsRegionGivesPeersNoRights() throws IOException {
+        MemorySegment memory = Arena.ofAuto().allocate(64);
+        Set<Access> rights = Set.of(Access.REMOTE_READ, Access.REMOTE_WRITE);
+        Region region = regions.register(memory, rights);
+        regions.on(adapter, region);
+        regions.localKey(adapter, memory);
+        assertThat(rightsOfOpenKeys).contains(rights);
+        region.close();
+        assertThat(rightsOfOpenKeys).containsExactly(Set.of());
+    }
+
+    @Test
+    void aPendingOperationOffersPeersOnlyTheFabricsMemory() throws IOException {
+        Set<Access> rights = Set.of(Access.REMOTE_WRITE);
+        Region borrowed = regions.register(Arena.ofAuto().allocate(64), rights);
+        Region allocated = regions.allocate(64, rights);
+        assertThat(regions.exposed(adapter, borrowed.segment(), Access.REMOTE_WRITE) != null)
+                .isFalse();
+        assertThat(regions.exposed(adapter, allocated.segment(), Access.REMOTE_WRITE) != null)
+                .isTrue();
+    }
+
+    @Test
     void theIndexFindsExactlyTheRegionsThatHoldASegment() {
         Random random = new Random(19);
         MemorySegment memory = Arena.ofAuto().allocate(1200);
@@ -135,11 +161,15 @@ class RegionsTest {
         });
     }
 
-    private MemoryRegion region(MemorySegment memory) {
+    private MemoryRegion region(MemorySegment memory, Object rights) {
+        rightsOfOpenKeys.add(rights);
         registered.add(memory);
         return fake(MemoryRegion.class, (name, _) -> switch (name) {
             case "segment" -> memory;
-            case "close" -> registered.remove(memory);
+            case "close" -> {
+                rightsOfOpenKeys.remove(rights);
+                yield registered.remove(memory);
+            }
             default -> 1;
         });
     }
