@@ -26,6 +26,9 @@ final class ServerCall extends Call implements Request {
     /** The bytes that count against the client's memory. */
     long charged;
 
+    /** How many checks in a row have found that the client sends no payload. */
+    int stalledChecks;
+
     /** Whether the call is in its session's table, with its times set. A short inline call needs neither. */
     boolean listed;
 

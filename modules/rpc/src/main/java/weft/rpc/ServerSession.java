@@ -29,6 +29,10 @@ final class ServerSession extends RpcSession {
     /** The client gives up first, and has its own grace in which to finish a remote access. */
     private static final long LINGER_NANOS = 2 * GRACE_NANOS;
 
+    // Counting checks, not time, keeps the server's own pause from being held against a client.
+    private static final long PROGRESS_CHECK_NANOS = 1_000_000_000;
+    private static final int MOST_STALLED_CHECKS = 5;
+
     // Reading the clock twice would double the cost of a quick inline call, so one such call stands for the next few.
     private static final long QUICK_NANOS = 1000;
     private static final int UNTIMED_CALLS = 15;
@@ -39,12 +43,15 @@ final class ServerSession extends RpcSession {
     private final long greetingDeadline;
     private boolean greeted;
     private long memory;
+    private long nextProgressCheck;
+    private long bytesSinceProgress;
 
     ServerSession(ServerEngine server, Channel channel) {
         super(server.loop, channel);
         this.server = server;
         this.options = server.options;
         this.greetingDeadline = loop.nanoTime() + options.handshakeNanos();
+        this.nextProgressCheck = loop.nanoTime();
         loop.wakeAt(greetingDeadline);
     }
 
@@ -155,6 +162,7 @@ final class ServerSession extends RpcSession {
             dispatch(call);
         } else {
             call.exposure = server.regions.expose(channel, call.memory, Access.REMOTE_WRITE);
+            loop.wakeAt(call.started + PROGRESS_CHECK_NANOS);
             send(
                     Frame.GRANT,
                     0,
@@ -192,6 +200,7 @@ final class ServerSession extends RpcSession {
         }
         boolean written = frame.type == Frame.WRITTEN;
         Frame.require(call.phase == Phase.RECEIVING && written == (call.exposure != null), "data out of turn");
+        bytesSinceProgress += frame.bodyLength;
         try {
             if (!written && !call.receive(frame)) {
                 return;
@@ -379,6 +388,33 @@ final class ServerSession extends RpcSession {
                 loop.wakeAt(call.deadline + LINGER_NANOS);
             } else if (call.phase != Phase.RUNNING) {
                 fail(call, Kind.TIMED_OUT, "its deadline passed while its payload was on the way");
+            }
+        }
+        checkProgress(now);
+    }
+
+    /**
+     * Drops the requests of a client that has stopped sending them, because their deadlines may be days away. A client's
+     * payloads take turns, so a frame's worth of any of them is progress for all. A remote write shows no progress here.
+     */
+    private void checkProgress(long now) {
+        boolean due = now - nextProgressCheck >= 0;
+        boolean moved = bytesSinceProgress >= Frame.LONGEST_BODY;
+        if (due) {
+            nextProgressCheck = now + PROGRESS_CHECK_NANOS;
+            bytesSinceProgress = moved ? 0 : bytesSinceProgress;
+        }
+        for (ServerCall call : List.copyOf(calls.values())) {
+            if (call.phase != Phase.RECEIVING || call.exposure != null) {
+                continue;
+            }
+            if (due) {
+                call.stalledChecks = moved ? 0 : call.stalledChecks + 1;
+            }
+            if (call.stalledChecks > MOST_STALLED_CHECKS) {
+                fail(call, Kind.TIMED_OUT, "its payload made no progress for " + MOST_STALLED_CHECKS + " s");
+            } else {
+                loop.wakeAt(nextProgressCheck);
             }
         }
     }
