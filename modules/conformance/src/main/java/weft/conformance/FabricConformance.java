@@ -7,6 +7,7 @@ import weft.conformance.fabric.BufferReleaseContract;
 import weft.conformance.fabric.ClosingContract;
 import weft.conformance.fabric.CompletionContract;
 import weft.conformance.fabric.ConnectingContract;
+import weft.conformance.fabric.CountingContract;
 import weft.conformance.fabric.DatagramContract;
 import weft.conformance.fabric.EventLoopContract;
 import weft.conformance.fabric.InPlaceContract;
@@ -88,4 +89,7 @@ public class FabricConformance {
 
     @Nested
     class Mappings extends MappedWriteContract {}
+
+    @Nested
+    class Counting extends CountingContract {}
 }

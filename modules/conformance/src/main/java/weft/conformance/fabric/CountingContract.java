@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static weft.fabric.Capability.DATAGRAMS;
 import static weft.fabric.Capability.REMOTE_READ;
 import static weft.fabric.Capability.REMOTE_WRITE;
+import static weft.fabric.Capability.SHARED_RECEIVES;
 import static weft.fabric.EndpointKind.DATAGRAM;
 import static weft.fabric.EndpointKind.MESSAGE;
 import static weft.fabric.EndpointKind.STREAM;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import weft.conformance.internal.Bytes;
 import weft.device.Access;
@@ -72,6 +74,16 @@ public abstract class CountingContract {
         MessageHandler handler = (_, _, _, _) -> handled.incrementAndGet();
         rig.await("both messages", () -> rig.server().queue.poll(handler, 2) == 0 && handled.get() == 2);
         expectMoved(rig.client(), rig.server(), 2, 42);
+    }
+
+    @OnEachFabric(value = MESSAGE, needs = SHARED_RECEIVES)
+    void sharedReceivesAreCounted(FabricRig rig) throws IOException {
+        SharedReceiveContract.Pool pool = SharedReceiveContract.Pool.open(rig);
+        FabricRig.Link link = pool.connect();
+        Op send = link.near().send(50);
+        pool.expect(1, 50, Map.of(link.far().endpoint.id(), link.far()));
+        send.expect(CompletionKind.SENT);
+        expectMoved(rig.client(), rig.server(), 1, 50);
     }
 
     @OnEachFabric

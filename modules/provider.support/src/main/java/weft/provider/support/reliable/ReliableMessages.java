@@ -348,6 +348,8 @@ public final class ReliableMessages implements WorkHandler {
                 : shared.complete(id, kind, length, value, session.endpointId());
         if (!stored) {
             onError(Status.LOCAL_PROTECTION, "", true);
+        } else if (shared != null) {
+            session.receives().count(kind, length);
         }
     }
 
