@@ -30,12 +30,14 @@ class ManualTest {
 
     @Test
     void mutualTls(@TempDir Path keys) throws Throwable {
-        Process script = new ProcessBuilder(ROOT.resolve("testing/certificates.sh").toString(), keys.toString())
+        Process script = new ProcessBuilder(
+                        ROOT.resolve("testing/certificates.sh").toString(), keys.toString())
                 .redirectErrorStream(true)
                 .start();
         String said = new String(script.getInputStream().readAllBytes(), UTF_8);
         assertThat(script.waitFor()).as(said).isZero();
-        assertThat(outputOf(() -> MutualTls.main(new String[] {keys.toString()}))).isEqualTo("hello, CN=client");
+        assertThat(outputOf(() -> MutualTls.main(new String[] {keys.toString()})))
+                .isEqualTo("hello, CN=client");
     }
 
     @ParameterizedTest

@@ -280,7 +280,7 @@ class LikeTheKernelTest {
             try (FileInputStream file = new FileInputStream("/proc/thread-self/io")) {
                 byte[] text = new byte[512];
                 String counts = new String(text, 0, file.read(text), StandardCharsets.US_ASCII);
-                return Long.parseLong(counts.split("\\s+")[5]);
+                return Long.parseLong(counts.split("\\s+", -1)[5]);
             }
         }
     }
