@@ -34,6 +34,7 @@ final class StatWatch {
     private final List<String> troubles = new ArrayList<>();
     private Map<Long, Set<String>> sockets = Map.of();
 
+    @SuppressWarnings("SystemConsoleNull") // JDK 25 returns null again when there is no terminal.
     StatWatch(@Nullable Long pid, boolean json, OptionalInt top) {
         Console console = System.console();
         this.pid = pid;

@@ -35,6 +35,9 @@ public interface WorkQueue extends AutoCloseable {
         return null;
     }
 
+    /** Is called as a thread starts to spin on the queue. A device may pause for a microsecond, to let a flood gather. */
+    default void beforeWait() {}
+
     /** A barrier that lets the queue's lock do without atomic instructions, or null if the device has none. */
     default @Nullable ProcessBarrier barrier() {
         return null;

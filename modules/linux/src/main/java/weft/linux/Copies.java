@@ -1,6 +1,7 @@
 package weft.linux;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.FunctionDescriptor;
@@ -61,17 +62,30 @@ public final class Copies {
         }
     }
 
+    /** Zeroes a few pages of Weft's own mapping, which also brings their cache lines to this core for writing. */
+    public static void zero(long address, int length) {
+        try {
+            Zeroing.MEMSET.invokeExact(address, 0, (long) length);
+        } catch (Throwable e) {
+            throw CLibrary.unchecked(e);
+        }
+    }
+
+    private static final class Zeroing {
+        static final MethodHandle MEMSET = link("memset", false, JAVA_LONG, JAVA_INT, JAVA_LONG);
+    }
+
     private static final class Linked {
         // The function never looks past its third argument. Passing segments holds their arenas open during the call.
-        static final MethodHandle MEMMOVE = link(false, JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, ADDRESS);
-        static final MethodHandle FROM_ARRAY = link(true, JAVA_LONG, ADDRESS, JAVA_LONG, ADDRESS);
+        static final MethodHandle MEMMOVE = link("memmove", false, JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, ADDRESS);
+        static final MethodHandle FROM_ARRAY = link("memmove", true, JAVA_LONG, ADDRESS, JAVA_LONG, ADDRESS);
+    }
 
-        private static MethodHandle link(boolean heap, MemoryLayout... arguments) {
-            Linker linker = Linker.nativeLinker();
-            return linker.downcallHandle(
-                    linker.defaultLookup().findOrThrow("memmove"),
-                    FunctionDescriptor.ofVoid(arguments),
-                    Linker.Option.critical(heap));
-        }
+    private static MethodHandle link(String name, boolean heap, MemoryLayout... arguments) {
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(
+                linker.defaultLookup().findOrThrow(name),
+                FunctionDescriptor.ofVoid(arguments),
+                Linker.Option.critical(heap));
     }
 }

@@ -129,7 +129,8 @@ class WeftMetricsTest {
             await("weft_client_calls_total" + provider, 2);
             await("weft_server_calls_over_10ms_total" + provider, 1);
             await("weft_client_call_seconds_total" + provider, 0.015);
-            assertThat(scrape("weft_client_call_seconds_total" + provider)).isLessThan(2.0 * (double) PATIENCE.toSeconds());
+            assertThat(scrape("weft_client_call_seconds_total" + provider))
+                    .isLessThan(2.0 * (double) PATIENCE.toSeconds());
         }
     }
 }

@@ -53,24 +53,9 @@ public final class SocketSettings {
             1_000_000,
             "The most microseconds that a read or a select spins before it sleeps.");
 
-    /** See its help. */
-    public static final Setting<Duration> REUSE_TIME = Setting.ofDuration(
-            "sockets.reuse_time",
-            "1s",
-            "How long a client keeps a closed socket's shared memory for its next connection to the same server.");
-
     /** Every setting. */
-    public static final List<Setting<?>> ALL = List.of(
-            INCLUDE,
-            EXCLUDE,
-            DEVICE,
-            REQUIRE,
-            VERBOSE,
-            CHILDREN,
-            POLLING_TIME,
-            CONNECT_TIMEOUT,
-            EXIT_TIMEOUT,
-            REUSE_TIME);
+    public static final List<Setting<?>> ALL =
+            List.of(INCLUDE, EXCLUDE, DEVICE, REQUIRE, VERBOSE, CHILDREN, POLLING_TIME, CONNECT_TIMEOUT, EXIT_TIMEOUT);
 
     private SocketSettings() {}
 

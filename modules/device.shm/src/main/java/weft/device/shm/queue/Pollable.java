@@ -46,6 +46,9 @@ public abstract class Pollable {
         return false;
     }
 
+    /** See {@link weft.device.WorkQueue#beforeWait}. */
+    public void beforeWait() {}
+
     /** Tells the peer what has been consumed. Called before arming, since the next poll may be far off. */
     public void publishReadPosition() {}
 

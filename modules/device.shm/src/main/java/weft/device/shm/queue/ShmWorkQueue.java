@@ -104,6 +104,13 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     }
 
     @Override
+    public void beforeWait() {
+        if (activeCount == 1) {
+            active[0].beforeWait();
+        }
+    }
+
+    @Override
     public boolean arm() {
         if (!armMembers(null)) {
             return false;

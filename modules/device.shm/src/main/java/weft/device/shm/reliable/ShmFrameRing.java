@@ -21,6 +21,7 @@ final class ShmFrameRing implements FrameRing {
     private final FrameWriter writer;
     private final FrameReader reader;
     private final FrameTrimmer trimmer;
+    private final ReadPacer pacer = new ReadPacer();
 
     private @Nullable MemorySegment outgoing;
     private @Nullable MemorySegment incoming;
@@ -135,6 +136,7 @@ final class ShmFrameRing implements FrameRing {
             watching = true;
             pair.activate(); // A pair with unread frames may have been parked, and no doorbell comes for the next.
         }
+        channel.countEvent();
         if (reader.consume()) {
             connection.wakePeer(ShmChannel.WAITING);
         }
@@ -188,6 +190,12 @@ final class ShmFrameRing implements FrameRing {
 
     void publishReadPosition() {
         reader.publish();
+    }
+
+    void beforeWait() {
+        if (reader.hasCaughtUp() && pacer.shouldPause(reader.smallFrames(), writer.position())) {
+            ReadPacer.pause();
+        }
     }
 
     boolean hasWork() {

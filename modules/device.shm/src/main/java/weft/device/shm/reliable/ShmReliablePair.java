@@ -208,6 +208,13 @@ public final class ShmReliablePair extends ShmQueuePair implements WorkRequestPa
     }
 
     @Override
+    public void beforeWait() {
+        if (frames != null) {
+            frames.beforeWait();
+        }
+    }
+
+    @Override
     public void publishReadPosition() {
         if (frames != null && ready) {
             frames.publishReadPosition();

@@ -27,6 +27,7 @@ final class ShmResponder {
     private final WorkHandler handler;
     private final ShmReceiveQueue receives;
     private final RegionGrants grants;
+    private final ShmChannel channel;
     private final RingReader requests;
     private final RingWriter responses;
 
@@ -42,6 +43,7 @@ final class ShmResponder {
     ShmResponder(ShmReliablePair pair, RingReader requests, ShmChannel channel, RegionGrants grants) {
         this.requests = requests;
         this.pair = pair;
+        this.channel = channel;
         this.grants = grants;
         regions = pair.regions;
         handler = pair.handler;
@@ -68,6 +70,7 @@ final class ShmResponder {
                 break;
             }
         }
+        channel.countEvent();
         if (done > 0 && (requests.publishIfDue() || responded)) {
             responded = false;
             pair.wakePeer(ShmChannel.WAITING);

@@ -9,8 +9,9 @@ import weft.device.FrameRing;
  *
  * @param address the address of the ring
  * @param consumed the address at which the reader publishes its position
+ * @param written the address at which the writer of a flood shows its position now and then, as a hint
  */
-public record FrameLayout(long address, long consumed) {
+public record FrameLayout(long address, long consumed, long written) {
     public static final int BYTES = 1 << 20;
     public static final int HEADER = Long.BYTES;
 
@@ -19,6 +20,8 @@ public record FrameLayout(long address, long consumed) {
     public static final int JUMP = 2;
     static final int KIND_BITS = 2;
 
+    static final int LINE = 64;
+    static final int SMALL_FRAME = 2048;
     static final int LARGEST_FRAME = HEADER + FrameRing.LONGEST;
 
     public static long header(int kind, int length, int tag) {

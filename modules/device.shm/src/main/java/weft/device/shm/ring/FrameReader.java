@@ -11,25 +11,25 @@ import weft.device.FrameRing;
  * it at any time. Not thread-safe.
  */
 public final class FrameReader {
+    private static final int AHEAD = 4096;
     private static final int NOTICE_EVERY = BYTES / 8;
-
-    /** A reader that catches up with a frame of this size says so at once, so that the writer reuses its pages. */
-    private static final int LARGE_FRAME = 4096;
-
-    private static final int LINE = 64;
 
     /** An honest writer never leaves more jumps in a row. */
     private static final int MOST_JUMPS = 3;
 
     private final long base;
     private final long counter;
+    private final long hint;
 
     private long position;
     private long published;
+    private long loadAheadAt;
     private long noticeDue = NOTICE_EVERY;
     private int length = FrameRing.NONE;
     private int tag;
     private boolean corrupt;
+    private long smallFrames;
+    private long emptyAt;
 
     // The payload bytes before the position, and before the frame at which the last count stopped.
     private long bytesConsumed;
@@ -42,6 +42,7 @@ public final class FrameReader {
     public FrameReader(FrameLayout layout) {
         base = layout.address();
         counter = layout.consumed();
+        hint = layout.written();
     }
 
     /** Whether the writer has stored anything at the position. */
@@ -63,7 +64,8 @@ public final class FrameReader {
         if (length == FrameRing.NONE) {
             long header = headerAt(position);
             if (header == 0) {
-                watched = headerAt(position + LINE); // A frame's two cache misses then overlap.
+                emptyAt = position;
+                watched = headerAt(position + FrameLayout.LINE); // A frame's two cache misses then overlap.
             } else if (!accept(header)) {
                 followJumps(header);
             }
@@ -105,6 +107,15 @@ public final class FrameReader {
         return corrupt;
     }
 
+    /** Whether {@link #next} has found nothing at the present position. */
+    public boolean hasCaughtUp() {
+        return emptyAt == position;
+    }
+
+    public long smallFrames() {
+        return smallFrames;
+    }
+
     public int tag() {
         return tag;
     }
@@ -127,12 +138,35 @@ public final class FrameReader {
         position += FrameLayout.size(consumed);
         bytesConsumed += consumed;
         length = FrameRing.NONE;
-        if (position < noticeDue && (consumed < LARGE_FRAME || hasHeader())) {
+        boolean small = consumed <= FrameLayout.SMALL_FRAME;
+        smallFrames += small ? 1 : 0;
+        if (position >= loadAheadAt && small) {
+            loadAhead();
+        }
+        // A reader that catches up with a large frame says so at once, so that the writer reuses its pages.
+        if (position < noticeDue && (small || hasHeader())) {
             return false;
         }
         noticeDue = position + NOTICE_EVERY;
         publish();
         return true;
+    }
+
+    /**
+     * Each header's address comes from the one before, so the frames' cache misses would come one after another. These loads
+     * overlap them. They stay behind the writer, which would otherwise lose the lines that it is about to fill.
+     */
+    private void loadAhead() {
+        loadAheadAt = position + AHEAD;
+        if (RingMemory.acquireLong(hint) - position < AHEAD) {
+            return;
+        }
+        long sum = 0;
+        int end = Math.min(FrameLayout.offset(position) + AHEAD, BYTES);
+        for (int at = FrameLayout.offset(position); at < end; at += FrameLayout.LINE) {
+            sum += RingMemory.getLong(base, at);
+        }
+        watched = sum;
     }
 
     /** Publishes the position. */

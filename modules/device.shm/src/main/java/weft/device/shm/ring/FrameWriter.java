@@ -4,6 +4,7 @@ import static weft.device.shm.ring.FrameLayout.BYTES;
 import static weft.device.shm.ring.FrameLayout.HEADER;
 
 import java.lang.foreign.MemorySegment;
+import weft.linux.Copies;
 import weft.linux.SharedMemory;
 
 /**
@@ -22,6 +23,7 @@ public final class FrameWriter {
 
     private final long base;
     private final long counter;
+    private final long hint;
 
     private long position;
     /** A frame that ends at or before this position needs no check. */
@@ -34,6 +36,7 @@ public final class FrameWriter {
     public FrameWriter(FrameLayout layout) {
         base = layout.address();
         counter = layout.consumed();
+        hint = layout.written();
     }
 
     public long position() {
@@ -52,6 +55,7 @@ public final class FrameWriter {
         if (earlyJump != NO_JUMP && position + needed > earlyJump + BYTES && position < earlyJump + BYTES) {
             jumpTo(earlyJump + BYTES + HEADER);
         }
+        boolean flooding = consumed != position && length <= FrameLayout.SMALL_FRAME;
         int offset = FrameLayout.offset(position);
         long lapEnd = position - offset + BYTES;
         if (consumed == position && offset >= Math.max(STRIDE / 2, needed) && offset <= BYTES / 2) {
@@ -64,7 +68,23 @@ public final class FrameWriter {
             jumpTo(lapEnd);
         }
         limit = Math.min(freeEnd() - HEADER, position + Math.max(STRIDE, needed));
+        if (flooding) {
+            RingMemory.releaseLong(hint, position);
+            takeLinesAhead();
+        }
         return fits(length);
+    }
+
+    /**
+     * Small stores take the reader's cache lines one after another, which between distant cores sets the rate. The C library
+     * takes many at once.
+     */
+    private void takeLinesAhead() {
+        int start = (FrameLayout.offset(position) + 2 * FrameLayout.LINE) & -FrameLayout.LINE;
+        long length = FrameLayout.offset(position) + limit - position - start;
+        if (length > 0) {
+            Copies.zero(base + start, (int) length);
+        }
     }
 
     /** The end of the free bytes that follow the position without a jump. */

@@ -47,6 +47,7 @@ public final class ShmChannel {
     static final int SHORTEST_RECEIVE = 392;
     static final int DATAGRAMS_DROPPED = 512;
     static final int FRAMES_CONSUMED = 640;
+    static final int FRAMES_WRITTEN = 768;
     static final int GRANTED_KEYS = 1024;
 
     public static final int RINGS = 2 * SIDE_BYTES;
@@ -115,11 +116,17 @@ public final class ShmChannel {
     }
 
     public FrameLayout framesOut() {
-        return new FrameLayout(memory.address() + FRAMES + (long) side * FrameLayout.BYTES, theirs + FRAMES_CONSUMED);
+        return new FrameLayout(
+                memory.address() + FRAMES + (long) side * FrameLayout.BYTES,
+                theirs + FRAMES_CONSUMED,
+                mine + FRAMES_WRITTEN);
     }
 
     public FrameLayout framesIn() {
-        return new FrameLayout(memory.address() + FRAMES + (1L - side) * FrameLayout.BYTES, mine + FRAMES_CONSUMED);
+        return new FrameLayout(
+                memory.address() + FRAMES + (1L - side) * FrameLayout.BYTES,
+                mine + FRAMES_CONSUMED,
+                theirs + FRAMES_WRITTEN);
     }
 
     /** Returns a frame ring as a segment that a program may keep. */
@@ -240,10 +247,15 @@ public final class ShmChannel {
      * @return whether the caller must send a doorbell on the socket
      */
     public boolean wakePeer(int mask) {
+        countEvent();
+        return RingMemory.loadAfterStores(theirs + ARMED) != peerAwake && wakeAfterFence(mask);
+    }
+
+    /** Notes traffic that this side has handled without sleeping. */
+    public void countEvent() {
         if (++events == EVENTS_UNTIL_AWAKE) {
             sayAwake();
         }
-        return RingMemory.loadAfterStores(theirs + ARMED) != peerAwake && wakeAfterFence(mask);
     }
 
     private void sayAwake() {

@@ -50,6 +50,12 @@ final class DeviceQueues {
         return work;
     }
 
+    void beforeWait() {
+        if (queues.length == 1) {
+            queues[0].beforeWait();
+        }
+    }
+
     boolean arm() {
         boolean quiet = true;
         for (WorkQueue queue : queues) {

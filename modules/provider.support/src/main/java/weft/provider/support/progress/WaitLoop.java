@@ -53,6 +53,9 @@ final class WaitLoop {
         if (lock.isContended()) {
             letOthersIn();
         }
+        if (timeoutNanos > 0 && policy.isPrompt()) {
+            devices.beforeWait();
+        }
         // A prompt answer never pays for the clock.
         for (int polls = 0; polls < POLLS_BEFORE_CLOCK; polls++) {
             boolean moved = queue.progress() > 0;

@@ -44,7 +44,7 @@ public final class FrameTargets {
         MEMORY.fill((byte) CANARY);
         RING.fill((byte) 0);
         COUNTER.fill((byte) 0);
-        FrameLayout layout = new FrameLayout(RING.address(), COUNTER.address());
+        FrameLayout layout = new FrameLayout(RING.address(), COUNTER.address(), COUNTER.address());
         FrameWriter writer = new FrameWriter(layout);
         FrameReader reader = new FrameReader(layout);
         for (ByteBuffer steps = ByteBuffer.wrap(input); steps.remaining() >= STEP; ) {
