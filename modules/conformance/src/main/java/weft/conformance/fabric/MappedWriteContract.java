@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Examples;
+import weft.conformance.rig.FabricRig;
+import weft.conformance.rig.OnEachFabric;
 import weft.device.Access;
 import weft.fabric.MappedWrites;
 import weft.fabric.Reason;

@@ -1,2 +1,2 @@
-/** The contract of the fabric SPI, and the rig that runs it on two open fabrics. */
+/** The contract of the fabric SPI. */
 package weft.conformance.fabric;

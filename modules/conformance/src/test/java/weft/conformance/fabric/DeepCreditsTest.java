@@ -7,6 +7,7 @@ import weft.conformance.Providers;
 import weft.conformance.internal.Bytes;
 import weft.conformance.internal.Selection;
 import weft.conformance.internal.Testbed;
+import weft.conformance.rig.FabricRig;
 import weft.device.sim.Personality;
 import weft.device.sim.Simulation;
 import weft.fabric.EndpointKind;

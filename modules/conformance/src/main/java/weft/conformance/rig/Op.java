@@ -1,4 +1,4 @@
-package weft.conformance.fabric;
+package weft.conformance.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,12 +12,12 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 
 /** A posted operation and, in time, its completion. */
-final class Op {
+public final class Op {
     private final FabricRig rig;
     private final Queue<Op> line;
     private @Nullable Outcome outcome;
 
-    record Outcome(
+    public record Outcome(
             CompletionKind kind,
             int length,
             long value,
@@ -39,16 +39,16 @@ final class Op {
         }
     }
 
-    boolean done() {
+    public boolean done() {
         return outcome != null;
     }
 
-    Outcome await() throws IOException {
+    public Outcome await() throws IOException {
         rig.await("a completion", this::done);
         return Objects.requireNonNull(outcome);
     }
 
-    Outcome expect(CompletionKind kind) throws IOException {
+    public Outcome expect(CompletionKind kind) throws IOException {
         Outcome actual = await();
         if (actual.kind() != kind) {
             throw new AssertionError("expected " + kind + " but got " + actual, actual.failure());
@@ -56,17 +56,17 @@ final class Op {
         return actual;
     }
 
-    Outcome expect(CompletionKind kind, int length) throws IOException {
+    public Outcome expect(CompletionKind kind, int length) throws IOException {
         assertThat(expect(kind).length()).as("the length of a %s", kind).isEqualTo(length);
         return await();
     }
 
     /** Expects data, and returns its length. */
-    int received() throws IOException {
+    public int received() throws IOException {
         return expect(CompletionKind.RECEIVED).length();
     }
 
-    void expectFailure(Reason... reasons) throws IOException {
+    public void expectFailure(Reason... reasons) throws IOException {
         FabricRig.checkFailure(expect(CompletionKind.FAILED).failure(), reasons);
     }
 }

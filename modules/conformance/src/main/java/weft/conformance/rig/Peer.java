@@ -1,4 +1,4 @@
-package weft.conformance.fabric;
+package weft.conformance.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,50 +17,50 @@ import weft.fabric.EndpointState;
 import weft.fabric.Reason;
 
 /** An endpoint, with calls that work for both kinds. What it sends continues {@link Bytes#fill}'s sequence. */
-final class Peer {
-    final Node node;
-    final Endpoint endpoint;
-    final Queue<Op> sends = new ArrayDeque<>();
-    final Queue<Op> receives = new ArrayDeque<>();
-    long sent;
-    long received;
+public final class Peer {
+    public final Node node;
+    public final Endpoint endpoint;
+    public final Queue<Op> sends = new ArrayDeque<>();
+    public final Queue<Op> receives = new ArrayDeque<>();
+    public long sent;
+    public long received;
 
     Peer(Node node, Endpoint endpoint) {
         this.node = node;
         this.endpoint = endpoint;
     }
 
-    ByteStream stream() {
+    public ByteStream stream() {
         return endpoint.stream();
     }
 
     /** The next bytes of the sequence, which count as sent. */
-    MemorySegment next(int length) {
+    public MemorySegment next(int length) {
         sent += length;
         return Bytes.of(length, sent - length);
     }
 
     /** Checks that these are the next bytes of the peer's sequence. */
-    void check(MemorySegment arrived) {
+    public void check(MemorySegment arrived) {
         Bytes.check(arrived, received);
         received += arrived.byteSize();
     }
 
-    Op send(int length) throws IOException {
+    public Op send(int length) throws IOException {
         return send(next(length));
     }
 
-    Op send(MemorySegment source) throws IOException {
+    public Op send(MemorySegment source) throws IOException {
         return post(context -> endpoint.send(source, 0, (int) source.byteSize(), context));
     }
 
-    void sendAll(int... lengths) throws IOException {
+    public void sendAll(int... lengths) throws IOException {
         for (int length : lengths) {
             send(length);
         }
     }
 
-    List<Op> sendMany(int count, int length) throws IOException {
+    public List<Op> sendMany(int count, int length) throws IOException {
         List<Op> all = new ArrayList<>();
         while (all.size() < count) {
             all.add(send(length));
@@ -68,20 +68,20 @@ final class Peer {
         return all;
     }
 
-    Op post(Node.Posting posting) throws IOException {
+    public Op post(Node.Posting posting) throws IOException {
         return node.post(sends, posting);
     }
 
-    Op receive(MemorySegment target) throws IOException {
+    public Op receive(MemorySegment target) throws IOException {
         return node.post(receives, context -> endpoint.receive(target, 0, (int) target.byteSize(), context));
     }
 
-    Op receive() throws IOException {
+    public Op receive() throws IOException {
         return receive(Bytes.zeros(1024));
     }
 
     /** Receives one message of this length, or as many bytes of the stream. */
-    void expect(int length) throws IOException {
+    public void expect(int length) throws IOException {
         MemorySegment target = Bytes.zeros(length);
         if (endpoint.kind() == EndpointKind.MESSAGE) {
             receive(target).expect(CompletionKind.RECEIVED, length);
@@ -91,14 +91,14 @@ final class Peer {
         check(target);
     }
 
-    void receiveFully(MemorySegment target) throws IOException {
+    public void receiveFully(MemorySegment target) throws IOException {
         for (int done = 0; done < target.byteSize(); ) {
             done += receive(target.asSlice(done)).received();
         }
     }
 
     /** Receives and checks until something other than data comes, and returns that. */
-    Op drain(int largestMessage) throws IOException {
+    public Op drain(int largestMessage) throws IOException {
         MemorySegment target = Bytes.zeros(largestMessage);
         while (true) {
             Op receive = receive(target);
@@ -110,14 +110,14 @@ final class Peer {
     }
 
     /** Sends to the other end, and checks that it arrives. */
-    void tell(Peer other, int length) throws IOException {
+    public void tell(Peer other, int length) throws IOException {
         Op send = send(length);
         other.expect(length);
         send.expect(CompletionKind.SENT, length);
     }
 
     /** Sends until the peer, which receives nothing, holds everything up. Returns the sends. */
-    List<Op> flood(int length) throws IOException {
+    public List<Op> flood(int length) throws IOException {
         List<Op> all = new ArrayList<>();
         do {
             assertThat(sent).as("bytes taken for a peer that receives nothing").isLessThan(1L << 28);
@@ -126,27 +126,27 @@ final class Peer {
         return all;
     }
 
-    void awaitState(EndpointState state) throws IOException {
+    public void awaitState(EndpointState state) throws IOException {
         node.rig.await(state + " of " + endpoint, () -> endpoint.state().compareTo(state) >= 0);
         if (endpoint.state() != state) {
             throw new AssertionError("expected " + state + " but got " + endpoint.state(), endpoint.failure());
         }
     }
 
-    void awaitFailure(Reason reason) throws IOException {
+    public void awaitFailure(Reason reason) throws IOException {
         awaitState(EndpointState.FAILED);
         FabricRig.checkFailure(endpoint.failure(), reason);
     }
 
     /** Writes the next bytes through the socket-like calls. */
-    void write(int length) throws IOException {
+    public void write(int length) throws IOException {
         MemorySegment source = next(length);
         int[] done = {0};
         node.rig.await("room to write", () -> (done[0] += stream().write(source, done[0], length - done[0])) == length);
     }
 
     /** Reads and checks the next bytes through the socket-like calls. */
-    void read(int length) throws IOException {
+    public void read(int length) throws IOException {
         MemorySegment target = Bytes.zeros(length);
         int[] done = {0};
         node.rig.await("bytes to read", () -> {
@@ -157,7 +157,7 @@ final class Peer {
         check(target);
     }
 
-    int awaitReadiness(int wanted) throws IOException {
+    public int awaitReadiness(int wanted) throws IOException {
         long start = node.rig.testbed.nanoTime();
         long patience = node.rig.testbed.patienceNanos();
         int readiness = stream().await(wanted, patience);
@@ -168,7 +168,7 @@ final class Peer {
         return readiness;
     }
 
-    void readEnd() throws IOException {
+    public void readEnd() throws IOException {
         awaitReadiness(ByteStream.READABLE);
         assertThat(stream().read(Bytes.zeros(1), 0, 1)).isEqualTo(ByteStream.END);
     }

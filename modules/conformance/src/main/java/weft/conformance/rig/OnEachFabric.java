@@ -1,4 +1,4 @@
-package weft.conformance.fabric;
+package weft.conformance.rig;
 
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;

@@ -1,4 +1,4 @@
-package weft.conformance.fabric;
+package weft.conformance.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -25,11 +25,11 @@ public final class FabricRig implements AutoCloseable {
     private static final int EAGER_POLLS = 20;
     private static final long LONGEST_PAUSE_NANOS = 1_000_000;
 
-    final ProviderUnderTest fixture;
-    final FabricProvider provider;
-    final Testbed testbed;
-    final EndpointKind kind;
-    final EndpointOptions options;
+    public final ProviderUnderTest fixture;
+    public final FabricProvider provider;
+    public final Testbed testbed;
+    public final EndpointKind kind;
+    public final EndpointOptions options;
 
     private final List<AutoCloseable> owned = new ArrayList<>();
     private final List<Node> nodes = new ArrayList<>();
@@ -37,25 +37,25 @@ public final class FabricRig implements AutoCloseable {
     private @Nullable Node server;
 
     /** Two connected endpoints. */
-    record Link(Peer near, Peer far) {
-        Link reversed() {
+    public record Link(Peer near, Peer far) {
+        public Link reversed() {
             return new Link(far, near);
         }
 
-        void tellBothWays(int length) throws IOException {
+        public void tellBothWays(int length) throws IOException {
             near.tell(far, length);
             far.tell(near, length);
         }
 
         /** Closes the near end first. */
-        void closeAndWait() throws FabricException {
+        public void closeAndWait() throws FabricException {
             near.endpoint.closeAndWait();
             far.endpoint.closeAndWait();
         }
     }
 
     /** A condition that may throw. */
-    interface Condition {
+    public interface Condition {
         boolean holds() throws IOException;
     }
 
@@ -67,21 +67,21 @@ public final class FabricRig implements AutoCloseable {
         this.options = EndpointOptions.of(kind).withTimeout(Duration.ofNanos(testbed.patienceNanos()));
     }
 
-    Node client() throws IOException {
+    public Node client() throws IOException {
         if (client == null) {
             client = open(testbed.client(), Map.of());
         }
         return client;
     }
 
-    Node server() throws IOException {
+    public Node server() throws IOException {
         if (server == null) {
             server = open(testbed.server(), Map.of());
         }
         return server;
     }
 
-    Node open(Testbed.Place place, Map<String, String> settings) throws IOException {
+    public Node open(Testbed.Place place, Map<String, String> settings) throws IOException {
         Fabric fabric = fixture.open(place, settings, owned);
         return watch(new Node(this, fabric, place, Node.CAPACITY));
     }
@@ -91,29 +91,29 @@ public final class FabricRig implements AutoCloseable {
         return node;
     }
 
-    Link connect() throws IOException {
+    public Link connect() throws IOException {
         return connect(options);
     }
 
-    Link connect(EndpointOptions both) throws IOException {
+    public Link connect(EndpointOptions both) throws IOException {
         return connect(client(), server(), both);
     }
 
-    Link connect(Listener listener) throws IOException {
+    public Link connect(Listener listener) throws IOException {
         return connect(client(), server(), listener, options);
     }
 
-    Link connectFrom(Node from) throws IOException {
+    public Link connectFrom(Node from) throws IOException {
         return connect(from, server(), options);
     }
 
-    Link connect(Node from, Node to, EndpointOptions both) throws IOException {
+    public Link connect(Node from, Node to, EndpointOptions both) throws IOException {
         try (Listener listener = to.listen(both)) {
             return connect(from, to, listener, both);
         }
     }
 
-    Link connect(Node from, Node to, Listener listener, EndpointOptions nearOptions) throws IOException {
+    public Link connect(Node from, Node to, Listener listener, EndpointOptions nearOptions) throws IOException {
         Peer near = from.connect(listener.address(), nearOptions);
         Peer far = to.accept(listener);
         near.endpoint.awaitConnected();
@@ -121,18 +121,18 @@ public final class FabricRig implements AutoCloseable {
         return new Link(near, far);
     }
 
-    void await(String what, Condition condition) throws IOException {
+    public void await(String what, Condition condition) throws IOException {
         if (!run(testbed.patienceNanos(), condition)) {
             throw new AssertionError("timed out waiting for " + what);
         }
     }
 
     /** Waits long enough for an unwanted event to show. */
-    void settle() throws IOException {
+    public void settle() throws IOException {
         run(testbed.moment().toNanos(), () -> false);
     }
 
-    boolean run(long nanos, Condition condition) throws IOException {
+    public boolean run(long nanos, Condition condition) throws IOException {
         long start = testbed.nanoTime();
         long lastMove = start;
         for (int idle = 0; !condition.holds(); idle++) {
@@ -159,7 +159,7 @@ public final class FabricRig implements AutoCloseable {
     }
 
     /** Runs an action that must return well before any time-out of a provider or device could have ended it. */
-    void promptly(String what, Step action) throws IOException {
+    public void promptly(String what, Step action) throws IOException {
         long start = testbed.nanoTime();
         action.run();
         long limit = testbed.simulation() == null
@@ -168,15 +168,15 @@ public final class FabricRig implements AutoCloseable {
         assertThat(Duration.ofNanos(testbed.nanoTime() - start)).as(what).isLessThan(Duration.ofNanos(limit));
     }
 
-    interface Step {
+    public interface Step {
         void run() throws IOException;
     }
 
-    static void expectFailure(Step step, Reason... reasons) {
+    public static void expectFailure(Step step, Reason... reasons) {
         assertThatThrownBy(step::run).isInstanceOfSatisfying(FabricException.class, e -> checkFailure(e, reasons));
     }
 
-    static void checkFailure(@Nullable FabricException failure, Reason... reasons) {
+    public static void checkFailure(@Nullable FabricException failure, Reason... reasons) {
         assertThat(failure).as("the failure").isNotNull();
         assertThat(Objects.requireNonNull(failure).reason())
                 .as("the reason of %s", failure)

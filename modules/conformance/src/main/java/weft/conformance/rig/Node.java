@@ -1,4 +1,4 @@
-package weft.conformance.fabric;
+package weft.conformance.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,13 +23,13 @@ import weft.fabric.FabricException;
 import weft.fabric.Listener;
 
 /** A fabric and one of its queues. It checks that each operation completes exactly once. */
-final class Node {
-    static final int CAPACITY = 4096;
+public final class Node {
+    public static final int CAPACITY = 4096;
 
-    final FabricRig rig;
-    final Fabric fabric;
-    final Testbed.Place place;
-    final CompletionQueue queue;
+    public final FabricRig rig;
+    public final Fabric fabric;
+    public final Testbed.Place place;
+    public final CompletionQueue queue;
     final Completions batch = Completions.withCapacity(7);
 
     private final Map<Long, Op> pending = new HashMap<>();
@@ -37,11 +37,11 @@ final class Node {
     private long lastContext = Long.MAX_VALUE - 3; // So that every bit of a context matters.
 
     /** A call that posts with the given context. */
-    interface Posting {
+    public interface Posting {
         boolean post(long context);
     }
 
-    Node(FabricRig rig, Fabric fabric, Testbed.Place place, int capacity) throws FabricException {
+    public Node(FabricRig rig, Fabric fabric, Testbed.Place place, int capacity) throws FabricException {
         this.rig = rig;
         this.fabric = fabric;
         this.place = place;
@@ -49,75 +49,75 @@ final class Node {
     }
 
     /** Another queue on the same fabric. */
-    Node withQueue(int capacity) throws FabricException {
+    public Node withQueue(int capacity) throws FabricException {
         return rig.watch(new Node(rig, fabric, place, capacity));
     }
 
-    Address anyPort() {
+    public Address anyPort() {
         return place.anyPort(fabric.provider());
     }
 
-    Listener listen() throws FabricException {
+    public Listener listen() throws FabricException {
         return listen(rig.options);
     }
 
-    Listener listen(EndpointOptions options) throws FabricException {
+    public Listener listen(EndpointOptions options) throws FabricException {
         return fabric.connections().listen(anyPort(), options);
     }
 
-    Peer connect(Address remote, EndpointOptions options) throws FabricException {
+    public Peer connect(Address remote, EndpointOptions options) throws FabricException {
         return adopt(fabric.connections().connect(remote, queue, options));
     }
 
-    ConnectionRequest request(Listener listener) throws FabricException {
+    public ConnectionRequest request(Listener listener) throws FabricException {
         return Objects.requireNonNull(listener.await(Duration.ofNanos(rig.testbed.patienceNanos())), "no request came");
     }
 
-    Peer accept(Listener listener) throws FabricException {
+    public Peer accept(Listener listener) throws FabricException {
         return adopt(request(listener).accept(queue));
     }
 
-    Peer adopt(Endpoint endpoint) {
+    public Peer adopt(Endpoint endpoint) {
         endpoints.add(endpoint);
         return new Peer(this, endpoint);
     }
 
-    long nextContext() {
+    public long nextContext() {
         return lastContext + 1;
     }
 
-    Op posted(Queue<Op> line) {
+    public Op posted(Queue<Op> line) {
         Op op = new Op(rig, line);
         pending.put(++lastContext, op);
         return op;
     }
 
-    List<Op> posted(Queue<Op> line, int count) {
+    public List<Op> posted(Queue<Op> line, int count) {
         return Stream.generate(() -> posted(line)).limit(count).toList();
     }
 
     /** Posts as soon as there is room. {@code line} holds the operations that must complete first. */
-    Op post(Queue<Op> line, Posting posting) throws IOException {
+    public Op post(Queue<Op> line, Posting posting) throws IOException {
         rig.await("room for a post", () -> posting.post(nextContext()));
         return posted(line);
     }
 
     /** Waits on the queue. The caller must {@link #record} whatever completes. */
-    int await(long nanos) throws FabricException {
+    public int await(long nanos) throws FabricException {
         return queue.await(batch, nanos);
     }
 
     /** Checks that a wait ends promptly, and with nothing. */
-    void expectEmptyAwait() throws IOException {
+    public void expectEmptyAwait() throws IOException {
         rig.promptly(
                 "awaiting", () -> assertThat(await(rig.testbed.patienceNanos())).isZero());
     }
 
-    int poll() {
+    public int poll() {
         return record(queue.poll(batch));
     }
 
-    int record(int count) {
+    public int record(int count) {
         assertThat(batch.size()).isEqualTo(count);
         for (int i = 0; i < count; i++) {
             Op op = pending.remove(batch.context(i));
@@ -134,7 +134,7 @@ final class Node {
     }
 
     /** Lets go of the endpoints, which the test has closed. */
-    void forgetAll() {
+    public void forgetAll() {
         endpoints.clear();
     }
 

@@ -1,0 +1,2 @@
+/** The fabrics, endpoints and operations that the fabric contracts drive. */
+package weft.conformance.rig;
