@@ -32,6 +32,16 @@ public interface FrameRing extends AutoCloseable {
     /** Publishes the reserved frame with a tag of the caller's choice, and wakes the peer if it sleeps. */
     void publish(int length, int tag);
 
+    /** Reserves, fills and publishes a frame, or returns false as {@link #reserve} does. */
+    default boolean offer(MemorySegment source, long offset, int length, int tag) {
+        if (!reserve(length)) {
+            return false;
+        }
+        put(0, source, offset, length);
+        publish(length, tag);
+        return true;
+    }
+
     /**
      * The outgoing ring, for a program that writes in place. The segment stays safe to touch for ever, and reaches no
      * other connection's memory.

@@ -51,7 +51,7 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     private @Nullable StreamResources resources;
     private @Nullable RsocketStream stream;
     // A frame ring carries the bytes if both sides have one. The control messages stay on the queue pair, behind them.
-    private @Nullable FrameRing frames;
+
     private @Nullable RingStream framed;
     private @Nullable PairError broken;
     private Host.Timer keepalive = () -> {};
@@ -112,7 +112,7 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
             return;
         }
         phase = broken == null ? Phase.OPEN : Phase.STOPPED;
-        frames = resources().pair.openFrames();
+        FrameRing frames = resources().pair.openFrames();
         framed = frames == null
                 ? null
                 : new RingStream(frames, () -> session.fail(Reason.PROTOCOL, "the peer wrote an empty frame"));
@@ -137,8 +137,8 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
     }
 
     @Override
-    public @Nullable FrameRing frames() {
-        return frames;
+    public @Nullable RingStream ring() {
+        return framed;
     }
 
     @Override
@@ -419,8 +419,8 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
 
     @Override
     public void discard() {
-        if (frames != null) {
-            frames.close();
+        if (framed != null) {
+            framed.frames().close();
         }
         if (resources != null) {
             resources.discard();

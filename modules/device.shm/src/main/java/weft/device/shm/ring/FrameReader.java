@@ -126,7 +126,7 @@ public final class FrameReader {
     }
 
     public void get(int from, MemorySegment target, long offset, int count) {
-        ShmCopies.toBuffer(RingMemory.ALL, RingMemory.at(base, payloadOffset() + from), target, offset, count);
+        RingMemory.copyOut(RingMemory.at(base, payloadOffset() + from), target, offset, count);
     }
 
     /**

@@ -136,7 +136,7 @@ public final class FrameWriter {
     }
 
     public void put(int at, MemorySegment source, long offset, int length) {
-        ShmCopies.fromBuffer(source, offset, RingMemory.ALL, RingMemory.at(base, payloadOffset() + at), length);
+        RingMemory.copyIn(source, offset, RingMemory.at(base, payloadOffset() + at), length);
     }
 
     public void publish(int length, int tag) {

@@ -1,11 +1,13 @@
 package weft.device.shm.ring;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import weft.device.BufferAccess;
 
 /**
  * Accesses a {@link ShmChannel}'s memory by address. Every access goes through one constant segment, so the compiler
@@ -16,6 +18,7 @@ public final class RingMemory {
     public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     // These masks change no address, but prove its range and alignment to the compiler.
+    private static final long ANY = (1L << 60) - 1;
     private static final long WORD = (1L << 60) - Long.BYTES;
     private static final long HALF_WORD = (1L << 60) - Integer.BYTES;
 
@@ -35,6 +38,34 @@ public final class RingMemory {
     /** Returns base plus offset, in a form for which the compiler needs no bounds check. */
     public static long at(long base, int offset) {
         return (base & WORD) + offset;
+    }
+
+    /** Copies a frame's payload in. A short copy is made here, where the compiler can fold the ring's checks. */
+    static void copyIn(MemorySegment buffer, long offset, long address, int length) {
+        if (length > FrameLayout.SMALL_FRAME) {
+            ShmCopies.fromBuffer(buffer, offset, ALL, address, length);
+            return;
+        }
+        try {
+            MemorySegment.copy(buffer, JAVA_BYTE, offset, ALL, JAVA_BYTE, address & ANY, length);
+            BufferAccess.raiseFault(buffer);
+        } catch (RuntimeException | InternalError e) {
+            throw BufferAccess.blame(e, buffer);
+        }
+    }
+
+    /** As {@link #copyIn}, the other way. */
+    static void copyOut(long address, MemorySegment buffer, long offset, int length) {
+        if (length > FrameLayout.SMALL_FRAME) {
+            ShmCopies.toBuffer(ALL, address, buffer, offset, length);
+            return;
+        }
+        try {
+            MemorySegment.copy(ALL, JAVA_BYTE, address & ANY, buffer, JAVA_BYTE, offset, length);
+            BufferAccess.raiseFault(buffer);
+        } catch (RuntimeException | InternalError e) {
+            throw BufferAccess.blame(e, buffer);
+        }
     }
 
     static long acquireLong(long address) {

@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 import weft.device.BadBufferException;
 import weft.device.BufferAccess;
 import weft.fabric.Claim;
-import weft.fabric.CompletionKind;
 import weft.fabric.Endpoint;
 import weft.fabric.FabricException;
 import weft.provider.support.common.BufferChecks;
@@ -51,7 +50,12 @@ final class CopiedSends implements Claim {
         Objects.checkFromIndexSize(offset, length, source.byteSize());
         queue.enter();
         try {
-            if (!reserve(length)) {
+            RingMessages messages = ring;
+            if (messages != null && isClearFor(length) && messages.trySend(source, offset, length)) {
+                afterFrame(length);
+                return true;
+            }
+            if (!reserveSlowly(length)) {
                 return false;
             }
             put(0, source, offset, length);
@@ -175,16 +179,16 @@ final class CopiedSends implements Claim {
     }
 
     private boolean reserve(int length) throws FabricException {
-        if (ring != null
-                && length <= longest
-                && !claimed
-                && !refused
-                && lifecycle.phase() == EndpointPhase.OPEN
-                && sends.isClear()
-                && ring.frames().reserve(length)) {
-            return true;
-        }
-        return reserveSlowly(length);
+        return (ring != null && isClearFor(length) && ring.frames().reserve(length)) || reserveSlowly(length);
+    }
+
+    private boolean isClearFor(int length) {
+        return length <= longest && !claimed && !refused && lifecycle.phase() == EndpointPhase.OPEN && sends.isClear();
+    }
+
+    private void afterFrame(int length) {
+        sends.countMessages(1, length);
+        queue.progressIfDue();
     }
 
     private boolean reserveSlowly(int length) throws FabricException {
@@ -229,8 +233,7 @@ final class CopiedSends implements Claim {
     private void publish(int length) {
         if (ring != null) {
             ring.commit(length);
-            sends.count(CompletionKind.SENT, length);
-            queue.progressIfDue();
+            afterFrame(length);
         } else {
             staging().commit(stagedOffset, length);
             queue.schedule(lifecycle);

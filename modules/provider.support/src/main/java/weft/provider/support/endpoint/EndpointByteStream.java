@@ -10,6 +10,7 @@ import weft.provider.support.common.BufferChecks;
 import weft.provider.support.common.Failures;
 import weft.provider.support.progress.Awaitable;
 import weft.provider.support.progress.ProgressQueue;
+import weft.provider.support.ring.RingStream;
 
 /** A stream endpoint's {@link ByteStream}. A call polls the devices only when it would otherwise move too little. */
 final class EndpointByteStream implements ByteStream, Awaitable {
@@ -28,6 +29,12 @@ final class EndpointByteStream implements ByteStream, Awaitable {
         Objects.checkFromIndexSize(offset, length, source.byteSize());
         queue.enter();
         try {
+            RingStream ring = endpoint.ring();
+            if (ring != null && endpoint.takesSendsNow() && ring.writeWhole(source, offset, length)) {
+                endpoint.sends.countBytes(length);
+                queue.progressIfDue();
+                return length;
+            }
             requireOutput();
             int count = writeSome(source, offset, length);
             if (count == 0) {
@@ -179,9 +186,14 @@ final class EndpointByteStream implements ByteStream, Awaitable {
     }
 
     private int readSome(MemorySegment target, long offset, int length) {
-        return endpoint.takesReads()
-                ? endpoint.receives.countBytes(endpoint.link().read(target, offset, length))
-                : 0;
+        if (!endpoint.takesReads()) {
+            return 0;
+        }
+        RingStream ring = endpoint.ring();
+        return endpoint.receives.countBytes(
+                ring != null
+                        ? ring.read(target, offset, length)
+                        : endpoint.link().read(target, offset, length));
     }
 
     private static void checkTarget(MemorySegment target, long offset, int length) {

@@ -19,8 +19,8 @@ interface EndpointDataPath extends Endpoint {
     /** Notes that the link has been released, or that the program has closed. */
     default void onEnding() {}
 
-    /** Whether a handler is reading a message in the link's memory. The endpoint is pumped again afterwards. */
-    default boolean isShowingMessage() {
+    /** Whether a close must wait for a handler that is reading a message in the link's memory. The endpoint is pumped again afterwards. */
+    default boolean defersClose() {
         return false;
     }
 

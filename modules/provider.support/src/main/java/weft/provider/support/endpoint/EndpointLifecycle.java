@@ -271,7 +271,7 @@ public final class EndpointLifecycle extends QueueMember {
 
     @Override
     protected void pump() {
-        if (phase.isClosed() && path.isShowingMessage()) {
+        if (phase.isClosed() && path.defersClose()) {
             return;
         }
         if (link != null) {

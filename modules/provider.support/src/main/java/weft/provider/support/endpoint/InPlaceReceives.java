@@ -90,8 +90,11 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         queue.sources().add(this);
     }
 
-    /** Whether a handler is reading the ring, which must therefore outlive a close. */
-    boolean isShowing() {
+    /** If a handler is reading the ring, makes that message its last and returns true. */
+    boolean stopShowing() {
+        if (showing && ring != null) {
+            ring.divert();
+        }
         return showing;
     }
 
@@ -142,15 +145,10 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         if (messages == null || slotsInUse != 0) {
             return deliverArrived(handler, limit);
         }
-        int count = 0;
         boolean drained = false;
         showing = true;
         try {
-            while (count < limit
-                    && !lifecycle.phase().isClosed()
-                    && messages.show(handler, endpoint, longest, receives)) {
-                count++;
-            }
+            int count = lifecycle.phase().isClosed() ? 0 : messages.show(handler, endpoint, longest, limit, receives);
             // The device announces whatever follows a consumed frame, for as long as the connection is up.
             drained = count > 0 && count < limit && lifecycle.phase() == EndpointPhase.OPEN;
             return count;

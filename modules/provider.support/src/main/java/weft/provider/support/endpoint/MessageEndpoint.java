@@ -85,8 +85,8 @@ final class MessageEndpoint extends AbstractEndpoint {
     }
 
     @Override
-    public boolean isShowingMessage() {
-        return inPlace != null && inPlace.isShowing();
+    public boolean defersClose() {
+        return inPlace != null && inPlace.stopShowing();
     }
 
     @Override

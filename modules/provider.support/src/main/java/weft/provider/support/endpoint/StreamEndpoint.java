@@ -21,11 +21,13 @@ import weft.provider.support.link.ProtocolContext;
 import weft.provider.support.link.Session;
 import weft.provider.support.link.StreamLink;
 import weft.provider.support.progress.Operation;
+import weft.provider.support.ring.RingStream;
 
 /** The data path of a {@code STREAM} endpoint: posted operations, served by the link's non-blocking calls. */
 final class StreamEndpoint extends AbstractEndpoint {
     private final EndpointByteStream calls = new EndpointByteStream(this);
     private @Nullable StreamLink link;
+    private @Nullable RingStream ring;
     private final boolean nativeLink;
     private Half input = Half.OPEN;
     private Half output = Half.OPEN;
@@ -167,6 +169,17 @@ final class StreamEndpoint extends AbstractEndpoint {
         return super.isHeldUp() || (takesSendsNow() && !link().writable());
     }
 
+    @Override
+    public void onUp() {
+        ring = link == null ? null : link.ring();
+    }
+
+    /** The link's frame ring, or null. */
+    @Nullable
+    RingStream ring() {
+        return ring;
+    }
+
     /** Whether the link may be read from. */
     boolean takesReads() {
         return link != null && receives.isEmpty() && !lifecycle.phase().isClosed();
@@ -222,7 +235,7 @@ final class StreamEndpoint extends AbstractEndpoint {
 
     @Override
     void flush() {
-        if (lifecycle.phase().isUp()) {
+        if (ring == null && lifecycle.phase().isUp()) {
             link().flush();
         }
     }

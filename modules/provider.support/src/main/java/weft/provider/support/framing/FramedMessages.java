@@ -6,7 +6,6 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import weft.device.FrameRing;
 import weft.fabric.CompletionKind;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
@@ -17,6 +16,7 @@ import weft.provider.support.link.StreamLink;
 import weft.provider.support.progress.Operation;
 import weft.provider.support.progress.OperationQueue;
 import weft.provider.support.ring.RingMessages;
+import weft.provider.support.ring.RingStream;
 
 /**
  * Messages on a stream: each is its length, in four big-endian bytes, and then its bytes. Where a frame ring carries the
@@ -58,9 +58,9 @@ public final class FramedMessages implements MessageLink {
 
     @Override
     public @Nullable RingMessages ring() {
-        FrameRing frames = ring == null ? stream.frames() : null;
-        if (frames != null) {
-            ring = new RingMessages(frames);
+        RingStream bytes = ring == null ? stream.ring() : null;
+        if (bytes != null) {
+            ring = new RingMessages(bytes.frames());
         }
         return ring;
     }

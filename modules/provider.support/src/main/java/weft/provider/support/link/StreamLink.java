@@ -2,9 +2,9 @@ package weft.provider.support.link;
 
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
-import weft.device.FrameRing;
 import weft.fabric.MappedWrites;
 import weft.provider.support.common.OversizedMessage;
+import weft.provider.support.ring.RingStream;
 
 /** A link that carries bytes. Buffers are touched only during a call, and a call that throws has changed nothing more. */
 public interface StreamLink extends Link {
@@ -31,8 +31,8 @@ public interface StreamLink extends Link {
         return available() > 0;
     }
 
-    /** The frame ring that carries the bytes, or null. A layer of messages may use it in place of the stream. */
-    default @Nullable FrameRing frames() {
+    /** The frame ring that carries the bytes, or null. The layer above may use it directly, with no {@link #flush}. */
+    default @Nullable RingStream ring() {
         return null;
     }
 

@@ -108,6 +108,12 @@ public final class OperationQueue {
         refusals++;
     }
 
+    /** Counts a run of messages that bypassed this queue. */
+    public void countMessages(int count, long length) {
+        messages += count;
+        bytes += length;
+    }
+
     /** The bytes that have been sent or received. */
     public long bytes() {
         return bytes;

@@ -51,11 +51,10 @@ public final class RingMessages {
 
     /** Sends a message that fits one frame, if there is room. */
     public boolean trySend(MemorySegment source, long offset, int length) {
-        if (!ring.reserve(length)) {
+        if (!ring.offer(source, offset, length, length)) {
             return false;
         }
-        ring.put(0, source, offset, length);
-        commit(length);
+        sent++;
         return true;
     }
 
@@ -75,11 +74,9 @@ public final class RingMessages {
                 ring.resumeLater();
                 return false;
             }
-            if (!ring.reserve(piece)) {
+            if (!ring.offer(send.segment, send.offset + send.done, piece, left)) {
                 return false;
             }
-            ring.put(0, send.segment, send.offset + send.done, piece);
-            ring.publish(piece, left);
             send.done += piece;
         } while (send.done < send.length);
         sent++;
@@ -120,23 +117,32 @@ public final class RingMessages {
         received++;
     }
 
-    /** Hands the next message to a handler in place, if {@link #nextWhole} finds one, and then frees it. */
-    public boolean show(MessageHandler handler, Endpoint source, int room, OperationQueue counted) {
-        int length = nextWhole(room);
-        if (length < 0) {
-            return false;
-        }
-        counted.count(CompletionKind.RECEIVED, length);
+    /** Hands up to {@code limit} of the messages that {@link #nextWhole} would find to a handler, and returns their count. */
+    public int show(MessageHandler handler, Endpoint source, int room, int limit, OperationQueue counted) {
+        FrameRing frames = ring; // The ring's fences would have the field loaded and its class checked at every use.
+        int count = 0;
+        long bytes = 0;
         try {
-            handler.onMessage(source, ring.incoming(), ring.offset(), length);
+            for (int length; count < limit && (length = frames.next()) >= 0; ) {
+                if (length != frames.tag() || length > room || diverted) {
+                    break;
+                }
+                count++;
+                bytes += length;
+                try {
+                    handler.onMessage(source, frames.incoming(), frames.offset(), length);
+                } finally {
+                    frames.consume();
+                }
+            }
+            return count;
         } finally {
-            ring.consume();
-            received++;
+            received += count;
+            counted.countMessages(count, bytes);
         }
-        return true;
     }
 
-    /** Makes every later message go through {@link #receive}, for a link that takes some of them itself. */
+    /** Makes every later message go through {@link #receive}, for a link that takes some itself or is closing. */
     public void divert() {
         diverted = true;
     }

@@ -22,15 +22,26 @@ public final class RingStream {
         this.onMalformed = onMalformed;
     }
 
+    /** Writes 1 byte to one frame's worth, all or nothing. */
+    public boolean writeWhole(MemorySegment source, long offset, int length) {
+        if (length < 1 || length > FrameRing.LONGEST || !ring.offer(source, offset, length, 0)) {
+            return false;
+        }
+        written += length;
+        return true;
+    }
+
+    public FrameRing frames() {
+        return ring;
+    }
+
     public int write(MemorySegment source, long offset, int length) {
         int done = 0;
         while (done < length && done < RingMessages.BUDGET) {
             int piece = Math.min(length - done, FrameRing.LONGEST);
-            if (!ring.reserve(piece)) {
+            if (!ring.offer(source, offset + done, piece, 0)) {
                 break;
             }
-            ring.put(0, source, offset + done, piece);
-            ring.publish(piece, 0);
             done += piece;
         }
         if (done >= RingMessages.BUDGET) {
@@ -45,20 +56,21 @@ public final class RingStream {
     }
 
     public int read(MemorySegment target, long offset, int length) {
+        FrameRing frames = ring; // The ring's fences would have the field loaded and its class checked at every use.
         int done = 0;
         try {
-            while (done < length && done < RingMessages.BUDGET && readable()) {
-                int left = ring.next() - taken;
+            for (int size; done < length && done < RingMessages.BUDGET && (size = frames.next()) != FrameRing.NONE; ) {
+                int left = size - taken;
                 if (left == 0) {
                     onMalformed.run();
                     break;
                 }
                 int count = Math.min(left, length - done);
-                ring.get(taken, target, offset + done, count);
+                frames.get(taken, target, offset + done, count);
                 done += count;
                 taken = count == left ? 0 : taken + count;
                 if (count == left) {
-                    ring.consume();
+                    frames.consume();
                 }
             }
         } catch (BadBufferException e) {
