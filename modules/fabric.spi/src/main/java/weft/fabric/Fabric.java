@@ -41,9 +41,7 @@ public interface Fabric extends AutoCloseable {
      * the queue is full. The share is an eighth of the capacity, at least 1 and at most 32, less the completions that
      * wait to be polled.
      */
-    default CompletionQueue createQueue(int capacity) throws FabricException {
-        return createQueue(capacity, WaitMode.ADAPTIVE);
-    }
+    CompletionQueue createQueue(int capacity) throws FabricException;
 
     /** As {@link #createQueue(int)}, with another way to wait. */
     CompletionQueue createQueue(int capacity, WaitMode mode) throws FabricException;

@@ -161,6 +161,11 @@ public final class FabricCore implements Fabric {
     }
 
     @Override
+    public CompletionQueue createQueue(int capacity) throws FabricException {
+        return createQueue(capacity, WaitMode.ADAPTIVE);
+    }
+
+    @Override
     public CompletionQueue createQueue(int capacity, WaitMode mode) throws FabricException {
         return context.queues().create(capacity, mode);
     }

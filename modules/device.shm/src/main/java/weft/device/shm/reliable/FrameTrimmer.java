@@ -1,7 +1,7 @@
 package weft.device.shm.reliable;
 
 import weft.device.Host;
-import weft.device.shm.ring.FrameWriter;
+import weft.device.shm.ring.FrameRingWriter;
 
 /**
  * Gives the pages of an outgoing frame ring back once nothing has been written for a while. Its timer runs only while
@@ -14,7 +14,7 @@ final class FrameTrimmer {
     private static final long SLOWEST_NANOS = 64 * IDLE_NANOS;
 
     private final Host host;
-    private final FrameWriter writer;
+    private final FrameRingWriter writer;
     private final Runnable requestPoll;
     private final Runnable check = this::check;
 
@@ -26,7 +26,7 @@ final class FrameTrimmer {
     private long delayNanos = IDLE_NANOS;
     private long claimedAt = -1;
 
-    FrameTrimmer(Host host, FrameWriter writer, Runnable requestPoll) {
+    FrameTrimmer(Host host, FrameRingWriter writer, Runnable requestPoll) {
         this.host = host;
         this.writer = writer;
         this.requestPoll = requestPoll;

@@ -6,8 +6,8 @@ import weft.device.FrameRing;
 import weft.device.Host;
 import weft.device.Status;
 import weft.device.internal.KeyedMemory;
-import weft.device.shm.ring.FrameReader;
-import weft.device.shm.ring.FrameWriter;
+import weft.device.shm.ring.FrameRingReader;
+import weft.device.shm.ring.FrameRingWriter;
 import weft.device.shm.ring.ShmChannel;
 
 /** A reliable pair's frame rings. It wakes the peer, and tells the pair's handler what it waits for. Not thread-safe. */
@@ -18,8 +18,8 @@ final class ShmFrameRing implements FrameRing {
     private final ShmReliablePair pair;
     private final ShmConnection connection;
     private final ShmChannel channel;
-    private final FrameWriter writer;
-    private final FrameReader reader;
+    private final FrameRingWriter writer;
+    private final FrameRingReader reader;
     private final FrameTrimmer trimmer;
     private final ReadPacer pacer = new ReadPacer();
 
@@ -38,8 +38,8 @@ final class ShmFrameRing implements FrameRing {
         this.pair = pair;
         this.connection = connection;
         channel = connection.channel;
-        writer = new FrameWriter(channel.framesOut());
-        reader = new FrameReader(channel.framesIn());
+        writer = new FrameRingWriter(channel.framesOut());
+        reader = new FrameRingReader(channel.framesIn());
         trimmer = new FrameTrimmer(host, writer, pair::requestPoll);
         channel.retain();
     }

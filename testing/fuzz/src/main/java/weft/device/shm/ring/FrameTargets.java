@@ -45,8 +45,8 @@ public final class FrameTargets {
         RING.fill((byte) 0);
         COUNTER.fill((byte) 0);
         FrameLayout layout = new FrameLayout(RING.address(), COUNTER.address(), COUNTER.address());
-        FrameWriter writer = new FrameWriter(layout);
-        FrameReader reader = new FrameReader(layout);
+        FrameRingWriter writer = new FrameRingWriter(layout);
+        FrameRingReader reader = new FrameRingReader(layout);
         for (ByteBuffer steps = ByteBuffer.wrap(input); steps.remaining() >= STEP; ) {
             int action = Math.floorMod(steps.get(), 5);
             int number = steps.getInt();
@@ -67,14 +67,14 @@ public final class FrameTargets {
         return !reader.isCorrupt();
     }
 
-    private static void write(FrameWriter writer, int length) {
+    private static void write(FrameRingWriter writer, int length) {
         if (writer.fits(length) || writer.findRoom(length)) {
             writer.put(0, BUFFER, 0, length);
             writer.publish(length, length);
         }
     }
 
-    private static void read(FrameReader reader) {
+    private static void read(FrameRingReader reader) {
         int length = reader.next();
         if (length == FrameRing.NONE) {
             return;

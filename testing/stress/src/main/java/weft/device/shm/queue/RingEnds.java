@@ -8,8 +8,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
-import weft.device.shm.ring.FrameReader;
-import weft.device.shm.ring.FrameWriter;
+import weft.device.shm.ring.FrameRingReader;
+import weft.device.shm.ring.FrameRingWriter;
 import weft.device.shm.ring.RingEntry;
 import weft.device.shm.ring.RingReader;
 import weft.device.shm.ring.RingWriter;
@@ -29,8 +29,8 @@ final class RingEnds {
     final ShmChannel far;
     final RingWriter writer;
     final RingReader reader;
-    final FrameWriter frameWriter;
-    final FrameReader frameReader;
+    final FrameRingWriter frameWriter;
+    final FrameRingReader frameReader;
     final ShmWorkQueue poller = new ShmWorkQueue(new ReentrantLock(), () -> {});
     private final MemorySegment outgoing = MemorySegment.ofArray(new byte[FRAME]);
     private final MemorySegment incoming = MemorySegment.ofArray(new byte[FRAME]);
@@ -50,8 +50,8 @@ final class RingEnds {
         }
         writer = new RingWriter(near.requestsOut());
         reader = new RingReader(far.requestsIn());
-        frameWriter = new FrameWriter(near.framesOut());
-        frameReader = new FrameReader(far.framesIn());
+        frameWriter = new FrameRingWriter(near.framesOut());
+        frameReader = new FrameRingReader(far.framesIn());
         new Incoming().activate();
     }
 

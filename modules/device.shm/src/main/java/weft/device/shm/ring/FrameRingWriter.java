@@ -14,7 +14,7 @@ import weft.linux.SharedMemory;
  * touches only as many pages as it has had unread. Until the reader has followed that jump, the writer steps over the
  * jump's header and uses the rest of the ring, so the capacity never depends on the reader.
  */
-public final class FrameWriter {
+public final class FrameRingWriter {
     /** The writer looks at the reader's position after this many bytes, because each look costs a cache miss. */
     private static final int STRIDE = 32 * 1024;
 
@@ -33,7 +33,7 @@ public final class FrameWriter {
     /** The position of an early jump that the reader may still have to follow. */
     private long earlyJump = NO_JUMP;
 
-    public FrameWriter(FrameLayout layout) {
+    public FrameRingWriter(FrameLayout layout) {
         base = layout.address();
         counter = layout.consumed();
         hint = layout.written();

@@ -10,7 +10,7 @@ import weft.device.FrameRing;
  * The only reader of a frame ring. It never writes to the ring, and loads each header once, because the peer can change
  * it at any time. Not thread-safe.
  */
-public final class FrameReader {
+public final class FrameRingReader {
     private static final int AHEAD = 4096;
     private static final int NOTICE_EVERY = BYTES / 8;
 
@@ -39,7 +39,7 @@ public final class FrameReader {
     @SuppressWarnings("unused") // The compiler drops a load whose value goes nowhere, even an acquiring one.
     private long watched;
 
-    public FrameReader(FrameLayout layout) {
+    public FrameRingReader(FrameLayout layout) {
         base = layout.address();
         counter = layout.consumed();
         hint = layout.written();
