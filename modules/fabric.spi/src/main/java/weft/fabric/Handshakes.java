@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +13,9 @@ import org.jspecify.annotations.Nullable;
  * stalled client does not hold up the others. Thread-safe.
  */
 final class Handshakes {
-    private static final long HEAD_START_MILLIS = 10;
+    private static final Duration HEAD_START = Duration.ofMillis(10);
+    /** A finished handshake cannot end a wait for the listener, so that wait is short while any is running. */
+    private static final Duration WHILE_RUNNING = Duration.ofMillis(2);
 
     private final Listener listener;
     private final Establisher establisher;
@@ -65,7 +66,7 @@ final class Handshakes {
 
     private Connection awaitOne() throws FabricException, InterruptedException {
         while (true) {
-            Result result = unclaimed == 0 ? null : results.poll(HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
+            Result result = results.poll();
             if (result != null) {
                 unclaimed--;
                 Connection connection = result.get();
@@ -75,10 +76,11 @@ final class Handshakes {
                 continue;
             }
             ConnectionRequest request =
-                    listener.await(unclaimed == 0 ? ChronoUnit.FOREVER.getDuration() : Duration.ZERO);
+                    listener.await(unclaimed == 0 ? ChronoUnit.FOREVER.getDuration() : WHILE_RUNNING);
             if (request != null) {
-                Thread.ofVirtual().name("weft-handshake").start(() -> shake(request));
+                Thread handshake = Thread.ofVirtual().name("weft-handshake").start(() -> shake(request));
                 unclaimed++;
+                handshake.join(HEAD_START);
             }
         }
     }
