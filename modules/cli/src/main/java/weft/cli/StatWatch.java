@@ -1,9 +1,12 @@
 package weft.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static weft.cli.TrafficReading.PER_SECOND;
 
+import java.io.ByteArrayOutputStream;
 import java.io.Console;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
@@ -25,6 +28,8 @@ import weft.tool.text.Units;
 /** {@code weft stat --watch}: reads the processes at an interval, and shows each connection's rates. */
 final class StatWatch {
     private static final String CLEAR_SCREEN = "\u001b[H\u001b[J";
+    private static final String WRAP_OFF = "\u001b[?7l";
+    private static final String WRAP_ON = "\u001b[?7h";
     private static final int ROWS_ON_TERMINAL = 20;
 
     private final @Nullable Long pid;
@@ -93,23 +98,29 @@ final class StatWatch {
         if (json) {
             System.out.println(Json.of(Json.object("time", Instant.now(), "connections", busiest)));
         } else {
-            System.out.println((redraws ? CLEAR_SCREEN : "")
-                    + Text.format(
-                            "%tT  connections: %d  out: %s/s  in: %s/s",
-                            LocalTime.now(ZoneId.systemDefault()),
-                            rates.size(),
-                            Units.roundSize(rates.stream()
-                                    .mapToLong(StatWatch::outgoing)
-                                    .sum()),
-                            Units.roundSize(rates.stream()
-                                    .mapToLong(StatWatch::incoming)
-                                    .sum())));
-            print(busiest);
+            String totals = Text.format(
+                    "%tT  connections: %d  out: %s/s  in: %s/s",
+                    LocalTime.now(ZoneId.systemDefault()),
+                    rates.size(),
+                    Units.roundSize(
+                            rates.stream().mapToLong(StatWatch::outgoing).sum()),
+                    Units.roundSize(
+                            rates.stream().mapToLong(StatWatch::incoming).sum()));
+            String text = totals + "\n" + table(busiest) + "\n";
+            System.out.print(redraws ? screen(text) : text);
         }
         troubles.forEach(trouble -> System.err.println("weft stat: " + trouble));
     }
 
-    private static void print(List<Map<String, Object>> rates) {
+    /**
+     * Rows that wrapped would push the busiest off the screen, so the terminal cuts them. It then shows a line's last
+     * character in its last column, where a space cannot be taken for a digit.
+     */
+    private static String screen(String text) {
+        return CLEAR_SCREEN + WRAP_OFF + text.replace("\n", " \n") + WRAP_ON;
+    }
+
+    private static String table(List<Map<String, Object>> rates) {
         var table =
                 new TextTable("pid", "id", "address", "out/s", "in/s", "msg out/s", "msg in/s", "refused/s", "pending");
         for (Map<String, Object> row : rates) {
@@ -124,8 +135,9 @@ final class StatWatch {
                     rate(row, "sends_refused"),
                     TrafficReading.number(row, "sends_pending"));
         }
-        table.print(System.out);
-        System.out.println();
+        var text = new ByteArrayOutputStream();
+        table.print(new PrintStream(text, false, UTF_8));
+        return text.toString(UTF_8);
     }
 
     private static long outgoing(Map<String, Object> row) {

@@ -74,6 +74,17 @@ class StatTest {
     }
 
     @Test
+    void watchKeepsRowsFromWrappingOnATerminal() throws Exception {
+        assumeTrue(Files.isExecutable(Path.of("/usr/bin/script")), "needs script");
+        String onTerminal = "TERM=xterm exec script -qec \"$(printf \"'%s' \" \"$@\")\" /dev/null";
+        try (Server _ = Weft.listen(Run.ANY_PORT);
+                Run watch = Run.after(onTerminal, "stat", PID, "--watch", "--interval=1ms", "--count=1")) {
+            assertThat(watch.output()).containsSubsequence("\u001b[?7l", "connections: ", "pending", "\u001b[?7h");
+            watch.assertSucceeds();
+        }
+    }
+
+    @Test
     void rootSeesAnotherUsersProcess() throws Exception {
         assumeTrue(Linux.userId() == 0 && Files.isExecutable(Path.of("/usr/bin/setpriv")), "needs root and setpriv");
         // The capability lets that user read the classes wherever they are. The socket sees only the user id.
