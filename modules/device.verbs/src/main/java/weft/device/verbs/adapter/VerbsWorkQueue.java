@@ -71,7 +71,7 @@ public final class VerbsWorkQueue implements WorkQueue {
     @Override
     public @Nullable DeviceWait prepareWait() {
         CompletionChannel events = channel;
-        if (events == null) {
+        if (events == null || adapter.context.isLost()) { // A removed adapter's channel ends every sleep at once.
             return null;
         }
         everArmed = true;

@@ -184,6 +184,20 @@ class StrictAdapterTest {
         }
     }
 
+    /** The kernel hangs up a removed adapter's channel, so every sleep on it would end at once. */
+    @Test
+    void nobodySleepsOnTheChannelOfARemovedAdapter() throws Exception {
+        try (Rig rig = new Rig(MLX5, Map.of())) {
+            ((VerbsPair) rig.loop(log, 4)).adapter.context.lose("has been removed");
+            rig.pollUntil(() -> !log.work.isEmpty());
+            DeviceWait wait = rig.queue.prepareWait();
+            if (wait != null) {
+                wait.await(0);
+            }
+            assertThat(wait).isNull();
+        }
+    }
+
     @Test
     void aConnectionSurvivesAStaleRejectionAndAFailOverAndItsCloseIsRepeated() throws Exception {
         try (Rig rig = new Rig(MLX5, Map.of())) {
