@@ -120,8 +120,7 @@ final class TcpConnectionId extends BaseConnectionId {
             });
         } else {
             // This peer sends nothing until its program does, which may be waiting for ours. MPA has us wait so that
-            // the
-            // peer can finish its set-up, and after a pause it has.
+            // the peer can finish its set-up, and after a pause it has.
             deadline = sockets.loop.schedule(sockets.timeout.toNanos() / PAUSES_PER_TIMEOUT, handshake::speakFirst);
             events.established(NO_DATA);
         }
