@@ -1,6 +1,7 @@
 package weft.device.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static weft.device.verbs.StrictAdapter.call;
 
@@ -39,7 +40,9 @@ import weft.fabric.Endpoint;
 import weft.fabric.EndpointKind;
 import weft.fabric.EndpointOptions;
 import weft.fabric.Fabric;
+import weft.fabric.FabricException;
 import weft.fabric.Listener;
+import weft.fabric.Reason;
 import weft.fabric.SharedReceives;
 import weft.fabric.spi.FabricContext;
 import weft.provider.rsocket.RsocketProvider;
@@ -104,6 +107,20 @@ class StrictFabricTest {
         long requests = call("requests", 0);
         exchange(connect(silent), accept(listener));
         assertThat(call("requests", 0)).isEqualTo(requests);
+    }
+
+    @Test
+    void aClosedPortOfAHostWithoutRdmaIsReportedPromptlyEveryTime() throws Exception {
+        Listener listener = listen("rsocket", -1, "+tcp://127.0.0.1:0");
+        Address closed =
+                Address.parse("rsocket://192.0.2.10:" + listener.address().port());
+        listener.close();
+        for (int round = 0; round < 2; round++) {
+            endpoints.add(fabric.connections().connect(closed, fabric.createQueue(16), MESSAGES.withTimeout(PATIENCE)));
+            assertThatThrownBy(endpoints.getLast()::awaitConnected)
+                    .isInstanceOfSatisfying(
+                            FabricException.class, e -> assertThat(e.reason()).isEqualTo(Reason.NO_LISTENER));
+        }
     }
 
     @Test

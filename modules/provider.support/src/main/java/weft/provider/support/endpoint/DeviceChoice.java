@@ -35,15 +35,17 @@ public final class DeviceChoice {
     private final InetSocketAddress remote;
     private final List<Device> allowed;
     private final Queue<Device> untried = new ArrayDeque<>();
+    private final List<Device> silent = new ArrayList<>(0);
     private final Map<String, String> devicesByCause = new LinkedHashMap<>();
 
     private @Nullable Session current;
+    // Why the last device failed that is not known to be silent.
+    private @Nullable Reason answer;
 
     public DeviceChoice(Protocol protocol, List<Device> allowed, InetSocketAddress remote) {
         this.protocol = protocol;
         this.remote = remote;
         this.allowed = allowed;
-        List<Device> silent = new ArrayList<>(0);
         for (Device device : allowed) {
             if (device.reaches(remote.getAddress())) {
                 (device.isSilent(remote.getAddress()) ? silent : untried).add(device);
@@ -55,7 +57,7 @@ public final class DeviceChoice {
     /** Makes the link of one attempt. */
     Link connect(Session session) {
         current = session;
-        if (needsOwnDeadline()) {
+        if (needsOwnDeadline() || (answer != null && silent.contains(session.device()))) {
             session.after(PROMPT_NANOS, () -> {
                 if (!session.wasEstablished()) {
                     session.device()
@@ -88,6 +90,7 @@ public final class DeviceChoice {
     /** Notes a failed attempt, and returns whether to make another. */
     boolean onFailed(Device device, Reason reason, String why) {
         devicesByCause.merge(why, device.name(), (earlier, name) -> earlier + ", " + name);
+        answer = silent.contains(device) ? answer : reason;
         boolean again = hasNext() && TRY_ANOTHER.contains(reason);
         if (again && reason == Reason.NO_RESOURCES) {
             reportShortage(device, why);
@@ -104,6 +107,11 @@ public final class DeviceChoice {
                     + untried.element().name() + ": " + why;
             session.host().execute(() -> System.getLogger("weft").log(System.Logger.Level.WARNING, text));
         }
+    }
+
+    /** The reason to report. A device that is tried last for its silence must not hide the host's answer on another. */
+    Reason reason(Reason last) {
+        return last == Reason.UNREACHABLE && answer != null ? answer : last;
     }
 
     /** Why no attempt succeeded. */

@@ -199,7 +199,7 @@ public final class EndpointLifecycle extends QueueMember {
             receives.rewind();
             tryNext(choice);
         } else {
-            failToConnect(choice, reason, cause);
+            failToConnect(choice, choice.reason(reason), cause);
         }
     }
 
