@@ -38,7 +38,7 @@ public final class ImageBuilder {
 
     /** These modules make no native call. Granted access, they would draw a warning from a JVM that runs without them. */
     private static final Set<String> WITHOUT_NATIVE_ACCESS =
-            Set.of("weft.cli", "weft.soak", "weft.sockets", "weft.tool.support");
+            Set.of("weft.cli", "weft.rpc", "weft.soak", "weft.sockets", "weft.tool.support");
 
     private ImageBuilder() {}
 
