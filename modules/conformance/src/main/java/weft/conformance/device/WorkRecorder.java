@@ -46,7 +46,7 @@ class WorkRecorder implements WorkHandler {
     /** Expects a failed send, with this cause in its completion or in {@link #onBroken}. Unacknowledged, it only ends the connection. */
     void expectSendFailure(long id, Status cause) {
         Done done = nextSend();
-        if (!side.rig.offers(Feature.ACKNOWLEDGED_SENDS)) {
+        if (cause != Status.FLUSHED && !side.rig.offers(Feature.ACKNOWLEDGED_SENDS)) {
             assertThat(done).isIn(new Done.Sent(id), new Done.Failed(id, Status.FLUSHED));
             side.rig.await("the end of the connection", () -> broken != null);
             assertThat(broken).isEqualTo(Status.PEER_GONE);

@@ -11,8 +11,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import weft.device.DeviceException;
+import weft.device.Fault;
 import weft.device.verbs.generated.Rdma;
 import weft.linux.CLibrary;
+import weft.linux.Errno;
 
 /**
  * The library's set-up functions that report failure through {@code errno}, which the generated handles do not capture.
@@ -70,6 +72,12 @@ public enum VerbsCall {
             Object result = spread(handle, state, arguments);
             if (result.equals(failure)) {
                 int errno = state.get(JAVA_INT, 0);
+                if (this == REG_MR && errno == Errno.EFAULT) {
+                    throw new DeviceException(
+                            Fault.UNAVAILABLE,
+                            "cannot " + attempt
+                                    + ": this kernel does not pin such a mapping, so peers reach only memory from Fabric.allocate or an arena here");
+                }
                 throw locksMemory() ? VerbsErrors.ofLocking(attempt, errno) : VerbsErrors.of(attempt, errno);
             }
             return result;

@@ -164,7 +164,12 @@ public final class O2ibLink implements MessageLink {
         connection.push();
         if (sentEnd || isPeerDone(now)) {
             if (linger == null) {
-                linger = session.after(connection.acknowledged ? LINGER_NANOS : IWARP_LINGER_NANOS, session::ended);
+                linger = connection.acknowledged
+                        ? session.after(LINGER_NANOS, session::ended)
+                        : session.after(
+                                IWARP_LINGER_NANOS,
+                                () -> session.fail(
+                                        Reason.TIMED_OUT, "the peer did not confirm the end, so data may be lost"));
             }
         } else if (reminder == null) {
             remindIfHolding(now);

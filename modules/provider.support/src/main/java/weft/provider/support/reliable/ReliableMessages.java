@@ -360,7 +360,11 @@ public final class ReliableMessages implements WorkHandler {
     }
 
     @Override
-    public void onReceiveFailed(long id, Status status) {
+    public void onReceiveFailed(long id, Status reported) {
+        // Soft-RoCE gives one status for a receive that is too short and for one whose memory has gone.
+        boolean freed = !session.receives().isEmpty()
+                && !session.receives().head().segment.scope().isAlive();
+        Status status = reported == Status.LOCAL_LENGTH && freed ? Status.LOCAL_PROTECTION : reported;
         if (status == Status.LOCAL_LENGTH && !released) {
             finishCopies();
             // An adapter does not report the length of a message that it could not place.
