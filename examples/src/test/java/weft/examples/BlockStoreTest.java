@@ -66,8 +66,14 @@ class BlockStoreTest {
                     .as("a late transfer")
                     .isEqualTo(-1);
 
-            CompletableFuture<Throwable> killed = getUntilFailure(get);
-            signal("STOP", server); // This makes sure that the kill finds a call in flight.
+            signal("STOP", server);
+            CompletableFuture<Throwable> killed =
+                    get.callAsync(MemorySegment.NULL, buffer).handle((_, failure) -> failure);
+            // Calls leave in order, so once a later one has timed out the kill finds that one in flight.
+            Procedure brief = get.withTimeout(Duration.ofMillis(200));
+            assertThat(catchThrowableOfType(RpcException.class, () -> brief.call(MemorySegment.NULL, other))
+                            .kind())
+                    .isEqualTo(Kind.TIMED_OUT);
             server.destroyForcibly().waitFor();
             assertThat(killed.get())
                     .isInstanceOfSatisfying(

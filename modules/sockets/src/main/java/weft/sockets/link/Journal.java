@@ -29,6 +29,19 @@ public final class Journal {
         this.verbose = verbose;
     }
 
+    /** If verbose, has the traffic of the connections that are still open told when the process exits. */
+    public void reportAtExit() {
+        if (verbose) {
+            Runnable report =
+                    () -> connections().forEach(each -> print("exits with " + each.route() + " " + each.traffic()));
+            try {
+                Runtime.getRuntime().addShutdownHook(new Thread(report, "weft-sockets-report"));
+            } catch (IllegalStateException exiting) {
+                // The first socket was made by a shutdown hook.
+            }
+        }
+    }
+
     /** Offers the connections to {@code weft stat}, and their counts to JMX, for the life of the process. */
     public void publish() {
         Stat.publish("sockets", this::rows);

@@ -97,6 +97,7 @@ public final class Router implements SocketConnection.Owner, AutoCloseable {
     private static Router forProcess(JdkSockets platform, boolean startsOnWeft) {
         // The stream of this moment: a program may later point System.err at a log that writes to a socket.
         Router router = new Router(platform, Map.of(), MovePolicy.DEFAULT, startsOnWeft, System.err::println);
+        router.journal.reportAtExit();
         router.publishSoon.set(true);
         router.unpublished.set(true);
         return router;
