@@ -33,6 +33,8 @@ both_roles() {
 }
 
 check() {
+  # siw allows a handshake 10 s, and a cold JVM under emulation can take longer.
+  resident weft.examples.Messages rsocket+tcp://127.0.0.1:0
   add_adapter 32 $address siw
   both_roles 64 600 2 # The credits run out and return.
   both_roles 1000003 1 2
