@@ -1,5 +1,5 @@
 # `weft perf` runs on verbs. With CHECKS_ROUNDS=N, it and rstream take N turns at 64 bytes, and their ratio is printed.
-# Both spin without sleeping, each end on a core of its own, so they need two idle cores. No time is judged.
+# Both spin while traffic flows, each end on a core of its own, so they need two idle cores. No time is judged.
 # Needs: rdmacm-utils util-linux
 # Seconds: 900
 

@@ -250,11 +250,7 @@ public abstract class ClosingContract {
     @OnEachFabric
     void closingAFabricThrowsIfAPeerWasLostDuringAnEarlierClose(FabricRig rig) throws IOException {
         Node node = rig.open(rig.testbed.client(), Map.of());
-        FabricRig.Link link = rig.connectFrom(node);
-        overfill(link.near());
-        link.near().endpoint.close();
-        link.far().endpoint.abort();
-        link.near().awaitState(EndpointState.FAILED);
+        losePeerWhileClosing(rig, node);
 
         assertThatThrownBy(node.fabric::close)
                 .isInstanceOf(UncheckedIOException.class)
@@ -264,13 +260,18 @@ public abstract class ClosingContract {
     @OnEachFabric
     void anAbortAcceptsTheLossOfAFailedClose(FabricRig rig) throws IOException {
         Node node = rig.open(rig.testbed.client(), Map.of());
+        losePeerWhileClosing(rig, node).endpoint.abort();
+
+        assertThatCode(node.fabric::close).doesNotThrowAnyException();
+    }
+
+    /** Returns an endpoint of the node whose close has failed with data undelivered. */
+    private static Peer losePeerWhileClosing(FabricRig rig, Node node) throws IOException {
         FabricRig.Link link = rig.connectFrom(node);
         overfill(link.near());
         link.near().endpoint.close();
         link.far().endpoint.abort();
         link.near().awaitState(EndpointState.FAILED);
-
-        link.near().endpoint.abort();
-        assertThatCode(node.fabric::close).doesNotThrowAnyException();
+        return link.near();
     }
 }

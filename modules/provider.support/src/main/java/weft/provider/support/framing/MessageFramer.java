@@ -29,15 +29,11 @@ final class MessageFramer {
         if (size > bytes.length - end && !makeRoom(size)) {
             return false;
         }
-        put(source, offset, length, count);
-        return true;
-    }
-
-    private void put(MemorySegment source, long offset, int length, int count) {
         int body = end + FramedMessages.HEADER;
         FramedMessages.LENGTH.set(bytes, end, length);
         BufferAccess.fromBuffer(source, offset, bytes, body, count);
         end = body + count;
+        return true;
     }
 
     private boolean makeRoom(int size) {

@@ -85,13 +85,11 @@ public final class RingMessages {
 
     /** Announces a write that has taken effect, if there is room. */
     public boolean announce(int length, int value) {
-        if (!ring.reserve(NOTIFICATION_BYTES)) {
-            return false;
-        }
         notification.setAtIndex(JAVA_INT, 0, length);
         notification.setAtIndex(JAVA_INT, 1, value);
-        ring.put(0, notification, 0, NOTIFICATION_BYTES);
-        ring.publish(NOTIFICATION_BYTES, NOTIFICATION);
+        if (!ring.offer(notification, 0, NOTIFICATION_BYTES, NOTIFICATION)) {
+            return false;
+        }
         sent++;
         return true;
     }
