@@ -96,7 +96,7 @@ final class ShmDevice implements Device, Adapter {
     @Override
     public WorkQueue createWorkQueue(Lock guard, Runnable wakeUp) throws DeviceException {
         sockets.requireOpen();
-        return new ShmWorkQueue(guard, wakeUp);
+        return new ShmWorkQueue(sockets.host, guard, wakeUp);
     }
 
     @Override

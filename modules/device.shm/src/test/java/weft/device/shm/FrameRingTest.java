@@ -19,7 +19,7 @@ import weft.device.FrameRing;
 import weft.device.Status;
 import weft.device.shm.queue.Pollable;
 import weft.device.shm.ring.FrameLayout;
-import weft.linux.Membarrier;
+import weft.device.shm.ring.ShmChannel;
 
 /** The packed ring: its contents, its capacity, its pages and its wake-ups. */
 class FrameRingTest extends TwoNodes {
@@ -148,13 +148,27 @@ class FrameRingTest extends TwoNodes {
         read(far.frames(), 100, 1);
     }
 
+    /** The header is stored by hand, as it is by a writer whose load of "awake" has passed its store. */
+    @Test
+    void aSleeperFindsTheFrameOfAWriterThatStillSawItAwake() throws InterruptedException {
+        for (int i = 0; i < ShmChannel.EVENTS_UNTIL_AWAKE; i++) {
+            assertTrue(write(near.frames(), 0, 0));
+            read(far.frames(), 0, 0);
+        }
+        while (server.queue.poll() != 0 || !server.queue.arm()) {}
+        assertTrue(near.frames().reserve(0));
+        long header = near.frames().claim() - FrameLayout.HEADER;
+        near.frames().outgoing().set(JAVA_LONG, header, FrameLayout.header(FrameLayout.FRAME, 0, 7));
+        assertTrue(server.wakeUps.tryAcquire(Node.PATIENCE_SECONDS, TimeUnit.SECONDS), "the wake-up was lost");
+        read(far.frames(), 0, 7);
+    }
+
     /**
      * Each burst makes both sides say that they are awake and drop their fences. The reader then goes to sleep just as a
-     * lone frame is published, so only its barrier saves the wake-up.
+     * lone frame is published, so the writer may not ring.
      */
     @Test
     void noSleepTimesOutWithAFrameReady() throws Exception {
-        Membarrier.isRegistered();
         FrameRing out = near.frames();
         FrameRing in = far.frames();
         int rounds = 300;

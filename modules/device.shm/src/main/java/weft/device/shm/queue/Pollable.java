@@ -1,6 +1,7 @@
 package weft.device.shm.queue;
 
 import org.jspecify.annotations.Nullable;
+import weft.device.Host;
 import weft.device.shm.ring.ShmChannel;
 
 /**
@@ -11,7 +12,13 @@ import weft.device.shm.ring.ShmChannel;
 public abstract class Pollable {
     static final int PARKED = -1;
 
+    /** The second look comes after a wait on the device would have ended anyway, and so disturbs no sleeper. */
+    private static final long SECOND_LOOK_NANOS = 15_000_000;
+
     public final ShmWorkQueue workQueue;
+
+    private final Runnable pollRequest = this::requestPoll;
+    private Host.Timer secondLook = () -> {};
 
     /** The position among the work queue's active members, or {@link #PARKED}. */
     int index = PARKED;
@@ -76,5 +83,10 @@ public abstract class Pollable {
     /** Has this member polled soon, and wakes the work queue's owner. For threads that hold no lock. */
     public final void requestPoll() {
         workQueue.requestPoll(this);
+    }
+
+    /** Finds the work of a peer that skipped its fence, and so may have missed that this member was armed. */
+    final void lookAgainLater(Host host) {
+        secondLook = host.scheduleAgain(secondLook, SECOND_LOOK_NANOS, pollRequest);
     }
 }

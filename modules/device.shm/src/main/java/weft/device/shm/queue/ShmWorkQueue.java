@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import weft.device.DeviceWait;
+import weft.device.Host;
 import weft.device.ProcessBarrier;
 import weft.device.WorkQueue;
 import weft.device.shm.ring.ShmChannel;
@@ -34,6 +35,7 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
 
     public final Lock lock;
 
+    private final Host host;
     private final Runnable wakeUp;
     private final List<Pollable> retired = new ArrayList<>();
     private Pollable[] active = new Pollable[1];
@@ -54,7 +56,8 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     private int blockedValue;
     private long wakeUpNanos;
 
-    public ShmWorkQueue(Lock lock, Runnable wakeUp) {
+    public ShmWorkQueue(Host host, Lock lock, Runnable wakeUp) {
+        this.host = host;
         this.lock = lock;
         this.wakeUp = wakeUp;
     }
@@ -281,10 +284,14 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     }
 
     /** See {@link ShmChannel#arm}. */
-    private static boolean setArmed(Pollable member, int how) {
+    private boolean setArmed(Pollable member, int how) {
         member.publishReadPosition();
         ShmChannel channel = member.channel();
-        return channel != null && channel.arm(armedValue(member, how));
+        boolean wasAwake = channel != null && channel.arm(armedValue(member, how));
+        if (wasAwake) {
+            member.lookAgainLater(host);
+        }
+        return wasAwake;
     }
 
     private static int armedValue(Pollable member, int how) {

@@ -1,5 +1,7 @@
 package weft.device.shm.reliable;
 
+import weft.device.shm.ring.BusyWait;
+
 /**
  * Keeps a reader out of the cache lines that a flood of small frames is being written to. A reader that has caught up
  * takes each line from the writer several times over, and between distant cores that sets the rate. So it pauses for a
@@ -39,8 +41,6 @@ final class ReadPacer {
     }
 
     static void pause() {
-        for (long start = System.nanoTime(); System.nanoTime() - start < PAUSE_NANOS; ) {
-            Thread.onSpinWait();
-        }
+        BusyWait.pause(PAUSE_NANOS);
     }
 }

@@ -82,7 +82,7 @@ public final class RingMemory {
 
     /**
      * A load that the compiler keeps after every earlier store. The processor may still let it pass them, so the other
-     * side of the handshake must run a barrier on this core.
+     * side of the handshake must look twice.
      */
     static int loadAfterStores(long address) {
         VarHandle.releaseFence(); // HotSpot moves no access across any fence, and on x86 this one costs nothing.

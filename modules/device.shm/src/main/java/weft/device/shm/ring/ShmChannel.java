@@ -7,7 +7,6 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.device.Status;
 import weft.linux.Futex;
-import weft.linux.Membarrier;
 import weft.linux.SharedMemory;
 import weft.linux.SystemCallException;
 
@@ -28,11 +27,14 @@ public final class ShmChannel {
     /** Added when the side also wants a wake-up for its own entries being consumed. */
     public static final int WAITING = 4;
 
-    /** The side polls, and runs a barrier on the peer's cores before it arms, so the peer needs no fence. */
+    /** The side polls, and looks for work a second time after it has armed, so the peer needs no fence. */
     static final int AWAKE = 8;
 
-    /** A side says {@link #AWAKE} after this many events without a sleep, which pays for the barrier many times over. */
+    /** A side says {@link #AWAKE} after this many events without a sleep, which pays for the second look many times over. */
     public static final int EVENTS_UNTIL_AWAKE = 1024;
+
+    /** A store nearly always leaves its core within this time. */
+    private static final long STORE_NANOS = 1_000;
 
     // Each side has half of the control page. Words that change at different times lie 128 bytes apart.
     static final int SIDE_BYTES = 2048;
@@ -70,9 +72,6 @@ public final class ShmChannel {
 
     private int events;
     private boolean saidAwake;
-
-    /** The value of the peer's "armed" word that spares this side the fence, once the peer's barriers reach it. */
-    private int peerAwake = Integer.MIN_VALUE;
 
     private ShmChannel(MemorySegment memory, int side) {
         this.memory = memory;
@@ -213,7 +212,7 @@ public final class ShmChannel {
     /**
      * Sets this side's "armed" word. Before sleeping, the caller needs {@link #fence} and another check for work.
      *
-     * @return whether the peer may have skipped its fence
+     * @return whether the peer may have skipped its fence, so that the caller must check yet again a little later
      */
     public boolean arm(int how) {
         if (RingMemory.acquireInt(mine + ARMED) != how) {
@@ -232,11 +231,15 @@ public final class ShmChannel {
         }
     }
 
-    /** Orders {@link #arm} before the check for work, and pairs with {@link #wakePeer}. */
-    public static void fence(boolean forPeersToo) {
+    /**
+     * Orders {@link #arm} before the check for work, and pairs with {@link #wakePeer}.
+     *
+     * @param unfenced whether a peer may have skipped its fence; its store then gets time to arrive
+     */
+    public static void fence(boolean unfenced) {
         VarHandle.fullFence();
-        if (forPeersToo) {
-            Membarrier.fenceHost();
+        if (unfenced) {
+            BusyWait.pause(STORE_NANOS);
         }
     }
 
@@ -248,7 +251,7 @@ public final class ShmChannel {
      */
     public boolean wakePeer(int mask) {
         countEvent();
-        return RingMemory.loadAfterStores(theirs + ARMED) != peerAwake && wakeAfterFence(mask);
+        return RingMemory.loadAfterStores(theirs + ARMED) != AWAKE && wakeAfterFence(mask);
     }
 
     /** Notes traffic that this side has handled without sleeping. */
@@ -260,13 +263,10 @@ public final class ShmChannel {
 
     private void sayAwake() {
         events = 0;
-        if (Membarrier.isRegistered()) {
-            peerAwake = AWAKE;
-            // A word of 0 asks for no wake-up either, so the exchange cannot lose one.
-            if (RingMemory.acquireInt(mine + ARMED) == 0) {
-                saidAwake = true;
-                RingMemory.replaceInt(mine + ARMED, 0, AWAKE);
-            }
+        // A word of 0 asks for no wake-up either, so the exchange cannot lose one.
+        if (RingMemory.acquireInt(mine + ARMED) == 0) {
+            saidAwake = true;
+            RingMemory.replaceInt(mine + ARMED, 0, AWAKE);
         }
     }
 

@@ -8,6 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
+import weft.device.Host;
 import weft.device.shm.ring.FrameRingReader;
 import weft.device.shm.ring.FrameRingWriter;
 import weft.device.shm.ring.RingEntry;
@@ -22,6 +23,7 @@ import weft.linux.Linux;
  */
 final class RingEnds {
     private static final Queue<RingEnds> SPARE = new ConcurrentLinkedQueue<>();
+    private static final Host HOST = Host.system();
     private static final int FRAME = 200;
     private static final int PAYLOAD = 2 * Long.BYTES;
 
@@ -31,7 +33,7 @@ final class RingEnds {
     final RingReader reader;
     final FrameRingWriter frameWriter;
     final FrameRingReader frameReader;
-    final ShmWorkQueue poller = new ShmWorkQueue(new ReentrantLock(), () -> {});
+    final ShmWorkQueue poller = new ShmWorkQueue(HOST, new ReentrantLock(), () -> {});
     private final MemorySegment outgoing = MemorySegment.ofArray(new byte[FRAME]);
     private final MemorySegment incoming = MemorySegment.ofArray(new byte[FRAME]);
     private int framesWritten;
@@ -108,13 +110,14 @@ final class RingEnds {
         return whole && incoming.get(JAVA_BYTE, 0) == (byte) number;
     }
 
-    /** Has both ends say that they are awake, so that a writer skips its fence. */
-    void stayAwake() {
+    /** Has both ends say that they are awake, so that a writer skips its fence, and the reader then take that back. */
+    void beAwakeForAWhile() {
         far.disarm();
         for (int i = 0; i < ShmChannel.EVENTS_UNTIL_AWAKE; i++) {
             far.wakePeer(0);
             near.wakePeer(0);
         }
+        far.arm(0);
     }
 
     private final class Incoming extends Pollable {

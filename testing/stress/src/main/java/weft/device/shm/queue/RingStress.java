@@ -129,16 +129,16 @@ public final class RingStress {
         }
     }
 
-    /** As {@link WakeUp}, when the writer has no fence and the sleeper's barrier must stand in for it. */
+    /** As {@link WakeUp}, for a frame whose writer had dropped its fence and must use it again. */
     @JCStressTest
     @State
     @Outcome(id = "true, false", expect = FORBIDDEN, desc = "Asleep, and nobody rang.")
     @Outcome(expect = ACCEPTABLE, desc = "Awake, or rung.")
-    public static class WakeUpWithoutFence {
+    public static class WakeUpAfterBeingAwake {
         private final RingEnds wire = RingEnds.take();
 
-        public WakeUpWithoutFence() {
-            wire.stayAwake();
+        public WakeUpAfterBeingAwake() {
+            wire.beAwakeForAWhile();
         }
 
         @Actor
