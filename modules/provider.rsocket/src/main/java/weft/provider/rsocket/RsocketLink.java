@@ -438,7 +438,7 @@ final class RsocketLink implements StreamLink, MappedWrites, WorkHandler {
             stream.describe(details);
         }
         if (framed != null && session.options().kind() == EndpointKind.STREAM) {
-            framed.describe(details);
+            framed.describe(details, session.sends().bytes());
         }
     }
 

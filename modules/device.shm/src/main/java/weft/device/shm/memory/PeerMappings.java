@@ -12,7 +12,7 @@ import weft.device.shm.ring.ShmChannel;
 public final class PeerMappings {
     private final ShmChannel channel;
     private PeerMapping[] mappings = new PeerMapping[0];
-    private int lastUsed;
+    private @Nullable PeerMapping lastUsed;
 
     public PeerMappings(ShmChannel channel) {
         this.channel = channel;
@@ -20,8 +20,7 @@ public final class PeerMappings {
 
     /** Returns null if the operation has to go through the ring, for the peer to check. */
     public @Nullable PeerMapping find(int key, int right, long address, int length) {
-        PeerMapping mapping =
-                lastUsed < mappings.length && mappings[lastUsed].key == key ? mappings[lastUsed] : search(key);
+        PeerMapping mapping = lastUsed != null && lastUsed.key == key ? lastUsed : search(key);
         return mapping != null && mapping.allows(right, address, length) && isGranted(mapping) ? mapping : null;
     }
 
@@ -30,10 +29,10 @@ public final class PeerMappings {
     }
 
     private @Nullable PeerMapping search(int key) {
-        for (int i = 0; i < mappings.length; i++) {
-            if (mappings[i].key == key) {
-                lastUsed = i;
-                return mappings[i];
+        for (PeerMapping mapping : mappings) {
+            if (mapping.key == key) {
+                lastUsed = mapping;
+                return mapping;
             }
         }
         return null;
@@ -53,11 +52,13 @@ public final class PeerMappings {
                 mapping.unmap();
             }
         }
+        lastUsed = null;
         mappings = kept.toArray(new PeerMapping[0]);
     }
 
     public void unmap() {
         Arrays.stream(mappings).forEach(PeerMapping::unmap);
+        lastUsed = null;
         mappings = new PeerMapping[0];
     }
 }

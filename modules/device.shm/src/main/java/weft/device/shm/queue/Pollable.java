@@ -23,6 +23,9 @@ public abstract class Pollable {
     /** The position among the work queue's active members, or {@link #PARKED}. */
     int index = PARKED;
 
+    /** The position of the member that was busy next, the last time that this one was. It may be stale. */
+    int successor;
+
     /** Whether this member did any work since the last search for idle members. */
     boolean busy;
 

@@ -18,20 +18,21 @@ import weft.device.shm.ring.ShmChannel;
  * has no descriptor. Other threads never take its lock, but {@linkplain #requestPoll request a poll} instead.
  */
 public final class ShmWorkQueue implements WorkQueue, DeviceWait {
-    /** A member is parked after it has been idle for between one and two of these intervals. */
+    /** A member is parked after it has been idle for between one and two intervals, which last at least this long. */
     private static final long SWEEP_NANOS = 2_000_000;
 
-    /**
-     * While traffic is dense, an interval also lasts for this many events for each active member. Members that take turns
-     * are then never parked, however long a round takes.
-     */
+    // An interval also lasts for this many events, or this long, for each active member. Members that take turns are
+    // then
+    // not parked, even if the program stalls for a moment.
     private static final int EVENTS_PER_MEMBER = 8;
+    private static final long NANOS_PER_MEMBER = 250_000;
 
-    private static final long DENSE_NANOS_PER_EVENT = 250_000;
     private static final int VISITS_PER_CLOCK = 4096;
 
-    /** A poll that has found work returns after this many idle members in a row, and the next starts after the last busy one. */
+    /** A poll that has found work returns after this many idle members in a row, and the next goes on from there. */
     private static final int IDLE_VISITS_AFTER_WORK = 8;
+
+    private static final int VISITS_PER_GUESS = 4;
 
     public final Lock lock;
 
@@ -41,11 +42,13 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     private Pollable[] active = new Pollable[1];
     private int activeCount;
     private int lastBusy;
+    private int expected;
     private int next;
     private int visits;
     private long events;
     private long lastSweep = System.nanoTime();
     private boolean polling;
+    private boolean membersArmed;
 
     // Guarded by this object's monitor.
     private final ArrayDeque<Pollable> requested = new ArrayDeque<>(1);
@@ -84,26 +87,46 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
         return done;
     }
 
+    /**
+     * Visits the members in turn, and in between the one that followed the last busy member the time before. Traffic that
+     * repeats a pattern is then found at once, however many members there are.
+     */
     private int pollEach() {
+        if (membersArmed && !isAsleep()) {
+            disarmMembers();
+        }
         int done = 0;
         int count = activeCount;
         int i = next;
         int visited = 0;
         for (int end = count; visited < end; visited++, i++) {
+            if (done == 0 && visited % VISITS_PER_GUESS == 0 && count > VISITS_PER_GUESS) {
+                done = visit(expected < count ? expected : 0);
+                end = done > 0 ? visited + 1 : end;
+            }
             i = i < count ? i : 0;
-            Pollable member = active[i];
-            int work = member.poll();
+            int work = visit(i);
             if (work != 0) {
-                member.busy = true;
-                lastBusy = i;
                 done += work;
-                events++;
                 end = Math.min(count, visited + 1 + IDLE_VISITS_AFTER_WORK);
             }
         }
-        next = done > 0 ? lastBusy + 1 : next;
+        next = i;
         visits += visited;
         return done;
+    }
+
+    private int visit(int index) {
+        Pollable member = active[index];
+        int work = member.poll();
+        if (work != 0) {
+            member.busy = true;
+            active[lastBusy < activeCount ? lastBusy : index].successor = index;
+            lastBusy = index;
+            expected = member.successor;
+            events++;
+        }
+        return work;
     }
 
     @Override
@@ -128,14 +151,14 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     }
 
     /**
-     * Prepares to sleep on the futex of the member that was busy last. The others wake us through the device's thread.
+     * Prepares to sleep on the futex of the member that is expected to be busy next. The others wake us through the device's thread.
      */
     @Override
     public @Nullable DeviceWait prepareWait() {
         if (blocked || activeCount == 0) {
             return null;
         }
-        Pollable likeliest = active[lastBusy < activeCount ? lastBusy : 0];
+        Pollable likeliest = active[expected < activeCount ? expected : 0];
         ShmChannel channel = likeliest.channel();
         if (channel == null) {
             return null;
@@ -270,8 +293,20 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
             anyWasAwake |=
                     setArmed(active[i], active[i].equals(sleeper) ? ShmChannel.WAKE_FUTEX : ShmChannel.WAKE_SOCKET);
         }
+        membersArmed = true;
         ShmChannel.fence(anyWasAwake);
         return !anyHasWork();
+    }
+
+    /** Otherwise one sleep would cost a doorbell for each member, and each doorbell takes a core from the traffic. */
+    private void disarmMembers() {
+        membersArmed = false;
+        for (int i = 0; i < activeCount; i++) {
+            ShmChannel channel = active[i].channel();
+            if (channel != null) {
+                channel.disarm();
+            }
+        }
     }
 
     private boolean anyHasWork() {
@@ -320,8 +355,8 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     private void parkIdleMembers() {
         visits = 0;
         long now = System.nanoTime();
-        boolean dense = now - lastSweep < events * DENSE_NANOS_PER_EVENT;
-        if (now - lastSweep < SWEEP_NANOS || (dense && events < (long) EVENTS_PER_MEMBER * activeCount)) {
+        boolean quiet = now - lastSweep >= NANOS_PER_MEMBER * activeCount;
+        if (now - lastSweep < SWEEP_NANOS || (!quiet && events < (long) EVENTS_PER_MEMBER * activeCount)) {
             return;
         }
         events = 0;

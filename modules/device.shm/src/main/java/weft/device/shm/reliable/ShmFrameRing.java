@@ -79,7 +79,24 @@ final class ShmFrameRing implements FrameRing {
     @Override
     public void publish(int length, int tag) {
         writer.publish(length, tag);
-        connection.wakePeer(ShmChannel.WAKE_SOCKET | ShmChannel.WAKE_FUTEX);
+        afterPublishing();
+    }
+
+    @Override
+    public boolean offer(MemorySegment source, long offset, int length, int tag) {
+        FrameRingWriter frames = writer;
+        if (!frames.fits(length) && !findRoom(length)) {
+            return false;
+        }
+        frames.write(source, offset, length, tag);
+        afterPublishing();
+        return true;
+    }
+
+    private void afterPublishing() {
+        if (!channel.isPeerAwake()) {
+            connection.wakePeer(ShmChannel.WAKE_SOCKET | ShmChannel.WAKE_FUTEX);
+        }
         pair.activate(); // An answer is likely.
     }
 

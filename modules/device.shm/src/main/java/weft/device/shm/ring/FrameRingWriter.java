@@ -140,12 +140,21 @@ public final class FrameRingWriter {
     }
 
     public void publish(int length, int tag) {
-        long start = position;
-        int offset = FrameLayout.offset(start);
+        publishAt(base + FrameLayout.offset(position), length, tag);
+    }
+
+    /** Fills and publishes a frame that has room. */
+    public void write(MemorySegment source, long offset, int length, int tag) {
+        long frame = base + FrameLayout.offset(position);
+        RingMemory.copyIn(source, offset, RingMemory.at(frame, HEADER), length);
+        publishAt(frame, length, tag);
+    }
+
+    private void publishAt(long frame, int length, int tag) {
         int size = FrameLayout.size(length);
-        RingMemory.setLong(base, offset + size, 0);
-        RingMemory.releaseLong(base + offset, FrameLayout.header(FrameLayout.FRAME, length, tag));
-        position = start + size;
+        RingMemory.setLong(frame + size, 0, 0);
+        position += size;
+        RingMemory.releaseLong(frame, FrameLayout.header(FrameLayout.FRAME, length, tag));
     }
 
     /** Gives the pages back to the kernel if the reader has caught up. The reader then polls a 0, as it did before. */

@@ -251,7 +251,12 @@ public final class ShmChannel {
      */
     public boolean wakePeer(int mask) {
         countEvent();
-        return RingMemory.loadAfterStores(theirs + ARMED) != AWAKE && wakeAfterFence(mask);
+        return !isPeerAwake() && wakeAfterFence(mask);
+    }
+
+    /** Whether the peer will find what this side has stored without being woken. */
+    public boolean isPeerAwake() {
+        return RingMemory.loadAfterStores(theirs + ARMED) == AWAKE;
     }
 
     /** Notes traffic that this side has handled without sleeping. */

@@ -10,21 +10,15 @@ import weft.fabric.Endpoint;
 import weft.fabric.FabricException;
 import weft.provider.support.common.BufferChecks;
 import weft.provider.support.common.Failures;
-import weft.provider.support.progress.OperationQueue;
-import weft.provider.support.progress.ProgressQueue;
 import weft.provider.support.ring.RingMessages;
 
 /**
  * An endpoint's sends that have no completion. They go straight into the link's frame ring, or else through {@link
  * StagedSends}. This object is also the endpoint's one {@link Claim}.
  */
-final class CopiedSends implements Claim {
-    private final EndpointLifecycle lifecycle;
-    private final ProgressQueue queue;
-    private final OperationQueue sends;
+final class CopiedSends extends FrameSender implements Claim {
     private final int longest;
 
-    private @Nullable RingMessages ring;
     private @Nullable StagedSends staged;
     private int stagedOffset;
     private boolean refused;
@@ -36,26 +30,23 @@ final class CopiedSends implements Claim {
     private int claimLength;
 
     CopiedSends(EndpointLifecycle lifecycle, int messageLimit) {
-        this.lifecycle = lifecycle;
-        this.queue = lifecycle.queue();
-        this.sends = lifecycle.sends();
+        super(lifecycle);
         this.longest = Math.min(messageLimit, Endpoint.LONGEST_COPIED);
     }
 
     void useRing(RingMessages messages) {
-        ring = messages;
+        ring = messages.frames();
     }
 
     boolean trySend(MemorySegment source, long offset, int length) throws FabricException {
         Objects.checkFromIndexSize(offset, length, source.byteSize());
+        return offer(source, offset, length, 1) || sendSlowly(source, offset, length);
+    }
+
+    private boolean sendSlowly(MemorySegment source, long offset, int length) throws FabricException {
         queue.enter();
         try {
-            RingMessages messages = ring;
-            if (messages != null && isClearFor(length) && messages.trySend(source, offset, length)) {
-                afterFrame(length);
-                return true;
-            }
-            if (!reserveSlowly(length)) {
+            if (!reserve(length)) {
                 return false;
             }
             put(0, source, offset, length);
@@ -114,12 +105,11 @@ final class CopiedSends implements Claim {
             if (!reserve(length)) {
                 return null;
             }
-            MemorySegment memory =
-                    ring != null ? ring.frames().outgoing() : staging().memory();
+            MemorySegment memory = ring != null ? ring.outgoing() : staging().memory();
             if (claimSegment != memory) { // Spares the collector's write barrier.
                 claimSegment = memory;
             }
-            claimOffset = ring != null ? ring.frames().claim() : stagedOffset;
+            claimOffset = ring != null ? ring.claim() : stagedOffset;
             claimLength = length;
             claimed = true;
             return this;
@@ -163,7 +153,7 @@ final class CopiedSends implements Claim {
         queue.enter();
         try {
             if (claimed && ring != null) {
-                ring.frames().abandon();
+                ring.abandon();
             }
             claimed = false;
         } finally {
@@ -179,16 +169,16 @@ final class CopiedSends implements Claim {
     }
 
     private boolean reserve(int length) throws FabricException {
-        return (ring != null && isClearFor(length) && ring.frames().reserve(length)) || reserveSlowly(length);
+        return (ring != null && isClearFor(length) && ring.reserve(length)) || reserveSlowly(length);
     }
 
     private boolean isClearFor(int length) {
-        return length <= longest && !claimed && !refused && lifecycle.phase() == EndpointPhase.OPEN && sends.isClear();
+        return takesFrame(length) && lifecycle.phase() == EndpointPhase.OPEN && sends.isClear();
     }
 
-    private void afterFrame(int length) {
-        sends.countMessages(1, length);
-        queue.progressIfDue();
+    @Override
+    boolean takesFrame(int length) {
+        return length <= longest && !claimed && !refused;
     }
 
     private boolean reserveSlowly(int length) throws FabricException {
@@ -207,7 +197,7 @@ final class CopiedSends implements Claim {
 
     private boolean findRoom(int length) {
         if (ring != null) {
-            return sends.isClear() && ring.frames().reserve(length);
+            return sends.isClear() && ring.reserve(length);
         }
         stagedOffset = staging().reserve(length);
         return stagedOffset != StagedSends.NO_ROOM;
@@ -224,7 +214,7 @@ final class CopiedSends implements Claim {
 
     private void put(int at, MemorySegment source, long offset, int length) {
         if (ring != null) {
-            ring.frames().put(at, source, offset, length);
+            ring.put(at, source, offset, length);
         } else {
             BufferAccess.fromBuffer(source, offset, staging().memory(), stagedOffset + at, length);
         }
@@ -232,8 +222,9 @@ final class CopiedSends implements Claim {
 
     private void publish(int length) {
         if (ring != null) {
-            ring.commit(length);
-            afterFrame(length);
+            ring.publish(length, length);
+            sends.countMessages(1, length);
+            queue.progressIfDue();
         } else {
             staging().commit(stagedOffset, length);
             queue.schedule(lifecycle);

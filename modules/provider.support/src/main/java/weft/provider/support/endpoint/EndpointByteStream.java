@@ -3,38 +3,38 @@ package weft.provider.support.endpoint;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import weft.device.BadBufferException;
+import weft.device.FrameRing;
 import weft.fabric.Buffers;
 import weft.fabric.ByteStream;
 import weft.fabric.FabricException;
 import weft.provider.support.common.BufferChecks;
 import weft.provider.support.common.Failures;
 import weft.provider.support.progress.Awaitable;
-import weft.provider.support.progress.ProgressQueue;
 import weft.provider.support.ring.RingStream;
 
 /** A stream endpoint's {@link ByteStream}. A call polls the devices only when it would otherwise move too little. */
-final class EndpointByteStream implements ByteStream, Awaitable {
+final class EndpointByteStream extends FrameSender implements ByteStream, Awaitable {
     private final StreamEndpoint endpoint;
-    private final EndpointLifecycle lifecycle;
-    private final ProgressQueue queue;
 
     EndpointByteStream(StreamEndpoint endpoint) {
+        super(endpoint.lifecycle);
         this.endpoint = endpoint;
-        this.lifecycle = endpoint.lifecycle;
-        this.queue = endpoint.queue;
     }
 
     @Override
     public int write(MemorySegment source, long offset, int length) throws FabricException {
         Objects.checkFromIndexSize(offset, length, source.byteSize());
+        return offer(source, offset, length, 0) ? length : writeSlowly(source, offset, length);
+    }
+
+    @Override
+    boolean takesFrame(int length) {
+        return length >= 1 && length <= FrameRing.LONGEST;
+    }
+
+    private int writeSlowly(MemorySegment source, long offset, int length) throws FabricException {
         queue.enter();
         try {
-            RingStream ring = endpoint.ring();
-            if (ring != null && endpoint.takesSendsNow() && ring.writeWhole(source, offset, length)) {
-                endpoint.sends.countBytes(length);
-                queue.progressIfDue();
-                return length;
-            }
             requireOutput();
             int count = writeSome(source, offset, length);
             if (count == 0) {
@@ -81,10 +81,10 @@ final class EndpointByteStream implements ByteStream, Awaitable {
                 count += endpoint.link().write(source, offset + count, length - count);
             }
             if (count == 0) {
-                endpoint.sends.countRefusal();
+                sends.countRefusal();
             }
         }
-        endpoint.sends.countBytes(count);
+        sends.countBytes(count);
         queue.progressIfDue();
         return count;
     }

@@ -169,8 +169,7 @@ final class MessageEndpoint extends AbstractEndpoint {
 
     @Override
     public long accepted() {
-        RingMessages messages = ring;
-        return super.accepted() + (messages == null ? 0 : messages.sent());
+        return super.accepted() + sends.messages();
     }
 
     @Override

@@ -172,6 +172,7 @@ final class StreamEndpoint extends AbstractEndpoint {
     @Override
     public void onUp() {
         ring = link == null ? null : link.ring();
+        calls.ring = ring == null ? null : ring.frames();
     }
 
     /** The link's frame ring, or null. */

@@ -122,6 +122,7 @@ public final class ChunkedStream implements StreamLink, CompletionSink {
             if (!ring.trySend(source, offset + done, piece)) {
                 break;
             }
+            sends.countMessages(1, piece);
             done += piece;
         }
         while (done < length && writable()) {

@@ -229,7 +229,8 @@ public final class FramedMessages implements MessageLink {
     public void describe(Map<String, String> details) {
         stream.describe(details);
         if (ring != null) {
-            ring.describe(details);
+            details.put("sent", Long.toString(sends.messages()));
+            details.put("received", Long.toString(receives.messages()));
         }
     }
 }

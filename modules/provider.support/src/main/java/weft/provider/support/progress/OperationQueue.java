@@ -114,6 +114,11 @@ public final class OperationQueue {
         bytes += length;
     }
 
+    /** The messages that have been sent or received. */
+    public long messages() {
+        return messages;
+    }
+
     /** The bytes that have been sent or received. */
     public long bytes() {
         return bytes;

@@ -1,6 +1,7 @@
 package weft.provider.support.progress;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -212,6 +213,36 @@ public final class ProgressQueue implements CompletionQueue {
     public void enter() {
         lock.lock();
         uses++;
+    }
+
+    /**
+     * Takes the lock for a call that schedules and completes nothing. Pass the result to {@link #exitBriefly}.
+     *
+     * @param known the last result that was not null, or else {@link Ownership#NOBODY}; trying it first saves two loads
+     * @return the caller's ownership, if leaving will take no more than a store
+     */
+    public @Nullable Ownership enterBriefly(Ownership known) {
+        Ownership ownership = known;
+        if (!ownership.enter()) {
+            enter();
+            ownership = lock.ownership(); // No outsider holds the lock while there is an owner.
+        }
+        return waiters.isEmpty() && watched && !pollDue && ownership != Ownership.NOBODY ? ownership : null;
+    }
+
+    /** Ends {@link #enterBriefly}. */
+    public void exitBriefly(@Nullable Ownership ownership) {
+        if (ownership != null) {
+            // Ownership begins after the JIT has profiled this method, so a call here would not be inlined.
+            VarHandle.releaseFence();
+            ownership.depth--;
+            return;
+        }
+        try {
+            progressIfDue();
+        } finally {
+            exit();
+        }
     }
 
     /** As {@link #enter}, unless another thread keeps the lock for more than some microseconds. */

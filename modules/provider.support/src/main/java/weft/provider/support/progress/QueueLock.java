@@ -1,5 +1,7 @@
 package weft.provider.support.progress;
 
+import static weft.provider.support.progress.Ownership.NOBODY;
+
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.TimeUnit;
@@ -24,14 +26,11 @@ final class QueueLock implements Lock {
     private static final int SPINS = 200;
     private static final int YIELDS = 20;
     private static final long PAUSE_NANOS = 50_000;
-    private static final Owner NOBODY = new Owner(0);
     private static final VarHandle HOLDER;
-    private static final VarHandle DEPTH;
 
     static {
         try {
             HOLDER = MethodHandles.lookup().findVarHandle(QueueLock.class, "holder", long.class);
-            DEPTH = MethodHandles.lookup().findVarHandle(Owner.class, "depth", int.class);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError(e.getMessage(), e);
         }
@@ -40,7 +39,7 @@ final class QueueLock implements Lock {
     private final AtomicInteger contenders = new AtomicInteger();
     private final int entriesToOwn;
     private volatile long holder;
-    private volatile Owner owner = NOBODY;
+    private volatile Ownership owner = NOBODY;
     private volatile @Nullable ProcessBarrier barrier;
 
     // These belong to the holder.
@@ -49,19 +48,8 @@ final class QueueLock implements Lock {
     private int entries;
 
     // A reader and a writer that take turns reuse their records, so that changes of owner allocate nothing.
-    private Owner lastOwner = NOBODY;
-    private Owner ownerBefore = NOBODY;
-
-    /** One thread's ownership. Only that thread stores the depth, so a former owner cannot disturb the next. */
-    private static final class Owner {
-        final long thread;
-        int depth;
-        volatile boolean revoked;
-
-        Owner(long thread) {
-            this.thread = thread;
-        }
-    }
+    private Ownership lastOwner = NOBODY;
+    private Ownership ownerBefore = NOBODY;
 
     QueueLock() {
         this(ENTRIES_TO_OWN);
@@ -89,25 +77,20 @@ final class QueueLock implements Lock {
     }
 
     private boolean enterAsOwner() {
-        Owner current = owner;
-        if (current.thread != Thread.currentThread().threadId()) {
-            return false;
-        }
-        int depth = current.depth;
-        DEPTH.setOpaque(current, depth + 1);
-        VarHandle.releaseFence(); // HotSpot moves no access across any fence, and on x86 this one costs nothing.
-        if (!current.revoked || depth > 0) {
-            return true;
-        }
-        DEPTH.setRelease(current, 0);
-        return false;
+        return owner.enter();
+    }
+
+    /** The present ownership, which is nobody's if there is no owner. */
+    Ownership ownership() {
+        return owner;
     }
 
     @Override
     public void unlock() {
-        Owner current = owner;
+        Ownership current = owner;
         if (current != NOBODY) { // No outsider holds the lock while there is an owner.
-            DEPTH.setRelease(current, current.depth - 1);
+            VarHandle.releaseFence();
+            current.depth--;
         } else {
             unlockAsOutsider();
         }
@@ -141,7 +124,7 @@ final class QueueLock implements Lock {
 
     /** Ends the ownership and returns true, or gives the lock up again if the owner is inside. */
     private boolean revoke(long me) {
-        Owner current = owner;
+        Ownership current = owner;
         ProcessBarrier fence = barrier;
         boolean outside = false;
         try {
@@ -149,7 +132,7 @@ final class QueueLock implements Lock {
                 current.revoked = true;
                 fence.run();
             }
-            outside = (int) DEPTH.getAcquire(current) == 0;
+            outside = current.isOutside();
         } finally {
             if (outside) {
                 owner = NOBODY;
@@ -181,7 +164,7 @@ final class QueueLock implements Lock {
             return;
         }
         if (lastOwner.thread != me) {
-            Owner mine = ownerBefore.thread == me ? ownerBefore : new Owner(me);
+            Ownership mine = ownerBefore.thread == me ? ownerBefore : new Ownership(me);
             ownerBefore = lastOwner;
             lastOwner = mine;
         }

@@ -12,7 +12,7 @@ public final class WaiterList {
     private static final Awaitable NOTHING = _ -> true;
 
     private final Host host;
-    private final List<Waiter> waiting = new ArrayList<>();
+    private final ArrayList<Waiter> waiting = new ArrayList<>();
     private final List<Waiter> spare = new ArrayList<>();
     private boolean waitingOnDevice;
     private boolean waking;

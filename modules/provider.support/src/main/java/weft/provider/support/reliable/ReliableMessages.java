@@ -224,11 +224,8 @@ public final class ReliableMessages implements WorkHandler {
 
     /** See {@link Link#describe}. */
     public void describe(Map<String, String> details) {
-        details.put("sent", Long.toString(sends.messages()));
-        details.put("received", Long.toString(taken));
-        if (ring != null) {
-            ring.describe(details);
-        }
+        details.put("sent", Long.toString(ring != null ? session.sends().messages() : sends.messages()));
+        details.put("received", Long.toString(ring != null ? session.receives().messages() : taken));
     }
 
     /** Takes a closing peer's {@link #taken}, which may overtake its device's last acknowledgements. Call it last. */

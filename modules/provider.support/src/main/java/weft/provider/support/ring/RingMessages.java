@@ -3,7 +3,6 @@ package weft.provider.support.ring;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import java.lang.foreign.MemorySegment;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import weft.device.FrameRing;
 import weft.fabric.CompletionKind;
@@ -38,8 +37,6 @@ public final class RingMessages {
 
     private @Nullable OversizedMessage oversized;
     private boolean diverted;
-    private long sent;
-    private long received;
 
     public RingMessages(FrameRing ring) {
         this.ring = ring;
@@ -51,17 +48,7 @@ public final class RingMessages {
 
     /** Sends a message that fits one frame, if there is room. */
     public boolean trySend(MemorySegment source, long offset, int length) {
-        if (!ring.offer(source, offset, length, length)) {
-            return false;
-        }
-        sent++;
-        return true;
-    }
-
-    /** Publishes a reserved frame as a whole message. */
-    public void commit(int length) {
-        ring.publish(length, length);
-        sent++;
+        return ring.offer(source, offset, length, length);
     }
 
     /** Writes more of a posted send, and returns whether that was all. If not, the link is woken when it can go on. */
@@ -79,7 +66,6 @@ public final class RingMessages {
             }
             send.done += piece;
         } while (send.done < send.length);
-        sent++;
         return true;
     }
 
@@ -87,11 +73,7 @@ public final class RingMessages {
     public boolean announce(int length, int value) {
         notification.setAtIndex(JAVA_INT, 0, length);
         notification.setAtIndex(JAVA_INT, 1, value);
-        if (!ring.offer(notification, 0, NOTIFICATION_BYTES, NOTIFICATION)) {
-            return false;
-        }
-        sent++;
-        return true;
+        return ring.offer(notification, 0, NOTIFICATION_BYTES, NOTIFICATION);
     }
 
     /** Whether nothing has arrived, so that the link will be woken by the next message. */
@@ -112,7 +94,6 @@ public final class RingMessages {
     public void take(MemorySegment target, long offset, int length) {
         ring.get(0, target, offset, length);
         ring.consume();
-        received++;
     }
 
     /** Hands up to {@code limit} of the messages that {@link #nextWhole} would find to a handler, and returns their count. */
@@ -135,7 +116,6 @@ public final class RingMessages {
             }
             return count;
         } finally {
-            received += count;
             counted.countMessages(count, bytes);
         }
     }
@@ -199,22 +179,11 @@ public final class RingMessages {
         ring.consume();
         arriving = filled + left;
         filled = length == left ? 0 : filled + length;
-        received += length == left ? 1 : 0;
         return length == left;
     }
 
     /** The message that {@link #receive} refused for its length, or null. */
     public @Nullable OversizedMessage oversized() {
         return oversized;
-    }
-
-    public long sent() {
-        return sent;
-    }
-
-    /** Adds the counts to an endpoint's listing. */
-    public void describe(Map<String, String> details) {
-        details.put("sent", Long.toString(sent));
-        details.put("received", Long.toString(received));
     }
 }

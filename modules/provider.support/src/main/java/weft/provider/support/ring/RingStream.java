@@ -13,22 +13,12 @@ public final class RingStream {
     /** The bytes of the oldest frame that have been read. */
     private int taken;
 
-    private long written;
     private long read;
 
     /** Creates a stream that reports an empty frame, which no honest peer writes, to {@code onMalformed}. */
     public RingStream(FrameRing ring, Runnable onMalformed) {
         this.ring = ring;
         this.onMalformed = onMalformed;
-    }
-
-    /** Writes 1 byte to one frame's worth, all or nothing. */
-    public boolean writeWhole(MemorySegment source, long offset, int length) {
-        if (length < 1 || length > FrameRing.LONGEST || !ring.offer(source, offset, length, 0)) {
-            return false;
-        }
-        written += length;
-        return true;
     }
 
     public FrameRing frames() {
@@ -47,7 +37,6 @@ public final class RingStream {
         if (done >= RingMessages.BUDGET) {
             ring.resumeLater();
         }
-        written += done;
         return done;
     }
 
@@ -106,7 +95,7 @@ public final class RingStream {
     }
 
     /** Adds the counts to an endpoint's listing. */
-    public void describe(Map<String, String> details) {
+    public void describe(Map<String, String> details, long written) {
         details.put("bytes_sent", Long.toString(written));
         details.put("bytes_received", Long.toString(read + available()));
         details.put("unread", Integer.toString(available()));
