@@ -15,7 +15,7 @@ public final class FrameRingReader {
     private static final int NOTICE_EVERY = BYTES / 8;
 
     /** An honest writer never leaves more jumps in a row. */
-    private static final int MOST_JUMPS = 3;
+    private static final int MOST_JUMPS = 8;
 
     private final long base;
     private final long counter;

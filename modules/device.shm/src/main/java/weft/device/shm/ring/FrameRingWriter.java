@@ -67,12 +67,23 @@ public final class FrameRingWriter {
             }
             jumpTo(lapEnd);
         }
+        if (length > STRIDE / 2) {
+            alignPayload(needed);
+        }
         limit = Math.min(freeEnd() - HEADER, position + Math.max(STRIDE, needed));
         if (flooding) {
             RingMemory.releaseLong(hint, position);
             takeLinesAhead();
         }
         return fits(length);
+    }
+
+    /** A long copy is faster to and from the start of a cache line. */
+    private void alignPayload(int needed) {
+        long aligned = (position & -FrameLayout.LINE) + FrameLayout.LINE - HEADER;
+        if (aligned != position && aligned + needed <= freeEnd()) {
+            jumpTo(aligned);
+        }
     }
 
     /**

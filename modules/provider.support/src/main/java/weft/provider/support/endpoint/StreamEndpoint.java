@@ -172,7 +172,10 @@ final class StreamEndpoint extends AbstractEndpoint {
     @Override
     public void onUp() {
         ring = link == null ? null : link.ring();
-        calls.ring = ring == null ? null : ring.frames();
+        if (ring != null) {
+            calls.ring = ring.frames();
+            queue.onIndependent(lifecycle);
+        }
     }
 
     /** The link's frame ring, or null. */

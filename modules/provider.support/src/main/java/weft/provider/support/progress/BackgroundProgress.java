@@ -13,6 +13,9 @@ final class BackgroundProgress {
     private static final long FIRST_NANOS = 1_000_000;
     private static final long SLOWEST_NANOS = 8_000_000;
 
+    /** A tick costs as much CPU as a request does, so it is rarer still while no queue has traffic that depends on it. */
+    private static final long RESTING_NANOS = 32_000_000;
+
     private final Host host;
     private final Runnable tick = this::tick;
     private List<ProgressQueue> watched = new ArrayList<>();
@@ -61,7 +64,11 @@ final class BackgroundProgress {
         watched = sweeping;
         sweeping = round;
         // Each tick takes a core from a spinning program, so ticks slow down while the program is busy.
-        periodNanos = Math.min(periodNanos * 2, SLOWEST_NANOS);
+        boolean needed = false;
+        for (int i = 0; i < round.size(); i++) {
+            needed |= round.get(i).hasDependentTraffic();
+        }
+        periodNanos = Math.min(periodNanos * 2, needed ? SLOWEST_NANOS : RESTING_NANOS);
         return round;
     }
 

@@ -54,6 +54,7 @@ public final class ProgressQueue implements CompletionQueue {
     private @Nullable QueueMember[] due = new QueueMember[1];
     private int dueCount;
     private int outstanding;
+    private int dependentMembers;
     private boolean watched;
     private boolean wokenUp;
     private boolean closed;
@@ -313,6 +314,19 @@ public final class ProgressQueue implements CompletionQueue {
         registry.join(member);
         members.add(member);
         member.attached = true;
+        member.dependent = true;
+        dependentMembers++;
+    }
+
+    /** Notes that a member's bytes reach its peer without any poll, unless they are posted. Needs the lock. */
+    public void onIndependent(QueueMember member) {
+        dependentMembers -= member.dependent ? 1 : 0;
+        member.dependent = false;
+    }
+
+    /** Whether any traffic would wait while nobody polls. The background thread calls this without the lock. */
+    boolean hasDependentTraffic() {
+        return dependentMembers != 0 || outstanding != 0;
     }
 
     public void requireOpen() throws FabricException {
@@ -333,6 +347,7 @@ public final class ProgressQueue implements CompletionQueue {
     /** Removes a member whose queue pairs are closed. Needs the lock; not from a work handler. */
     public void detach(QueueMember member) {
         members.remove(member);
+        onIndependent(member);
         member.attached = false;
         if (dueCount == 0) {
             due[0] = null;
