@@ -188,7 +188,7 @@ class MoveTest {
 
     @Test
     void anIdleConnectionGoesBackUnderABlockedReadAndCanMoveAgain() throws Exception {
-        Scene.Sockets pair = scene(new MovePolicy(1, 100_000_000, 0, 1_000_000, 400_000_000, 0), false)
+        Scene.Sockets pair = scene(new MovePolicy(1, 25_000_000, 0, 1_000_000, 100_000_000, 0), false)
                 .sockets(false);
         exchangeUntilMoved(pair);
         Future<Integer> read = start(pair.server().getInputStream()::read);
@@ -200,6 +200,20 @@ class MoveTest {
         assertThatThrownBy(pair.client().getInputStream()::read).isInstanceOf(SocketTimeoutException.class);
         pair.client().setSoTimeout(0);
         exchangeUntilMoved(pair);
+    }
+
+    @Test
+    void aShortPauseKeepsAConnectionOnWeftAndSlowTrafficDoesNot() throws Exception {
+        Scene.Sockets pair = scene(new MovePolicy(1, 10_000_000, 0, 1L << 35, 400_000_000, 0), false)
+                .sockets(false);
+        exchangeUntilMoved(pair);
+        Thread.sleep(1500);
+        assertThat(count("to kernel: it is no longer busy")).isZero();
+        for (int i = 0; i < 30 && count("to kernel: it is no longer busy") == 0; i++) {
+            pair.client().getOutputStream().write(i);
+            Thread.sleep(100);
+        }
+        assertThat(count("to kernel: it is no longer busy")).isPositive();
     }
 
     @Test

@@ -16,6 +16,10 @@ public record MovePolicy(
     /** Below 6,000 units a second a reader sleeps between messages, and then TCP wakes it as quickly. */
     public static final MovePolicy DEFAULT = new MovePolicy(1024, 166_000, 32_768, 10_000_000, 500_000_000, 50_000_000);
 
+    // A direction goes back after this many reviews in a row with slow traffic, or with none.
+    static final int SLOW_REVIEWS = 2;
+    static final int QUIET_REVIEWS = 20;
+
     static long units(long bytes) {
         return 1 + (bytes >> 14);
     }

@@ -54,7 +54,7 @@ public final class Outbound extends Direction {
     @Override
     void onAttached(Bypass attached) {
         if (!attached.isEarly()) {
-            reviewLater(attached);
+            reviewLater(attached, 0, 0);
         } else if (connection.route().outgoing()) {
             attached.agreed = true; // A listener agrees by accepting.
         }
@@ -318,14 +318,23 @@ public final class Outbound extends Direction {
         return policy.patienceNanos() * (target.isEarly() ? EARLY_PATIENCE : 1);
     }
 
-    private void reviewLater(Bypass target) {
+    /**
+     * Slow traffic goes back soon, but a pause does not, since the next burst would pay for moving again.
+     *
+     * @param quiet the reviews in a row that found too little traffic
+     * @param slow the latest of those that found some
+     */
+    private void reviewLater(Bypass target, int quiet, int slow) {
         long before = units;
         boolean first = !target.switched;
         Runnable review = () -> {
-            if (!target.switched || (!first && units - before < policy.unitsToStay())) {
+            boolean busy = first || units - before >= policy.unitsToStay();
+            int nowQuiet = busy ? 0 : quiet + 1;
+            int nowSlow = busy || units == before ? 0 : slow + 1;
+            if (!target.switched || nowQuiet == MovePolicy.QUIET_REVIEWS || nowSlow == MovePolicy.SLOW_REVIEWS) {
                 leave(target, "it is no longer busy");
             } else if (target.equals(bypass)) {
-                reviewLater(target);
+                reviewLater(target, nowQuiet, nowSlow);
             }
         };
         if (!connection.owner.schedule(review, policy.reviewNanos())) {
