@@ -1,5 +1,6 @@
 package weft.fabric;
 
+import javax.net.ssl.X509ExtendedTrustManager;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.ByteArrayInputStream;
@@ -47,7 +48,8 @@ public final class Pem {
      *
      * @param certificate this side's certificate, followed by any intermediate ones; null for a client that has none
      * @param key its unencrypted RSA, EC or EdDSA key, as PKCS #8, PKCS #1 or SEC 1; null if it is in the same file
-     * @param authorities the certificates to trust, and no others; null for the JDK's public authorities
+     * @param authorities the certificates to trust, and no others; null for the JDK's public authorities, which
+     *     vouch for servers and never for clients
      * @throws IOException naming the file, if it cannot be read or does not hold what it should
      */
     public static SSLContext context(@Nullable Path certificate, @Nullable Path key, @Nullable Path authorities)
@@ -59,7 +61,7 @@ public final class Pem {
             SSLContext context = SSLContext.getInstance("TLSv1.3");
             context.init(
                     certificate == null ? null : identity(certificate, key == null ? certificate : key),
-                    authorities == null ? null : trust(authorities),
+                    authorities == null ? publicAuthorities() : trust(authorities),
                     null);
             return context;
         } catch (GeneralSecurityException e) {
@@ -81,6 +83,14 @@ public final class Pem {
         for (Certificate authority : certificates(authorities)) {
             store.setCertificateEntry("authority " + store.size(), authority);
         }
+        return trustManagers(store);
+    }
+
+    private static TrustManager[] publicAuthorities() throws GeneralSecurityException {
+        return new TrustManager[] {new PublicAuthorities((X509ExtendedTrustManager) trustManagers(null)[0])};
+    }
+
+    private static TrustManager[] trustManagers(@Nullable KeyStore store) throws GeneralSecurityException {
         var managers = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
         managers.init(store);
         return managers.getTrustManagers();

@@ -1,5 +1,10 @@
 package weft.rpc;
 
+import javax.net.ssl.SSLContext;
+import java.security.cert.CertificateFactory;
+import java.security.KeyStore;
+import java.io.OutputStream;
+import java.io.InputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -88,6 +93,27 @@ class EncryptedCallTest extends Rig {
         RpcOptions otherName = RpcOptions.of(as("client").connection().withServerName("other.test"));
         assertThatThrownBy(() -> connect(server, otherName)).hasMessageContaining("not for other.test");
         assertEchoes(client, 8);
+    }
+
+    @Test
+    void publicAuthoritiesVouchForServersButNotForClients() throws Exception {
+        KeyStore roots = KeyStore.getInstance("JKS");
+        roots.load(null, null);
+        try (InputStream ca = Files.newInputStream(directory.resolve("ca.pem"));
+                OutputStream out = Files.newOutputStream(directory.resolve("roots"))) {
+            roots.setCertificateEntry("ca", CertificateFactory.getInstance("X.509").generateCertificate(ca));
+            roots.store(out, new char[0]);
+        }
+        SSLContext context;
+        System.setProperty("javax.net.ssl.trustStore", directory.resolve("roots").toString());
+        try {
+            context = Pem.context(directory.resolve("server.pem"), directory.resolve("server.key"), null);
+        } finally {
+            System.clearProperty("javax.net.ssl.trustStore");
+        }
+        RpcOptions options = RpcOptions.of(ConnectionOptions.defaults().withMutualTls(context));
+        assertEchoes(connect(listen(SCM, as("server")), options), 8);
+        assertThatThrownBy(() -> connect(listen(SCM, options), as("client"))).hasMessageContaining("certificate");
     }
 
     @Test
