@@ -1,12 +1,13 @@
 package weft.rpc;
 
+import weft.rpc.transport.LoopOwner;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.function.Function;
-import weft.rpc.transport.PollingFuture;
+import weft.rpc.transport.LoopFuture;
 
 /** A call's future. Whoever completes it first gives the call up, so it is never done while its buffers are in use. */
-final class CallFuture<T> extends PollingFuture<T> implements Runnable {
+final class CallFuture<T> extends LoopFuture<T> implements Runnable {
     private final RpcClient client;
     private final ClientCall call;
     private final Function<ClientCall, T> result;
@@ -26,9 +27,23 @@ final class CallFuture<T> extends PollingFuture<T> implements Runnable {
         return future;
     }
 
-    /** The call is done. */
+    /** The call is done. A refusal comes here on the caller's thread, before any action can depend on it. */
     @Override
     public void run() {
+        LoopOwner owner = client.loop().owner;
+        if (!owner.isCurrentThread()) {
+            settle();
+            return;
+        }
+        owner.suspend(new LoopOwner.Suspension());
+        try {
+            settle();
+        } finally {
+            var _ = owner.resume();
+        }
+    }
+
+    private void settle() {
         RpcException failure = call.failure;
         if (failure == null) {
             super.complete(result.apply(call));

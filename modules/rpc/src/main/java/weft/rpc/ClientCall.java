@@ -76,10 +76,11 @@ final class ClientCall extends Call {
         failure = new RpcException(kind, mayHaveRun, "cannot call " + procedure + ": " + why + outcome, cause);
     }
 
+    @SuppressWarnings("ReferenceEquality")
     void complete() {
         assert !done;
         done = true;
-        if (waiter != null) {
+        if (waiter != null && waiter != Thread.currentThread()) {
             LockSupport.unpark(waiter);
         }
         if (callback != null) {

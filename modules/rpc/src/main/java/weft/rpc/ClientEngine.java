@@ -304,6 +304,9 @@ final class ClientEngine implements CallLoop.Engine {
                 loop.onCallback();
             }
             call.complete();
+            if (!loop.owner.isCurrentThread()) {
+                return;
+            }
         }
         Runnable observer = closeObserver;
         if (observer != null && live == 0 && session == null && finished.isEmpty()) {

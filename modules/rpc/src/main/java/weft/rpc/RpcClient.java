@@ -1,5 +1,6 @@
 package weft.rpc;
 
+import weft.rpc.transport.LoopOwner;
 import java.io.UncheckedIOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -138,9 +139,14 @@ public final class RpcClient implements AutoCloseable {
     }
 
     void start(ClientCall call) {
-        if (loop.isOwner()) {
-            engine.startFromCallback(call);
-        } else if (loop.tryAcquire()) {
+        LoopOwner.Suspension callback = loop.owner.resume();
+        if (callback != null) {
+            try {
+                engine.startFromCallback(call);
+            } finally {
+                loop.owner.suspend(callback);
+            }
+        } else if (loop.owner.tryAcquire()) {
             try {
                 engine.startNow(call);
             } finally {
@@ -153,39 +159,29 @@ public final class RpcClient implements AutoCloseable {
 
     /** Makes a call and waits for it. If the loop is free, this thread polls for the reply. */
     void run(ClientCall call) throws RpcException {
-        if (loop.tryAcquire()) {
+        Thread caller = Thread.currentThread();
+        call.waiter = caller;
+        if (loop.owner.tryAcquire() || loop.owner.resume() != null) {
             try {
-                runAsOwner(call);
+                engine.startNow(call);
+                while (!call.done && !caller.isInterrupted() && loop.owner.isCurrentThread()) {
+                    loop.turn(true);
+                }
             } finally {
                 loop.release();
             }
-        } else if (loop.isOwner()) {
-            runAsOwner(call);
         } else {
-            call.waiter = Thread.currentThread();
             post(call);
-            while (!call.done && !Thread.currentThread().isInterrupted()) {
-                LockSupport.park(this);
-            }
-            cancelIfInterrupted(call);
+        }
+        while (!call.done && !caller.isInterrupted()) {
+            LockSupport.park(this);
+        }
+        if (!call.done) {
+            cancel(call, "the thread was interrupted");
         }
         if (call.failure != null) {
             call.failure.fillInStackTrace();
             throw call.failure;
-        }
-    }
-
-    private void runAsOwner(ClientCall call) {
-        engine.startNow(call);
-        while (!call.done && !Thread.currentThread().isInterrupted()) {
-            loop.turn(true);
-        }
-        cancelIfInterrupted(call);
-    }
-
-    private void cancelIfInterrupted(ClientCall call) {
-        if (!call.done) {
-            cancel(call, "the thread was interrupted");
         }
     }
 

@@ -149,7 +149,7 @@ public final class RpcServer implements AutoCloseable {
      */
     @Override
     public void close() {
-        if (engine.loop.isOwner() || (CURRENT.isBound() && equals(CURRENT.get()))) {
+        if (engine.loop.owner.isCurrentThread() || (CURRENT.isBound() && equals(CURRENT.get()))) {
             Thread.ofPlatform().name("weft-rpc-close").daemon(false).start(this::close);
         } else if (closing.compareAndSet(false, true)) {
             try {

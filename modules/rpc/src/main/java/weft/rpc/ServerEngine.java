@@ -34,7 +34,7 @@ final class ServerEngine implements CallLoop.Engine {
     private final Fabric fabric;
     private final Listener listener;
     private final Set<ServerSession> sessions = new LinkedHashSet<>();
-    private final MemorySegment scratch = Arena.ofAuto().allocate(Frame.LONGEST_BODY, Long.BYTES);
+    private final MemorySegment scratch = MemorySegment.ofArray(new long[Frame.LONGEST_BODY / Long.BYTES]);
     private MemorySegment scratchView = scratch;
     private long memory;
     private boolean serving;

@@ -133,6 +133,7 @@ final class CallSimulation {
             var client = new ClientEngine(
                     program.fabric, address, RpcOptions.defaults(), simulation::nanoTime, _ -> {}, Runnable::run);
             program.loop = client.loop;
+            assertThat(client.loop.owner.tryAcquire()).isTrue();
             programs.add(program);
             clients.add(client);
         }

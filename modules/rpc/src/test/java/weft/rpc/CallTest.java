@@ -76,6 +76,25 @@ class CallTest extends Rig {
     }
 
     @Test
+    void aCallbackThatBlocksHoldsUpNoOtherCall() throws Exception {
+        RpcClient client = connect(listen(SCM).handle("gate", gate));
+        Procedure echo = client.procedure("echo");
+        CompletableFuture<byte[]> all = client.procedure("gate")
+                .callAsync(new byte[] {7})
+                .thenApply(reply -> {
+                    CompletableFuture<byte[]> inner = echo.callAsync(reply).thenApply(again -> {
+                        CompletableFuture.allOf(echo.callAsync(NONE)).join();
+                        return again;
+                    });
+                    CompletableFuture.allOf(inner, echo.callAsync(NONE)).join();
+                    return inner.join();
+                });
+        gate.open.countDown();
+        assertThat(all.get(20, TimeUnit.SECONDS)).containsExactly(7);
+        assertEchoes(client, 8);
+    }
+
+    @Test
     void aHandlersExceptionArrivesAsOneLineOfText() throws Exception {
         Handler failing = _ -> {
             throw new IllegalStateException("no\nluck" + "!".repeat(5000));

@@ -114,6 +114,7 @@ public final class RpcTargets {
     private boolean playServer(byte[] input) throws FabricException {
         Listener listener = serving.connections().listen(PLACE, OPTIONS.endpoint());
         var client = new ClientEngine(calling, PLACE, OPTIONS, simulation::nanoTime, _ -> {}, Runnable::run);
+        require(client.loop.owner.tryAcquire(), "a new loop to be free", "an owner");
         var procedure = new Procedure(null, "e", PLACE, OPTIONS.timeout());
         int[] completions = new int[3];
         for (int i = 0; i < completions.length; i++) {

@@ -9,7 +9,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -37,16 +37,16 @@ public final class CallLoop implements MessageHandler {
 
     private static final long TIMER_RESOLUTION_NANOS = 1_000_000;
 
-    /** The start of each frame that is sent is built here. */
-    public final MemorySegment prefix = Arena.ofAuto().allocate(Frame.LONGEST_PREFIX, Long.BYTES);
+    /** The start of each frame that is sent is built here. An array needs no guard against a truncated file. */
+    public final MemorySegment prefix = MemorySegment.ofArray(new byte[Frame.LONGEST_PREFIX]);
 
     public final Frame frame = new Frame();
+    public final LoopOwner owner = new LoopOwner(this::summon);
 
     private final CompletionQueue queue;
     private final LongSupplier clock;
     private final Executor background;
     private final Engine engine;
-    private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean waiting = new AtomicBoolean();
     private final AtomicBoolean summoned = new AtomicBoolean();
@@ -80,7 +80,7 @@ public final class CallLoop implements MessageHandler {
             return false;
         }
 
-        /** Runs the program's callbacks, outside the queue's lock, so that they may turn the loop themselves. */
+        /** Runs the program's callbacks, outside the queue's lock. This thread may lose the loop in any of them. */
         default void deliver(long now) {}
     }
 
@@ -93,11 +93,14 @@ public final class CallLoop implements MessageHandler {
         this.lastTimer = now - TIMER_RESOLUTION_NANOS;
     }
 
-    /** Returns an executor whose one thread ends when it has been idle for a second, so that nobody has to stop it. */
+    /**
+     * Returns an executor whose threads end when idle, so that nobody has to stop it. It needs a second thread only
+     * while a callback blocks the first.
+     */
     public static Executor backgroundThread(String name, boolean daemon) {
         ThreadFactory threads = Thread.ofPlatform().name(name).daemon(daemon).factory();
         return new ThreadPoolExecutor(
-                0, 1, daemon ? 1000 : 0, TimeUnit.MILLISECONDS, new LinkedBlockingQueue<>(), threads);
+                0, Integer.MAX_VALUE, daemon ? 1000 : 0, TimeUnit.MILLISECONDS, new SynchronousQueue<>(), threads);
     }
 
     // Any thread may call these.
@@ -110,18 +113,9 @@ public final class CallLoop implements MessageHandler {
         return clock.getAsLong();
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    public boolean isOwner() {
-        return owner.get() == Thread.currentThread();
-    }
-
-    public boolean tryAcquire() {
-        return owner.get() == null && owner.compareAndSet(null, Thread.currentThread());
-    }
-
     public void post(Runnable task) {
         tasks.add(task);
-        if (owner.get() == null) {
+        if (owner.isNobody()) {
             summon();
         } else if (waiting.get() && waiting.compareAndSet(true, false)) {
             queue.wakeUp();
@@ -132,10 +126,15 @@ public final class CallLoop implements MessageHandler {
     public void runAndWait(Consumer<Runnable> task) {
         var done = new CompletableFuture<@Nullable Void>();
         post(() -> task.accept(() -> done.complete(null)));
-        if (isOwner()) {
-            turnUntil(done::isDone);
-        }
+        leaveFromCallback();
         done.join();
+    }
+
+    /** Passes the loop on if this thread is running one of its callbacks, and is about to wait. */
+    void leaveFromCallback() {
+        if (owner.resume() != null) {
+            release();
+        }
     }
 
     private void summon() {
@@ -146,10 +145,10 @@ public final class CallLoop implements MessageHandler {
 
     private void runInBackground() {
         summoned.set(false);
-        if (tryAcquire()) { // If not, the owner summons this thread again as it leaves.
+        if (owner.tryAcquire()) { // If not, the owner summons this thread again as it leaves.
             try {
                 updateTime();
-                while (engine.hasWork() || !tasks.isEmpty()) {
+                while (owner.isCurrentThread() && (engine.hasWork() || !tasks.isEmpty())) {
                     Thread.interrupted(); // A handler or a callback may have set the status.
                     turn(true);
                 }
@@ -161,23 +160,14 @@ public final class CallLoop implements MessageHandler {
 
     // Only the owner calls the rest.
 
+    /** Gives the loop up, unless a callback has lost it. */
     public void release() {
-        boolean work = engine.hasWork();
-        owner.set(null);
-        if (work || !tasks.isEmpty()) {
-            summon();
-        }
-    }
-
-    /** Turns the loop until a condition holds, and keeps any interrupt for afterwards. */
-    public void turnUntil(BooleanSupplier condition) {
-        boolean interrupted = false;
-        while (!condition.getAsBoolean()) {
-            interrupted |= Thread.interrupted();
-            turn(true);
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+        if (owner.isCurrentThread()) {
+            boolean work = engine.hasWork();
+            owner.release();
+            if (work || !tasks.isEmpty()) {
+                summon();
+            }
         }
     }
 
