@@ -1,6 +1,5 @@
 package weft.fabric;
 
-import javax.net.ssl.X509ExtendedTrustManager;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.ByteArrayInputStream;
@@ -30,6 +29,7 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
 /** Makes an {@link SSLContext} from PEM files, as openssl, certbot and cert-manager write them. */

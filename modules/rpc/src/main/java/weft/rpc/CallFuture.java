@@ -1,10 +1,10 @@
 package weft.rpc;
 
-import weft.rpc.transport.LoopOwner;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import weft.rpc.transport.LoopFuture;
+import weft.rpc.transport.LoopOwner;
 
 /** A call's future. Whoever completes it first gives the call up, so it is never done while its buffers are in use. */
 final class CallFuture<T> extends LoopFuture<T> implements Runnable {

@@ -1,6 +1,5 @@
 package weft.rpc;
 
-import weft.rpc.transport.LoopOwner;
 import java.io.UncheckedIOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -14,6 +13,7 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.fabric.Region;
 import weft.rpc.transport.CallLoop;
+import weft.rpc.transport.LoopOwner;
 
 /**
  * Calls one server. Any number of threads share a client, and its one connection. When that is lost the client

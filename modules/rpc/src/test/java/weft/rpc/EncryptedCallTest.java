@@ -1,19 +1,19 @@
 package weft.rpc;
 
-import javax.net.ssl.SSLContext;
-import java.security.cert.CertificateFactory;
-import java.security.KeyStore;
-import java.io.OutputStream;
-import java.io.InputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
 import java.util.Arrays;
+import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -101,11 +101,13 @@ class EncryptedCallTest extends Rig {
         roots.load(null, null);
         try (InputStream ca = Files.newInputStream(directory.resolve("ca.pem"));
                 OutputStream out = Files.newOutputStream(directory.resolve("roots"))) {
-            roots.setCertificateEntry("ca", CertificateFactory.getInstance("X.509").generateCertificate(ca));
+            roots.setCertificateEntry(
+                    "ca", CertificateFactory.getInstance("X.509").generateCertificate(ca));
             roots.store(out, new char[0]);
         }
         SSLContext context;
-        System.setProperty("javax.net.ssl.trustStore", directory.resolve("roots").toString());
+        System.setProperty(
+                "javax.net.ssl.trustStore", directory.resolve("roots").toString());
         try {
             context = Pem.context(directory.resolve("server.pem"), directory.resolve("server.key"), null);
         } finally {

@@ -43,9 +43,12 @@ class WorkRecorder implements WorkHandler {
         assertThat(nextReceive()).isEqualTo(new Done.Received(id, length));
     }
 
-    /** Expects a failed send, with this cause in its completion or in {@link #onBroken}. Unacknowledged, it only ends the connection. */
+    /** Expects a failed send, with this cause in its completion or in {@link #onBroken}. Unacknowledged, it may only end the connection. */
     void expectSendFailure(long id, Status cause) {
         Done done = nextSend();
+        if (done.equals(new Done.Failed(id, cause))) {
+            return;
+        }
         if (cause != Status.FLUSHED && !side.rig.offers(Feature.ACKNOWLEDGED_SENDS)) {
             assertThat(done).isIn(new Done.Sent(id), new Done.Failed(id, Status.FLUSHED));
             side.rig.await("the end of the connection", () -> broken != null);

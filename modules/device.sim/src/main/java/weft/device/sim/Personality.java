@@ -15,14 +15,18 @@ public enum Personality {
      * learns that a peer's queue pair has gone only when the retries of a send run out.
      */
     INFINIBAND,
-    /** Like an iWARP adapter: as {@link #INFINIBAND}, without immediate data, atomics or padding. */
+    /** Like an iWARP adapter: as {@link #INFINIBAND}, without immediate data, atomics, padding or the promise that a completed send has arrived. */
     IWARP,
     /** Like shared memory: as {@link #SOFTWARE}, with frame rings, which no fault of the network affects. */
     SHARED_MEMORY;
 
     DeviceModel model() {
         return new DeviceModel(
-                this == INFINIBAND || this == IWARP, this == SHARED_MEMORY, this == INFINIBAND, this::limits);
+                this == INFINIBAND || this == IWARP,
+                this == SHARED_MEMORY,
+                this == INFINIBAND,
+                this != IWARP,
+                this::limits);
     }
 
     private Limits limits(int queueDepth) {

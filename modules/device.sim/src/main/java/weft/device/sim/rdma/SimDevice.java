@@ -11,6 +11,7 @@ import weft.device.ConnectionListener;
 import weft.device.Device;
 import weft.device.DeviceException;
 import weft.device.Fault;
+import weft.device.Feature;
 import weft.device.Limits;
 import weft.device.ProtectionDomain;
 import weft.device.WorkQueue;
@@ -65,6 +66,11 @@ final class SimDevice implements Device, Adapter, SimResource {
     public ConnectionId resolve(InetSocketAddress remote, ConnectionHandler handler) throws DeviceException {
         checkOpen();
         return SimConnectionId.resolve(this, remote, handler);
+    }
+
+    @Override
+    public boolean offers(Feature feature) {
+        return feature != Feature.ACKNOWLEDGED_SENDS || machine.model.acknowledgesSends();
     }
 
     @Override

@@ -37,8 +37,8 @@ class Credits {
     boolean noopQueued;
     int noopsInFlight;
     boolean keepaliveDue;
-    /** Whether the next NOOP must carry {@link O2ibWire#CLOSING}, which no other message can carry. */
-    boolean closingDue;
+    /** What the next NOOP must say, such as {@link O2ibWire#CLOSING}, or 0. No other message can carry it. */
+    int noticeDue;
 
     Credits(int version, int depth) {
         this.depth = depth;
@@ -115,7 +115,7 @@ class Credits {
             credits--;
         } else if (list == TransferList.NOOP) {
             noopQueued = false;
-            closingDue = false;
+            noticeDue = 0;
             noopsInFlight++;
             credits -= version1 ? 1 : 0;
         } else {
@@ -165,7 +165,7 @@ class Credits {
     }
 
     private boolean hasUpdateForPeer() {
-        return owed >= highWater || keepaliveDue || closingDue;
+        return owed >= highWater || keepaliveDue || noticeDue != 0;
     }
 
     /** Whether waiting for an ordinary message to carry the credits might mean waiting for ever. */
@@ -175,7 +175,7 @@ class Credits {
 
     /** Whether version 1 may spend its last credit on this queue. A peer never holds a NOOP, so that credit returns. */
     boolean deservesLastCredit(TransferList list) {
-        return list == TransferList.NOOP && (owed > 0 || closingDue);
+        return list == TransferList.NOOP && (owed > 0 || noticeDue != 0);
     }
 
     private boolean affords(TransferList list) {

@@ -111,7 +111,14 @@ public final class O2ibConnection {
 
     /** Tells the peer that this side is closing. A NOOP carries the notice, because the peer may hold every credit. */
     public void announceClosing() {
-        credits.closingDue = true;
+        if (credits.noticeDue == 0) {
+            credits.noticeDue = O2ibWire.CLOSING;
+        }
+    }
+
+    /** Tells the peer that its end has arrived, and so everything before it. */
+    public void confirmEnd() {
+        credits.noticeDue = O2ibWire.END_CONFIRMED;
     }
 
     /** Ends the transfers whose last message has reached the peer. */

@@ -24,6 +24,7 @@ public final class ReceivePath {
     private final TransmitPath transmitPath;
     private long arrivals;
     private boolean peerClosing;
+    private boolean endConfirmed;
     // The buffer of an IMMEDIATE that has been read and is yet to be posted again.
     private int spent = NONE;
 
@@ -66,6 +67,11 @@ public final class ReceivePath {
     /** Whether the peer has said that it is closing. */
     public boolean isPeerClosing() {
         return peerClosing;
+    }
+
+    /** Whether the peer has said that this side's end has arrived. */
+    public boolean isEndConfirmed() {
+        return endConfirmed;
     }
 
     /** Settles a PUT_REQ with a PUT_ACK that asks for its first {@code length} bytes, which must be at least 1. */
@@ -144,7 +150,11 @@ public final class ReceivePath {
 
     private void handle(O2ibMessage message, MessageType type) throws ProtocolException {
         switch (type) {
-            case NOOP -> peerClosing |= message.saysClosing();
+            case NOOP -> {
+                int notice = message.notice();
+                peerClosing |= notice == O2ibWire.CLOSING;
+                endConfirmed |= notice == O2ibWire.END_CONFIRMED;
+            }
             case PUT_ACK -> onPutAck(message);
             case PUT_NAK -> onPutNak(message);
             case PUT_DONE -> onWritten(message, MessageType.PUT_ACK, type);

@@ -139,7 +139,7 @@ final class TransmitPath {
 
     private int encodeBody(O2ibTransfer transfer) {
         return switch (transfer.type) {
-            case NOOP -> credits.closingDue ? encoder.closingNoop() : O2ibWire.BODY;
+            case NOOP -> credits.noticeDue != 0 ? encoder.noop(credits.noticeDue) : O2ibWire.BODY;
             case IMMEDIATE -> encoder.immediate(transfer.header, transfer.segment, transfer.offset);
             case PUT_REQ -> encoder.putRequest(transfer.header, transfer.cookie);
             case GET_REQ -> encoder.getRequest(transfer.header, transfer.cookie, transfer.sink);

@@ -14,6 +14,9 @@ public final class EndpointFraming {
     static final int DATA = 1;
     /** An empty PUT that says that its sender has closed in order. */
     static final int END = 2;
+
+    /** The user data of an {@link #END} whose sender waits for a confirmation, since its adapter gives none. */
+    static final long CONFIRM = 1;
     /** An empty PUT that refuses a message: the user data is its length, and the offset is the receive's length. */
     static final int TOO_LONG = 3;
 

@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import weft.device.Host;
+import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.o2ib.connection.O2ibConnection;
 import weft.provider.o2ib.connection.O2ibConnection.TimeoutMode;
@@ -26,8 +27,8 @@ public final class O2ibLink implements MessageLink {
     // The side that receives END waits this long for the sender to disconnect, so that the sender's END is
     // acknowledged.
     private static final long LINGER_NANOS = 2_000_000_000;
-    // On iWARP it is the sender of END that waits for the other to disconnect, since closing could drop its last bytes.
-    private static final long IWARP_LINGER_NANOS = 5_000_000_000L;
+    // On iWARP the sender of END waits this long for the peer to confirm it.
+    private static final long CONFIRMATION_NANOS = 5_000_000_000L;
     private static final int REMINDERS_PER_TIMEOUT = 4;
     private static final long SHORTEST_REMINDER_NANOS = 1_000_000;
 
@@ -49,7 +50,6 @@ public final class O2ibLink implements MessageLink {
     private boolean established;
     private boolean closing;
     private boolean saidClosing;
-    private boolean sentEnd;
     private boolean saidTooLong;
     private boolean released;
 
@@ -152,8 +152,10 @@ public final class O2ibLink implements MessageLink {
             now.sender.start();
         }
         now.sender.complete();
-        sentEnd = closing && now.sender.end();
-        if (connection.acknowledged ? sentEnd : now.receiver.peerClosed()) {
+        if (closing) {
+            now.sender.end();
+        }
+        if (now.sender.isEndDelivered()) {
             session.ended();
             return;
         }
@@ -162,17 +164,19 @@ public final class O2ibLink implements MessageLink {
             connection.announceClosing();
         }
         connection.push();
-        if (sentEnd || isPeerDone(now)) {
+        if (isPeerDone(now) || now.sender.isEndSent()) {
             if (linger == null) {
-                linger = connection.acknowledged
-                        ? session.after(LINGER_NANOS, session::ended)
-                        : session.after(
-                                IWARP_LINGER_NANOS,
-                                () -> session.fail(
-                                        Reason.TIMED_OUT, "the peer did not confirm the end, so data may be lost"));
+                linger = session.after(isPeerDone(now) ? LINGER_NANOS : CONFIRMATION_NANOS, this::stopLingering);
             }
         } else if (reminder == null) {
             remindIfHolding(now);
+        }
+    }
+
+    private void stopLingering() {
+        env.queue().progress(); // If this process was paused, the confirmation may be waiting unpolled.
+        if (!released) {
+            end(new FabricException(Reason.TIMED_OUT, "the peer did not confirm the end, so data may be lost"));
         }
     }
 
@@ -197,7 +201,7 @@ public final class O2ibLink implements MessageLink {
     private void end(IOException cause) {
         Reason reason = Failures.reason(cause);
         boolean ownFault = reason == Reason.MESSAGE_TOO_LONG || reason == Reason.PROTOCOL;
-        if (open != null && (sentEnd || isPeerDone(open)) && !ownFault) {
+        if (open != null && (open.sender.isEndDelivered() || isPeerDone(open)) && !ownFault) {
             session.ended();
         } else {
             session.fail(open == null ? cause : open.connection.explain(cause));

@@ -90,6 +90,9 @@ final class PieceReceiver implements TransferListener {
             held.add(piece.index);
         } else if (meaning == EndpointFraming.END && arrivingOffset == 0 && unsettledRequests == 0) {
             peerClosed = true;
+            if (piece.userData() == EndpointFraming.CONFIRM) {
+                connection.confirmEnd();
+            }
             connection.receivePath.drop(piece);
         } else if (meaning == EndpointFraming.TOO_LONG) {
             if (!piece.is(MessageType.IMMEDIATE) || piece.payloadLength() != 0) {

@@ -26,7 +26,7 @@ final class PieceSender implements TransferListener {
     private long completed;
     private int nextOffset;
     private boolean endQueued;
-    private boolean endDelivered;
+    private boolean endSent;
     private int errorStatus;
 
     PieceSender(O2ibConnection connection, OperationQueue sends, long timeoutNanos) {
@@ -74,13 +74,23 @@ final class PieceSender implements TransferListener {
         }
     }
 
-    /** Sends END once every send has completed, and returns whether END has reached the peer. */
-    boolean end() {
+    /** Sends END once every send has completed. */
+    void end() {
         if (!endQueued && sends.isEmpty()) {
             endQueued = true;
-            connection.send(header.put(EndpointFraming.PORTAL, endBits, 0, 0, 0), MemorySegment.NULL, 0, this, END_TAG);
+            header.put(EndpointFraming.PORTAL, endBits, 0, connection.acknowledged ? 0 : EndpointFraming.CONFIRM, 0);
+            connection.send(header, MemorySegment.NULL, 0, this, END_TAG);
         }
-        return endDelivered;
+    }
+
+    /** Whether END's send has completed. */
+    boolean isEndSent() {
+        return endSent;
+    }
+
+    /** Whether END has reached the peer. On iWARP a completed send has only reached TCP, so the peer must say so. */
+    boolean isEndDelivered() {
+        return connection.acknowledged ? endSent : endQueued && connection.receivePath.isEndConfirmed();
     }
 
     /** Tells the peer that one of its messages was too long. */
@@ -94,7 +104,7 @@ final class PieceSender implements TransferListener {
         if (status < 0) {
             errorStatus = status;
         } else if (tag == END_TAG) {
-            endDelivered = true;
+            endSent = true;
         } else if (tag != NOTICE_TAG) {
             Operation send = sends.get((int) (tag - completed));
             send.note--;

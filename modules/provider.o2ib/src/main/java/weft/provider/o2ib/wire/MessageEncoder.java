@@ -42,8 +42,8 @@ public final class MessageEncoder {
 
     // Each of the following writes a body, and returns the length of its message.
 
-    public int closingNoop() {
-        putInt(O2ibWire.BODY, O2ibWire.CLOSING);
+    public int noop(int notice) {
+        putInt(O2ibWire.BODY, notice);
         return O2ibWire.BODY + Integer.BYTES;
     }
 

@@ -88,9 +88,9 @@ public final class O2ibMessage {
         }
     }
 
-    /** Whether a NOOP says {@link O2ibWire#CLOSING}. */
-    public boolean saysClosing() {
-        return length >= O2ibWire.BODY + Integer.BYTES && getInt(O2ibWire.BODY) == O2ibWire.CLOSING;
+    /** A NOOP's body, such as {@link O2ibWire#CLOSING}, or 0 if it has none. */
+    public int notice() {
+        return length >= O2ibWire.BODY + Integer.BYTES ? getInt(O2ibWire.BODY) : 0;
     }
 
     /** Checks the LNet header of an IMMEDIATE, PUT_REQ or GET_REQ. */

@@ -30,7 +30,10 @@ public final class O2ibWire {
     public static final int BODY = 48;
 
     /** The 4-byte body of the NOOP with which an endpoint says that it is closing and waits for the peer. */
-    static final int CLOSING = 1;
+    public static final int CLOSING = 1;
+
+    /** The body of the NOOP that confirms an end whose sender asked for that. */
+    public static final int END_CONFIRMED = 2;
 
     public static final int PAYLOAD = BODY + LNetHeader.BYTES;
     public static final int LARGEST_IMMEDIATE = LARGEST_MESSAGE - PAYLOAD;

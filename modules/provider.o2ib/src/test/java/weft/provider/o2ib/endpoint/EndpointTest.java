@@ -19,6 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.device.Access;
+import weft.device.sim.Hazard;
 import weft.device.sim.Machine;
 import weft.device.sim.Personality;
 import weft.fabric.CompletionKind;
@@ -159,6 +160,20 @@ class EndpointTest {
         assertThat(pair.near().state()).isEqualTo(EndpointState.CLOSING);
         expect(pair.far(), 9000, 2 * HeldMessages.CONNECTION_BYTES, 9000);
         pair.near().closeAndWait();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"version=1", "version=2", "peer_credits=1"})
+    void onIwarpThePeerConfirmsTheEndWhateverBecomesOfItsCompletion(String setting) throws FabricException {
+        connect(Personality.IWARP, setting);
+        world.simulation.inject(Hazard.LOST_ACKNOWLEDGEMENTS, 100);
+        for (int i = 0; i < 20; i++) {
+            Pair pair = client.connect(server, MESSAGES);
+            send(pair.near(), 100);
+            expect(pair.far(), 100);
+            pair.near().closeAndWait();
+            assertThat(pair.near().state()).isEqualTo(EndpointState.CLOSED);
+        }
     }
 
     @ParameterizedTest
