@@ -30,6 +30,9 @@ final class CallFuture<T> extends LoopFuture<T> implements Runnable {
     /** The call is done. A refusal comes here on the caller's thread, before any action can depend on it. */
     @Override
     public void run() {
+        if (givenUp) {
+            return; // The thread that gave up settles this future, so that it never waits for another's actions.
+        }
         LoopOwner owner = client.loop().owner;
         if (!owner.isCurrentThread()) {
             settle();
@@ -79,6 +82,7 @@ final class CallFuture<T> extends LoopFuture<T> implements Runnable {
         if (!isDone()) {
             givenUp = true;
             client.cancel(call, "the call was cancelled");
+            settle();
         }
     }
 }

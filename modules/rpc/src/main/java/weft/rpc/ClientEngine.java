@@ -43,6 +43,7 @@ final class ClientEngine implements CallLoop.Engine {
     private int live;
     private long serial;
     private long memory;
+    private boolean callerPolls;
 
     private @Nullable ClientSession session;
     private boolean connecting;
@@ -82,6 +83,22 @@ final class ClientEngine implements CallLoop.Engine {
             boolean sent = trySend(call, call.procedure.timeoutNanos);
             call.started = loop.updateTime();
             follow(call, sent);
+        }
+    }
+
+    /**
+     * Starts a blocking call, and polls until it is done, this thread is interrupted or another call's callback is due.
+     * That callback is left to another thread, because it might wait for something that this caller has yet to do.
+     */
+    void startAndPoll(ClientCall call) {
+        callerPolls = true;
+        try {
+            startNow(call);
+            do {
+                loop.turn(true);
+            } while (!call.done && !hasResults() && !Thread.currentThread().isInterrupted());
+        } finally {
+            callerPolls = false;
         }
     }
 
@@ -293,6 +310,9 @@ final class ClientEngine implements CallLoop.Engine {
     public void deliver(long now) {
         // The count is fixed first, because a callback may add a refused call each time.
         for (int left = finished.size(); left > 0 && !finished.isEmpty(); left--) {
+            if (callerPolls && finished.getFirst().callback != null) {
+                return;
+            }
             ClientCall call = finished.removeFirst();
             Kind error = call.failure == null ? null : call.failure.kind();
             if (call.id != 0) {

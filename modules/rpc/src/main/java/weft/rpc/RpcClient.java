@@ -163,10 +163,7 @@ public final class RpcClient implements AutoCloseable {
         call.waiter = caller;
         if (loop.owner.tryAcquire() || loop.owner.resume() != null) {
             try {
-                engine.startNow(call);
-                while (!call.done && !caller.isInterrupted() && loop.owner.isCurrentThread()) {
-                    loop.turn(true);
-                }
+                engine.startAndPoll(call);
             } finally {
                 loop.release();
             }

@@ -1,5 +1,6 @@
 package weft.rpc;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -33,7 +34,7 @@ final class ServerEngine implements CallLoop.Engine {
     private final Fabric fabric;
     private final Listener listener;
     private final Set<ServerSession> sessions = new LinkedHashSet<>();
-    private final MemorySegment scratch = MemorySegment.ofArray(new long[Frame.LONGEST_BODY / Long.BYTES]);
+    private final MemorySegment scratch = Arena.ofAuto().allocate(Frame.LONGEST_BODY, Long.BYTES);
     private MemorySegment scratchView = scratch;
     private long memory;
     private boolean serving;

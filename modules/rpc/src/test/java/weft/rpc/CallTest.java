@@ -17,6 +17,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -92,6 +93,37 @@ class CallTest extends Rig {
         gate.open.countDown();
         assertThat(all.get(20, TimeUnit.SECONDS)).containsExactly(7);
         assertEchoes(client, 8);
+    }
+
+    @Test
+    void aBlockingCallerRunsNoOtherCallsAction() throws Exception {
+        Procedure echo = connect(listen(SCM)).procedure("echo");
+        for (int i = 0; i < 20; i++) {
+            var returned = new CompletableFuture<Boolean>().completeOnTimeout(false, 5, TimeUnit.SECONDS);
+            Thread caller = Thread.currentThread();
+            var chained = new AtomicBoolean();
+            CompletableFuture<Boolean> action = echo.callAsync(NONE)
+                    .thenApply(_ -> (caller.equals(Thread.currentThread()) && !chained.get()) || returned.join());
+            chained.set(true);
+            echo.call(NONE);
+            returned.complete(true);
+            assertThat(action.get()).isTrue();
+        }
+    }
+
+    @Test
+    void aCallbackMayWaitForACallThatTimesOutOnTheJdksTimer() throws Exception {
+        var slow = new Gate();
+        RpcClient client = connect(listen(SCM).handle("gate", gate).handle("slow", slow));
+        CompletableFuture<Boolean> timedOut = client.procedure("gate")
+                .callAsync(NONE)
+                .thenApply(_ -> CompletableFuture.allOf(
+                                client.procedure("slow").callAsync(NONE).orTimeout(1, TimeUnit.MILLISECONDS))
+                        .handle((_, failure) -> failure != null)
+                        .join());
+        gate.open.countDown();
+        assertThat(timedOut.get(20, TimeUnit.SECONDS)).isTrue();
+        slow.open.countDown();
     }
 
     @Test

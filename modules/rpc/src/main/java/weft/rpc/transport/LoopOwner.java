@@ -1,7 +1,6 @@
 package weft.rpc.transport;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -13,7 +12,21 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 public final class LoopOwner {
-    private static final Executor LATER = CompletableFuture.delayedExecutor(10, TimeUnit.MILLISECONDS, Runnable::run);
+    private static final long LONGEST_SUSPENSION_MILLIS = 10;
+
+    /** The JDK's own timer will not do: it runs {@code orTimeout}, which waits for the loop. */
+    private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(
+            1,
+            Thread.ofPlatform()
+                    .name("weft-rpc-watch")
+                    .daemon()
+                    .inheritInheritableThreadLocals(false)
+                    .factory());
+
+    static {
+        TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
+        TIMER.allowCoreThreadTimeOut(true);
+    }
 
     /** A thread, a {@link Suspension} or null. */
     private final AtomicReference<@Nullable Object> holder = new AtomicReference<>();
@@ -65,7 +78,7 @@ public final class LoopOwner {
     /** One timer at a time is enough, because it goes on to whichever suspension it finds. */
     private void watch(Suspension suspension) {
         if (!watching.get() && watching.compareAndSet(false, true)) {
-            LATER.execute(() -> expire(suspension));
+            var _ = TIMER.schedule(() -> expire(suspension), LONGEST_SUSPENSION_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 

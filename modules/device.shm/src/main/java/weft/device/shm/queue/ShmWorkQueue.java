@@ -21,9 +21,8 @@ public final class ShmWorkQueue implements WorkQueue, DeviceWait {
     /** A member is parked after it has been idle for between one and two intervals, which last at least this long. */
     private static final long SWEEP_NANOS = 2_000_000;
 
-    // An interval also lasts for this many events, or this long, for each active member. Members that take turns are
-    // then
-    // not parked, even if the program stalls for a moment.
+    // An interval also lasts for this many events, or this long, for each active member. Members that take turns
+    // are then not parked, even if the program stalls for a moment.
     private static final int EVENTS_PER_MEMBER = 8;
     private static final long NANOS_PER_MEMBER = 250_000;
 

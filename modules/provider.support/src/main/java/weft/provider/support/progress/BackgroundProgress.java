@@ -22,6 +22,7 @@ final class BackgroundProgress {
     private List<ProgressQueue> sweeping = new ArrayList<>();
     private Host.Timer timer = () -> {};
     private boolean ticking;
+    private boolean resting;
     private long periodNanos;
 
     BackgroundProgress(Host host) {
@@ -34,6 +35,17 @@ final class BackgroundProgress {
         if (!ticking) {
             ticking = true;
             timer = host.scheduleAgain(timer, periodNanos, tick);
+        } else if (resting && queue.hasDependentTraffic()) {
+            resting = false;
+            var _ = host.schedule(FIRST_NANOS, this::bringTickForward);
+        }
+    }
+
+    /** This runs on the thread that ticks, so the timer that it cancels cannot be half-way through. */
+    private synchronized void bringTickForward() {
+        if (ticking) {
+            timer.cancel();
+            timer = host.schedule(0, tick);
         }
     }
 
@@ -78,6 +90,7 @@ final class BackgroundProgress {
         }
         round.clear();
         ticking = !watched.isEmpty();
+        resting = ticking && periodNanos > SLOWEST_NANOS;
         if (ticking) {
             timer = host.scheduleAgain(timer, periodNanos, tick);
         }
