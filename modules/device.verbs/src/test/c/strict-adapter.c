@@ -504,6 +504,7 @@ int rdma_set_option(struct rdma_cm_id *id, int level, int name, void *value, siz
 
 /* Allows this many more bytes of locked memory, or any number if it is negative. */
 long strict_allow(long bytes) { LOCK; return limit = bytes < 0 ? -1 : locked + bytes; }
+long strict_locked(long unused) { LOCK; return locked; }
 long strict_last_pair(long unused) { LOCK; return pair_count - 1; }
 long strict_pair_attempts(long unused) { LOCK; return pair_attempts; }
 long strict_requests(long unused) { LOCK; return requests; }

@@ -98,7 +98,7 @@ public abstract class FailureContract {
         }
         near.flush(near.nudge(2, Post.SIGNALLED));
         near.expectSendFailure(1, Status.REMOTE_ACCESS);
-        near.expectSendFailure(2, Status.FLUSHED);
+        near.expectSendBehindFailure(2);
         if (!allocated || trespass != Trespass.CLOSED_REGION) {
             Bytes.checkUntouched(memory);
         }

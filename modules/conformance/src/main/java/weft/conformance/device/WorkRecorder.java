@@ -61,6 +61,14 @@ class WorkRecorder implements WorkHandler {
         }
     }
 
+    /** Expects the flush of a send behind one that the peer refuses. Unacknowledged, it can complete before the refusal. */
+    void expectSendBehindFailure(long id) {
+        Done done = nextSend();
+        if (side.rig.offers(Feature.ACKNOWLEDGED_SENDS) || !done.equals(new Done.Sent(id))) {
+            assertThat(done).isEqualTo(new Done.Failed(id, Status.FLUSHED));
+        }
+    }
+
     void expectNothing() {
         side.rig.settle();
         assertThat(sends).isEmpty();

@@ -56,6 +56,10 @@ final class NativeCompletionQueue {
                 && entries + (source == null || shared.contains(source) ? 0 : source.depth) <= capacity - reserved;
     }
 
+    boolean isUnused() {
+        return reserved == 0;
+    }
+
     void attach(VerbsPair pair, int entries, @Nullable VerbsSharedQueue source) {
         reserved += entries + (source != null && shared.add(source) ? source.depth : 0);
         pairs.put(pair.number, pair);

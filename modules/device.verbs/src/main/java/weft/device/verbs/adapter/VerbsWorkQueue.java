@@ -13,7 +13,7 @@ import weft.device.WorkQueue;
 import weft.device.verbs.library.ReceiveChain;
 
 /**
- * A work queue that grows. A native completion queue has a fixed and limited size, so the work queue adds more as its
+ * A work queue that grows and shrinks. A native completion queue has a fixed and limited size, so the work queue adds more as its
  * queue pairs need them, each as large as all the earlier ones together.
  */
 public final class VerbsWorkQueue implements WorkQueue {
@@ -51,8 +51,17 @@ public final class VerbsWorkQueue implements WorkQueue {
         }
         if (done == 0) {
             mayHaveMissed = false;
+            shrink();
         }
         return done;
+    }
+
+    /** Gives back locked memory. The first completion queue stays, for the next connection. */
+    private void shrink() {
+        for (int last = completionQueues.length - 1; last > 0 && completionQueues[last].isUnused(); last--) {
+            completionQueues[last].close();
+            completionQueues = Arrays.copyOf(completionQueues, last);
+        }
     }
 
     @Override

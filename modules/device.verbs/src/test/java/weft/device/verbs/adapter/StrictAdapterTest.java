@@ -10,6 +10,7 @@ import static weft.device.verbs.StrictAdapter.call;
 
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -128,6 +129,19 @@ class StrictAdapterTest {
         try (Rig rig = new Rig(MLX5, Map.of())) {
             assertThat(rig.pair(log, rig.adapter.limits().queueDepth()).inlineLimit())
                     .isPositive();
+        }
+    }
+
+    @Test
+    void aWorkQueueGivesBackWhatItGrewBy() throws Exception {
+        try (Rig rig = new Rig(MLX5, Map.of())) {
+            ReliablePair staying = rig.loop(log, 4);
+            long before = call("locked", 0);
+            List.of(rig.pair(log, 60), rig.pair(log, 500)).forEach(ReliablePair::close);
+            rig.pollUntil(() -> call("locked", 0) == before);
+            rig.write(staying, 1, Post.SIGNALLED);
+            staying.flush();
+            rig.pollUntil(() -> log.work.contains("sent 1"));
         }
     }
 
