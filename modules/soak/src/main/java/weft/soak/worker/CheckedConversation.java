@@ -151,7 +151,11 @@ final class CheckedConversation {
         } else if (exchange != null) {
             HeapBuffers.giveBack(exchange.buffer);
         }
-        return failure != null ? failure : endpoint.failure();
+        FabricException cause = failure != null ? failure : endpoint.failure();
+        if (cause != null) {
+            endpoint.abort(); // The failure is reported here, so closing the fabric must not report it again.
+        }
+        return cause;
     }
 
     @Override
