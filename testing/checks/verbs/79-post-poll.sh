@@ -1,4 +1,5 @@
 # Posting and polling beside the same calls from C. It prints the times and judges none; CHECKS_ROUNDS=3 steadies them.
+# By name only
 # Needs: gcc libc6-dev libibverbs-dev librdmacm-dev
 
 prepare() {
