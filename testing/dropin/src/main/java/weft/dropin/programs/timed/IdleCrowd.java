@@ -41,14 +41,15 @@ public final class IdleCrowd {
         long[] residentBefore = {residentKib(processes[0]), residentKib(processes[1])};
         List<SocketChannel> crowd = gather(Programs.server(args));
 
+        // The two busy connections come next, and the fabric that they load is no cost of the idle ones.
+        long resident =
+                Math.max(residentKib(processes[0]) - residentBefore[0], residentKib(processes[1]) - residentBefore[1]);
         Rounds.warmUp(Rounds.WARM_SECONDS, () -> slowdown(alone, amongMany));
 
         Thread.sleep(SETTLING);
         long[] cpuBefore = {cpuMillis(processes[0]), cpuMillis(processes[1])};
         Thread.sleep(WATCHING);
         long cpu = Math.max(cpuMillis(processes[0]) - cpuBefore[0], cpuMillis(processes[1]) - cpuBefore[1]);
-        long resident =
-                Math.max(residentKib(processes[0]) - residentBefore[0], residentKib(processes[1]) - residentBefore[1]);
         System.out.println("percent_of_a_core " + 100.0 * cpu / WATCHING.toMillis());
         System.out.println("kib_each " + (double) resident / crowd.size());
         Rounds.offer("slowdown", () -> slowdown(alone, amongMany));
