@@ -8,7 +8,7 @@ import java.lang.foreign.MemorySegment;
  * fail this connection, but cannot reach another connection or crash the JVM.
  */
 public interface Claim {
-    /** The memory that holds the message. */
+    /** The memory that holds the message. It may be on the heap, where it has no view as a {@code ByteBuffer}. */
     MemorySegment segment();
 
     /** Where the message starts in {@link #segment}: an address that is a multiple of 8. The bytes are not zeroed. */

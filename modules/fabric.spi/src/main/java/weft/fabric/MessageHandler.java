@@ -13,7 +13,7 @@ public interface MessageHandler {
     /**
      * Handles one message, which starts at an address that is a multiple of 8. The read-only bytes are valid only during
      * the call; later they are other bytes of this connection, or gone. A hostile peer on shared memory can change them
-     * meanwhile, so read each field once.
+     * meanwhile, so read each field once. The segment may be on the heap, where it has no view as a {@code ByteBuffer}.
      */
     void onMessage(Endpoint source, MemorySegment segment, long offset, int length);
 
