@@ -51,7 +51,12 @@ public final class Measure {
             new Trial(
                     "idle",
                     IdleCrowd.class,
-                    new Figure("Those, idle: the busier process", "percent_of_a_core", "% of a core", AT_MOST, 1),
+                    new Figure(
+                            "10,000 idle connections: the busier process",
+                            "percent_of_a_core",
+                            "% of a core",
+                            AT_MOST,
+                            1),
                     new Figure("Resident for each, in the larger process", "kib_each", " KiB", AT_MOST_MORE, 4),
                     new Figure(
                             "A round trip on their selector, over one on an empty one", "slowdown", "", AT_MOST, 1.1)));

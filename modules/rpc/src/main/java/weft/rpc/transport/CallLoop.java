@@ -136,7 +136,14 @@ public final class CallLoop implements MessageHandler {
 
     private void summon() {
         if (summoned.compareAndSet(false, true)) {
-            background.execute(this::runInBackground);
+            try {
+                background.execute(this::runInBackground);
+            } catch (OutOfMemoryError noThread) {
+                summoned.set(false);
+                if (!LoopOwner.later(this::summon)) {
+                    throw noThread;
+                }
+            }
         }
     }
 

@@ -77,8 +77,18 @@ public final class LoopOwner {
 
     /** One timer at a time is enough, because it goes on to whichever suspension it finds. */
     private void watch(Suspension suspension) {
-        if (!watching.get() && watching.compareAndSet(false, true)) {
-            var _ = TIMER.schedule(() -> expire(suspension), LONGEST_SUSPENSION_MILLIS, TimeUnit.MILLISECONDS);
+        if (!watching.get() && watching.compareAndSet(false, true) && !later(() -> expire(suspension))) {
+            watching.set(false);
+        }
+    }
+
+    /** Runs a short task soon, or returns false if the process cannot start the timer's thread. */
+    static boolean later(Runnable task) {
+        try {
+            var _ = TIMER.schedule(task, LONGEST_SUSPENSION_MILLIS, TimeUnit.MILLISECONDS);
+            return true;
+        } catch (OutOfMemoryError _) {
+            return false;
         }
     }
 

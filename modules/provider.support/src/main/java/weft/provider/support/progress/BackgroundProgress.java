@@ -35,7 +35,14 @@ final class BackgroundProgress {
         if (!ticking) {
             ticking = true;
             timer = host.scheduleAgain(timer, periodNanos, tick);
-        } else if (resting && queue.hasDependentTraffic()) {
+        } else if (queue.hasDependentTraffic()) {
+            stopResting();
+        }
+    }
+
+    /** Some traffic may now depend on the next tick, which must not be a resting one. */
+    synchronized void stopResting() {
+        if (resting) {
             resting = false;
             var _ = host.schedule(FIRST_NANOS, this::bringTickForward);
         }

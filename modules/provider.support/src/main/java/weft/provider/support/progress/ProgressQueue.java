@@ -316,6 +316,7 @@ public final class ProgressQueue implements CompletionQueue {
         member.attached = true;
         member.dependent = true;
         dependentMembers++;
+        background.stopResting();
     }
 
     /** Notes that a member's bytes reach its peer without any poll, unless they are posted. Needs the lock. */
