@@ -16,9 +16,8 @@ import weft.rpc.transport.Frame;
  * They may be heap, native or mapped memory, but not confined to a thread, because another thread may do the copying.
  *
  * <p>Cancelling a future, or completing it, gives the call up, and returns once its buffers are free. A future's
- * dependent actions run on the thread that polls for the client, or on one that gives the call up.
- * They may make calls and wait for them. One that blocks
- * holds up the client's other calls for at most 20 ms, and then another thread polls.
+ * dependent actions run on the thread that polls for the client, or on one that gives the call up. They may make calls
+ * and wait for them. One that blocks holds up the client's other calls for at most 20 ms, and then another thread polls.
  */
 public final class Procedure {
     private static final Thread ANOTHER_THREAD = Thread.ofVirtual().unstarted(() -> {});
