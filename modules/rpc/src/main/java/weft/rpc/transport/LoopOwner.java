@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 public final class LoopOwner {
-    private static final long LONGEST_SUSPENSION_MILLIS = 10;
+    /** A suspension can begin just after the timer was set for another, and so lasts at most twice this long. */
+    private static final long TIMER_DELAY_MILLIS = 10;
 
     /** The JDK's own timer will not do: it runs {@code orTimeout}, which waits for the loop. */
     private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(
@@ -85,7 +86,7 @@ public final class LoopOwner {
     /** Runs a short task soon, or returns false if the process cannot start the timer's thread. */
     static boolean later(Runnable task) {
         try {
-            var _ = TIMER.schedule(task, LONGEST_SUSPENSION_MILLIS, TimeUnit.MILLISECONDS);
+            var _ = TIMER.schedule(task, TIMER_DELAY_MILLIS, TimeUnit.MILLISECONDS);
             return true;
         } catch (OutOfMemoryError _) {
             return false;

@@ -14,11 +14,11 @@ public final class EndpointFraming {
     static final int DATA = 1;
     /** An empty PUT that says that its sender has closed in order. */
     static final int END = 2;
+    /** An empty PUT that refuses a message: the user data is its length, and the offset is the receive's length. */
+    static final int TOO_LONG = 3;
 
     /** The user data of an {@link #END} whose sender waits for a confirmation, since its adapter gives none. */
     static final long CONFIRM = 1;
-    /** An empty PUT that refuses a message: the user data is its length, and the offset is the receive's length. */
-    static final int TOO_LONG = 3;
 
     /** Pieces are smaller than LNet allows, so that one side copies a piece out while the other copies the next in. */
     static final int PIECE = 256 * 1024;

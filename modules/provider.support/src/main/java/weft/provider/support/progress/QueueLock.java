@@ -66,18 +66,14 @@ final class QueueLock implements Lock {
 
     @Override
     public void lock() {
-        if (!enterAsOwner()) {
+        if (!owner.enter()) {
             lockAsOutsider();
         }
     }
 
     @Override
     public boolean tryLock() {
-        return enterAsOwner() || tryLockAsOutsider();
-    }
-
-    private boolean enterAsOwner() {
-        return owner.enter();
+        return owner.enter() || tryLockAsOutsider();
     }
 
     /** The present ownership, which is nobody's if there is no owner. */

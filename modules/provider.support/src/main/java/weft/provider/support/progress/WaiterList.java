@@ -12,6 +12,7 @@ public final class WaiterList {
     private static final Awaitable NOTHING = _ -> true;
 
     private final Host host;
+    // Each send asks whether this list is empty, and the exact type spares that a check of its class.
     private final ArrayList<Waiter> waiting = new ArrayList<>();
     private final List<Waiter> spare = new ArrayList<>();
     private boolean waitingOnDevice;
