@@ -59,9 +59,10 @@ public enum CloseReason {
         return ByteBuffer.wrap(message.data()).getInt(Long.BYTES);
     }
 
-    /** The first number in a {@link #farewell}, a {@link #closing} or a {@link #tooLong} notice. */
+    /** The first number in a {@link #farewell}, a {@link #closing} or a {@link #tooLong} notice; otherwise 0. */
     public static int number(Mcm message) {
-        return message.data().length >= Long.BYTES
+        CloseReason cause = of(message);
+        return cause == IN_ORDER || cause == TOO_LONG
                 ? ByteBuffer.wrap(message.data()).getInt(Integer.BYTES)
                 : 0;
     }

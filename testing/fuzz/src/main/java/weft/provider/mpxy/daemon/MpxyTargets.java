@@ -1,5 +1,6 @@
 package weft.provider.mpxy.daemon;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static weft.fuzz.Oracles.require;
 import static weft.fuzz.Oracles.same;
 
@@ -40,7 +41,11 @@ public final class MpxyTargets {
                                 "mpxy.mcm",
                                 MpxyTargets::readMcm,
                                 Mcm::encode,
-                                List.of(request, CloseReason.farewell(3)))
+                                List.of(
+                                        request,
+                                        CloseReason.farewell(3),
+                                        CloseReason.tooLong(3, 64),
+                                        Mcm.of(Mcm.Op.DREQ, "unknown cause".getBytes(US_ASCII))))
                         .refusingWith(ProtocolException.class),
                 FuzzTarget.decoder(
                                 "mpxy.event",
@@ -61,10 +66,15 @@ public final class MpxyTargets {
 
     private static Mcm readMcm(byte[] input) throws ProtocolException {
         Mcm message = Mcm.decode(ByteBuffer.wrap(input));
-        require(
-                CloseReason.number(message) == 0 || message.data().length == Long.BYTES,
-                "no number",
-                CloseReason.of(message));
+        CloseReason cause = CloseReason.of(message);
+        int number = CloseReason.number(message);
+        if (cause == CloseReason.TOO_LONG) {
+            byte[] again =
+                    CloseReason.tooLong(number, CloseReason.room(message)).data();
+            require(Arrays.equals(again, 4, 12, message.data(), 4, 12), "the notice's own numbers", number);
+        } else {
+            require(number == 0 || (cause == CloseReason.IN_ORDER && message.data().length == 8), "no number", cause);
+        }
         return message;
     }
 
