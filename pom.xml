@@ -19,6 +19,7 @@
 
   <modules>
     <module>style</module>
+    <module>testing/lint</module>
     <module>modules/bom</module>
     <module>modules/base</module>
     <!-- Interfaces -->
@@ -62,9 +63,6 @@
 
     <!-- Off: foreign calls are our trade, and a qualified export may name a module built later. -->
     <lint.javac>-Xlint:all,-restricted,-module,-exports,-requires-automatic,-processing,-serial,-try</lint.javac>
-    <lint.errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/(generated|generated-sources)/.* -XepOpt:NullAway:AnnotatedPackages=dev.weft,weft -XepOpt:NullAway:UnannotatedSubPackages=.*[.]generated -XepOpt:NullAway:JSpecifyMode=true -Xep:AnnotateFormatMethod:OFF -Xep:EnumOrdinal:OFF -Xep:ThreadPriorityCheck:OFF -Xep:AddressSelection:OFF -Xep:ArrayRecordComponent:OFF</lint.errorprone>
-    <lint.main>-Xep:NullAway:ERROR</lint.main>
-    <lint.test>-Xep:NullAway:OFF -Xep:FutureReturnValueIgnored:OFF</lint.test>
 
     <!-- A module whose tests need more JVM options sets this. -->
     <test.jvm.options/>
@@ -75,7 +73,12 @@
     <maven.deploy.skip>${weft.internal}</maven.deploy.skip>
     <javadoc.subject>--module=weft.${project.file.parentFile.name}</javadoc.subject>
 
-    <javac.archive>${maven.multiModuleProjectDirectory}/.mvn/lint.jsa</javac.archive>
+    <javac.archive>${maven.multiModuleProjectDirectory}/.mvn/javac.jsa</javac.archive>
+
+    <grpc.version>1.75.0</grpc.version>
+    <jcstress.version>0.16</jcstress.version>
+    <jmh.version>1.37</jmh.version>
+    <micrometer.version>1.16.0</micrometer.version>
   </properties>
 
   <dependencyManagement>
@@ -231,6 +234,66 @@
         <groupId>org.hdrhistogram</groupId>
         <artifactId>HdrHistogram</artifactId>
         <version>2.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.openjdk.jmh</groupId>
+        <artifactId>jmh-core</artifactId>
+        <version>${jmh.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.openjdk.jcstress</groupId>
+        <artifactId>jcstress-core</artifactId>
+        <version>${jcstress.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.code-intelligence</groupId>
+        <artifactId>jazzer</artifactId>
+        <version>0.30.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.aeron</groupId>
+        <artifactId>aeron-all</artifactId>
+        <version>1.49.3</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.code.gson</groupId>
+        <artifactId>gson</artifactId>
+        <version>2.13.2</version>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-netty-shaded</artifactId>
+        <version>${grpc.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-stub</artifactId>
+        <version>${grpc.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-core</artifactId>
+        <version>${micrometer.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-registry-prometheus</artifactId>
+        <version>${micrometer.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-transport</artifactId>
+        <version>4.2.6.Final</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp</artifactId>
+        <version>0.27.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.tngtech.archunit</groupId>
+        <artifactId>archunit</artifactId>
+        <version>1.5.1</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -506,15 +569,12 @@
           <name>quick</name>
         </property>
       </activation>
-      <properties>
-        <javac.archive>${maven.multiModuleProjectDirectory}/.mvn/quick.jsa</javac.archive>
-      </properties>
       <build>
         <directory>${project.basedir}/target/quick</directory>
       </build>
     </profile>
 
-    <!-- Error Prone and NullAway, unless -Dquick is given. -->
+    <!-- The compiler's own lint, unless -Dquick is given. testing/lint runs Error Prone and NullAway. -->
     <profile>
       <id>lint</id>
       <activation>
@@ -527,53 +587,11 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <annotationProcessorPaths>
-                <path>
-                  <groupId>com.google.errorprone</groupId>
-                  <artifactId>error_prone_core</artifactId>
-                  <version>2.53.0</version>
-                </path>
-                <path>
-                  <groupId>com.uber.nullaway</groupId>
-                  <artifactId>nullaway</artifactId>
-                  <version>0.14.4</version>
-                </path>
-              </annotationProcessorPaths>
               <compilerArgs combine.children="append">
                 <arg>-Werror</arg>
                 <arg>${lint.javac}</arg>
-                <arg>-XDcompilePolicy=simple</arg>
-                <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.model=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.parser=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.processing=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.tree=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.util=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.code=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.comp=ALL-UNNAMED</arg>
               </compilerArgs>
             </configuration>
-            <executions>
-              <execution>
-                <id>default-compile</id>
-                <configuration>
-                  <compilerArgs combine.children="append">
-                    <arg>${lint.errorprone} ${lint.main}</arg>
-                  </compilerArgs>
-                </configuration>
-              </execution>
-              <execution>
-                <id>default-testCompile</id>
-                <configuration>
-                  <compilerArgs combine.children="append">
-                    <arg>${lint.errorprone} ${lint.test}</arg>
-                  </compilerArgs>
-                </configuration>
-              </execution>
-            </executions>
           </plugin>
         </plugins>
       </build>

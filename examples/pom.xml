@@ -31,7 +31,6 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport</artifactId>
-      <version>4.2.6.Final</version>
     </dependency>
     <!-- For the providers and devices that it lists. -->
     <dependency>

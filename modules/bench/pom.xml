@@ -12,11 +12,6 @@
   <artifactId>weft-bench</artifactId>
   <name>Weft benchmarks</name>
 
-  <properties>
-    <grpc.version>1.75.0</grpc.version>
-    <jmh.version>1.37</jmh.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>
@@ -43,27 +38,22 @@
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
-      <version>${jmh.version}</version>
     </dependency>
     <dependency>
       <groupId>io.aeron</groupId>
       <artifactId>aeron-all</artifactId>
-      <version>1.49.3</version>
     </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <version>2.13.2</version>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty-shaded</artifactId>
-      <version>${grpc.version}</version>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-stub</artifactId>
-      <version>${grpc.version}</version>
     </dependency>
   </dependencies>
 

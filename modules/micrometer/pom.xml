@@ -13,7 +13,6 @@
   <name>Weft for Micrometer</name>
 
   <properties>
-    <micrometer.version>1.16.0</micrometer.version>
     <!-- Micrometer has only an automatic module, and its classes name annotations that it does not ship. -->
     <lint.javac>-Xlint:all,-module,-exports,-requires-automatic,-requires-transitive-automatic,-classfile,-processing,-serial,-try</lint.javac>
   </properties>
@@ -26,12 +25,10 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>${micrometer.version}</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
-      <version>${micrometer.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -22,7 +22,6 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport</artifactId>
-      <version>4.2.6.Final</version>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
@@ -45,12 +44,10 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty-shaded</artifactId>
-      <version>1.75.0</version>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-stub</artifactId>
-      <version>1.75.0</version>
     </dependency>
     <dependency>
       <groupId>org.eclipse.jetty</groupId>

@@ -53,7 +53,6 @@
     <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer</artifactId>
-      <version>0.30.0</version>
       <scope>runtime</scope>
     </dependency>
   </dependencies>

@@ -14,7 +14,6 @@
   <name>Memory ordering under jcstress</name>
 
   <properties>
-    <jcstress.version>0.16</jcstress.version>
     <!-- The code that jcstress generates is not ours to tidy. -->
     <lint.javac>-Xlint:none</lint.javac>
   </properties>
@@ -31,7 +30,6 @@
     <dependency>
       <groupId>org.openjdk.jcstress</groupId>
       <artifactId>jcstress-core</artifactId>
-      <version>${jcstress.version}</version>
     </dependency>
   </dependencies>
 

@@ -99,7 +99,7 @@ final class Fabrics {
      * where this end thinks it is. The device checks the user at the other end of a bypass.
      */
     void checkPeer(Route route) throws IOException {
-        SocketDiag.Description peer = SocketDiag.find(route.remote(), route.local());
+        SocketDiag.Description peer = SocketDiag.find(/* local= */ route.remote(), /* remote= */ route.local());
         if (peer != null && peer.remotePort() != route.local().getPort()) {
             throw new IOException("the peer's socket is gone, or a firewall rule redirects the connection");
         }
@@ -119,7 +119,7 @@ final class Fabrics {
 
     /** As {@link #checkPeer}, for a peer that may have closed already. */
     void checkOwner(Route route) throws IOException {
-        checkOwner(SocketDiag.find(route.remote(), route.local()));
+        checkOwner(SocketDiag.find(/* local= */ route.remote(), /* remote= */ route.local()));
     }
 
     private void checkOwner(SocketDiag.@Nullable Description peer) throws IOException {
