@@ -121,11 +121,18 @@ public final class O2ibLink implements MessageLink {
         return established;
     }
 
+    /** Most pumps are for one small message or a posted receive, and so end here. */
     private void exchange(Open now) throws IOException {
         O2ibMessage piece = now.connection.receivePath.next();
-        if (piece == null || !now.receiver.deliverAtOnce(piece)) {
+        if (piece != null && !now.receiver.deliverAtOnce(piece)) {
             exchangeTheRest(now, piece);
-        } else if (closing || !session.sends().isEmpty() || !now.connection.isIdle()) {
+            return;
+        }
+        boolean settled = !closing && now.receiver.isSettled() && now.connection.isIdle();
+        if (settled && now.sender.sendSmall()) {
+            now.connection.push();
+        }
+        if (!settled || !session.sends().isEmpty()) {
             exchangeTheRest(now, null);
         }
     }

@@ -79,6 +79,11 @@ final class PieceReceiver implements TransferListener {
         return true;
     }
 
+    /** Whether no piece, message or end is waiting for {@link #deliver}. */
+    boolean isSettled() {
+        return held.isEmpty() && taken.isEmpty() && receives.inFlight() == 0 && errorStatus == 0 && !peerClosed;
+    }
+
     void onArrival(O2ibMessage piece) throws IOException {
         if (peerClosed || piece.kind() != LNetHeader.PUT || piece.putPortal() != EndpointFraming.PORTAL) {
             throw O2ibMessage.violation("an LNet message that is no part of an endpoint's");

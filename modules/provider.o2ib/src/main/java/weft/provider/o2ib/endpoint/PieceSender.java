@@ -37,6 +37,21 @@ final class PieceSender implements TransferListener {
         header.to(connection.params.peerNid(), LNetHeader.LUSTRE_PID);
     }
 
+    /** Sends and completes the oldest send if it is the only one and can leave at once, and returns whether it did. */
+    boolean sendSmall() {
+        Operation send = sends.next();
+        if (send == null || sends.size() != 1 || nextOffset != 0 || errorStatus != 0) {
+            return false;
+        }
+        header.put(EndpointFraming.PORTAL, dataBits, 0, send.length, send.length);
+        if (!connection.sendNow(header, send.segment, send.offset)) {
+            return false;
+        }
+        sends.complete();
+        completed++;
+        return true;
+    }
+
     /** Starts sends. At most one piece is left queued, because pieces in different transmit queues can be reordered. */
     void start() throws DeviceException {
         for (Operation send = sends.next(); send != null && hasRoom(); send = sends.next()) {

@@ -184,7 +184,9 @@ final class CopiedSends extends FrameSender implements Claim {
     private boolean reserveSlowly(int length) throws FabricException {
         BufferChecks.atMost(length, longest, "a message that is copied at once");
         requireNoClaim();
-        queue.progress(); // A program that only retries must see its room come, and its peer go.
+        if (ring != null || !sends.isEmpty()) {
+            queue.progress(); // A program that only retries must see its room come, and its peer go.
+        }
         requireNotEnded();
         boolean found = lifecycle.phase() == EndpointPhase.OPEN && findRoom(length);
         if (!found) {
@@ -228,6 +230,7 @@ final class CopiedSends extends FrameSender implements Claim {
         } else {
             staging().commit(stagedOffset, length);
             queue.schedule(lifecycle);
+            queue.progressIfDue();
         }
     }
 

@@ -29,6 +29,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
     private final ProgressQueue queue;
     private final OperationQueue receives;
     private final int longest;
+    private final int wanted;
 
     private final ArrayDeque<Slot> posted = new ArrayDeque<>(0);
     private final ArrayDeque<Slot> arrived = new ArrayDeque<>(0);
@@ -59,6 +60,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         this.queue = lifecycle.queue();
         this.receives = lifecycle.receives();
         this.longest = longest;
+        this.wanted = Math.min(Math.clamp(POSTED_BYTES / longest, FEWEST_POSTED, MOST_POSTED), receives.depth());
         receives.completeInto(this);
     }
 
@@ -82,8 +84,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
             return;
         }
         if (ring == null && lifecycle.phase() != EndpointPhase.CONNECTING) {
-            int wanted = Math.clamp(POSTED_BYTES / longest, FEWEST_POSTED, MOST_POSTED);
-            while (slotsInUse < Math.min(wanted, receives.depth()) && !ended) {
+            while (slotsInUse < wanted && !ended) {
                 post(longest);
             }
         }
@@ -190,7 +191,8 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         } finally {
             spare.add(slot);
             slotsInUse--;
-            if (ring == null) {
+            // Any pump replaces the receives, so one is scheduled only when few are left.
+            if (ring == null && 2 * posted.size() <= wanted) {
                 queue.schedule(lifecycle);
             }
         }

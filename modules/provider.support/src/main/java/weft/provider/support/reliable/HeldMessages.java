@@ -85,7 +85,7 @@ public final class HeldMessages {
         }
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return messages.isEmpty();
     }
 
