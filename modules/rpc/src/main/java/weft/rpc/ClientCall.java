@@ -76,11 +76,16 @@ final class ClientCall extends Call {
         failure = new RpcException(kind, mayHaveRun, "cannot call " + procedure + ": " + why + outcome, cause);
     }
 
+    /** Whether another thread than this one is blocked in the call. */
     @SuppressWarnings("ReferenceEquality")
+    boolean isAwaitedElsewhere() {
+        return waiter != null && waiter != Thread.currentThread();
+    }
+
     void complete() {
         assert !done;
         done = true;
-        if (waiter != null && waiter != Thread.currentThread()) {
+        if (isAwaitedElsewhere()) {
             LockSupport.unpark(waiter);
         }
         if (callback != null) {

@@ -323,7 +323,10 @@ final class ClientEngine implements CallLoop.Engine {
             if (call.callback != null) {
                 loop.onCallback();
             }
-            call.complete();
+            if (call.isAwaitedElsewhere()) {
+                loop.onThreadWoken();
+            }
+         call.complete();
             if (!loop.owner.isCurrentThread()) {
                 return;
             }

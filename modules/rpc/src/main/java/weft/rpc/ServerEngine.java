@@ -1,5 +1,6 @@
 package weft.rpc;
 
+import java.util.ArrayList;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
@@ -26,13 +27,14 @@ final class ServerEngine implements CallLoop.Engine {
 
     final CallLoop loop;
     final RpcOptions options;
-    final Executor handlers;
     final Routes routes = new Routes();
     final ServerRegions regions = new ServerRegions();
     final RpcCounters counters = new RpcCounters();
 
     private final Fabric fabric;
     private final Listener listener;
+    private final Executor handlers;
+    private final ArrayList<Runnable> unstarted = new ArrayList<>();
     private final Set<ServerSession> sessions = new LinkedHashSet<>();
     private final MemorySegment scratch = Arena.ofAuto().allocate(Frame.LONGEST_BODY, Long.BYTES);
     private MemorySegment scratchView = scratch;
@@ -105,6 +107,24 @@ final class ServerEngine implements CallLoop.Engine {
         return scratchView;
     }
 
+    /** Has a handler's task started at the end of this turn. */
+    void dispatch(Runnable task) {
+        unstarted.add(task);
+    }
+
+    /** The first task starts the others, so that a batch of calls wakes a carrier thread once. */
+    private void startHandlers() {
+        Runnable[] tasks = unstarted.toArray(Runnable[]::new);
+        unstarted.clear();
+        handlers.execute(() -> {
+            for (int i = 1; i < tasks.length; i++) {
+                handlers.execute(tasks[i]);
+            }
+            tasks[0].run();
+        });
+        loop.onThreadWoken();
+    }
+
     boolean hasMemoryFor(int bytes) {
         return memory + bytes <= Runtime.getRuntime().maxMemory() / 2;
     }
@@ -143,6 +163,9 @@ final class ServerEngine implements CallLoop.Engine {
 
     @Override
     public void deliver(long now) {
+        if (!unstarted.isEmpty()) {
+            startHandlers();
+        }
         Runnable observer = closeObserver;
         if (observer != null && sessions.isEmpty()) {
             closeObserver = null;

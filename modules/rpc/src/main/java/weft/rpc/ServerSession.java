@@ -219,7 +219,7 @@ final class ServerSession extends RpcSession {
         if (call.route.inline) {
             outcome(call).run();
         } else {
-            server.handlers.execute(() -> loop.post(outcome(call)));
+            server.dispatch(() -> loop.post(outcome(call)));
         }
     }
 

@@ -41,6 +41,7 @@ public final class CallLoop implements MessageHandler {
     public final LoopOwner owner = new LoopOwner(this::summon);
 
     private final CompletionQueue queue;
+    private final Yielder yielder;
     private final LongSupplier clock;
     private final Executor background;
     private final Engine engine;
@@ -84,6 +85,7 @@ public final class CallLoop implements MessageHandler {
     public CallLoop(CompletionQueue queue, LongSupplier clock, Executor background, Engine engine) {
         this.queue = queue;
         this.clock = clock;
+        this.yielder = new Yielder(clock, Thread::yield);
         this.background = background;
         this.engine = engine;
         this.now = clock.getAsLong();
@@ -180,6 +182,7 @@ public final class CallLoop implements MessageHandler {
         boolean busy = runTasks();
         busy |= pumpSessions();
         busy |= runTimer();
+        busy = busy || (mayWait && yielder.yieldIfDue());
         if (busy || !mayWait || clockIsStale || engine.hasResults()) {
             poll();
         } else {
@@ -264,6 +267,11 @@ public final class CallLoop implements MessageHandler {
         clockIsStale = true;
     }
 
+    /** A caller's or a handler's thread has been made runnable, and may need this core. */
+    public void onThreadWoken() {
+        yielder.request();
+    }
+
     /** Asks for {@link Engine#onTimer} at this time. An engine then checks all its deadlines, so timers are merged. */
     public void wakeAt(long time) {
         if (!timerSet || time - nextTimer < 0) {
@@ -303,6 +311,7 @@ public final class CallLoop implements MessageHandler {
     @Override
     @SuppressWarnings("ReferenceEquality")
     public void onMessage(Endpoint source, MemorySegment segment, long offset, int length) {
+        waiting.setRelease(false); // The wait is over, so a task need not take the queue's lock to end it.
         if (source != lastSource) {
             lastSource = source;
             lastReceiver = receivers.get(source);
