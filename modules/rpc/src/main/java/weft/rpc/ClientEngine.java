@@ -326,7 +326,7 @@ final class ClientEngine implements CallLoop.Engine {
             if (call.isAwaitedElsewhere()) {
                 loop.onThreadWoken();
             }
-         call.complete();
+            call.complete();
             if (!loop.owner.isCurrentThread()) {
                 return;
             }

@@ -18,6 +18,7 @@ import weft.sockets.link.Bypass;
 import weft.sockets.link.Deadline;
 import weft.sockets.link.Route;
 import weft.sockets.link.SocketGreeting;
+import weft.sockets.link.SocketGreeting.Purpose;
 
 /** The client's side of making bypasses. Its calls block, and their errors say why a connection stays on TCP. */
 final class BypassConnector {
@@ -69,7 +70,12 @@ final class BypassConnector {
         }
         probe(device, route.remote(), Deadline.after(0));
         Bypass bypass = connect(
-                device, route.remote(), route.local().getPort(), toServer, false, Deadline.after(Deadline.NEVER));
+                device,
+                route.remote(),
+                route.local().getPort(),
+                toServer,
+                Purpose.LATE,
+                Deadline.after(Deadline.NEVER));
         try {
             checkSource(route, bypass);
             return bypass;
@@ -81,10 +87,10 @@ final class BypassConnector {
 
     /** Makes one direction's bypass for the connection from a port of this host to a server. */
     Bypass connect(
-            String device, InetSocketAddress server, int clientPort, boolean toServer, boolean early, Deadline limit)
+            String device, InetSocketAddress server, int clientPort, boolean toServer, Purpose purpose, Deadline limit)
             throws IOException {
         var greeting = new SocketGreeting(
-                toServer, early, clientPort, server.getPort(), SocketGreeting.fold(server.getAddress()));
+                toServer, purpose, clientPort, server.getPort(), SocketGreeting.fold(server.getAddress()));
         fabrics.on(device); // The time that this process takes to load it is not the peer's.
         Deadline deadline = Deadline.after(Math.min(timeoutNanos, limit.remaining()));
         while (true) {
@@ -94,11 +100,36 @@ final class BypassConnector {
                 // A listener that has been called is still loading its fabric.
                 boolean loading = e.reason() == Reason.NO_LISTENER && device.equals(Rules.SHM) && Signpost.call(server);
                 if (!loading || deadline.hasPassed()) {
-                    throw explain(server, e, !device.equals(Rules.SHM) || (early && deadline.hasPassed()));
+                    throw explain(
+                            server, e, !device.equals(Rules.SHM) || (purpose == Purpose.EARLY && deadline.hasPassed()));
                 }
                 LockSupport.parkNanos(RETRY_NANOS);
             }
         }
+    }
+
+    /** Throws unless a connection has reached the server that holds its early bypasses, with its addresses unchanged. */
+    void inquire(String device, Route route) throws IOException {
+        InetSocketAddress server = route.remote();
+        var greeting = new SocketGreeting(
+                true,
+                Purpose.INQUIRY,
+                route.local().getPort(),
+                server.getPort(),
+                SocketGreeting.fold(server.getAddress()));
+        Bypass inquiry = start(device, server, greeting, Deadline.after(timeoutNanos));
+        try {
+            inquiry.endpoint().awaitConnected();
+        } catch (FabricException e) {
+            if (e.reason() != Reason.REJECTED) {
+                throw e;
+            } else if (isRepeated(greeting, inquiry)) {
+                return;
+            }
+        } finally {
+            inquiry.close();
+        }
+        throw new IOException("the peer has no such socket; a firewall rule or NAT may redirect the connection");
     }
 
     /** Throws unless the server knows a bypass by the same client address that the TCP connection has. */
@@ -116,18 +147,27 @@ final class BypassConnector {
         }
     }
 
-    private Bypass request(String device, InetSocketAddress server, SocketGreeting greeting, Deadline deadline)
+    private Bypass start(String device, InetSocketAddress server, SocketGreeting greeting, Deadline deadline)
             throws FabricException {
         EndpointOptions options = EndpointOptions.of(EndpointKind.STREAM)
                 .withTimeout(Duration.ofNanos(Math.max(RETRY_NANOS, deadline.remaining())))
                 .withPrivateData(greeting.toBytes());
-        Bypass bypass = fabrics.bypass(
+        return fabrics.bypass(
                 device,
-                greeting.early(),
+                greeting.purpose() == Purpose.EARLY,
                 queue -> fabrics.on(device).connections().connect(Fabrics.addressOf(device, server), queue, options));
+    }
+
+    private static boolean isRepeated(SocketGreeting greeting, Bypass answered) {
+        return greeting.equals(SocketGreeting.parse(answered.endpoint().peerPrivateData()));
+    }
+
+    private Bypass request(String device, InetSocketAddress server, SocketGreeting greeting, Deadline deadline)
+            throws FabricException {
+        Bypass bypass = start(device, server, greeting, deadline);
         try {
             bypass.endpoint().awaitConnected();
-            if (!greeting.equals(SocketGreeting.parse(bypass.endpoint().peerPrivateData()))) {
+            if (!isRepeated(greeting, bypass)) {
                 throw new FabricException(Reason.PROTOCOL, "the peer on Weft is not a socket of this version");
             }
             return bypass;

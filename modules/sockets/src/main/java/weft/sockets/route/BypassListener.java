@@ -27,6 +27,7 @@ import weft.sockets.link.Direction;
 import weft.sockets.link.Route;
 import weft.sockets.link.SocketConnection;
 import weft.sockets.link.SocketGreeting;
+import weft.sockets.link.SocketGreeting.Purpose;
 
 /**
  * Answers requests for bypasses to the connections of one listening socket. It lasts until that socket and all that it
@@ -374,10 +375,19 @@ public final class BypassListener {
         if (!device.equals(choice.device())) {
             throw new IOException(choice.device() == null ? choice.reason() : "the rules choose another device");
         }
-        router.fabrics().checkRoom();
         var key = new Key(client, greeting.clientPort(), greeting.serverHost());
+        if (greeting.purpose() == Purpose.INQUIRY) {
+            Offer pending = offers.get(key);
+            if (pending != null) { // Otherwise the program has accepted the connection, or its bypasses have ended.
+                Fabrics.checkArrived(
+                        pending.input, address.getPort(), new InetSocketAddress(client, greeting.clientPort()));
+            }
+            request.reject(greeting.toBytes());
+            return;
+        }
+        router.fabrics().checkRoom();
         Fabrics.Opener acceptance = queue -> request.accept(queue, greeting.toBytes());
-        if (!greeting.early()) {
+        if (greeting.purpose() == Purpose.LATE) {
             SocketConnection connection = accepted.get(key);
             Direction direction = connection == null ? null : greeting.toServer() ? connection.in() : connection.out();
             if (connection != null && direction != null && direction.mayMove()) {

@@ -2,6 +2,7 @@ package weft.sockets.route;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -114,6 +115,17 @@ final class Fabrics {
         SocketDiag.Description own = SocketDiag.find(route.local(), route.remote());
         if (own != null && own.inode() == 0) {
             throw new IOException("the program has not accepted it yet");
+        }
+    }
+
+    /** Throws if this host has no connection from a client to a port, at the address that the client's bypass came to. */
+    static void checkArrived(Bypass bypass, int port, InetSocketAddress client) throws IOException {
+        Address own = bypass.endpoint().localAddress();
+        SocketDiag.Description socket = own == null
+                ? null
+                : SocketDiag.find(new InetSocketAddress(InetAddress.ofLiteral(own.host()), port), client);
+        if (socket != null && socket.remotePort() != client.getPort()) {
+            throw new IOException("its TCP connection has not arrived with the same addresses");
         }
     }
 

@@ -9,6 +9,7 @@ import weft.sockets.link.Bypass;
 import weft.sockets.link.Deadline;
 import weft.sockets.link.Route;
 import weft.sockets.link.SocketConnection;
+import weft.sockets.link.SocketGreeting.Purpose;
 
 /**
  * Weft's part in one connect. Usually it has none. For a connection that must be on Weft from its first byte, it makes
@@ -63,8 +64,8 @@ public final class SocketDial {
         if (!kernel.isBound()) {
             kernel.bind(null);
         }
-        keep(connector.connect(device, server, kernel.getLocalPort(), true, true, deadline), true);
-        Bypass input = connector.connect(device, server, kernel.getLocalPort(), false, true, deadline);
+        keep(connector.connect(device, server, kernel.getLocalPort(), true, Purpose.EARLY, deadline), true);
+        Bypass input = connector.connect(device, server, kernel.getLocalPort(), false, Purpose.EARLY, deadline);
         keep(input, false);
         input.agree(); // Last, so that the server never writes to a bypass that this end has given up.
     }
@@ -84,24 +85,47 @@ public final class SocketDial {
      *
      * @throws ConnectException if Weft is required and cannot be had
      */
-    public synchronized SocketConnection finish() throws ConnectException {
+    public SocketConnection finish() throws ConnectException {
         Route route = Route.of(true, kernel);
+        // The check may wait for the server, so it does not hold the monitor that a close needs.
+        return finish(route, check(route));
+    }
+
+    /** Returns why the server cannot match this connection with its bypasses, or null. */
+    private @Nullable IOException check(Route route) {
+        Bypass output;
+        synchronized (this) {
+            output = up;
+        }
+        if (output == null) {
+            return null;
+        }
+        boolean interrupted = Thread.interrupted();
+        try {
+            BypassConnector.checkSource(route, output);
+            if (output.device().equals(Rules.SHM)) {
+                router.fabrics().checkPeer(route);
+            } else {
+                router.connector().inquire(output.device(), route);
+            }
+            return null;
+        } catch (IOException e) {
+            return e;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private synchronized SocketConnection finish(Route route, @Nullable IOException mismatch) throws ConnectException {
         Bypass output = up;
         Bypass input = down;
-        if (output != null) {
-            try {
-                BypassConnector.checkSource(route, output);
-                if (output.device().equals(Rules.SHM)) {
-                    router.fabrics().checkPeer(route);
-                }
-            } catch (IOException e) {
-                // The server answers by ending the other bypass, after whatever it may have written there.
-                if (!hasArrived(input)) {
-                    output.close();
-                    output = null;
-                    fail(route.remote(), e);
-                }
-            }
+        // The server answers by ending the other bypass, after whatever it may have written there.
+        if (output != null && mismatch != null && !hasArrived(input)) {
+            output.close();
+            output = null;
+            fail(route.remote(), mismatch);
         }
         up = null;
         down = null;
@@ -133,6 +157,8 @@ public final class SocketDial {
             var refusal = new ConnectException(
                     "Weft is required, and cannot connect to " + Route.text(server) + ": " + obstacle);
             refusal.initCause(cause);
+            router.journal()
+                    .note(String.valueOf(refusal.getMessage())); // Some libraries retry, and drop this exception.
             throw refusal;
         }
     }

@@ -26,6 +26,7 @@ import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.sockets.link.MovePolicy;
 import weft.sockets.link.SocketGreeting;
+import weft.sockets.link.SocketGreeting.Purpose;
 import weft.sockets.net.WeftServerSocketFactory;
 
 /** A client that makes its own bypasses, and breaks the rules. */
@@ -66,7 +67,7 @@ class BadPeerTest {
     }
 
     private byte[] greeting(int clientPort) {
-        return new SocketGreeting(true, false, clientPort, listener.getLocalPort(), SocketGreeting.fold(HOST))
+        return new SocketGreeting(true, Purpose.LATE, clientPort, listener.getLocalPort(), SocketGreeting.fold(HOST))
                 .toBytes();
     }
 

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import weft.fuzz.FuzzTarget;
 import weft.sockets.link.SocketGreeting;
+import weft.sockets.link.SocketGreeting.Purpose;
 
 /** The rules that choose a socket's way, and the greeting by which two sockets know each other. */
 public final class SocketTargets {
@@ -26,8 +27,8 @@ public final class SocketTargets {
                         SocketGreeting::parse,
                         SocketGreeting::toBytes,
                         List.of(
-                                new SocketGreeting(true, false, 40_000, 80, 0x7f000001),
-                                new SocketGreeting(false, true, 1, 65_535, -1))),
+                                new SocketGreeting(true, Purpose.LATE, 40_000, 80, 0x7f000001),
+                                new SocketGreeting(false, Purpose.EARLY, 1, 65_535, -1))),
                 FuzzTarget.decoder(
                                 "sockets.rules",
                                 FuzzTarget.texts("none", "local:80, *:1-9", "10.0.0.0/24:9092,[fd00::]/8"),
