@@ -42,6 +42,7 @@ import weft.bench.row.RecoveryCheck;
 import weft.bench.row.Row;
 import weft.bench.row.SharedFileCheck;
 import weft.bench.row.Sweep;
+import weft.bench.row.TlsHostsCheck;
 import weft.bench.trial.Contender;
 import weft.bench.trial.Point;
 import weft.bench.trial.Reading;
@@ -88,7 +89,7 @@ final class Catalogue {
         catalogue.besideTcp();
         catalogue.sweeps();
         catalogue.rows.addAll(List.of(new IdleCheck(), new CloseCheck(), new KillCheck(weft), new CatCheck(weft)));
-        catalogue.rows.addAll(List.of(new CopyCheck(weft, false), new CopyCheck(weft, true)));
+        catalogue.rows.addAll(List.of(new CopyCheck(weft, false), new CopyCheck(weft, true), new TlsHostsCheck()));
         catalogue.rows.addAll(List.of(
                 new RecoveryCheck(),
                 new PacedCheck("paced", "One request a millisecond", Duration.ofMillis(1), false),
