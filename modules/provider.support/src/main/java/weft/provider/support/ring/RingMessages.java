@@ -100,24 +100,19 @@ public final class RingMessages {
     public int show(MessageHandler handler, Endpoint source, int room, int limit, OperationQueue counted) {
         FrameRing frames = ring; // The ring's fences would have the field loaded and its class checked at every use.
         int count = 0;
-        long bytes = 0;
-        try {
-            for (int length; count < limit && (length = frames.next()) >= 0; ) {
-                if (length != frames.tag() || length > room || diverted) {
-                    break;
-                }
-                count++;
-                bytes += length;
-                try {
-                    handler.onMessage(source, frames.incoming(), frames.offset(), length);
-                } finally {
-                    frames.consume();
-                }
+        for (int length; count < limit && (length = frames.next()) >= 0; ) {
+            if (length != frames.tag() || length > room || diverted) {
+                break;
             }
-            return count;
-        } finally {
-            counted.countMessages(count, bytes);
+            count++;
+            counted.countMessages(1, length);
+            try {
+                handler.onMessage(source, frames.incoming(), frames.offset(), length);
+            } finally {
+                frames.consume();
+            }
         }
+        return count;
     }
 
     /** Makes every later message go through {@link #receive}, for a link that takes some itself or is closing. */
