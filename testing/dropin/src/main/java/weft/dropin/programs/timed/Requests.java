@@ -12,6 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -63,7 +65,7 @@ public final class Requests {
             throws IOException {
         byte[] message = new byte[SIZE];
         long[] trips = new long[count];
-        long cpuBefore = cpuNanos(server);
+        Map<Path, Long> cpuBefore = cpuNanos(server);
         long start = System.nanoTime();
         for (int i = 0; i < count; i++) {
             LockSupport.parkNanos(start + i * gapNanos - System.nanoTime());
@@ -71,7 +73,9 @@ public final class Requests {
             exchange(socket, message);
             trips[i] = System.nanoTime() - sent;
         }
-        long cpu = cpuNanos(server) - cpuBefore;
+        long cpu = cpuNanos(server).entrySet().stream()
+                .mapToLong(thread -> thread.getValue() - cpuBefore.getOrDefault(thread.getKey(), 0L))
+                .sum();
         Arrays.sort(trips);
         if (prints) {
             System.out.println("p99 " + trips[count * 99 / 100] / 1e3);
@@ -80,14 +84,14 @@ public final class Requests {
         return trips[count / 2] / 1e3;
     }
 
-    /** The scheduler's own count, because a process's total comes in ticks of 10 ms. */
-    private static long cpuNanos(long process) throws IOException {
-        long nanos = 0;
+    /** The scheduler's own count for each thread, because a process's total comes in ticks of 10 ms. */
+    private static Map<Path, Long> cpuNanos(long process) throws IOException {
+        Map<Path, Long> nanos = new HashMap<>();
         try (Stream<Path> threads = Files.list(Path.of("/proc/" + process + "/task"))) {
             for (Path thread : threads.toList()) {
                 try {
                     String counts = Files.readString(thread.resolve("schedstat"));
-                    nanos += Long.parseLong(counts.substring(0, counts.indexOf(' ')));
+                    nanos.put(thread, Long.parseLong(counts.substring(0, counts.indexOf(' '))));
                 } catch (NoSuchFileException ended) {
                     // The thread has just gone.
                 }
