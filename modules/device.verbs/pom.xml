@@ -40,5 +40,10 @@
       <artifactId>weft-provider-scm</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-provider-o2ib</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

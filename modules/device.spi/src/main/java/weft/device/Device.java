@@ -6,6 +6,9 @@ import java.util.function.Consumer;
 
 /** An open device: its adapters, and connection set-up by IP address and port. Thread-safe. */
 public interface Device extends AutoCloseable {
+    /** Most connections are up after this many nanoseconds, and so need no {@link #checkForSilence}. */
+    long PROMPT_NANOS = 50_000_000;
+
     /** The name of its {@link DeviceProvider}. */
     String name();
 

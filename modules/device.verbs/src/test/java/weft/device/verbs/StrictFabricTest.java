@@ -45,6 +45,10 @@ import weft.fabric.Listener;
 import weft.fabric.Reason;
 import weft.fabric.SharedReceives;
 import weft.fabric.spi.FabricContext;
+import weft.fabric.spi.FabricProvider;
+import weft.provider.o2ib.O2ibProvider;
+import weft.provider.o2ib.lnet.LNet;
+import weft.provider.o2ib.lnet.LNetNode;
 import weft.provider.rsocket.RsocketProvider;
 import weft.provider.scm.ScmProvider;
 
@@ -71,7 +75,7 @@ class StrictFabricTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"rsocket", "scm"})
+    @ValueSource(strings = {"rsocket", "scm", "o2ib"})
     void sixtyFourEndsFitInTheUsualLockedMemory(String provider) throws Exception {
         Listener listener = listen(provider, 8192, "://127.0.0.1:0");
         for (int i = 0; i < 32; i++) {
@@ -81,7 +85,7 @@ class StrictFabricTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"rsocket", "scm"})
+    @ValueSource(strings = {"rsocket", "scm", "o2ib"})
     void eitherSideRunningOutOfLockedMemoryFallsBackAndIsCounted(String provider) throws Exception {
         Listener listener = listen(provider, 8192, "://127.0.0.1:0");
         Endpoint first = connect(listener.address().withDevice(null));
@@ -121,6 +125,17 @@ class StrictFabricTest {
                     .isInstanceOfSatisfying(
                             FabricException.class, e -> assertThat(e.reason()).isEqualTo(Reason.NO_LISTENER));
         }
+    }
+
+    @Test
+    void anLNetNodeReachesAHostWithoutRdmaPromptly() throws Exception {
+        listen("o2ib", -1, "+tcp://127.0.0.1:0");
+        LNet lnet = fabric.extension(LNet.class).orElseThrow();
+        LNetNode near = lnet.start(Address.parse("o2ib://192.0.2.1:0"), fabric.createQueue(16));
+        LNetNode far = lnet.start(Address.parse("o2ib+tcp://192.0.2.11:0"), fabric.createQueue(16));
+        Address silent = Address.parse("o2ib://192.0.2.11:" + far.address().port());
+        // Without the check for silence, the first device would have 12 s.
+        assertThat(near.peer(silent).ping(PATIENCE)).isNotEmpty();
     }
 
     @Test
@@ -176,8 +191,12 @@ class StrictFabricTest {
                 new Source(
                         "tcp",
                         (host, settings) -> new Redirected(new TcpProvider().open(host, settings), _ -> LOOPBACK)));
-        fabric = (provider.equals("scm") ? new ScmProvider() : new RsocketProvider())
-                .open(new FabricContext(devices, false, Settings.of(Map.of())));
+        FabricProvider chosen = switch (provider) {
+            case "scm" -> new ScmProvider();
+            case "o2ib" -> new O2ibProvider();
+            default -> new RsocketProvider();
+        };
+        fabric = chosen.open(new FabricContext(devices, false, Settings.of(Map.of())));
         return fabric.connections().listen(Address.parse(provider + where), MESSAGES);
     }
 

@@ -29,8 +29,8 @@ public final class O2ibQueuePair implements WorkHandler {
     /** RNR retries are unlimited: a peer with no buffer for a NOOP is only late, and the time-out bounds the wait. */
     public static final PathOptions PATH = new PathOptions(0, 0, 0, 7, PathOptions.FOR_EVER);
 
-    // A page plus three cache lines, so that the headers do not all compete for the same cache sets.
-    private static final int STRIDE = O2ibWire.LARGEST_MESSAGE + 192;
+    // Three cache lines lie between buffers, so that the headers do not all compete for the same cache sets.
+    private static final int GAP = 192;
     private static final int WANTED_INLINE = 256;
     private static final int SPARE_SEND_ENTRIES = 16;
     private static final int DRAIN_ROUNDS = 4096;
@@ -48,6 +48,7 @@ public final class O2ibQueuePair implements WorkHandler {
     private final int inlineLimit;
     private final int likelyInlineLimit;
     private final int signalEvery;
+    private final int stride;
     private final O2ibMessage[] messages;
     private final int[] receivedLengths;
     private final LongFifo arrivals;
@@ -73,11 +74,12 @@ public final class O2ibQueuePair implements WorkHandler {
         int sendDepth = Math.min(
                 2 * params.depth() + SPARE_SEND_ENTRIES, adapter.limits().queueDepth());
         int inline = Math.min(WANTED_INLINE, adapter.limits().inline());
+        this.stride = O2ibWire.LARGEST_MESSAGE + (adapter.isMemoryScarce() ? 0 : GAP);
         this.signalEvery = sendDepth / 2;
         this.messages = new O2ibMessage[receives];
         this.receivedLengths = new int[receives];
         this.arrivals = new LongFifo(receives);
-        this.region = domain.allocate((long) (receives + params.depth()) * STRIDE, Set.of());
+        this.region = domain.allocate((long) (receives + params.depth()) * stride, Set.of());
         this.memory = region.segment();
         this.localKey = region.localKey();
         try {
@@ -90,7 +92,7 @@ public final class O2ibQueuePair implements WorkHandler {
         this.inlineLimit = pair.inlineLimit();
         this.likelyInlineLimit = adapter.limits().anyMemory() ? O2ibWire.LARGEST_MESSAGE : inlineLimit;
         for (int i = 0; i < receives; i++) {
-            messages[i] = new O2ibMessage(i, memory, (long) i * STRIDE);
+            messages[i] = new O2ibMessage(i, memory, (long) i * stride);
             repost(messages[i]);
         }
         pair.flush();
@@ -113,7 +115,7 @@ public final class O2ibQueuePair implements WorkHandler {
     /** Reposts a buffer. The device gets it with the next flush, so no later than the peer gets its credit. */
     void repost(O2ibMessage message) {
         boolean taken =
-                pair.receive(message.index, memory, (long) message.index * STRIDE, O2ibWire.LARGEST_MESSAGE, localKey);
+                pair.receive(message.index, memory, (long) message.index * stride, O2ibWire.LARGEST_MESSAGE, localKey);
         assert taken : "the receive queue has an entry for each buffer";
     }
 
@@ -122,7 +124,7 @@ public final class O2ibQueuePair implements WorkHandler {
         if (length <= inlineLimit) {
             return postInline(message, length, Post.INLINE | Post.SIGNALLED);
         }
-        long at = (long) (messages.length + slot) * STRIDE;
+        long at = (long) (messages.length + slot) * stride;
         MemorySegment.copy(message, 0, memory, at, length);
         return count(pair.send(posted + 1, memory, at, length, localKey, Post.SIGNALLED, 0), Post.SIGNALLED);
     }

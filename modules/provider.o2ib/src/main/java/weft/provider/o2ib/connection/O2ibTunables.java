@@ -3,7 +3,7 @@ package weft.provider.o2ib.connection;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.List;
-import weft.device.Limits;
+import weft.device.Adapter;
 import weft.device.Setting;
 import weft.device.Settings;
 import weft.provider.o2ib.wire.ConnectMessage;
@@ -18,7 +18,8 @@ import weft.provider.support.common.CoreSettings;
  *
  * @param version the newest version to speak, as on the wire
  * @param depth the deepest queue to offer or accept
- * @param standardDepth the depth to offer first on the standard port, where the peer is likely to be Lustre
+ * @param standardDepth the depth to offer first on the standard port, where the peer is likely to be Lustre, and the
+ *     deepest queue when locked memory is scarce
  * @param checksums whether to send them
  * @param timeoutNanos how long an operation may take
  * @param keepaliveNanos the silence after which a NOOP is sent, or 0
@@ -71,8 +72,10 @@ public record O2ibTunables(
     }
 
     /** The deepest queue that these settings and an adapter allow in version 2. */
-    public int depthOn(Limits adapter) {
-        return Math.min(depth, (adapter.queueDepth() - 2) / 2);
+    public int depthOn(Adapter adapter) {
+        return Math.min(
+                adapter.isMemoryScarce() ? standardDepth : depth,
+                (adapter.limits().queueDepth() - 2) / 2);
     }
 
     public byte[] encode(MessageType type, ConnectionParams params) {

@@ -140,7 +140,7 @@ public final class ActiveConnect {
             step(() -> {
                 local = id.localAddress();
                 offer = negotiation.offer(
-                        ownNid.applyAsLong(local.getAddress()), id.adapter().limits());
+                        ownNid.applyAsLong(local.getAddress()), env.tunables().depthOn(id.adapter()));
                 pair = new O2ibQueuePair(env, id, offer);
                 id.connect(env.tunables().encode(MessageType.CONNREQ, offer), O2ibQueuePair.PATH);
             });

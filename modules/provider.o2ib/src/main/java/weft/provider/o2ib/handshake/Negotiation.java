@@ -2,7 +2,6 @@ package weft.provider.o2ib.handshake;
 
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
-import weft.device.Limits;
 import weft.fabric.FabricException;
 import weft.fabric.Reason;
 import weft.provider.o2ib.connection.O2ibTunables;
@@ -58,9 +57,9 @@ public final class Negotiation {
         }
     }
 
-    ConnectionParams offer(long nid, Limits adapter) {
+    ConnectionParams offer(long nid, int deepestOnAdapter) {
         if (version == O2ibWire.VERSION_2) {
-            depth = Math.min(depth, tunables.depthOn(adapter));
+            depth = Math.min(depth, deepestOnAdapter);
         }
         return new ConnectionParams(version, depth, fragments, nid, stamp, peerNid, peerStamp);
     }

@@ -84,7 +84,7 @@ public final class PassiveConnect {
     }
 
     private int deepest() {
-        return tunables.depthOn(id.adapter().limits());
+        return tunables.depthOn(id.adapter());
     }
 
     public void reject(Cause why) {

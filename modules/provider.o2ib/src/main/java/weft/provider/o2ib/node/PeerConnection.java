@@ -65,6 +65,20 @@ final class PeerConnection extends QueueMember {
         wake();
     }
 
+    /** Gives up soon if the peer's host turns out to ignore this device, so that another can be tried. */
+    void failIfSilent() {
+        Runnable onSilent = () -> env.locked(() -> {
+            if (isDialing()) {
+                fail(new FabricException(Reason.UNREACHABLE, "that host does not answer on " + device.name()));
+            }
+        });
+        env.after(Device.PROMPT_NANOS, () -> {
+            if (end == null && isDialing()) {
+                device.checkForSilence(peer.address.getAddress(), onSilent);
+            }
+        });
+    }
+
     void accept(PassiveConnect passive, ConnectionParams params) {
         try {
             adopt(passive.accept(env, params, TimeoutMode.PER_OPERATION));

@@ -6,6 +6,7 @@ import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -76,6 +77,7 @@ final class RemoteNode implements LNetPeer {
         this.backOff = new ReconnectBackoff(env.host());
         this.devices = node.devices.stream()
                 .filter(device -> device.reaches(address.getAddress()))
+                .sorted(Comparator.comparing(device -> device.isSilent(address.getAddress())))
                 .toList();
     }
 
@@ -210,6 +212,9 @@ final class RemoteNode implements LNetPeer {
             PeerConnection connection = new PeerConnection(node, this, devices.get(nextDevice), true);
             connections.add(connection);
             connection.dial(negotiation());
+            if (devices.size() > 1) {
+                connection.failIfSilent();
+            }
         }
     }
 

@@ -40,6 +40,7 @@ import weft.provider.support.FabricCore;
 /** The listener's table of rejections, and the connector's reactions. */
 class HandshakeTest {
     private static final Limits ADAPTER = new Limits(1024, 0, 1 << 30, 4096, 0, 56, 148, false, false, false);
+    private static final int DEEPEST = 255;
     private static final O2ibTunables TUNING = O2ibTunables.of(Settings.of(Map.of()), ByteOrder.LITTLE_ENDIAN);
 
     private final List<RejectMessage> rejections = new ArrayList<>();
@@ -48,7 +49,7 @@ class HandshakeTest {
     private ConnectionId request(byte[] data) {
         return Stubs.of(ConnectionId.class, (method, arguments) -> switch (method) {
             case "requestData" -> data;
-            case "adapter" -> Stubs.of(Adapter.class, (_, _) -> ADAPTER);
+            case "adapter" -> Stubs.of(Adapter.class, (name, _) -> name.equals("limits") ? ADAPTER : false);
             case "reject" -> rejections.add(RejectMessage.decode((byte[]) arguments[0]));
             default -> throw new AssertionError("the request was not rejected");
         });
@@ -131,17 +132,17 @@ class HandshakeTest {
         assertThat(negotiation.onRejected(rejection(Cause.RDMA_FRAGS, 8, 256))).isTrue();
         assertThat(negotiation.onRejected(rejection(Cause.CONN_RACE, 8, 256))).isFalse();
 
-        assertThat(negotiation.offer(A, ADAPTER))
+        assertThat(negotiation.offer(A, DEEPEST))
                 .isEqualTo(new ConnectionParams(VERSION_2, 8, 256, A, 0x1111, B, 0x2222));
     }
 
     @Test
     void aConnectorFallsBackToVersion1AndReturnsAfterAnUpgrade() throws FabricException {
         negotiation.onRejected(new RejectMessage(VERSION_1, Cause.FATAL, 0, 0, 0));
-        assertThat(negotiation.offer(A, ADAPTER)).isEqualTo(new ConnectionParams(VERSION_1, 8, 256, A, 0x1111, B, -1));
+        assertThat(negotiation.offer(A, DEEPEST)).isEqualTo(new ConnectionParams(VERSION_1, 8, 256, A, 0x1111, B, -1));
 
         negotiation.onRejected(rejection(Cause.STALE, 16, 257));
-        assertThat(negotiation.offer(A, ADAPTER))
+        assertThat(negotiation.offer(A, DEEPEST))
                 .isEqualTo(new ConnectionParams(VERSION_2, 16, 257, A, 0x1111, B, 0x2222));
     }
 

@@ -26,9 +26,6 @@ public final class DeviceChoice {
     private static final Set<Reason> TRY_ANOTHER = EnumSet.of(
             Reason.NO_LISTENER, Reason.UNREACHABLE, Reason.UNAVAILABLE, Reason.BAD_ADDRESS, Reason.NO_RESOURCES);
 
-    /** Most connections are up by this time, and so cost no check for a silent host. */
-    private static final long PROMPT_NANOS = 50_000_000;
-
     private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     private final Protocol protocol;
@@ -58,7 +55,7 @@ public final class DeviceChoice {
     Link connect(Session session) {
         current = session;
         if (needsOwnDeadline() || (answer != null && silent.contains(session.device()))) {
-            session.after(PROMPT_NANOS, () -> {
+            session.after(Device.PROMPT_NANOS, () -> {
                 if (!session.wasEstablished()) {
                     session.device()
                             .checkForSilence(remote.getAddress(), () -> session.locked(() -> onSilent(session)));
