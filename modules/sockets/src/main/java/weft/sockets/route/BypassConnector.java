@@ -109,7 +109,7 @@ final class BypassConnector {
     }
 
     /** Throws unless a connection has reached the server that holds its early bypasses, with its addresses unchanged. */
-    void inquire(String device, Route route) throws IOException {
+    void inquire(String device, Route route, Deadline limit) throws IOException {
         InetSocketAddress server = route.remote();
         var greeting = new SocketGreeting(
                 true,
@@ -117,19 +117,17 @@ final class BypassConnector {
                 route.local().getPort(),
                 server.getPort(),
                 SocketGreeting.fold(server.getAddress()));
-        Bypass inquiry = start(device, server, greeting, Deadline.after(timeoutNanos));
         try {
-            inquiry.endpoint().awaitConnected();
+            request(device, server, greeting, Deadline.after(Math.min(timeoutNanos, limit.remaining())))
+                    .close();
         } catch (FabricException e) {
             if (e.reason() != Reason.REJECTED) {
                 throw e;
-            } else if (isRepeated(greeting, inquiry)) {
-                return;
             }
-        } finally {
-            inquiry.close();
+            throw new IOException(
+                    "the peer has no such socket; its backlog may be full, or a firewall rule or NAT may redirect the connection",
+                    e);
         }
-        throw new IOException("the peer has no such socket; a firewall rule or NAT may redirect the connection");
     }
 
     /** Throws unless the server knows a bypass by the same client address that the TCP connection has. */
@@ -147,27 +145,18 @@ final class BypassConnector {
         }
     }
 
-    private Bypass start(String device, InetSocketAddress server, SocketGreeting greeting, Deadline deadline)
+    private Bypass request(String device, InetSocketAddress server, SocketGreeting greeting, Deadline deadline)
             throws FabricException {
         EndpointOptions options = EndpointOptions.of(EndpointKind.STREAM)
                 .withTimeout(Duration.ofNanos(Math.max(RETRY_NANOS, deadline.remaining())))
                 .withPrivateData(greeting.toBytes());
-        return fabrics.bypass(
+        Bypass bypass = fabrics.bypass(
                 device,
                 greeting.purpose() == Purpose.EARLY,
                 queue -> fabrics.on(device).connections().connect(Fabrics.addressOf(device, server), queue, options));
-    }
-
-    private static boolean isRepeated(SocketGreeting greeting, Bypass answered) {
-        return greeting.equals(SocketGreeting.parse(answered.endpoint().peerPrivateData()));
-    }
-
-    private Bypass request(String device, InetSocketAddress server, SocketGreeting greeting, Deadline deadline)
-            throws FabricException {
-        Bypass bypass = start(device, server, greeting, deadline);
         try {
             bypass.endpoint().awaitConnected();
-            if (!isRepeated(greeting, bypass)) {
+            if (!greeting.equals(SocketGreeting.parse(bypass.endpoint().peerPrivateData()))) {
                 throw new FabricException(Reason.PROTOCOL, "the peer on Weft is not a socket of this version");
             }
             return bypass;

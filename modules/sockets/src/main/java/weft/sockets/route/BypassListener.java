@@ -375,18 +375,19 @@ public final class BypassListener {
         if (!device.equals(choice.device())) {
             throw new IOException(choice.device() == null ? choice.reason() : "the rules choose another device");
         }
+        router.fabrics().checkRoom();
         var key = new Key(client, greeting.clientPort(), greeting.serverHost());
+        Fabrics.Opener acceptance = queue -> request.accept(queue, greeting.toBytes());
         if (greeting.purpose() == Purpose.INQUIRY) {
             Offer pending = offers.get(key);
             if (pending != null) { // Otherwise the program has accepted the connection, or its bypasses have ended.
                 Fabrics.checkArrived(
                         pending.input, address.getPort(), new InetSocketAddress(client, greeting.clientPort()));
             }
-            request.reject(greeting.toBytes());
+            Bypass answer = router.fabrics().bypass(device, false, acceptance);
+            onceReadable(answer, answer::close);
             return;
         }
-        router.fabrics().checkRoom();
-        Fabrics.Opener acceptance = queue -> request.accept(queue, greeting.toBytes());
         if (greeting.purpose() == Purpose.LATE) {
             SocketConnection connection = accepted.get(key);
             Direction direction = connection == null ? null : greeting.toServer() ? connection.in() : connection.out();
@@ -415,16 +416,19 @@ public final class BypassListener {
 
     /** An offer whose input ends with no byte in it has nothing to lose, and its connect may never come. */
     private void watch(Key key, Offer offer) {
-        ByteStream input = offer.input.endpoint().stream();
-        Runnable check = () -> {
+        onceReadable(offer.input, () -> {
             synchronized (this) {
-                if (input.available() == 0 && offers.remove(key, offer)) {
+                if (offer.input.endpoint().stream().available() == 0 && offers.remove(key, offer)) {
                     offer.close();
                 }
             }
-        };
-        if (!input.notifyWhen(ByteStream.READABLE, () -> router.schedule(check, 0))) {
-            router.schedule(check, 0);
+        });
+    }
+
+    /** Runs a task in the background once bytes, the end or a failure have arrived. */
+    private void onceReadable(Bypass bypass, Runnable task) {
+        if (!bypass.endpoint().stream().notifyWhen(ByteStream.READABLE, () -> router.schedule(task, 0))) {
+            router.schedule(task, 0);
         }
     }
 }

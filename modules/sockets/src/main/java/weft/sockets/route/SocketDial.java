@@ -22,6 +22,7 @@ public final class SocketDial {
     private @Nullable Bypass down;
     private @Nullable String obstacle;
     private boolean cancelled;
+    private volatile Deadline limit = Deadline.after(Deadline.NEVER);
 
     /** Stands by for the connect of one of the JDK's sockets. */
     public SocketDial(Router router, Socket kernel) {
@@ -41,6 +42,7 @@ public final class SocketDial {
         if (device == null) {
             return;
         }
+        limit = Deadline.after(timeoutNanos);
         boolean interrupted = Thread.interrupted(); // What an interrupt means is for the kernel's connect to say.
         try {
             // Half of the program's time is kept for TCP.
@@ -106,7 +108,7 @@ public final class SocketDial {
             if (output.device().equals(Rules.SHM)) {
                 router.fabrics().checkPeer(route);
             } else {
-                router.connector().inquire(output.device(), route);
+                router.connector().inquire(output.device(), route, limit);
             }
             return null;
         } catch (IOException e) {
