@@ -115,13 +115,20 @@ final class ServerEngine implements CallLoop.Engine {
     /** The first task starts the others, so that a batch of calls wakes a carrier thread once. */
     private void startHandlers() {
         Runnable[] tasks = unstarted.toArray(Runnable[]::new);
-        unstarted.clear();
         handlers.execute(() -> {
-            for (int i = 1; i < tasks.length; i++) {
-                handlers.execute(tasks[i]);
+            int next = 1;
+            try {
+                for (; next < tasks.length; next++) {
+                    handlers.execute(tasks[next]);
+                }
+            } finally {
+                tasks[0].run();
+                for (; next < tasks.length; next++) {
+                    tasks[next].run(); // Its own thread could not start.
+                }
             }
-            tasks[0].run();
         });
+        unstarted.clear();
         loop.onThreadWoken();
     }
 
@@ -158,7 +165,7 @@ final class ServerEngine implements CallLoop.Engine {
 
     @Override
     public boolean hasResults() {
-        return closeObserver != null && sessions.isEmpty();
+        return !unstarted.isEmpty() || (closeObserver != null && sessions.isEmpty());
     }
 
     @Override
