@@ -4,6 +4,9 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import weft.base.memory.OwnedMemory;
 
 /**
@@ -18,7 +21,21 @@ public final class BufferAccess {
     // Probes store what they load here, because the compiler drops a load that nothing uses, even a volatile one.
     private static final byte[] PROBED = new byte[1];
 
+    // The field is not final, so that the compiler cannot inline the call and drop its return.
+    private static MethodHandle emptyCall = findEmptyMethod();
+
     private BufferAccess() {}
+
+    private static MethodHandle findEmptyMethod() {
+        try {
+            return MethodHandles.lookup().findStatic(BufferAccess.class, "empty", MethodType.methodType(void.class));
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    @SuppressWarnings("UnusedMethod")
+    private static void empty() {}
 
     /** Copies out of a buffer. After a failure the contents of the target's range are undefined. */
     public static void fromBuffer(MemorySegment buffer, long offset, MemorySegment target, long to, int length) {
@@ -91,8 +108,13 @@ public final class BufferAccess {
      */
     public static void raiseFault(MemorySegment buffer) {
         if (OwnedMemory.mayBeTruncated(buffer)) {
-            // The return from a native method is such a point, and this one makes no system call.
-            boolean _ = Thread.holdsLock(PROBED);
+            try {
+                emptyCall.invokeExact(); // The return from a method that was not inlined is such a point.
+            } catch (RuntimeException | Error e) {
+                throw e;
+            } catch (Throwable impossible) {
+                throw new AssertionError(impossible);
+            }
         }
     }
 
