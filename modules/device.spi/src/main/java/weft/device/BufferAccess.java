@@ -30,7 +30,7 @@ public final class BufferAccess {
         try {
             return MethodHandles.lookup().findStatic(BufferAccess.class, "empty", MethodType.methodType(void.class));
         } catch (ReflectiveOperationException e) {
-            throw new AssertionError(e);
+            throw new LinkageError(e.getMessage(), e);
         }
     }
 
