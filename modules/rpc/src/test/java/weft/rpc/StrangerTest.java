@@ -22,6 +22,7 @@ import weft.fabric.FabricException;
 import weft.fabric.Listener;
 import weft.fabric.MessageHandler;
 import weft.rpc.RpcException.Kind;
+import weft.rpc.transport.Channel;
 import weft.rpc.transport.Frame;
 
 /** A peer that is no rpc peer, or of another version, costs its own connection. */
@@ -77,6 +78,21 @@ class StrangerTest extends Rig {
     @Test
     void anotherVersionIsNamed() throws Exception {
         assertThat(refusalAfter(frame(Frame.WELCOME, 99, Frame.MAGIC))).hasMessageContaining("version 99");
+    }
+
+    /** A client connects on another thread, so its loop may poll the endpoint before the session has started. */
+    @Test
+    void aFrameThatComesBeforeItsSessionIsNotLost() throws Exception {
+        Listener listener = fabric.connections().listen(Address.parse(SCM + "://127.0.0.1:0"), PLAIN);
+        var client =
+                new ClientEngine(fabric, listener.address(), RpcOptions.defaults(), System::nanoTime, _ -> {}, _ -> {});
+        Endpoint endpoint = fabric.connections().connect(listener.address(), client.loop.queue(), PLAIN);
+        own(endpoint::abort);
+        client.loop.onMessage(endpoint, frame(Frame.WELCOME, 99, Frame.MAGIC), 0, Frame.FIXED);
+        var session = new ClientSession(
+                client, Channel.of(client.loop, fabric, ConnectionOptions.defaults(), _ -> endpoint, _ -> null));
+        session.start();
+        assertThat(session.hasEnded()).isTrue();
     }
 
     private RpcException refusalAfter(MemorySegment greeting) throws Exception {

@@ -1,5 +1,7 @@
 package weft.rpc.transport;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -50,6 +52,9 @@ public final class CallLoop implements MessageHandler {
     private final AtomicBoolean summoned = new AtomicBoolean();
 
     private final Map<Endpoint, Channel.Receiver> receivers = new HashMap<>();
+    /** A client connects on another thread, so a stranger may speak before it has a receiver. Its first frame is kept. */
+    private final Map<Endpoint, MemorySegment> firstFrames = new HashMap<>();
+
     private final ArrayDeque<RpcSession> sending = new ArrayDeque<>();
     private final Completions completions = Completions.withCapacity(BATCH);
     private @Nullable Endpoint lastSource;
@@ -300,6 +305,10 @@ public final class CallLoop implements MessageHandler {
     public void attach(Endpoint endpoint, Channel.Receiver receiver) {
         receivers.put(endpoint, receiver);
         lastSource = null;
+        MemorySegment first = firstFrames.remove(endpoint);
+        if (first != null) {
+            receiver.onFrame(first, 0, (int) first.byteSize());
+        }
     }
 
     public Channel.@Nullable Receiver detach(Endpoint endpoint) {
@@ -318,6 +327,10 @@ public final class CallLoop implements MessageHandler {
         }
         if (lastReceiver != null) {
             lastReceiver.onFrame(segment, offset, length);
+        } else if (!firstFrames.containsKey(source)) {
+            firstFrames.put(
+                    source,
+                    MemorySegment.ofArray(segment.asSlice(offset, length).toArray(JAVA_BYTE)));
         }
     }
 
