@@ -34,6 +34,7 @@ public final class BufferAccess {
         }
     }
 
+    /** {@link #raiseFault} calls this through {@link #emptyCall}, only for the sake of its return. */
     @SuppressWarnings("UnusedMethod")
     private static void empty() {}
 

@@ -159,8 +159,8 @@ public final class SocketDial {
             var refusal = new ConnectException(
                     "Weft is required, and cannot connect to " + Route.text(server) + ": " + obstacle);
             refusal.initCause(cause);
-            router.journal()
-                    .note(String.valueOf(refusal.getMessage())); // Some libraries retry, and drop this exception.
+            // Some libraries retry and drop this exception, so the journal gets its text too.
+            router.journal().note(String.valueOf(refusal.getMessage()));
             throw refusal;
         }
     }

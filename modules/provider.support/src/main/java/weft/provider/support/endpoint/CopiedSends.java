@@ -184,6 +184,7 @@ final class CopiedSends extends FrameSender implements Claim {
     private boolean reserveSlowly(int length) throws FabricException {
         BufferChecks.atMost(length, longest, "a message that is copied at once");
         requireNoClaim();
+        // An open endpoint with nothing staged has room for certain, so only it skips the poll.
         if (ring != null || !sends.isEmpty() || lifecycle.phase() != EndpointPhase.OPEN) {
             queue.progress(); // A program that only retries must see its room come, and its peer go.
         }

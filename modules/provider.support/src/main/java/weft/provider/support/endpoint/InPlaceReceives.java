@@ -29,7 +29,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
     private final ProgressQueue queue;
     private final OperationQueue receives;
     private final int longest;
-    private final int wanted;
+    private final int slotsWanted;
 
     private final ArrayDeque<Slot> posted = new ArrayDeque<>(0);
     private final ArrayDeque<Slot> arrived = new ArrayDeque<>(0);
@@ -60,7 +60,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
         this.queue = lifecycle.queue();
         this.receives = lifecycle.receives();
         this.longest = longest;
-        this.wanted = Math.min(Math.clamp(POSTED_BYTES / longest, FEWEST_POSTED, MOST_POSTED), receives.depth());
+        this.slotsWanted = Math.min(Math.clamp(POSTED_BYTES / longest, FEWEST_POSTED, MOST_POSTED), receives.depth());
         receives.completeInto(this);
     }
 
@@ -84,7 +84,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
             return;
         }
         if (ring == null && lifecycle.phase() != EndpointPhase.CONNECTING) {
-            while (slotsInUse < wanted && !ended) {
+            while (slotsInUse < slotsWanted && !ended) {
                 post(longest);
             }
         }
@@ -192,7 +192,7 @@ final class InPlaceReceives extends MessageSource implements CompletionSink {
             spare.add(slot);
             slotsInUse--;
             // Any pump replaces the receives, so one is scheduled only when few are left.
-            if (ring == null && 2 * posted.size() <= wanted) {
+            if (ring == null && 2 * posted.size() <= slotsWanted) {
                 queue.schedule(lifecycle);
             }
         }
